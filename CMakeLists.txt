@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.26)
+project(vkvision LANGUAGES CXX)
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+find_package(nanobind CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+find_path(FMT_HEADERS fmt/format.h PATH_SUFFIXES cmeel.prefix/include REQUIRED)
+find_path(VULKAN_HEADERS vulkan/vulkan.hpp HINTS $ENV{VULKAN_SDK}/include)
+if(NOT VULKAN_HEADERS)
+  message(FATAL_ERROR "Vulkan's headers are missing. Install libvulkan-dev, or set VULKAN_SDK.")
+endif()
+include(cmake/kompute.cmake)
+
+set(SOURCES api.cpp device.cpp host_copy.cpp module.cpp sequence.cpp)
+list(TRANSFORM SOURCES PREPEND vkvision/native/)
+nanobind_add_module(_native STABLE_ABI NOMINSIZE ${SOURCES} ${KOMPUTE}/src/Sequence.cpp)
+target_include_directories(_native SYSTEM PRIVATE
+  ${FMT_HEADERS} ${VULKAN_HEADERS} ${KOMPUTE}/src/include ${KOMPUTE}/src/include/kompute)
+target_compile_definitions(_native PRIVATE
+  VULKAN_HPP_DISPATCH_LOADER_DYNAMIC=1 FMT_HEADER_ONLY
+  KOMPUTE_OPT_LOG_LEVEL_DISABLED=1 KOMPUTE_DISABLE_VK_DEBUG_LAYERS=1)
+# Kompute drops Vulkan's results, which compilers warn about; sequence.cpp checks them for it.
+set_source_files_properties(${KOMPUTE}/src/Sequence.cpp PROPERTIES COMPILE_OPTIONS -w)
+# The Vulkan loader is opened at run time, so that the module can say when it is missing.
+target_link_libraries(_native PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+
+install(TARGETS _native DESTINATION vkvision/native)
+install(FILES ${KOMPUTE}/LICENSE DESTINATION ${SKBUILD_METADATA_DIR}/licenses/kompute)

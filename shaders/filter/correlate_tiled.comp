@@ -1,0 +1,102 @@
+#version 450
+// Correlation through shared memory, with the window's size compiled in: the fast path of correlate.comp.
+//
+// WINDOW_WIDTH, WINDOW_HEIGHT, ANCHOR_X: the window. UNROLL_ROWS: unroll over its rows too.
+// TAP_BYTES, 1 or 2: U8 pixels meet the taps four at a time, in packed dot products, one tap byte after another.
+#extension GL_GOOGLE_include_directive : require
+#ifdef TAP_BYTES
+#extension GL_EXT_spirv_intrinsics : require
+#endif
+#include "types.glsl"
+
+#ifndef WINDOW_WIDTH
+#define WINDOW_WIDTH 3
+#endif
+#ifndef WINDOW_HEIGHT
+#define WINDOW_HEIGHT WINDOW_WIDTH
+#endif
+#ifndef ANCHOR_X
+#define ANCHOR_X (WINDOW_WIDTH / 2)
+#endif
+#ifdef UNROLL_ROWS
+#define OVER_ROWS [[unroll]]
+#else
+#define OVER_ROWS [[dont_unroll]]
+#endif
+
+const int LEFT = ANCHOR_X * CHANNELS, REACH = (WINDOW_WIDTH - 1) * CHANNELS;  // in elements
+const int HALO_LEFT = (LEFT + RUN - 1) / RUN, HALO_RIGHT = (REACH - LEFT + RUN - 1) / RUN;
+const int HALO_ROWS = WINDOW_HEIGHT - 1;
+const int SPAN = HALO_LEFT + 1 + HALO_RIGHT;  // runs under an invocation's windows
+const int START = HALO_LEFT * RUN - LEFT;     // the element of those at which its first window starts
+
+#include "rounding.glsl"
+#include "store.glsl"
+#include "tile.glsl"
+
+layout(binding = 4) uniform Params { Rounding rounding; ivec2 size, anchor; } p;
+layout(binding = 6) uniform Taps { uvec4 taps[1024]; };
+
+Number sums[ROWS][RUN];
+uint words[SPAN * SRC_WORDS];
+
+#ifdef TAP_BYTES
+// OpSUDot on packed bytes, which this glslang has no built-in for.
+spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [6018, 6019], id = 4452)
+int dot_product(int signed_bytes, uint unsigned_bytes, spirv_literal int format);
+
+// The taps are shifted to fit the pixels' words. `taps` is indexed by tap byte (the high one first) and window
+// row, then by word, then by the byte of a word at which the window starts.
+const int TAP_WORDS = (3 + REACH) / 4 + 1, PASSES = TAP_BYTES;
+
+int add_window_row(int sum, int row, int first) {
+    [[unroll]] for (int i = 0; i < TAP_WORDS; i++)
+        if (4 * i <= (first & 3) + REACH)
+            sum += dot_product(int(taps[row * TAP_WORDS + i][first & 3]), words[first / 4 + i], 0);
+    return sum;
+}
+#else
+// Each row of the window starts a new vector of `taps`.
+const int TAP_VECTORS = (WINDOW_WIDTH + 3) / 4, PASSES = 1;
+
+Number add_window_row(Number sum, int row, int first) {
+    [[unroll]] for (int i = 0; i < WINDOW_WIDTH; i++) {
+        int element = first + i * CHANNELS;
+        uint tap = taps[row * TAP_VECTORS + i / 4][i & 3];
+        Number value = element_value(words[element / SRC_PER_WORD], element);
+#if FLOAT_MATH
+        precise float next = fma(uintBitsToFloat(tap), value, sum);
+        sum = next;
+#else
+        sum += int(tap) * value;
+#endif
+    }
+    return sum;
+}
+#endif
+
+void main() {
+    load_tile(p.anchor.y);
+
+    [[unroll]] for (int pass = 0; pass < PASSES; pass++) {
+        [[unroll]] for (int r = 0; r < ROWS; r++)
+            [[unroll]] for (int i = 0; i < RUN; i++) sums[r][i] = pass == 0 ? Number(0) : sums[r][i] * 256;
+
+        OVER_ROWS for (int row = 0; row < WINDOW_HEIGHT; row++) {
+            [[unroll]] for (int r = 0; r < ROWS; r++) {
+                [[unroll]] for (int x = 0; x < SPAN; x++) {
+                    uvec4 run = tile_run(x, r + row);
+                    [[unroll]] for (int i = 0; i < SRC_WORDS; i++) words[x * SRC_WORDS + i] = run[i];
+                }
+                [[unroll]] for (int i = 0; i < RUN; i++)
+                    sums[r][i] = add_window_row(sums[r][i], pass * WINDOW_HEIGHT + row, START + i);
+            }
+        }
+    }
+
+    [[unroll]] for (int r = 0; r < ROWS; r++) {
+        uvec4 result = uvec4(0);
+        [[unroll]] for (int i = 0; i < RUN; i++) set_result(result, i, rounded_bits(sums[r][i], p.rounding));
+        store(0, grid_position() + ivec2(0, r), result);
+    }
+}

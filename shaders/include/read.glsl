@@ -1,0 +1,85 @@
+// Reading the input, which is binding 0. Positions are (element, row).
+// `load_` functions take positions inside the image; `read_` functions take any, and apply the border.
+// Define SOURCE_REGION as an ivec4 (x, y, w, h) to make that rectangle the image.
+#ifndef READ_GLSL
+#define READ_GLSL
+#include "border.glsl"
+
+#ifndef SOURCE_REGION
+#define SOURCE_REGION ivec4(0, 0, geometry.images[0].width, geometry.images[0].height)
+#endif
+
+layout(binding = 0) readonly restrict buffer SourceWords { uint source_words[]; };
+layout(binding = 0) readonly restrict buffer SourcePairs { uvec2 source_pairs[]; };
+layout(binding = 0) readonly restrict buffer SourceChunks { uvec4 source_chunks[]; };
+
+ivec2 source_pixels() { return SOURCE_REGION.zw; }
+ivec2 source_elements() { return source_pixels() * ivec2(CHANNELS, 1); }
+uint source_row(int y) { return row_start(geometry.images[0], y + SOURCE_REGION.y); }
+uint source_column(int element) { return uint(element + SOURCE_REGION.x * CHANNELS); }
+
+// Whether the rectangle with these corners, the last one excluded, lies inside the image.
+bool inside_source(ivec2 first, ivec2 last) {
+    return all(greaterThanEqual(first, ivec2(0))) && all(lessThanEqual(last, source_elements()));
+}
+
+// The run that starts at a multiple of RUN, in one load. Its end may be the row's padding.
+uvec4 load_aligned(ivec2 at) {
+    uint row = source_row(at.y), run = source_column(at.x) / RUN;
+#if SRC_WORDS == 4
+    return source_chunks[row + run];
+#elif SRC_WORDS == 2
+    return uvec4(source_pairs[2 * row + run], 0, 0);
+#else
+    return uvec4(source_words[4 * row + run], 0, 0, 0);
+#endif
+}
+
+// `count` elements from anywhere, at most 16 bytes of them. What follows them in the result is unspecified.
+uvec4 load_span(ivec2 at, int count) {
+    uint row = 4 * source_row(at.y), column = source_column(at.x);
+    uint first = row + column / SRC_PER_WORD, shift = column % SRC_PER_WORD * SRC_BITS;
+    int words = (count + SRC_PER_WORD - 1) / SRC_PER_WORD;
+    uvec4 span = uvec4(0);
+    uint word = source_words[first];
+    [[unroll]] for (int i = 0; i < 4; i++) {
+        if (i >= words) continue;
+        // The last load is of the last element's word, which may be this one again: none goes past the row.
+        uint next = source_words[i + 1 < words ? first + i + 1 : row + (column + count - 1) / SRC_PER_WORD];
+        span[i] = word >> shift | next << 1 << (31 - shift);  // a single shift by 32 would be undefined
+        word = next;
+    }
+    return span;
+}
+
+// The bits of one channel of a pixel, whose position has been through border_index.
+uint read_mapped(ivec2 pixel, int channel) {
+#ifdef FILL_IMAGE_BORDERS_CONSTANT
+    if (min(pixel.x, pixel.y) < 0) return border_bits(channel);
+#endif
+    uint column = source_column(pixel.x * CHANNELS + channel);
+    return element_bits(source_words[4 * source_row(pixel.y) + column / SRC_PER_WORD], int(column));
+}
+
+uvec4 read_run(ivec2 at) {
+    int y = border_index(at.y, source_pixels().y);
+    if (inside_source(ivec2(at.x, y), ivec2(at.x + RUN, y + 1)))
+        return source_column(at.x) % RUN == 0 ? load_aligned(ivec2(at.x, y)) : load_span(ivec2(at.x, y), RUN);
+
+    int x = at.x < 0 ? -1 - int(uint(-1 - at.x) / CHANNELS) : int(uint(at.x) / CHANNELS);
+    int channel = at.x - x * CHANNELS;
+    uvec4 run = uvec4(0);
+    [[dont_unroll]] for (int i = 0; i < SRC_WORDS; i++) {
+        uint word = 0;
+        [[unroll]] for (int j = 0; j < SRC_PER_WORD; j++) {
+            word |= read_mapped(ivec2(border_index(x, source_pixels().x), y), channel) << (j * SRC_BITS);
+            bool next_pixel = channel == CHANNELS - 1;
+            x += int(next_pixel);
+            channel = next_pixel ? 0 : channel + 1;
+        }
+        run = mix(run, uvec4(word), equal(ivec4(i), ivec4(0, 1, 2, 3)));
+    }
+    return run;
+}
+
+#endif

@@ -1,0 +1,75 @@
+// A workgroup's part of the input in shared memory, with a halo, and with the border already applied.
+// Define HALO_LEFT and HALO_RIGHT (in runs) and HALO_ROWS (above and below together) first.
+#ifndef TILE_GLSL
+#define TILE_GLSL
+#include "read.glsl"
+
+#if SRC_WORDS == 4
+#define Tiled uvec4
+#define untile(run) (run)
+#elif SRC_WORDS == 2
+#define Tiled uvec2
+#define untile(run) uvec4(run, 0, 0)
+#else
+#define Tiled uint
+#define untile(run) uvec4(run, 0, 0, 0)
+#endif
+
+const uint GROUP_SIZE = gl_WorkGroupSize.x * gl_WorkGroupSize.y;
+const uint TILE_WIDTH = gl_WorkGroupSize.x + HALO_LEFT + HALO_RIGHT;
+const uint TILE_HEIGHT = gl_WorkGroupSize.y * ROWS + HALO_ROWS;
+const uint TILE_SIZE = TILE_WIDTH * TILE_HEIGHT;
+const uint TILE_TURNS = (TILE_SIZE + GROUP_SIZE - 1) / GROUP_SIZE;
+
+shared Tiled tile[TILE_SIZE];
+
+// Replaces the runs that are not wholly inside the image, as far out as any result needs them. They are
+// dealt out one to an invocation, so that an edge costs the group one slow read rather than one per row.
+void apply_border(ivec2 corner) {
+    ivec2 size = ivec2(TILE_WIDTH, TILE_HEIGHT), image = source_elements();
+    ivec2 inner_start = clamp(-corner, ivec2(0), size);
+    ivec2 inner_end = clamp(ivec2(image.x / RUN, image.y) - corner, inner_start, size);
+    ivec2 end = min(ivec2((image.x + RUN - 1) / RUN + HALO_RIGHT, image.y + HALO_ROWS) - corner, size);
+    ivec2 inner = inner_end - inner_start, outer = end - inner;
+
+    int beside = outer.x * inner.y, count = beside + end.x * outer.y;
+    for (int i = int(gl_LocalInvocationIndex); i < count; i += int(GROUP_SIZE)) {
+        bool is_beside = i < beside;
+        uint index = is_beside ? i : i - beside, width = is_beside ? outer.x : end.x;
+        ivec2 at = ivec2(index % width, index / width);
+        if (is_beside) at += ivec2(at.x < inner_start.x ? 0 : inner.x, inner_start.y);
+        else at.y += at.y < inner_start.y ? 0 : inner.y;
+        tile[at.y * TILE_WIDTH + at.x] = Tiled(read_run((corner + at) * ivec2(RUN, 1)));
+    }
+}
+
+// Every invocation of the group must call this.
+void load_tile(int rows_above) {
+    ivec2 corner = group_position() - ivec2(HALO_LEFT, rows_above);
+    ivec2 last = ivec2((source_elements().x - 1) / RUN, source_elements().y - 1);
+
+    // No branch comes between the loads, so they are all in flight together.
+    Tiled loaded[TILE_TURNS];
+    [[unroll]] for (uint turn = 0; turn < TILE_TURNS; turn++) {
+        uint index = min(gl_LocalInvocationIndex + turn * GROUP_SIZE, TILE_SIZE - 1);
+        ivec2 at = clamp(corner + ivec2(index % TILE_WIDTH, index / TILE_WIDTH), ivec2(0), last);
+        loaded[turn] = Tiled(load_aligned(at * ivec2(RUN, 1)));
+    }
+    [[unroll]] for (uint turn = 0; turn < TILE_TURNS; turn++) {
+        uint index = gl_LocalInvocationIndex + turn * GROUP_SIZE;
+        if (index < TILE_SIZE) tile[index] = loaded[turn];
+    }
+    barrier();
+
+    if (!inside_source(corner * ivec2(RUN, 1), (corner + ivec2(TILE_WIDTH, TILE_HEIGHT)) * ivec2(RUN, 1))) {
+        apply_border(corner);
+        barrier();
+    }
+}
+
+// A run, counted in runs and rows from the top left of the halo around this invocation's own.
+uvec4 tile_run(int x, int y) {
+    return untile(tile[(gl_LocalInvocationID.y * ROWS + y) * TILE_WIDTH + gl_LocalInvocationID.x + x]);
+}
+
+#endif

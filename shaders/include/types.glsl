@@ -1,0 +1,125 @@
+// Element types, and their packing into 32-bit words.
+//
+// A row is a flat list of elements, CHANNELS to a pixel. Invocations read and write it in runs of RUN
+// elements, which are whole words: no two invocations ever write to one word.
+//
+// Options: DATA_TYPE_x for the input and RESULT_TYPE_x for the outputs, where x is U8 (the default input),
+// U16, S16, S32, FP16 or FP32. The result's type defaults to the input's.
+#ifndef TYPES_GLSL
+#define TYPES_GLSL
+
+// A type is its width in bits, plus a flag.
+#define SIGNED 64
+#define FLOATING 128
+#define U8 8
+#define U16 16
+#define S16 (16 + SIGNED)
+#define S32 (32 + SIGNED)
+#define FP16 (16 + FLOATING)
+#define FP32 (32 + FLOATING)
+
+#if defined(DATA_TYPE_U8) + defined(DATA_TYPE_U16) + defined(DATA_TYPE_S16) + defined(DATA_TYPE_S32) + \
+    defined(DATA_TYPE_FP16) + defined(DATA_TYPE_FP32) > 1
+#error define only one DATA_TYPE option
+#elif defined(DATA_TYPE_U16)
+#define SRC_TYPE U16
+#elif defined(DATA_TYPE_S16)
+#define SRC_TYPE S16
+#elif defined(DATA_TYPE_S32)
+#define SRC_TYPE S32
+#elif defined(DATA_TYPE_FP16)
+#define SRC_TYPE FP16
+#elif defined(DATA_TYPE_FP32)
+#define SRC_TYPE FP32
+#else
+#define SRC_TYPE U8
+#endif
+
+#if defined(RESULT_TYPE_U8)
+#define DST_TYPE U8
+#elif defined(RESULT_TYPE_U16)
+#define DST_TYPE U16
+#elif defined(RESULT_TYPE_S16)
+#define DST_TYPE S16
+#elif defined(RESULT_TYPE_S32)
+#define DST_TYPE S32
+#elif defined(RESULT_TYPE_FP16)
+#define DST_TYPE FP16
+#elif defined(RESULT_TYPE_FP32)
+#define DST_TYPE FP32
+#else
+#define DST_TYPE SRC_TYPE
+#endif
+
+#define SRC_BITS (SRC_TYPE & 63)
+#define DST_BITS (DST_TYPE & 63)
+#define SRC_PER_WORD (32 / SRC_BITS)
+#define DST_PER_WORD (32 / DST_BITS)
+#define SRC_FLOAT ((SRC_TYPE & FLOATING) != 0)
+#define DST_FLOAT ((DST_TYPE & FLOATING) != 0)
+#define SRC_SIGNED ((SRC_TYPE & SIGNED) != 0)
+#define DST_SIGNED ((DST_TYPE & SIGNED) != 0)
+
+#ifndef CHANNELS
+#define CHANNELS 1
+#endif
+
+// By default a run is 16 bytes of the wider type.
+#ifndef RUN
+#if SRC_BITS > DST_BITS
+#define RUN (128 / SRC_BITS)
+#else
+#define RUN (128 / DST_BITS)
+#endif
+#endif
+#define SRC_WORDS (RUN / SRC_PER_WORD)
+#define DST_WORDS (RUN / DST_PER_WORD)
+
+// Arithmetic is in integers unless the input or the result is float.
+#if SRC_FLOAT || DST_FLOAT
+#define FLOAT_MATH 1
+#define Number float
+#else
+#define FLOAT_MATH 0
+#define Number int
+#endif
+
+// The bits of an input element, given the word that holds it and its index in a run.
+uint element_bits(uint word, int index) {
+    return bitfieldExtract(word, SRC_BITS * (index & (SRC_PER_WORD - 1)), SRC_BITS);
+}
+
+// Its value.
+Number element_value(uint word, int index) {
+#if SRC_TYPE == FP32
+    return uintBitsToFloat(word);
+#elif SRC_TYPE == FP16
+    return unpackHalf2x16(word)[index & 1];
+#elif SRC_SIGNED
+    return Number(bitfieldExtract(int(word), SRC_BITS * (index & (SRC_PER_WORD - 1)), SRC_BITS));
+#else
+    return Number(element_bits(word, index));
+#endif
+}
+
+Number run_value(uvec4 run, int index) { return element_value(run[index / SRC_PER_WORD], index); }
+
+// The bits of a result element, from a value within its type's range.
+uint result_bits(Number value) {
+#if DST_TYPE == FP32
+    return floatBitsToUint(value);
+#elif DST_TYPE == FP16
+    return packHalf2x16(vec2(value, 0));
+#elif DST_TYPE == S16
+    return uint(int(value)) & 0xFFFFu;
+#else
+    return uint(int(value));
+#endif
+}
+
+// Puts an element into a run of results that started as zeros.
+void set_result(inout uvec4 run, int index, uint bits) {
+    run[index / DST_PER_WORD] += bits << (DST_BITS * (index & (DST_PER_WORD - 1)));
+}
+
+#endif

@@ -1,0 +1,25 @@
+#version 450
+// Copies rows of bytes that may start anywhere in a chunk. This is how unaligned views are read and written.
+#extension GL_GOOGLE_include_directive : require
+#define PARTIAL_STORES
+#include "store.glsl"
+
+layout(binding = 0) readonly restrict buffer Source { uint source[]; };
+layout(binding = 4) uniform Params { int source_skew, result_skew, row_bytes; } p;
+
+void main() {
+    ivec2 at = grid_position();
+    int end = p.result_skew + p.row_bytes;
+    if (16 * at.x >= end) return;
+
+    // The end chunks reach outside the source; their clamped words are masked out by store_bytes.
+    int byte = 16 * at.x - p.result_skew + p.source_skew, last_word = (p.source_skew + p.row_bytes - 1) >> 2;
+    uint shift = 8 * (byte & 3);
+    [[unroll]] for (int r = 0; r < ROWS; r++) {
+        if (at.y + r >= geometry.images[1].height) return;
+        uint row = 4 * row_start(geometry.images[0], at.y + r), words[5];
+        [[unroll]] for (int i = 0; i < 5; i++) words[i] = source[row + clamp((byte >> 2) + i, 0, last_word)];
+        uvec4 low = uvec4(words[0], words[1], words[2], words[3]), high = uvec4(low.yzw, words[4]);
+        store_bytes(at + ivec2(0, r), low >> shift | high << 1 << (31 - shift), p.result_skew, end);
+    }
+}

@@ -1,0 +1,35 @@
+"""Fast, exact image-processing kernels on any Vulkan GPU.
+
+The names in ``__all__``, the module `vkvision.reference` and the ``vkvision`` command are public.
+All else may change.
+"""
+
+from vkvision.device.discovery import devices, use_device
+from vkvision.kernels.library import KernelLibrary
+from vkvision.native._native import DeviceError
+from vkvision.ops.border import fill_border, pad
+from vkvision.ops.correlate import Separable, convolve, correlate
+from vkvision.ops.derivative import derivative
+from vkvision.ops.warp import warp_affine
+from vkvision.runtime.context import synchronize
+from vkvision.runtime.host import as_layout
+from vkvision.runtime.tensor import Tensor, empty, upload
+
+__all__ = [
+    "DeviceError",
+    "KernelLibrary",
+    "Separable",
+    "Tensor",
+    "as_layout",
+    "convolve",
+    "correlate",
+    "derivative",
+    "devices",
+    "empty",
+    "fill_border",
+    "pad",
+    "synchronize",
+    "upload",
+    "use_device",
+    "warp_affine",
+]

@@ -1,0 +1,32 @@
+"""The one record that every device-dependent decision reads."""
+
+import os
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True, eq=False)  # compared by identity, which makes it a cheap cache key
+class Capabilities:
+    """What vkvision may ask of a device. The defaults are what Vulkan 1.1 guarantees."""
+
+    max_invocations: int = 128
+    max_groups: tuple[int, int, int] = (65535, 65535, 65535)
+    shared_bytes: int = 16 << 10
+    binding_bytes: int = 128 << 20
+    dot_product: bool = False  # packed 4×8 dot products may be used...
+    fast_dot_product: bool = False  # ...and the hardware has an instruction for them
+    unified_memory: bool = False  # images can be mapped, and need no staging
+    software: bool = False  # the device is the CPU: shared memory and unrolling only cost compile time
+
+
+GUARANTEED = Capabilities()
+
+
+def under_profile(offered: Capabilities) -> Capabilities:
+    """Lower a device's capabilities as VKVISION_PROFILE asks."""
+    profile = os.environ.get("VKVISION_PROFILE") or "native"
+    match profile.lower():
+        case "native":
+            return offered
+        case "minimal":
+            return replace(GUARANTEED, software=offered.software)
+    raise ValueError(f"VKVISION_PROFILE must be 'native' or 'minimal', got {profile!r}")

@@ -1,0 +1,174 @@
+"""The Vulkan devices of this machine, and the choice among them."""
+
+import logging
+import operator
+import os
+import threading
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from vkvision.device.capabilities import Capabilities, under_profile
+from vkvision.device.memory_types import LOCAL, rank_memory_types
+from vkvision.native import _native
+from vkvision.native._native import DeviceError
+
+# VkPhysicalDeviceType, in our order of preference.
+_KINDS = {2: "discrete", 1: "integrated", 3: "virtual", 0: "other", 4: "software"}
+_QUEUE_COMPUTE = 2
+_INSTALL = (
+    "Install the Vulkan loader and your GPU's Vulkan driver "
+    "(on Debian and Ubuntu: libvulkan1, and mesa-vulkan-drivers or NVIDIA's driver)."
+)
+
+# Drivers have crashed when devices and pipelines were created from several threads at once.
+creation_lock = threading.RLock()
+_chosen: "Device | None" = None
+_inherited = False
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    """A device as `devices` lists it."""
+
+    index: int
+    name: str
+    kind: str  # "discrete", "integrated", "virtual", "other" or "software"
+    driver: str
+    vulkan_version: str
+    memory_bytes: int
+
+
+class Device:
+    """A device that can run our shaders. It is opened when `handle` is first used."""
+
+    def __init__(self, instance: _native.Instance, index: int, facts: "_native.DeviceFacts") -> None:
+        self._instance = instance
+        self._queue_family = next(i for i, bits in enumerate(facts["queue_families"]) if bits & _QUEUE_COMPUTE)
+        self.info = DeviceInfo(
+            index=index,
+            name=facts["name"],
+            kind=_KINDS[facts["type"]],
+            driver=facts["driver"].strip(),
+            vulkan_version="{}.{}.{}".format(*_version(facts)),
+            memory_bytes=max(size for flags, size in facts["memory_types"] if flags & LOCAL),
+        )
+        groups_x, groups_y, groups_z = facts["max_groups"]
+        self.capabilities = under_profile(
+            Capabilities(
+                max_invocations=facts["max_invocations"],
+                max_groups=(groups_x, groups_y, groups_z),
+                shared_bytes=facts["shared_bytes"],
+                binding_bytes=min(facts["binding_bytes"], facts["allocation_bytes"]),
+                dot_product=facts["dot_product"],
+                fast_dot_product=facts["fast_dot_product"],
+                unified_memory=self.info.kind in ("integrated", "software"),
+                software=self.info.kind == "software",
+            )
+        )
+        flags = [bits for bits, _ in facts["memory_types"]]
+        self.memory_types = rank_memory_types(flags, self.capabilities.unified_memory)
+        self.seconds_per_tick = facts["timestamp_period"] * 1e-9
+
+    @cached_property
+    def handle(self) -> _native.Device:
+        """The logical device. First use it under `creation_lock`."""
+        if self.capabilities.software:
+            logging.getLogger("vkvision").warning(
+                "vkvision is using %s, a software device: results are right, but far slower than on a GPU",
+                self.info.name,
+            )
+        return _native.Device(self._instance, self.info.index, self._queue_family, self.capabilities.dot_product)
+
+
+def _version(facts: "_native.DeviceFacts") -> tuple[int, int, int]:
+    packed = facts["api_version"]
+    return packed >> 22 & 0x7F, packed >> 12 & 0x3FF, packed & 0xFFF
+
+
+@cache
+def _discover() -> tuple[Device, ...]:
+    try:
+        instance = _native.Instance()
+    except DeviceError as error:
+        raise DeviceError(f"no Vulkan device: {error}. {_INSTALL}") from None
+    found = tuple(
+        Device(instance, index, facts)
+        for index, facts in enumerate(instance.describe_devices())
+        if _version(facts) >= (1, 1) and any(bits & _QUEUE_COMPUTE for bits in facts["queue_families"])
+    )
+    if not found:
+        raise DeviceError(f"no device offers compute with Vulkan 1.1 or later. {_INSTALL}")
+    os.register_at_fork(after_in_child=_note_fork)
+    return found
+
+
+def _note_fork() -> None:
+    global _inherited
+    _inherited = True
+
+
+def refuse_after_fork() -> None:
+    """Raise in a forked child, where an inherited device would never answer."""
+    if _inherited:
+        raise DeviceError("Vulkan cannot be used after fork; start processes with multiprocessing's 'spawn'")
+
+
+def all_devices() -> tuple[Device, ...]:
+    """Return the devices that can run our shaders, in Vulkan's order."""
+    refuse_after_fork()
+    with creation_lock:
+        return _discover()
+
+
+def _find(argument: str, wanted: int | str) -> Device:
+    found = all_devices()
+    text = str(wanted).strip().lower()
+    # A number is an index where it can be one, and else part of a name, such as "4090".
+    matches = [device for device in found if str(device.info.index) == text]
+    if not matches and isinstance(wanted, str) and len(text) > 1:
+        matches = [device for device in found if text in device.info.name.lower()]
+    if not matches:
+        listing = "; ".join(f"{device.info.index}: {device.info.name}" for device in found)
+        raise ValueError(f"{argument} must be a device's index or part of its name ({listing}), got {wanted!r}")
+    return matches[0]
+
+
+def current_device() -> Device:
+    """Return the device that arrays go to: the one chosen, else VKVISION_DEVICE, else the best."""
+    global _chosen
+    if _chosen is None:
+        if wanted := os.environ.get("VKVISION_DEVICE"):
+            _chosen = _find("VKVISION_DEVICE", wanted)
+        else:
+            _chosen = min(all_devices(), key=lambda device: list(_KINDS.values()).index(device.info.kind))
+    return _chosen
+
+
+def devices() -> list[DeviceInfo]:
+    """List the devices that vkvision can use.
+
+    Each has an ``index``, a ``name``, a ``kind`` ("discrete", "integrated", "virtual", "other" or
+    "software"), a ``driver``, a ``vulkan_version`` and ``memory_bytes``.
+
+    Raises
+    ------
+    DeviceError
+        If there is none. The message says what to install.
+    """
+    return [device.info for device in all_devices()]
+
+
+def use_device(index_or_name: int | str) -> None:
+    """Choose the device for new uploads and for calls on arrays. Tensors stay where they are.
+
+    Parameters
+    ----------
+    index_or_name : int or str
+        An index from `devices`, or part of a name in any letter case (the first match is taken).
+    """
+    global _chosen
+    if not isinstance(index_or_name, str):
+        if not hasattr(index_or_name, "__index__"):
+            raise TypeError(f"index_or_name must be an int or a str, got {type(index_or_name).__name__}")
+        index_or_name = operator.index(index_or_name)
+    _chosen = _find("index_or_name", index_or_name)

@@ -1,0 +1,76 @@
+"""The images that users pass in, and those that they give for results."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vkvision.runtime.context import Context, current_context
+from vkvision.runtime.host import LabeledArray, check_type, host_image
+from vkvision.runtime.spec import DType, Spec
+from vkvision.runtime.tensor import Tensor
+
+Image = Tensor | NDArray[Any]
+
+
+class Operand(NamedTuple):
+    """A checked input image."""
+
+    pixels: Image
+    spec: Spec
+
+
+def operand(name: str, image: object, accepted: tuple[DType, ...]) -> Operand:
+    """Check the argument `name`, a Tensor or anything that makes an array."""
+    if isinstance(image, Tensor):
+        check_type(name, image._spec.dtype, accepted)
+        return Operand(image, image._spec)
+    return Operand(*host_image(name, image, accepted))
+
+
+def targets_of(out: object) -> tuple[Image, ...]:
+    """Return the images given as ``out=``."""
+    if out is None:
+        return ()
+    targets = tuple(out) if isinstance(out, tuple | list) else (out,)
+    if not targets or not all(isinstance(target, Tensor | np.ndarray) for target in targets):
+        kinds = ", ".join(type(target).__name__ for target in targets[:4])
+        raise TypeError(f"out must be an array or a Tensor, or a tuple of them for several results, got ({kinds})")
+    return targets
+
+
+def check_targets(targets: Sequence[Image], specs: Sequence[Spec]) -> None:
+    """Raise unless each of the images given as ``out=`` can take its result."""
+    if len(targets) != len(specs):
+        raise ValueError(f"out must hold {len(specs)} image(s), one per result, got {len(targets)}")
+    for index, (target, spec) in enumerate(zip(targets, specs, strict=True)):
+        if target.dtype != spec.dtype and target.dtype.newbyteorder("=") != spec.dtype:
+            raise TypeError(f"out must be {spec.dtype}, the type of the result, got {target.dtype}")
+        if target.shape != spec.shape:
+            raise ValueError(f"out must have the result's shape {spec.shape}, got {target.shape}")
+        if isinstance(target, Tensor | LabeledArray) and target.layout not in (spec.layout, None):
+            raise ValueError(f"out must have the result's layout {spec.layout!r}, got {target.layout!r}")
+        if isinstance(target, np.ndarray) and not target.flags.writeable:
+            raise ValueError("out must be writable, got a read-only array")
+        for other in targets[:index]:
+            if _overlap(target, other):
+                raise ValueError("the images in out must not overlap one another")
+
+
+def _overlap(first: Image, second: Image) -> bool:
+    if isinstance(first, Tensor) and isinstance(second, Tensor):
+        return first._surface.overlaps(second._surface)
+    return isinstance(first, np.ndarray) and isinstance(second, np.ndarray) and np.shares_memory(first, second)
+
+
+def context_of(images: Sequence[Image]) -> Context:
+    """Return the context that the Tensors among the images share, or else the current one."""
+    context = None
+    for image in images:
+        if isinstance(image, Tensor):
+            if context is not None and image._context is not context:
+                names = [f"{c.device.info.name} ({c.device.info.index})" for c in (context, image._context)]
+                raise ValueError(f"all Tensors of a call must be on one device, got {' and '.join(names)}")
+            context = image._context
+    return context or current_context()

@@ -1,0 +1,83 @@
+"""The kernel library: the one way to a pipeline."""
+
+from functools import lru_cache
+from typing import ClassVar, NamedTuple
+
+from vkvision.device.discovery import Device, creation_lock, current_device, refuse_after_fork
+from vkvision.kernels.sources import BuildOptions, find_shader, parse_options
+from vkvision.kernels.spirv import build_spirv
+from vkvision.native import _native
+
+_MAX_KERNELS = 512
+
+
+class Variant(NamedTuple):
+    """All that tells one pipeline from another."""
+
+    name: str
+    options: tuple[str, ...]  # "NAME" or "NAME=VALUE"
+    workgroup: tuple[int, int] = (32, 4)
+
+    @classmethod
+    def of(cls, name: str, options: BuildOptions, workgroup: tuple[int, int] = (32, 4)) -> "Variant":
+        """Make a variant from build options in any of their forms."""
+        return cls(name, tuple(f"{option}={value}" for option, value in parse_options(options)), workgroup)
+
+
+class Kernel:
+    """A shader built for one device. `name` and `spirv` are public."""
+
+    def __init__(self, device: Device, variant: Variant) -> None:
+        width, height = variant.workgroup
+        if width * height > device.capabilities.max_invocations:
+            raise ValueError(f"a workgroup may have {device.capabilities.max_invocations} invocations: {variant}")
+        self.name = variant.name
+        self.spirv = build_spirv(find_shader(variant.name), variant.options)
+        with creation_lock:
+            self._pipeline = _native.Pipeline(device.handle, self.spirv, variant.workgroup)
+
+
+class KernelLibrary:
+    """Compiles shaders and keeps the results: SPIR-V on disk, and the latest pipelines in memory.
+
+    Operators get their pipelines here, so there is no need to use it directly. The names and
+    options of the built-in shaders may change between releases.
+    """
+
+    _instance: ClassVar["KernelLibrary"]
+
+    def __new__(cls) -> "KernelLibrary":
+        return cls._instance
+
+    @classmethod
+    def get(cls) -> "KernelLibrary":
+        """Return the one library."""
+        return cls._instance
+
+    def create_kernel(self, name: str, build_options: BuildOptions = ()) -> Kernel:
+        """Return a built-in shader, built for the current device.
+
+        Parameters
+        ----------
+        name : str
+            Such as "fill_border".
+        build_options : mapping, or iterable of str
+            Macros to define: ``{"CHANNELS": 3, "GRAD_X": True}`` or ``["CHANNELS=3", "GRAD_X"]``.
+
+        Returns
+        -------
+        An object with the shader's ``name`` and its ``spirv``; the same one for the same request.
+        """
+        refuse_after_fork()
+        return _kernel(current_device(), Variant.of(find_shader(name).stem, build_options))
+
+
+KernelLibrary._instance = object.__new__(KernelLibrary)
+
+# A recording keeps its pipelines alive, so one may leave this cache while it runs.
+_kernel = lru_cache(maxsize=_MAX_KERNELS)(Kernel)
+
+
+def pipeline_for(device: Device, variant: Variant) -> _native.Pipeline:
+    """Do as `create_kernel` does, for a request already in its final form: every dispatch comes here."""
+    return _kernel(device, variant)._pipeline

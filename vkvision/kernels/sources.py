@@ -1,0 +1,72 @@
+"""Finding a shader's text, its includes and its build options."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+SHADERS = Path(__file__).parent.parent / "shaders"
+
+BuildOptions = Mapping[str, object] | Iterable[str]
+
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
+# A value stays on its #define line: it has no line break, continuation or comment.
+_OPTION = re.compile(r"(?:-D *)?([A-Za-z_]\w*)(?:=((?:(?!/[/*]|[\\#])[ -~])*))?", re.ASCII)
+
+
+class Source(NamedTuple):
+    """A shader and every file that it may include."""
+
+    path: str
+    texts: dict[str, str]  # by path, the shader's own among them
+    includes: dict[tuple[str, str], str]  # (including path, name as written) -> path
+
+
+def built_in_shaders() -> dict[str, Path]:
+    """Return the built-in shaders by name."""
+    return {path.stem: path for path in sorted(SHADERS.glob("*/*.comp"))}
+
+
+def find_shader(name: str) -> Path:
+    """Return the built-in shader called `name`, with or without its family and ".comp"."""
+    shaders = built_in_shaders()
+    for stem, path in shaders.items():
+        if name.lower().removesuffix(".comp") in (stem, f"{path.parent.name}/{stem}"):
+            return path
+    raise ValueError(f"name must be a built-in shader ({', '.join(shaders)}), got {name!r}")
+
+
+def read_source(path: Path) -> Source:
+    """Read a shader and its includes, each sought beside the including file and then among ours."""
+    source = Source(str(path.resolve()), {}, {})
+    pending = [source.path]
+    while pending:
+        current = pending.pop()
+        if current in source.texts:
+            continue
+        source.texts[current] = Path(current).read_text(encoding="utf-8-sig", errors="replace")
+        for name in _INCLUDE.findall(source.texts[current]):
+            places = (Path(current).parent / name, SHADERS / "include" / name)
+            # A missing file is glslang's to report: the line may be inside a false #if.
+            if found := next((place for place in places if place.is_file()), None):
+                source.includes[current, name] = str(found.resolve())
+                pending.append(source.includes[current, name])
+    return source
+
+
+def parse_options(build_options: BuildOptions) -> tuple[tuple[str, str], ...]:
+    """Return sorted (name, value) pairs. In a mapping, False and None leave an option out."""
+    if isinstance(build_options, Mapping):
+        build_options = [
+            name if value is True else f"{name}={value}"
+            for name, value in build_options.items()
+            if value is not False and value is not None
+        ]
+    elif isinstance(build_options, str):
+        build_options = [build_options]
+    defines = {}
+    for option in build_options:
+        if not (match := _OPTION.fullmatch(option)):
+            raise ValueError(f"a build option must be NAME or NAME=VALUE, on one line, got {option!r}")
+        defines[match[1]] = "1" if match[2] is None else match[2]
+    return tuple(sorted(defines.items()))

@@ -1,0 +1,56 @@
+#include "api.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace vkvision {
+
+vk::DispatchLoaderDynamic api;
+
+void check(VkResult result, const char* doing) {
+    if (result >= VK_SUCCESS) return;
+    std::string message = std::string("Vulkan failed while ") + doing + ": " + vk::to_string(vk::Result(result));
+    if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY || result == VK_ERROR_OUT_OF_HOST_MEMORY) throw OutOfMemory(message);
+    throw DeviceError(message);
+}
+
+bool offers(const std::vector<vk::ExtensionProperties>& extensions, const char* name) {
+    return std::any_of(extensions.begin(), extensions.end(),
+                       [&](const auto& extension) { return std::strcmp(extension.extensionName, name) == 0; });
+}
+
+Instance::Instance() : process(getpid()) {
+    try {
+        static auto* loader = new vk::DynamicLoader;  // never unloaded: drivers run code at exit
+        api.init(loader->getProcAddress<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr"));
+    } catch (const std::runtime_error&) {
+        throw DeviceError("the Vulkan loader could not be opened");
+    }
+
+    vk::ApplicationInfo application("vkvision", 0, "vkvision", 0, VK_API_VERSION_1_1);
+    vk::InstanceCreateInfo info({}, &application);
+    // Without this the loader hides MoltenVK.
+    const char* portability = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
+    if (offers(vk::enumerateInstanceExtensionProperties(nullptr, api), portability))
+        info.setPEnabledExtensionNames(portability).setFlags(vk::InstanceCreateFlagBits::eEnumeratePortabilityKHR);
+
+    vk::Instance instance = vk::createInstance(info, nullptr, api);
+    handle = instance;
+    api.init(instance);
+    try {
+        physical_devices = instance.enumeratePhysicalDevices(api);
+    } catch (...) {
+        api.vkDestroyInstance(handle, nullptr);
+        throw;
+    }
+}
+
+Instance::~Instance() {
+    if (owned()) api.vkDestroyInstance(handle, nullptr);
+}
+
+bool Instance::owned() const { return process == getpid(); }
+
+}  // namespace vkvision

@@ -1,0 +1,112 @@
+#include "device.hpp"
+
+#include <cstring>
+
+namespace vkvision {
+
+Device::Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family, bool dot_product)
+    : instance(instance), physical(instance->physical_devices.at(index)), family(family) {
+    std::vector<const char*> extensions;
+    const char* subset = "VK_KHR_portability_subset";  // must be enabled wherever it is listed
+    if (offers(physical.enumerateDeviceExtensionProperties(nullptr, api), subset)) extensions.push_back(subset);
+    if (dot_product) extensions.push_back(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME);
+
+    float priority = 1;
+    vk::DeviceQueueCreateInfo queue_info({}, family, 1, &priority);
+    vk::PhysicalDeviceShaderIntegerDotProductFeatures dot_feature(true);
+    vk::DeviceCreateInfo info({}, queue_info, {}, extensions);
+    if (dot_product) info.pNext = &dot_feature;
+    handle = physical.createDevice(info, nullptr, api);
+    queue = handle.getQueue(family, 0, api);
+
+    const auto compute = vk::ShaderStageFlagBits::eCompute;
+    std::vector<vk::DescriptorSetLayoutBinding> bindings;
+    for (uint32_t i = 0; i < STORAGE_BINDINGS + UNIFORM_BINDINGS; i++) {
+        auto type = i < STORAGE_BINDINGS ? vk::DescriptorType::eStorageBuffer : vk::DescriptorType::eUniformBuffer;
+        bindings.emplace_back(i, type, 1, compute);
+    }
+    vk::PushConstantRange push(compute, 0, PUSH_CONSTANT_BYTES);
+    try {
+        set_layout = handle.createDescriptorSetLayout({{}, bindings}, nullptr, api);
+        pipeline_layout = handle.createPipelineLayout({{}, set_layout, push}, nullptr, api);
+    } catch (...) {
+        destroy();
+        throw;
+    }
+}
+
+Device::~Device() {
+    if (instance->owned()) destroy();
+}
+
+void Device::destroy() {
+    handle.destroyPipelineLayout(pipeline_layout, nullptr, api);
+    handle.destroyDescriptorSetLayout(set_layout, nullptr, api);
+    handle.destroy(nullptr, api);
+}
+
+Buffer::Buffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types, bool map)
+    : device(device), size(size), memory(*device->instance, device->handle), handle(*device->instance, device->handle) {
+    using Usage = vk::BufferUsageFlagBits;
+    auto usage = Usage::eStorageBuffer | Usage::eUniformBuffer | Usage::eTransferSrc | Usage::eTransferDst;
+    vk::Buffer buffer = device->handle.createBuffer({{}, size, usage}, nullptr, api);
+    handle.handle = buffer;
+
+    auto needs = device->handle.getBufferMemoryRequirements(buffer, api);
+    auto properties = device->physical.getMemoryProperties(api);
+    VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    for (uint32_t type : memory_types) {
+        if (!(needs.memoryTypeBits >> type & 1)) continue;
+        if (needs.size > properties.memoryHeaps[properties.memoryTypes[type].heapIndex].size) continue;
+        VkMemoryAllocateInfo info = vk::MemoryAllocateInfo(needs.size, type);
+        VkDeviceMemory allocated;
+        result = api.vkAllocateMemory(device->handle, &info, nullptr, &allocated);
+        if (result != VK_SUCCESS) continue;
+        memory.handle = allocated;
+        coherent = bool(properties.memoryTypes[type].propertyFlags & vk::MemoryPropertyFlagBits::eHostCoherent);
+        break;
+    }
+    check(result, "allocating memory");
+    check(api.vkBindBufferMemory(device->handle, handle, memory, 0), "binding memory");
+    if (map) check(api.vkMapMemory(device->handle, memory, 0, VK_WHOLE_SIZE, 0, &mapped), "mapping memory");
+}
+
+char* Buffer::host_range(size_t offset, size_t bytes) const {
+    if (!mapped || offset > size || bytes > size - offset) throw std::out_of_range("not a mapped range of the buffer");
+    return static_cast<char*>(mapped) + offset;
+}
+
+void Buffer::invalidate() const {
+    if (coherent) return;
+    VkMappedMemoryRange all{VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE, nullptr, memory, 0, VK_WHOLE_SIZE};
+    check(api.vkInvalidateMappedMemoryRanges(device->handle, 1, &all), "reading memory");
+}
+
+Pipeline::Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup)
+    : device(device), handle(*device->instance, device->handle) {
+    std::vector<uint32_t> words(spirv.size() / 4);
+    std::memcpy(words.data(), spirv.data(), 4 * words.size());
+    VKVISION_CHILD(ShaderModule) shader(*device->instance, device->handle);
+    shader.handle = device->handle.createShaderModule({{}, words}, nullptr, api);
+
+    vk::SpecializationMapEntry entries[] = {{0, 0, 4}, {1, 4, 4}};
+    vk::SpecializationInfo constants(2, entries, sizeof workgroup, workgroup.data());
+    vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, shader.handle, "main", &constants);
+    handle.handle = device->handle.createComputePipeline({}, {{}, stage, device->pipeline_layout}, nullptr, api).value;
+}
+
+Timestamps::Timestamps(std::shared_ptr<Device> device, uint32_t count)
+    : device(device), count(count), handle(*device->instance, device->handle) {
+    handle.handle = device->handle.createQueryPool({{}, vk::QueryType::eTimestamp, count}, nullptr, api);
+}
+
+std::vector<uint64_t> Timestamps::read() const {
+    std::vector<uint64_t> ticks(count);
+    VkResult result =
+        api.vkGetQueryPoolResults(device->handle, handle, 0, count, 8 * count, ticks.data(), 8, VK_QUERY_RESULT_64_BIT);
+    check(result, "reading timestamps");
+    if (result == VK_NOT_READY) throw std::logic_error("a timestamp has not been written yet");
+    return ticks;
+}
+
+}  // namespace vkvision

@@ -1,0 +1,156 @@
+// What Python sees; _native.pyi documents it. Policy stays on the Python side.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstring>
+#include <utility>
+
+#include "host_copy.hpp"
+#include "sequence.hpp"
+
+namespace nb = nanobind;
+using namespace vkvision;
+
+namespace {
+
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+template <class Byte>
+using Rows = nb::ndarray<Byte, nb::ndim<2>, nb::device::cpu>;
+
+std::string_view view(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+template <class Byte>
+char* mapped_rows(const Buffer& buffer, size_t offset, size_t pitch, const Rows<Byte>& rows) {
+    if (rows.size() == 0 || (rows.shape(1) > 1 && rows.stride(1) != 1))
+        throw std::invalid_argument("rows must be contiguous and not empty");
+    return buffer.host_range(offset, (rows.shape(0) - 1) * pitch + rows.shape(1));
+}
+
+nb::dict describe(vk::PhysicalDevice physical) {
+    nb::dict facts;
+    auto properties = physical.getProperties(api);
+    const auto& limits = properties.limits;
+    facts["name"] = properties.deviceName.data();
+    facts["type"] = int(properties.deviceType);
+    facts["api_version"] = properties.apiVersion;
+    facts["max_invocations"] = limits.maxComputeWorkGroupInvocations;
+    facts["max_groups"] = std::array<uint32_t, 3>(limits.maxComputeWorkGroupCount);
+    facts["shared_bytes"] = limits.maxComputeSharedMemorySize;
+    facts["binding_bytes"] = limits.maxStorageBufferRange;
+    facts["timestamp_period"] = limits.timestampPeriod;
+
+    nb::list families, memory_types;
+    for (const auto& family : physical.getQueueFamilyProperties(api)) families.append(uint32_t(family.queueFlags));
+    auto memory = physical.getMemoryProperties(api);
+    for (uint32_t i = 0; i < memory.memoryTypeCount; i++) {
+        const auto& type = memory.memoryTypes[i];
+        memory_types.append(nb::make_tuple(uint32_t(type.propertyFlags), memory.memoryHeaps[type.heapIndex].size));
+    }
+    facts["queue_families"] = families;
+    facts["memory_types"] = memory_types;
+
+    // Structures that the device does not know stay out of the chain, and so stay zero.
+    vk::PhysicalDeviceMaintenance3Properties maintenance;
+    vk::PhysicalDeviceDriverProperties driver;
+    vk::PhysicalDeviceShaderIntegerDotProductProperties dot;
+    auto extensions = physical.enumerateDeviceExtensionProperties(nullptr, api);
+    bool has_dot = offers(extensions, VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME);  // implies the feature
+    if (properties.apiVersion >= VK_API_VERSION_1_1) {
+        vk::PhysicalDeviceProperties2 chain;
+        auto link = [&](auto& more) { more.pNext = std::exchange(chain.pNext, &more); };
+        link(maintenance);
+        if (offers(extensions, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)) link(driver);
+        if (has_dot) link(dot);
+        physical.getProperties2(&chain, api);
+    }
+    facts["allocation_bytes"] = maintenance.maxMemoryAllocationSize;
+    facts["driver"] = nb::str("{} {}").format(driver.driverName.data(), driver.driverInfo.data());
+    facts["dot_product"] = has_dot;
+    facts["fast_dot_product"] = bool(dot.integerDotProduct4x8BitPackedMixedSignednessAccelerated);
+    return facts;
+}
+
+void translate(const std::exception_ptr& thrown, void* device_error) {
+    try {
+        try {
+            std::rethrow_exception(thrown);
+        } catch (const vk::SystemError& error) {
+            check(VkResult(error.code().value()), error.what());
+            throw DeviceError(error.what());
+        }
+    } catch (const OutOfMemory& error) {
+        PyErr_SetString(PyExc_MemoryError, error.what());
+    } catch (const DeviceError& error) {
+        PyErr_SetString(static_cast<PyObject*>(device_error), error.what());
+    }
+}
+
+}  // namespace
+
+NB_MODULE(_native, m) {
+    PyObject* device_error = PyErr_NewExceptionWithDoc(
+        "vkvision.DeviceError", "There is no usable Vulkan device, it was lost, or it was inherited through fork.",
+        PyExc_RuntimeError, nullptr);
+    m.attr("DeviceError") = nb::handle(device_error);
+    nb::register_exception_translator(translate, device_error);
+
+    nb::class_<Instance>(m, "Instance").def(nb::init<>()).def("describe_devices", [](const Instance& instance) {
+        nb::list all;
+        for (auto physical : instance.physical_devices) all.append(describe(physical));
+        return all;
+    });
+
+    nb::class_<Device>(m, "Device").def(nb::init<std::shared_ptr<Instance>, size_t, uint32_t, bool>());
+
+    nb::class_<Buffer>(m, "Buffer")
+        .def(nb::init<std::shared_ptr<Device>, size_t, const std::vector<uint32_t>&, bool>())
+        .def("write",
+             [](const Buffer& buffer, size_t offset, const nb::bytes& data) {
+                 std::memcpy(buffer.host_range(offset, data.size()), data.c_str(), data.size());
+             })
+        .def("write_rows",
+             [](const Buffer& buffer, size_t offset, std::ptrdiff_t pitch, const Rows<const uint8_t>& rows) {
+                 nb::gil_scoped_release unlocked;
+                 auto* from = reinterpret_cast<const char*>(rows.data());
+                 copy_rows({mapped_rows(buffer, offset, pitch, rows), pitch, from, rows.stride(0), rows.shape(0),
+                            rows.shape(1)});
+             })
+        .def("read_rows", [](const Buffer& buffer, size_t offset, std::ptrdiff_t pitch, const Rows<uint8_t>& rows) {
+            nb::gil_scoped_release unlocked;
+            buffer.invalidate();
+            auto* to = reinterpret_cast<char*>(rows.data());
+            copy_rows({to, rows.stride(0), mapped_rows(buffer, offset, pitch, rows), pitch, rows.shape(0),
+                       rows.shape(1)});
+        });
+
+    nb::class_<Pipeline>(m, "Pipeline")
+        .def("__init__", [](Pipeline* self, std::shared_ptr<Device> device, const nb::bytes& spirv,
+                            std::array<uint32_t, 2> workgroup) {
+            std::string_view code = view(spirv);
+            nb::gil_scoped_release unlocked;
+            new (self) Pipeline(device, code, workgroup);
+        });
+
+    nb::class_<Timestamps>(m, "Timestamps")
+        .def(nb::init<std::shared_ptr<Device>, uint32_t>())
+        .def("read", &Timestamps::read);
+
+    nb::class_<Sequence>(m, "Sequence")
+        .def(nb::init<std::shared_ptr<Device>, uint32_t>())
+        .def("dispatch",
+             [](Sequence& sequence, std::shared_ptr<Pipeline> pipeline, std::vector<Range> storage,
+                std::vector<Range> uniforms, const nb::bytes& push, std::array<uint32_t, 3> groups) {
+                 sequence.dispatch(std::move(pipeline), std::move(storage), std::move(uniforms), view(push), groups);
+             })
+        .def("barrier", &Sequence::barrier)
+        .def("copy", &Sequence::copy)
+        .def("timestamp", &Sequence::timestamp)
+        .def("submit", &Sequence::submit)
+        .def("finished", [](Sequence& sequence) { return sequence.wait(0); })
+        .def("wait", &Sequence::wait, WithoutGil())
+        .def("clear", &Sequence::clear);
+}

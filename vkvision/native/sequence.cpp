@@ -1,0 +1,186 @@
+#include "sequence.hpp"
+
+#include <chrono>
+#include <kompute/Sequence.hpp>
+#include <mutex>
+#include <utility>
+
+VULKAN_HPP_DEFAULT_DISPATCH_LOADER_DYNAMIC_STORAGE
+
+namespace vkvision {
+namespace {
+
+// Kompute calls Vulkan through vulkan.hpp's default table. Our entries there mend three things without
+// patching it: it makes a fence per submission (0.55 ms on NVIDIA), it cannot record a sequence twice, and
+// it drops results. The entries are called from noexcept code, so they leave failures in `outcome`.
+thread_local VkFence lent_fence;
+thread_local VkResult outcome = VK_SUCCESS;
+
+VkResult noted(VkResult result) {
+    if (result < VK_SUCCESS && outcome == VK_SUCCESS) outcome = result;
+    return result;
+}
+
+void check_kompute(const char* doing) { check(std::exchange(outcome, VK_SUCCESS), doing); }
+
+void fill_kompute_table() {
+    auto& table = VULKAN_HPP_DEFAULT_DISPATCHER = api;
+    table.vkCreateFence = [](VkDevice, const VkFenceCreateInfo*, const VkAllocationCallbacks*, VkFence* fence) {
+        *fence = lent_fence;
+        return VK_SUCCESS;
+    };
+    table.vkDestroyFence = [](VkDevice, VkFence, const VkAllocationCallbacks*) {};
+    // Sequence::wait has done the waiting by the time Kompute asks.
+    table.vkWaitForFences = [](VkDevice, uint32_t, const VkFence*, VkBool32, uint64_t) { return VK_SUCCESS; };
+    table.vkCreateCommandPool = [](VkDevice device, const VkCommandPoolCreateInfo* info,
+                                   const VkAllocationCallbacks* allocator, VkCommandPool* pool) {
+        VkCommandPoolCreateInfo reusable = *info;
+        reusable.flags |= VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT;
+        return noted(api.vkCreateCommandPool(device, &reusable, allocator, pool));
+    };
+    table.vkAllocateCommandBuffers = [](VkDevice device, const VkCommandBufferAllocateInfo* info,
+                                        VkCommandBuffer* buffers) {
+        return info->commandPool ? noted(api.vkAllocateCommandBuffers(device, info, buffers)) : outcome;
+    };
+    table.vkFreeCommandBuffers = [](VkDevice, VkCommandPool, uint32_t, const VkCommandBuffer*) {};  // the pool does
+    table.vkQueueSubmit = [](VkQueue queue, uint32_t count, const VkSubmitInfo* submits, VkFence fence) {
+        return noted(api.vkQueueSubmit(queue, count, submits, fence));
+    };
+}
+
+// A Kompute operation made of a function that writes commands, and that holds what those refer to.
+template <class Commands>
+class Operation : public kp::OpBase {
+public:
+    explicit Operation(Commands commands) : commands(std::move(commands)) {}
+    void record(const vk::CommandBuffer& buffer) override { commands(buffer); }
+    void preEval(const vk::CommandBuffer&) override {}
+    void postEval(const vk::CommandBuffer&) override {}
+
+private:
+    Commands commands;
+};
+
+// A blocking wait wakes late, so short work is polled for.
+constexpr std::chrono::microseconds POLLING_TIME(200);
+
+}  // namespace
+
+Sequence::Sequence(std::shared_ptr<Device> device, uint32_t max_dispatches)
+    : device(device), fence(*device->instance, device->handle), descriptors(*device->instance, device->handle) {
+    static std::once_flag once;
+    std::call_once(once, fill_kompute_table);
+
+    fence.handle = device->handle.createFence({}, nullptr, api);
+    std::array<vk::DescriptorPoolSize, 2> sizes{{{vk::DescriptorType::eStorageBuffer, STORAGE_BINDINGS * max_dispatches},
+                                                 {vk::DescriptorType::eUniformBuffer, UNIFORM_BINDINGS * max_dispatches}}};
+    descriptors.handle = device->handle.createDescriptorPool({{}, max_dispatches, sizes}, nullptr, api);
+    sequence = std::make_shared<kp::Sequence>(std::make_shared<vk::PhysicalDevice>(device->physical),
+                                              std::make_shared<vk::Device>(device->handle),
+                                              std::make_shared<vk::Queue>(device->queue), device->family);
+    check_kompute("creating a sequence");
+}
+
+Sequence::~Sequence() {
+    if (!device->instance->owned())
+        new std::shared_ptr<kp::Sequence>(sequence);  // leaked: the parent process owns its handles
+    else if (running)
+        api.vkWaitForFences(device->handle, 1, &fence.handle, VK_TRUE, UINT64_MAX);
+}
+
+template <class Commands>
+void Sequence::record(Commands commands) {
+    sequence->record(std::make_shared<Operation<Commands>>(std::move(commands)));
+}
+
+void Sequence::dispatch(std::shared_ptr<Pipeline> pipeline, std::vector<Range> storage, std::vector<Range> uniforms,
+                        std::string_view push_constants, std::array<uint32_t, 3> groups) {
+    if (storage.size() > STORAGE_BINDINGS || uniforms.size() > UNIFORM_BINDINGS ||
+        push_constants.size() > PUSH_CONSTANT_BYTES)
+        throw std::invalid_argument("more bindings or push constants than the pipeline layout has");
+
+    vk::DescriptorSet set;
+    vk::DescriptorSetAllocateInfo info(descriptors.handle, device->set_layout);
+    check(VkResult(device->handle.allocateDescriptorSets(&info, &set, api)), "allocating descriptors");
+
+    std::array<vk::DescriptorBufferInfo, STORAGE_BINDINGS + UNIFORM_BINDINGS> buffers;
+    std::array<vk::WriteDescriptorSet, STORAGE_BINDINGS + UNIFORM_BINDINGS> writes;
+    uint32_t count = 0;
+    auto bind = [&](const std::vector<Range>& ranges, uint32_t binding, vk::DescriptorType type) {
+        for (const auto& [buffer, offset, bytes] : ranges) {
+            buffers[count] = vk::DescriptorBufferInfo(buffer->handle.handle, offset, bytes);
+            writes[count] = vk::WriteDescriptorSet(set, binding++, 0, 1, type, nullptr, &buffers[count]);
+            count++;
+        }
+    };
+    bind(storage, 0, vk::DescriptorType::eStorageBuffer);
+    bind(uniforms, STORAGE_BINDINGS, vk::DescriptorType::eUniformBuffer);
+    device->handle.updateDescriptorSets(count, writes.data(), 0, nullptr, api);
+
+    std::array<char, PUSH_CONSTANT_BYTES> push{};
+    push_constants.copy(push.data(), push.size());
+    record([pipeline, set, push, groups, storage = std::move(storage),
+            uniforms = std::move(uniforms)](vk::CommandBuffer commands) {
+        vk::PipelineLayout layout = pipeline->device->pipeline_layout;
+        commands.bindPipeline(vk::PipelineBindPoint::eCompute, pipeline->handle.handle, api);
+        commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0, set, {}, api);
+        commands.pushConstants(layout, vk::ShaderStageFlagBits::eCompute, 0, push.size(), push.data(), api);
+        commands.dispatch(groups[0], groups[1], groups[2], api);
+    });
+}
+
+void Sequence::barrier(uint32_t from_stages, uint32_t from_access, uint32_t to_stages, uint32_t to_access) {
+    record([=](VkCommandBuffer commands) {
+        VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, from_access, to_access};
+        api.vkCmdPipelineBarrier(commands, from_stages, to_stages, 0, 1, &barrier, 0, nullptr, 0, nullptr);
+    });
+}
+
+void Sequence::copy(std::shared_ptr<Buffer> from, size_t from_offset, std::shared_ptr<Buffer> to, size_t to_offset,
+                    size_t bytes) {
+    record([=](VkCommandBuffer commands) {
+        VkBufferCopy region{from_offset, to_offset, bytes};
+        api.vkCmdCopyBuffer(commands, from->handle, to->handle, 1, &region);
+    });
+}
+
+void Sequence::timestamp(std::shared_ptr<Timestamps> pool, uint32_t index) {
+    record([=](VkCommandBuffer commands) {
+        api.vkCmdResetQueryPool(commands, pool->handle, index, 1);
+        api.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool->handle, index);
+    });
+}
+
+void Sequence::submit() {
+    check(api.vkResetFences(device->handle, 1, &fence.handle), "resetting a fence");
+    lent_fence = fence;
+    sequence->evalAsync();
+    running = outcome == VK_SUCCESS;
+    if (!running) sequence->evalAwait();  // Kompute believes that it is
+    check_kompute("submitting work");
+}
+
+bool Sequence::wait(double seconds) {
+    if (!running) return true;
+    VkResult result = api.vkGetFenceStatus(device->handle, fence);
+    if (result == VK_NOT_READY && seconds > 0) {
+        auto until = std::chrono::steady_clock::now() + POLLING_TIME;
+        while (result == VK_NOT_READY && std::chrono::steady_clock::now() < until)
+            result = api.vkGetFenceStatus(device->handle, fence);
+        if (result == VK_NOT_READY)
+            result = api.vkWaitForFences(device->handle, 1, &fence.handle, VK_TRUE, uint64_t(seconds * 1e9));
+    }
+    check(result, "waiting for the device");
+    if (result != VK_SUCCESS) return false;
+    running = false;
+    sequence->evalAwait();
+    return true;
+}
+
+void Sequence::clear() {
+    if (running) throw std::logic_error("the sequence is still running");
+    sequence->clear();
+    api.vkResetDescriptorPool(device->handle, descriptors, 0);
+}
+
+}  // namespace vkvision

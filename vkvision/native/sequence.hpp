@@ -1,0 +1,45 @@
+// A kp::Sequence with our operations. It keeps alive whatever it has recorded. Callers do the locking.
+#pragma once
+
+#include <tuple>
+
+#include "device.hpp"
+
+namespace kp {
+class Sequence;
+}
+
+namespace vkvision {
+
+using Range = std::tuple<std::shared_ptr<Buffer>, size_t, size_t>;  // buffer, offset, bytes
+
+class Sequence {
+public:
+    Sequence(std::shared_ptr<Device> device, uint32_t max_dispatches);
+    ~Sequence();
+
+    void dispatch(std::shared_ptr<Pipeline> pipeline, std::vector<Range> storage, std::vector<Range> uniforms,
+                  std::string_view push_constants, std::array<uint32_t, 3> groups);
+    void barrier(uint32_t from_stages, uint32_t from_access, uint32_t to_stages, uint32_t to_access);
+    void copy(std::shared_ptr<Buffer> from, size_t from_offset, std::shared_ptr<Buffer> to, size_t to_offset,
+              size_t bytes);
+    void timestamp(std::shared_ptr<Timestamps> pool, uint32_t index);
+
+    void submit();
+    // Whether the submission has finished, after waiting at most `seconds` for that.
+    bool wait(double seconds);
+    // Forgets the recording, so that another can be made.
+    void clear();
+
+private:
+    template <class Commands>
+    void record(Commands commands);
+
+    std::shared_ptr<Device> device;
+    VKVISION_CHILD(Fence) fence;
+    VKVISION_CHILD(DescriptorPool) descriptors;
+    std::shared_ptr<kp::Sequence> sequence;
+    bool running = false;
+};
+
+}  // namespace vkvision

@@ -1,0 +1,67 @@
+"""Gradients."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.graph.executor import run
+from vkvision.graph.operands import operand
+from vkvision.graph.plan import Dispatch, Plan
+from vkvision.ops import check
+from vkvision.ops.edges import Border, Edge, check_border, valid_after_window
+from vkvision.ops.launch import launch, run_length, runs_of
+from vkvision.runtime.spec import Spec
+
+
+class Gradients(NamedTuple):
+    """Both gradients: arrays for an array, Tensors for a Tensor."""
+
+    gx: Any
+    gy: Any
+
+
+def derivative(
+    image: check.ImageLike,
+    *,
+    axes: Literal["xy", "x", "y"] = "xy",
+    border: Border = "replicate",
+    border_value: ArrayLike = 0,
+    out: check.Out | tuple[check.Out, check.Out] = None,
+) -> Any:
+    """Compute central differences: ``gx = I(x+1, y) - I(x-1, y)``, and likewise ``gy``.
+
+    Nothing is halved or smoothed. Results are int16 for uint8, int32 for 16-bit integers, and of the
+    image's type for floats.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    axes : {"xy", "x", "y"}
+        "xy" returns the named tuple (gx, gy); "x" or "y" computes and returns that one alone.
+    border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. "undefined" takes a pixel off all four sides of the valid region.
+    border_value : number, or one per channel
+        The value for "constant".
+    out : array or Tensor, or a tuple of two, optional
+        Where to put the results.
+
+    Examples
+    --------
+    >>> derivative(np.array([[10, 20, 50]], np.uint8)).gx
+    array([[10, 40, 30]], dtype=int16)
+    """
+    source = operand("image", image, check.PIXEL_TYPES)
+    arguments = (check.choice("axes", axes, ("xy", "x", "y")), check_border(border, border_value, source.spec))
+    results = run(_describe, source, arguments, out)
+    return Gradients(*results) if len(results) == 2 else results[0]
+
+
+def _describe(_: Capabilities, source: Spec, axes: str, edge: Edge) -> Plan:
+    dtype = source.dtype if source.dtype.kind == "f" else np.dtype(f"i{2 * source.dtype.itemsize}")
+    result = source._replace(dtype=dtype, valid=valid_after_window(source, edge.mode, (1, 1), (1, 1)))
+    options = {f"GRAD_{axis.upper()}": True for axis in axes}
+    kernel = launch("derivative", source, edge, options=options, extent=runs_of(result, run_length(dtype)), rows=4)
+    outputs = tuple(range(1, 1 + len(axes)))
+    return Plan((source, *(result for _ in axes)), (Dispatch(kernel, (0,), outputs),), outputs)

@@ -1,0 +1,47 @@
+"""What every kernel's launch has in common: the options of shaders/include/, and a grid of runs."""
+
+from collections.abc import Mapping
+
+from vkvision.kernels.library import Variant
+from vkvision.ops.edges import Edge
+from vkvision.runtime.queue import Launch
+from vkvision.runtime.spec import DType, Spec
+
+# By numpy's kind and size. Only copies take the last two, and to a copy only the size matters.
+_TYPE_NAMES = {"u1": "U8", "u2": "U16", "i2": "S16", "i4": "S32", "f2": "FP16", "f4": "FP32", "i1": "U8", "u4": "S32"}
+
+
+def type_name(dtype: DType) -> str:
+    """Return what shaders/include/types.glsl calls a type."""
+    return _TYPE_NAMES[f"{dtype.kind}{dtype.itemsize}"]
+
+
+def run_length(*dtypes: DType) -> int:
+    """Return the elements in a shader's default run: 16 bytes of the widest type."""
+    return 16 // max(dtype.itemsize for dtype in dtypes)
+
+
+def runs_of(spec: Spec, run: int) -> tuple[int, int]:
+    """Return how many runs of `run` elements an image has in a row, and how many rows."""
+    return -(-spec.row_elements // run), spec.height
+
+
+def launch(
+    kernel: str,
+    source: Spec,
+    edge: Edge,
+    *,
+    options: Mapping[str, object],
+    extent: tuple[int, int],
+    rows: int,
+    workgroup: tuple[int, int] = (32, 4),
+    params: bytes = b"",
+    tables: tuple[bytes, ...] = (),
+) -> Launch:
+    """Describe a kernel that reads `source` and covers `extent` (runs, rows), `rows` to an invocation.
+
+    `params` is uniform binding 4, the border's values are 5, and `tables` follow.
+    """
+    common = {f"DATA_TYPE_{type_name(source.dtype)}": True, "CHANNELS": source.interleaved, edge.option: True}
+    variant = Variant.of(kernel, {**common, "ROWS": rows, **options}, workgroup)
+    return Launch(variant, (extent[0], -(-extent[1] // rows), source.planes), (params, edge.table(source), *tables))

@@ -1,0 +1,142 @@
+"""Warps."""
+
+import math
+import struct
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.graph.executor import run
+from vkvision.graph.operands import operand
+from vkvision.graph.plan import Dispatch, Plan
+from vkvision.ops import check
+from vkvision.ops.edges import Border, Edge, check_border
+from vkvision.ops.launch import launch, runs_of
+from vkvision.ops.warp_region import ONE, valid_after_warp
+from vkvision.runtime.spec import MAX_SIDE, Spec
+
+_MAX_COORDINATE = 1 << 29
+_WEIGHT_BITS = {"u1": 11, "u2": 20, "i2": 20, "f2": 24, "f4": 24}  # as in shaders/include/sample.glsl
+
+
+def warp_affine(
+    image: check.ImageLike,
+    matrix: ArrayLike,
+    *,
+    shape: tuple[int, int] | list[int] | None = None,
+    interpolation: Literal["bilinear", "nearest", "floor"] = "bilinear",
+    forward: bool = False,
+    rounding: check.Rounding = "nearest",
+    border: Border = "constant",
+    border_value: ArrayLike = 0,
+    out: check.Out = None,
+) -> Any:
+    """Resample an image: the result at (x, y) is the image at ``matrix @ (x, y, 1)``.
+
+    Integer coordinates are pixel centres. They are computed in fixed point, so every device picks the
+    same pixels, and integer images get the same bits.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    matrix : 2×3, or 3×3 with a last row of (0, 0, 1)
+        From the result to the image, as in ACL and scikit-image.
+    shape : (height, width), optional
+        The result's size; by default the image's.
+    interpolation : {"bilinear", "nearest", "floor"}
+        "nearest" rounds coordinates, halves up; "floor" is what ACL calls nearest.
+    forward : bool
+        The matrix goes from the image to the result, as in OpenCV.
+    rounding : {"nearest", "truncate"}
+        For bilinear integer results: halves away from zero, or toward zero as ACL does.
+    border : {"constant", "replicate", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. With "undefined", the valid region is a rectangle that needs no border.
+    border_value : number, or one per channel
+        The value for "constant".
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> warp_affine(np.array([[0, 100, 200]], np.uint8), [[1, 0, 0.5], [0, 1, 0]])
+    array([[ 50, 150, 100]], dtype=uint8)
+    """
+    source = operand("image", image, check.PIXEL_TYPES)
+    arguments = (
+        check.values("matrix", matrix),
+        None if shape is None else check.integers("shape", shape, "(height, width)"),
+        check.choice("interpolation", interpolation, ("bilinear", "nearest", "floor")),
+        check.flag("forward", forward),
+        check.rounds_to_nearest(rounding),
+        check_border(border, border_value, source.spec),
+    )
+    return run(_describe, source, arguments, out)[0]
+
+
+def _backward_rows(matrix: check.Values, forward: bool) -> list[list[float]]:
+    """Return the two rows that map the result to the image."""
+    if matrix.shape not in ((2, 3), (3, 3)):
+        raise ValueError(f"matrix must be 2×3 or 3×3, got shape {matrix.shape}")
+    rows: list[list[float]] = matrix.array("matrix").tolist()
+    # The last row of an inverted or multiplied matrix is (0, 0, 1) only up to rounding.
+    if len(rows) == 3 and math.dist(last := rows.pop(), (0, 0, 1)) > 1e-12:
+        raise ValueError(f"matrix must be affine, with a last row of (0, 0, 1), got {last}")
+    if not forward:
+        return rows
+    # Written out, because LAPACK's last bits differ from machine to machine.
+    (a, b, x), (c, d, y) = (map(float, row) for row in rows)
+    determinant = a * d - b * c
+    if determinant == 0:
+        raise ValueError(f"matrix must be invertible when forward=True, got {rows}")
+    return [[n / determinant for n in row] for row in ((d, -b, b * y - d * x), (-c, a, c * x - a * y))]
+
+
+def _fixed_row(row: list[float], result: Spec, bias: int) -> tuple[int, int, int]:
+    """Return a row of the matrix in 32.32 fixed point."""
+    reach = abs(row[0]) * result.width + abs(row[1]) * result.height + abs(row[2])
+    if not reach < _MAX_COORDINATE:
+        raise ValueError(f"matrix must keep coordinates within ±{_MAX_COORDINATE}, but they reach {reach:.3g}")
+    # Rounding up keeps 3 * (1 / 3) from falling short of 1; the 1/256 absorbs noise such as cos(pi / 2).
+    per_column, per_row, origin = (math.ceil(entry * ONE - 1 / 256) for entry in row)
+    return per_column, per_row, origin + bias
+
+
+def _run_length(source: Spec) -> int:
+    """Return the elements per invocation and row: about four samples, in one to four whole words."""
+    group = source.interleaved if source.interleaved <= 4 else 1
+    samples = next(n for n in (4, 2, 1) if n * group * source.dtype.itemsize <= 16)
+    return samples * group
+
+
+def _describe(
+    _: Capabilities,
+    source: Spec,
+    matrix: check.Values,
+    shape: tuple[int, int] | None,
+    interpolation: str,
+    forward: bool,
+    nearest: bool,
+    edge: Edge,
+) -> Plan:
+    if shape and not 1 <= min(shape) <= max(shape) <= MAX_SIDE:
+        raise ValueError(f"shape must be (height, width), each from 1 to {MAX_SIDE}, got {shape}")
+    result = source.resized(*(shape or (source.height, source.width)))
+    bilinear = interpolation == "bilinear"
+    # Shaders cut coordinates short, to a weight or to a pixel; half of that step makes it a rounding.
+    step = ONE >> _WEIGHT_BITS[source.dtype.str[1:]] if bilinear else ONE if interpolation == "nearest" else 0
+    x_row, y_row = (_fixed_row(row, result, step // 2) for row in _backward_rows(matrix, forward))
+    result = result._replace(valid=valid_after_warp(source, result, edge.mode, (x_row, y_row), 1 + bilinear))
+
+    length = _run_length(source)
+    kernel = launch(
+        "warp_affine",
+        source,
+        edge,
+        options={"BILINEAR": bilinear, "RUN": length},
+        extent=runs_of(result, length),
+        rows=1,
+        workgroup=(8, 16),  # a squarish tile keeps the gathers of a rotation close together
+        params=struct.pack("6qI", *(entry for pair in zip(x_row, y_row, strict=True) for entry in pair), nearest),
+    )
+    return Plan((source, result), (Dispatch(kernel, (0,), (1,)),), (1,))

@@ -1,0 +1,130 @@
+"""Models of the linear filters."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from vkvision.reference._image import Array, Batch, divide, extend, to_type
+
+
+def correlate(
+    image: ArrayLike,
+    kernel: Any,
+    *,
+    divisor: float | str = 1,
+    dtype: DTypeLike | None = None,
+    rounding: str = "nearest",
+    border: str = "replicate",
+    border_value: ArrayLike = 0,
+) -> Array:
+    """Model `vkvision.correlate`."""
+    return _filter(Batch(image), _stages(kernel), False, divisor, dtype, rounding, border, border_value)
+
+
+def convolve(
+    image: ArrayLike,
+    kernel: Any,
+    *,
+    divisor: float | str = 1,
+    dtype: DTypeLike | None = None,
+    rounding: str = "nearest",
+    border: str = "replicate",
+    border_value: ArrayLike = 0,
+) -> Array:
+    """Model `vkvision.convolve`."""
+    flipped = [stage[::-1, ::-1] for stage in _stages(kernel)]
+    return _filter(Batch(image), flipped, True, divisor, dtype, rounding, border, border_value)
+
+
+def _stages(kernel: Any) -> list[Array]:
+    """Return the 2-D kernels to apply in turn: a Separable's row and column, or the one."""
+    separable = hasattr(kernel, "column")
+    stages = [np.reshape(kernel.row, (1, -1)), np.reshape(kernel.column, (-1, 1))] if separable else [np.asarray(kernel)]
+    whole = all(np.all(stage % 1 == 0) and np.abs(stage.astype(np.float64)).max() < 2**62 for stage in stages)
+    return [stage.astype(np.int64 if whole else np.float64) for stage in stages]
+
+
+def _filter(
+    batch: Batch,
+    stages: list[Array],
+    flipped: bool,
+    divisor: Any,
+    dtype: DTypeLike | None,
+    rounding: str,
+    border: str,
+    border_value: ArrayLike,
+) -> Array:
+    dtype = np.dtype(batch.dtype if dtype is None else dtype)
+    if isinstance(divisor, str) or divisor == 0:
+        divisor = math.prod(map(_absolute_sum, stages)) or 1
+    height, width = stages[-1].shape[0], stages[0].shape[1]
+    top, left = (height - flipped) // 2, (width - flipped) // 2
+    values = extend(batch.pixels, (top, width - 1 - left, height - 1 - top, left), border, border_value)
+
+    if "f" in (batch.dtype.kind, dtype.kind):
+        values = values.astype(np.float64)
+        with np.errstate(invalid="ignore"):
+            for stage in stages:
+                values = _window_sums(values, stage)
+        return batch.like_input(to_type(values / divisor, dtype, rounding))
+
+    values = values.astype(np.int64)
+    if stages[0].dtype.kind == "i" and divisor == int(divisor):
+        steps = [*((stage, 1) for stage in stages[:-1]), (stages[-1], int(divisor))]
+    else:
+        steps = _in_fixed_point(stages, divisor, peak={"u1": 255, "u2": 65535, "i2": 32768}[batch.dtype.str[1:]])
+    for taps, by in steps[:-1]:
+        values = divide(_window_sums(values, taps), by, "nearest")
+    taps, by = steps[-1]
+    return batch.like_input(to_type(divide(_window_sums(values, taps), by, rounding), dtype))
+
+
+def _window_sums(values: Array, taps: Array) -> Array:
+    """Return the weighted sum of every window that fits in the (N, H, W, C) values."""
+    height, width = values.shape[1] - taps.shape[0] + 1, values.shape[2] - taps.shape[1] + 1
+    sums = np.zeros_like(values[:, :height, :width])
+    for (y, x), tap in np.ndenumerate(taps):
+        sums += tap * values[:, y : y + height, x : x + width]
+    return sums
+
+
+def _gain(weights: Array) -> float:
+    return math.fsum(np.abs(weights).flat)
+
+
+def _absolute_sum(stage: Array) -> Any:
+    if stage.dtype.kind == "i":
+        return abs(stage.astype(object).sum())
+    total = abs(math.fsum(stage.flat))
+    return 0 if total <= _gain(stage) / 2**20 else total
+
+
+def _in_fixed_point(stages: list[Array], divisor: float, peak: int) -> list[tuple[Array, int]]:
+    """Return the integer taps and the divisor of each stage."""
+    if len(stages) == 1:
+        taps, bits = _quantize(stages[0] / divisor, peak)
+        return [(taps, 2**bits)]
+    scale = _gain(stages[0]) or 1.0
+    row, column = stages[0] / scale, stages[1] * (scale / divisor)
+    gain = max(1.0, _gain(column))
+    (row_taps, row_bits), (column_taps, column_bits) = _quantize(row, peak * gain), _quantize(column, peak)
+    kept_bits = min(row_bits, 5 + math.ceil(math.log2(round(gain))))
+    return [(row_taps, 2 ** (row_bits - kept_bits)), (column_taps, 2 ** (column_bits + kept_bits))]
+
+
+def _quantize(weights: Array, peak: float) -> tuple[Array, int]:
+    """Round to the fewest fraction bits at which no image can make a sum wrong by more than 1/8.
+
+    Weights are rounded down, and then those with the largest remainders up, until the sum is the nearest.
+    """
+    bits = 0
+    while True:
+        exact = np.ldexp(weights, bits)
+        remainders = exact - np.floor(exact)
+        rank = np.argsort(np.argsort(-remainders, axis=None, kind="stable")).reshape(weights.shape)
+        taps = np.floor(exact) + (rank + 0.5 <= math.fsum(remainders.flat))
+        if _gain(taps - exact) * peak <= 2**bits / 8:
+            return taps.astype(np.int64), bits
+        bits += 1

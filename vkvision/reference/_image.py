@@ -1,0 +1,74 @@
+"""What the models share: layouts, borders and rounding."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+Array = NDArray[Any]
+
+
+class Batch:
+    """An image of any layout, seen as `pixels` of shape (N, H, W, C)."""
+
+    def __init__(self, image: ArrayLike) -> None:
+        array = np.asarray(image)
+        self.layout: str = getattr(image, "layout", None) or {2: "hw", 3: "hwc", 4: "nhwc"}[array.ndim]
+        self._axes = self.layout + "".join(axis for axis in "nhwc" if axis not in self.layout)
+        padded = array.reshape(array.shape + (1,) * (4 - array.ndim))
+        self.pixels: Array = padded.transpose([self._axes.index(axis) for axis in "nhwc"])
+        self.dtype = array.dtype.newbyteorder("=")
+
+    def like_input(self, pixels: Array) -> Array:
+        """Return (N, H, W, C) pixels in the layout of the image."""
+        ordered = pixels.transpose(["nhwc".index(axis) for axis in self._axes])
+        return np.ascontiguousarray(ordered.reshape(ordered.shape[: len(self.layout)]))
+
+
+def _inside(positions: Array, size: int, border: str) -> Array:
+    if border == "wrap":
+        return positions % size
+    if border == "reflect":
+        phase = positions % (2 * size)
+        return np.where(phase < size, phase, 2 * size - 1 - phase)
+    if border == "reflect101":
+        phase = positions % max(2 * size - 2, 1)
+        return np.where(phase < size, phase, 2 * size - 2 - phase)
+    return np.clip(positions, 0, size - 1)
+
+
+def read(pixels: Array, ys: Array, xs: Array, border: str, border_value: ArrayLike) -> Array:
+    """Return the (N, H, W, C) pixels at any rows `ys` and columns `xs`, which broadcast to the result's size."""
+    height, width, border = *pixels.shape[1:3], border.lower()
+    found: Array = pixels[:, _inside(ys, height, border), _inside(xs, width, border)]
+    found = found.astype(pixels.dtype.newbyteorder("="))
+    if border == "constant":
+        found[:, (ys < 0) | (ys >= height) | (xs < 0) | (xs >= width)] = np.asarray(border_value).astype(found.dtype)
+    return found
+
+
+def extend(pixels: Array, sides: tuple[int, int, int, int], border: str, border_value: ArrayLike) -> Array:
+    """Return the pixels with (top, right, bottom, left) more around them."""
+    top, right, bottom, left = sides
+    ys, xs = np.arange(-top, pixels.shape[1] + bottom), np.arange(-left, pixels.shape[2] + right)
+    return read(pixels, ys[:, None], xs, border, border_value)
+
+
+def divide(sums: Array, divisor: int, rounding: str) -> Array:
+    """Divide integers, rounding halves away from zero or truncating toward it."""
+    half = divisor // 2 if rounding.lower() == "nearest" else 0
+    quotients: Array = np.sign(sums) * ((np.abs(sums) + half) // divisor)
+    return quotients
+
+
+def to_type(values: Array, dtype: DTypeLike, rounding: str = "nearest") -> Array:
+    """Convert to a result's type. Integer results are rounded and saturated, and NaN becomes 0."""
+    dtype = np.dtype(dtype)
+    if dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            return values.astype(dtype)
+    if values.dtype.kind == "f":
+        values = np.nan_to_num(values, posinf=2.0**32, neginf=-(2.0**32))
+        values = np.trunc(values + np.copysign(0.5, values) if rounding.lower() == "nearest" else values)
+    saturated: Array = np.clip(values, np.iinfo(dtype).min, np.iinfo(dtype).max).astype(dtype)
+    return saturated

@@ -1,0 +1,1 @@
+"""Device memory, images in it, and the recording and submission of work."""

@@ -1,0 +1,45 @@
+"""The one place that decides on barriers. Submission order alone orders nothing."""
+
+from collections.abc import Sequence
+
+from vkvision.native import _native
+from vkvision.runtime.memory import Block
+
+# VkPipelineStageFlagBits and VkAccessFlagBits.
+_COMPUTE, _TRANSFER, _HOST = 0x800, 0x1000, 0x4000
+_SHADER_READ, _SHADER_WRITE, _TRANSFER_READ, _TRANSFER_WRITE, _HOST_READ = 0x20, 0x40, 0x800, 0x1000, 0x2000
+
+_STAGES = _COMPUTE | _TRANSFER
+_WRITES = _SHADER_WRITE | _TRANSFER_WRITE
+_READS = _SHADER_READ | _TRANSFER_READ
+
+
+class Barriers:
+    """Puts a global barrier ahead of each command that depends on one since the last barrier.
+
+    A barrier covers all that was submitted to the queue before it, so this spans sequences.
+    """
+
+    def __init__(self) -> None:
+        self._stretch = 0  # how many barriers there have been
+
+    def before(self, sequence: _native.Sequence, reads: Sequence[Block], writes: Sequence[Block]) -> None:
+        """Make it safe to record a command that reads and writes these blocks."""
+        if self._depends(reads, writes):
+            sequence.barrier(_STAGES, _WRITES, _STAGES, _READS | _WRITES)
+            self._stretch += 1
+        for block in reads:
+            block.read_in = self._stretch
+        for block in writes:
+            block.written_in = self._stretch
+
+    def _depends(self, reads: Sequence[Block], writes: Sequence[Block]) -> bool:
+        for block in reads:
+            if block.written_in == self._stretch:
+                return True
+        return any(self._stretch in (block.written_in, block.read_in) for block in writes)
+
+    @staticmethod
+    def before_host_read(sequence: _native.Sequence) -> None:
+        """Make everything written so far visible to the CPU, which a fence alone does not."""
+        sequence.barrier(_STAGES, _WRITES, _HOST, _HOST_READ)

@@ -1,0 +1,103 @@
+"""Everything that this process holds on one device."""
+
+import atexit
+import os
+import threading
+from contextlib import suppress
+from typing import Any
+
+from numpy.typing import NDArray
+
+from vkvision.device.discovery import Device, creation_lock, current_device, refuse_after_fork
+from vkvision.native import _native
+from vkvision.runtime.memory import Pool
+from vkvision.runtime.queue import Queue
+from vkvision.runtime.spec import Spec
+from vkvision.runtime.surface import Surface, dense_pitch, record_copy
+from vkvision.runtime.transfer import Transfers
+
+_contexts: dict[Device, "Context"] = {}
+
+
+def _memory_limit() -> int | None:
+    text = os.environ.get("VKVISION_MEMORY_LIMIT", "").strip()
+    if text and not text.isdecimal():
+        raise ValueError(f"VKVISION_MEMORY_LIMIT must be a whole number of bytes, got {text!r}")
+    return int(text) if text else None
+
+
+class Context:
+    """A device's queue and memory. Use them inside ``with context:``, which holds their lock."""
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self.queue = Queue(device)
+        handle, mapped = device.handle, device.capabilities.unified_memory
+        self.pool = Pool(
+            new_buffer=lambda size: _native.Buffer(handle, size, device.memory_types.images, mapped),
+            wait_idle=self.queue.wait_idle,
+            idle_limit=device.info.memory_bytes // 8,
+            limit=_memory_limit(),
+        )
+        self._transfers = Transfers(device, self.queue)
+        self._lock = threading.RLock()
+
+    def __enter__(self) -> None:
+        refuse_after_fork()
+        self._lock.acquire()
+
+    def __exit__(self, *_exception: object) -> None:
+        self._lock.release()
+
+    def allocate(self, spec: Spec) -> Surface:
+        """Return a dense surface, with whatever its memory last held."""
+        pitch = dense_pitch(spec.row_bytes)
+        size, most = pitch * spec.height * spec.planes, self.device.capabilities.binding_bytes
+        if size > most:
+            raise MemoryError(
+                f"an image of shape {spec.shape} and type {spec.dtype} needs {size} bytes, "
+                f"but {self.device.info.name} allows one image {most}"
+            )
+        return Surface(self.pool.lease(size), spec, 0, pitch, pitch * spec.height, True)
+
+    def duplicate(self, surface: Surface) -> Surface:
+        """Return a dense copy."""
+        copy = self.allocate(surface.spec)
+        record_copy(self.queue, surface, copy)
+        return copy
+
+    def upload(self, array: NDArray[Any], spec: Spec) -> Surface:
+        """Return a dense surface with the array's pixels."""
+        surface = self.allocate(spec)
+        self._transfers.upload(array, surface)
+        return surface
+
+    def download(self, surface: Surface, array: NDArray[Any]) -> None:
+        """Wait for any surface's pixels, and put them in the array."""
+        self._transfers.download(surface if surface.dense else self.duplicate(surface), array)
+
+
+def current_context() -> Context:
+    """Return the context of the current device, opening it if need be."""
+    device = current_device()
+    if device not in _contexts:
+        refuse_after_fork()
+        with creation_lock:
+            if not _contexts:
+                atexit.register(_finish)
+            if device not in _contexts:
+                _contexts[device] = Context(device)
+    return _contexts[device]
+
+
+def synchronize() -> None:
+    """Wait until all queued work has finished, on every device. Reading a result waits by itself."""
+    for context in list(_contexts.values()):
+        with context:
+            context.queue.wait_idle()
+
+
+def _finish() -> None:
+    # Drivers unload soon after Python ends; work still running then can crash the process.
+    with suppress(_native.DeviceError):
+        synchronize()

@@ -1,0 +1,95 @@
+"""Arrays as images: their layout labels, and which types can go to a device."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from vkvision.runtime.spec import DType, Spec, parse_layout, spec_of
+
+COPYABLE_TYPES = tuple(
+    map(np.dtype, ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float16", "float32"))
+)
+
+
+class LabeledArray(np.ndarray[Any, DType]):
+    """An ordinary array with a `layout`, which copies and conversions of the same shape inherit."""
+
+    layout: str | None = None
+
+    def __array_finalize__(self, parent: Any) -> None:
+        # Slicing and transposing may move axes, so other views lose the label.
+        if isinstance(parent, LabeledArray) and self.shape == parent.shape:
+            moved = self.strides != parent.strides and np.may_share_memory(self, parent)
+            self.layout = None if moved else parent.layout
+
+
+def labeled(array: NDArray[Any], layout: str) -> NDArray[Any]:
+    """Return a view of the array that carries a layout."""
+    view = array.view(LabeledArray)
+    view.layout = layout
+    return view
+
+
+def new_array(spec: Spec) -> NDArray[Any]:
+    """Return an array for a result, labeled if its shape alone would not give its layout."""
+    array = np.empty(spec.shape, spec.dtype)
+    return array if spec.layout in ("hw", "hwc", "nhwc") and spec.interleaved <= 4 else labeled(array, spec.layout)
+
+
+def check_type(name: str, dtype: DType, accepted: tuple[DType, ...]) -> None:
+    """Raise TypeError unless the argument `name`, of this type in either byte order, is accepted."""
+    if dtype not in accepted and (dtype.kind not in "iuf" or dtype.newbyteorder("=") not in accepted):
+        cure = "uint8" if dtype.kind == "b" else "float32"
+        raise TypeError(
+            f"{name} must be one of {', '.join(map(str, accepted))}, got {dtype.name}; vkvision never converts "
+            f"an image by itself, so choose a type that holds its values, as in np.asarray(image, np.{cure})"
+        )
+
+
+def parse_dtype(dtype: DTypeLike, accepted: tuple[DType, ...]) -> DType:
+    """Return the accepted type that the argument ``dtype`` names."""
+    with suppress(TypeError, ValueError, SyntaxError):
+        # Letter case tells numpy's short codes apart ("H" and "h"), but not its names.
+        found = np.dtype(dtype.lower() if isinstance(dtype, str) and len(dtype) > 3 else dtype).newbyteorder("=")
+        if found in accepted:
+            return found
+    raise TypeError(f"dtype must be one of {', '.join(map(str, accepted))}, got {dtype!r}")
+
+
+def host_image(
+    name: str, image: object, accepted: tuple[DType, ...], layout: str | None = None
+) -> tuple[NDArray[Any], Spec]:
+    """Return the argument `name` as an array, with its description."""
+    array = np.asarray(image)
+    check_type(name, array.dtype, accepted)
+    if layout is not None:
+        layout = parse_layout(layout)
+    elif isinstance(image, LabeledArray):
+        layout = image.layout
+    return array, spec_of(array.shape, array.dtype, layout, name)
+
+
+def as_layout(array: ArrayLike, layout: str) -> NDArray[Any]:
+    """Say what an array's axes are, without copying it.
+
+    Parameters
+    ----------
+    array : array
+    layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw"}
+        Batch, channel, height and width, in the order of the axes.
+
+    Returns
+    -------
+    array
+        A view that carries the layout. Results computed from it do too; slices of it do not.
+
+    Examples
+    --------
+    >>> stack = as_layout(np.zeros((10, 48, 64), np.uint16), "nhw")
+    >>> vk.pad(stack, 1).shape
+    (10, 50, 66)
+    """
+    array = np.asarray(array)
+    return labeled(array, spec_of(array.shape, array.dtype, parse_layout(layout), "array").layout)

@@ -1,0 +1,111 @@
+"""Pooled device memory. Allocating from Vulkan takes hundreds of microseconds, and may be limited to 4096."""
+
+from collections import Counter, deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from vkvision.native import _native
+
+ALIGNMENT = 256  # the most that any device asks of a binding's offset
+_MAX_SHARED_BUFFER_BYTES = 16 << 20
+_MAX_IDLE_BUFFERS = 256
+
+
+def round_up(value: int, step: int) -> int:
+    """Return the least multiple of `step` that is not below `value`."""
+    return -(-value // step) * step
+
+
+def size_class(size: int) -> int:
+    """Return the size of the block that serves a request: up to 3% more, so that similar sizes share."""
+    return round_up(size, max(ALIGNMENT, 1 << size.bit_length() >> 6))
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    """A range of a buffer, with what the queue must remember of its last use."""
+
+    buffer: _native.Buffer
+    offset: int
+    size: int
+    ticket: int = 0  # the last submission that used it
+    read_in: int = -1  # the last stretch between barriers in which it was read...
+    written_in: int = -1  # ...and written
+
+
+class Lease:
+    """The use of a block, which goes back to its pool with the last reference to this."""
+
+    __slots__ = ("_returned", "block")
+
+    def __init__(self, block: Block, returned: deque[Block]) -> None:
+        self.block = block
+        self._returned = returned
+
+    def __del__(self) -> None:
+        # This may run on any thread, even in the middle of Pool.lease, so it only leaves the block here.
+        self._returned.append(self.block)
+
+
+@dataclass
+class Pool:
+    """Blocks of one kind of memory, kept for reuse.
+
+    A returned block may be leased again while queued work still uses it: barriers order the two uses.
+    """
+
+    new_buffer: Callable[[int], _native.Buffer]
+    wait_idle: Callable[[], None]  # lets finished work drop its buffers
+    idle_limit: int  # bytes of unused memory that are kept when the pool grows
+    limit: int | None = None
+    held_bytes: int = 0
+    _buffers: dict[_native.Buffer, list[Block]] = field(default_factory=dict)
+    _free: dict[int, list[Block]] = field(default_factory=dict)
+    _returned: deque[Block] = field(default_factory=deque)
+
+    def lease(self, size: int) -> Lease:
+        """Return a block of at least `size` bytes, or raise MemoryError."""
+        while self._returned:
+            block = self._returned.popleft()
+            self._free.setdefault(block.size, []).append(block)
+        size = size_class(size)
+        if not self._free.get(size):
+            self._grow(size)
+        return Lease(self._free[size].pop(), self._returned)
+
+    def _grow(self, size: int) -> None:
+        self._trim(self.idle_limit)
+        # Buffers hold more blocks as a size grows popular, so many small images need few allocations.
+        existing = sum(len(blocks) for blocks in self._buffers.values() if blocks[0].size == size)
+        try:
+            self._add_buffer(size, 1 + min(existing // 8, _MAX_SHARED_BUFFER_BYTES // size))
+        except MemoryError:
+            self._trim(0)
+            self.wait_idle()
+            self._add_buffer(size, 1)
+
+    def _add_buffer(self, size: int, count: int) -> None:
+        needed = f"{size * count} bytes of device memory are needed, with {self.held_bytes} in use"
+        if self.limit is not None and self.held_bytes + size * count > self.limit:
+            raise MemoryError(f"{needed}, but VKVISION_MEMORY_LIMIT allows {self.limit}")
+        try:
+            buffer = self.new_buffer(size * count)
+        except MemoryError as error:
+            raise MemoryError(f"{needed}: {error}") from None
+        self._buffers[buffer] = [Block(buffer, i * size, size) for i in range(count)]
+        self._free.setdefault(size, []).extend(self._buffers[buffer])
+        self.held_bytes += size * count
+
+    def _trim(self, keep_bytes: int) -> None:
+        """Drop wholly unused buffers, but for the most recently used ones that fit in `keep_bytes`."""
+        free_blocks = Counter(block.buffer for blocks in self._free.values() for block in blocks)
+        idle = [self._buffers[buffer] for buffer, count in free_blocks.items() if count == len(self._buffers[buffer])]
+        idle.sort(key=lambda blocks: -max(block.ticket for block in blocks))
+        for rank, blocks in enumerate(idle):
+            buffer, size = blocks[0].buffer, blocks[0].size
+            if rank < _MAX_IDLE_BUFFERS and size * len(blocks) <= keep_bytes:
+                keep_bytes -= size * len(blocks)
+                continue
+            del self._buffers[buffer]
+            self._free[size] = [block for block in self._free[size] if block.buffer is not buffer]
+            self.held_bytes -= size * len(blocks)

@@ -1,0 +1,174 @@
+"""Recording commands into Kompute sequences, submitting them, and waiting for them."""
+
+import struct
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import NamedTuple
+
+from vkvision.device.discovery import Device
+from vkvision.kernels.library import Variant, pipeline_for
+from vkvision.native import _native
+from vkvision.runtime.barriers import Barriers
+from vkvision.runtime.memory import ALIGNMENT, Block, round_up
+
+UNIFORM_BYTES = 16 << 10  # the guaranteed size of a uniform binding
+
+_DISPATCHES_PER_BATCH = 16
+_VALUE_BYTES_PER_BATCH = 4 * UNIFORM_BYTES
+_MAX_BATCHES_IN_FLIGHT = 64
+_WAIT_SLICE_SECONDS = 0.05  # Python looks for Ctrl-C between slices
+
+
+class Binding(NamedTuple):
+    """An image as a dispatch needs it."""
+
+    block: Block
+    range: tuple[_native.Buffer, int, int]  # buffer, offset, bytes
+    geometry: bytes  # a Plane of shaders/include/grid.glsl
+
+
+class Launch:
+    """A kernel, the size of its grid in invocations, and the contents of its uniform bindings."""
+
+    __slots__ = ("groups", "value_offsets", "values", "variant")
+
+    def __init__(self, variant: Variant, grid: tuple[int, int, int], values: Sequence[bytes]) -> None:
+        self.variant = variant
+        self.groups = (-(-grid[0] // variant.workgroup[0]), -(-grid[1] // variant.workgroup[1]), grid[2])
+        self.values = b""
+        self.value_offsets = []
+        for data in values:
+            self.value_offsets.append(len(self.values))
+            self.values += data.ljust(round_up(len(data), ALIGNMENT), b"\0")
+
+
+@lru_cache(maxsize=256)
+def _split(groups: tuple[int, int, int], most: tuple[int, int, int]) -> list[tuple[bytes, tuple[int, int, int]]]:
+    """Cut a grid of workgroups into parts that the device accepts: each one's packed origin, and size."""
+    xs, ys, zs = (
+        [(start, min(step, count - start)) for start in range(0, count, step)]
+        for count, step in zip(groups, most, strict=True)
+    )
+    return [(struct.pack("3I", x, y, z), (nx, ny, nz)) for z, nz in zs for y, ny in ys for x, nx in xs]
+
+
+class _Batch:
+    """A sequence, and the buffer of the values that its dispatches read. Both are used over and over."""
+
+    def __init__(self, device: Device) -> None:
+        self.sequence = _native.Sequence(device.handle, _DISPATCHES_PER_BATCH)
+        # Uniforms are always bound at their full size, so the last ones need room after them.
+        size = _VALUE_BYTES_PER_BATCH + UNIFORM_BYTES
+        self.values = _native.Buffer(device.handle, size, device.memory_types.values, True)
+        self.value_bytes = 0
+        self.dispatches = 0
+
+
+class Queue:
+    """A device's queue. Submissions are numbered from 1: a number is a ticket to wait on."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._barriers = Barriers()
+        self._open: _Batch | None = None
+        self._in_flight: deque[_Batch] = deque()
+        self._spare: list[_Batch] = []
+        self._submitted = 0
+
+    def dispatch(self, launch: Launch, reads: Sequence[Binding], writes: Sequence[Binding]) -> None:
+        """Record a kernel. Its storage bindings are `reads` and then `writes`, which it may also read."""
+        pipeline = pipeline_for(self._device, launch.variant)
+        _, storage, geometries = zip(*reads, *writes, strict=True)
+        geometry = b"".join(geometries)
+        for origin, groups in _split(launch.groups, self._device.capabilities.max_groups):
+            batch = self._open
+            if batch and (
+                batch.dispatches == _DISPATCHES_PER_BATCH
+                or batch.value_bytes + len(launch.values) > _VALUE_BYTES_PER_BATCH
+            ):
+                self.submit()
+            batch = self._prepare([read.block for read in reads], [write.block for write in writes])
+            batch.values.write(batch.value_bytes, launch.values)
+            uniforms = [(batch.values, batch.value_bytes + at, UNIFORM_BYTES) for at in launch.value_offsets]
+            batch.value_bytes += len(launch.values)
+            batch.dispatches += 1
+            batch.sequence.dispatch(pipeline, storage, uniforms, origin + geometry, groups)
+
+    def copy(self, source: Block, source_start: int, target: Block, target_start: int, size: int) -> None:
+        """Record a copy of `size` bytes."""
+        self._prepare((source,), (target,)).sequence.copy(
+            source.buffer, source.offset + source_start, target.buffer, target.offset + target_start, size
+        )
+
+    def submit_for_host(self) -> int:
+        """Submit what is recorded; once the returned ticket is done, the CPU can read what was written."""
+        self._barriers.before_host_read(self._batch().sequence)
+        self.submit()
+        return self._submitted
+
+    def submit(self) -> None:
+        """Submit what is recorded, if anything."""
+        if batch := self._open:
+            self._open = None
+            batch.sequence.submit()
+            self._in_flight.append(batch)
+            self._submitted += 1
+
+    def done(self, ticket: int) -> bool:
+        """Tell, without waiting, whether a submission and all before it have finished."""
+        while ticket > self._submitted - len(self._in_flight):
+            if not (self._in_flight and self._in_flight[0].sequence.finished()):
+                return False
+            self._retire()
+        return True
+
+    def wait(self, ticket: int) -> None:
+        """Wait until a submission and all before it have finished."""
+        if ticket > self._submitted:
+            self.submit()
+        while self._in_flight and ticket > self._submitted - len(self._in_flight):
+            if self._in_flight[0].sequence.wait(_WAIT_SLICE_SECONDS):
+                self._retire()
+
+    def wait_idle(self) -> None:
+        """Wait for everything recorded so far."""
+        self.wait(self._submitted + 1)
+
+    @contextmanager
+    def timed(self) -> Iterator[Callable[[], float]]:
+        """Time the enclosed work on the device's clock. Afterwards, what this yields returns the seconds."""
+        stamps = _native.Timestamps(self._device.handle, 2)
+
+        def seconds() -> float:
+            self.wait_idle()
+            start, stop = stamps.read()
+            return (stop - start) * self._device.seconds_per_tick
+
+        self._batch().sequence.timestamp(stamps, 0)
+        yield seconds
+        self._batch().sequence.timestamp(stamps, 1)
+        self.submit()
+
+    def _prepare(self, reads: Sequence[Block], writes: Sequence[Block]) -> _Batch:
+        batch = self._batch()
+        self._barriers.before(batch.sequence, reads, writes)
+        for block in (*reads, *writes):
+            block.ticket = self._submitted + 1
+        return batch
+
+    def _batch(self) -> _Batch:
+        if self._open is None:
+            if not self._spare:
+                oldest = self._submitted - len(self._in_flight) + 1
+                if not self.done(oldest) and len(self._in_flight) == _MAX_BATCHES_IN_FLIGHT:
+                    self.wait(oldest)
+            self._open = self._spare.pop() if self._spare else _Batch(self._device)
+        return self._open
+
+    def _retire(self) -> None:
+        batch = self._in_flight.popleft()
+        batch.sequence.clear()
+        batch.value_bytes = batch.dispatches = 0
+        self._spare.append(batch)

@@ -1,0 +1,108 @@
+"""Moving pixels between arrays and dense surfaces."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vkvision.device.discovery import Device
+from vkvision.native import _native
+from vkvision.runtime.memory import Block
+from vkvision.runtime.queue import Queue
+from vkvision.runtime.spec import Spec
+from vkvision.runtime.surface import Surface
+
+# Staged images move in bands, so that the CPU copies one while the bus carries another.
+_BAND_BYTES = 2 << 20
+_BANDS_IN_FLIGHT = 8
+
+
+def _byte_rows(array: NDArray[Any], spec: Spec) -> NDArray[np.uint8]:
+    """Return an array's rows as bytes in this machine's order: a view if possible, else a copy."""
+    rows = np.asarray(array, spec.dtype).reshape(-1, spec.row_elements)
+    if rows.strides[1] != rows.itemsize:
+        rows = np.ascontiguousarray(rows)
+    return rows.view(np.uint8)
+
+
+def _bands(rows: NDArray[np.uint8], pitch: int) -> Iterator[tuple[NDArray[np.uint8], int, int]]:
+    """Yield each band's rows, with its start and its size in the surface."""
+    step = max(_BAND_BYTES // pitch, 1)
+    for first in range(0, len(rows), step):
+        band = rows[first : first + step]
+        yield band, first * pitch, (len(band) - 1) * pitch + band.shape[1]
+
+
+class _Staging:
+    """Host-visible buffers for one direction, taken in turn."""
+
+    def __init__(self, device: Device, queue: Queue, memory_types: list[int]) -> None:
+        self._device, self._queue, self._memory_types = device, queue, memory_types
+        self.free: deque[Block] = deque()
+
+    def take(self, size: int) -> Block:
+        """Return a block that no work uses. Append it to `free` when its next use is recorded."""
+        if self.free and (len(self.free) >= _BANDS_IN_FLIGHT or self._queue.done(self.free[0].ticket)):
+            self._queue.wait(self.free[0].ticket)
+            if (block := self.free.popleft()).size >= size:
+                return block
+        size = max(size, _BAND_BYTES)
+        return Block(_native.Buffer(self._device.handle, size, self._memory_types, True), 0, size)
+
+
+class Transfers:
+    """Uploads and downloads on one queue."""
+
+    def __init__(self, device: Device, queue: Queue) -> None:
+        self._queue = queue
+        self._mapped = device.capabilities.unified_memory
+        self._up = _Staging(device, queue, device.memory_types.upload)
+        self._down = _Staging(device, queue, device.memory_types.download)
+
+    def upload(self, array: NDArray[Any], surface: Surface) -> None:
+        """Queue the array's pixels for the surface. The array may change as soon as this returns."""
+        rows, block = _byte_rows(array, surface.spec), surface.lease.block
+        if self._mapped and self._queue.done(block.ticket):
+            block.buffer.write_rows(block.offset + surface.start, surface.pitch, rows)
+            return
+        for band, start, size in _bands(rows, surface.pitch):
+            staging = self._up.take(size)
+            staging.buffer.write_rows(0, surface.pitch, band)
+            self._queue.copy(staging, 0, block, surface.start + start, size)
+            self._queue.submit()
+            self._up.free.append(staging)
+
+    def download(self, surface: Surface, array: NDArray[Any]) -> None:
+        """Wait for the surface's pixels, and put them in an array of the same shape."""
+        spec = surface.spec
+        direct = array.flags.c_contiguous and array.dtype == spec.dtype
+        target = array if direct else np.empty(spec.shape, spec.dtype)
+        rows, block = _byte_rows(target, spec), surface.lease.block
+        if self._mapped:
+            self._queue.wait(self._queue.submit_for_host())
+            block.buffer.read_rows(block.offset + surface.start, surface.pitch, rows)
+        else:
+            self._download_staged(surface, rows)
+        if not direct:
+            array[...] = target
+
+    def _download_staged(self, surface: Surface, rows: NDArray[np.uint8]) -> None:
+        underway: deque[tuple[Block, NDArray[np.uint8]]] = deque()
+
+        def collect() -> None:
+            staging, band = underway.popleft()
+            self._queue.wait(staging.ticket)
+            staging.buffer.read_rows(0, surface.pitch, band)
+            self._down.free.append(staging)
+
+        for band, start, size in _bands(rows, surface.pitch):
+            if len(underway) == _BANDS_IN_FLIGHT:
+                collect()
+            staging = self._down.take(size)
+            self._queue.copy(surface.lease.block, surface.start + start, staging, 0, size)
+            self._queue.submit_for_host()
+            underway.append((staging, band))
+        while underway:
+            collect()
