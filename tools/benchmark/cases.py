@@ -1,0 +1,121 @@
+"""What is timed, and what it is meant to reach."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+PAD = 3  # odd, so that 16-bit pixels change places within their words
+
+
+class Target(NamedTuple):
+    """A goal: our speed is at least `ratio` times that of `versus`."""
+
+    versus: str  # "limit", "NPP", "OpenCV", or "easy" for the same case at its easiest
+    ratio: float
+
+
+@dataclass(frozen=True)
+class Case:
+    """One row of the table."""
+
+    operator: str  # "derivative", "pad", "correlate" or "warp_affine"
+    dtype: str
+    height: int
+    width: int
+    channels: int = 1
+    window: int = 0
+    separable: bool = False
+    zoom: float = 0.7  # source pixels per result pixel; at 0.7 a 30° turn reads nothing outside
+    border: str = "replicate"
+    on_host: bool = False  # numpy to numpy
+    target: Target | None = None
+    easy: "Case | None" = None
+
+    @property
+    def name(self) -> str:
+        words = [self.operator, f"{self.window}×{self.window}" if self.window else "", "separable" * self.separable]
+        words += ["RGB" * (self.channels == 3), np.dtype(self.dtype).kind + str(8 * np.dtype(self.dtype).itemsize)]
+        notes = [f"zoom {self.zoom}" * (self.zoom != Case.zoom), f"{self.width} wide" * (self.width % 2)]
+        notes += [self.border * (self.border != Case.border), "numpy to numpy" * self.on_host]
+        return ", ".join(filter(None, [" ".join(filter(None, words)), *notes]))
+
+    def image(self) -> Array:
+        return _noise((self.height, self.width, self.channels)[: 2 + (self.channels > 1)], self.dtype)
+
+    def kernel(self) -> Array:
+        """Small positive integers; symmetric about the centre, so that flipping or not makes no difference."""
+        taps = np.random.default_rng(self.window).integers(1, 9, (self.window, self.window), np.int32)
+        taps = taps + taps[::-1, ::-1]
+        return np.outer(taps[self.window // 2], taps[:, self.window // 2]) if self.separable else taps
+
+    def matrix(self) -> Array:
+        """A 30° turn about the centre, from the result to the image."""
+        cos, sin = self.zoom * math.cos(math.pi / 6), self.zoom * math.sin(math.pi / 6)
+        linear, centre = np.array([[cos, -sin], [sin, cos]]), np.array([self.width - 1, self.height - 1]) / 2
+        return np.column_stack([linear, centre - linear @ centre])
+
+    def arguments(self) -> dict[str, Any]:
+        """The arguments of our operator, and of its model, after the image."""
+        arguments: dict[str, Any] = {"border": self.border}
+        if self.operator == "pad":
+            arguments.update(size=PAD)
+        elif self.operator == "correlate":
+            arguments.update(kernel=self.kernel(), divisor="auto")
+        elif self.operator == "warp_affine":
+            arguments.update(matrix=self.matrix())
+        return arguments
+
+
+class Contender(NamedTuple):
+    """One library's way to do a case."""
+
+    call: Callable[[int], object]  # does the work once, on input number (argument mod ROTATION)
+    wait: Callable[[], object]
+    results: Callable[[], list[Array]]  # of the last call
+    expected: Callable[[], list[Array]] | None = None  # where the work is only similar to ours
+
+
+ROTATION = 3  # copies of the input that a GPU takes turns on, so that none is still in its cache
+
+
+@lru_cache(maxsize=2)
+def _noise(shape: tuple[int, ...], dtype: str) -> Array:
+    noise = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    return noise.astype(dtype) if dtype == "uint8" else (noise * np.float32(1.001)).astype(dtype)
+
+
+def all_cases(side: int, frame: tuple[int, int]) -> Iterator[Case]:
+    """Yield the cases for square images on the device, and for a frame (height, width) on the host."""
+
+    def square(operator: str, dtype: str, target: Target | None, **more: Any) -> Case:
+        return Case(operator, dtype, side, side, target=target, **more)
+
+    derivative = square("derivative", "uint8", Target("limit", 0.9))
+    filters = [square("correlate", "uint8", Target("NPP", x), window=n) for n, x in ((3, 1.5), (5, 2), (9, 8))]
+    warp = square("warp_affine", "uint8", Target("NPP", 1.3))
+    pads = [square("pad", dtype, Target("limit", 0.85)) for dtype in ("float16", "float32")]
+    yield from (derivative, *pads, *filters, warp)
+    for dtype, channels in (("uint8", 3), ("float32", 1)):
+        for case in (*filters, warp):
+            yield replace(case, dtype=dtype, channels=channels, target=Target("NPP", 1))
+
+    for easy in (derivative, pads[0], filters[0], filters[1], warp):
+        for change in ({"width": side - 1}, {"border": "constant"}, {"border": "reflect101"}):
+            yield replace(easy, **change, target=Target("easy", 1 / 1.1), easy=easy)  # type: ignore[arg-type]
+
+    zoomed_out = square("warp_affine", "uint8", None, zoom=1.1)
+    yield zoomed_out
+    for border in ("constant", "reflect101"):
+        yield replace(zoomed_out, border=border, target=Target("easy", 1 / 1.1), easy=zoomed_out)
+    yield square("correlate", "uint8", None, window=15, separable=True)
+    yield square("correlate", "uint8", None, window=15)
+
+    for case in (filters[1], warp):
+        yield replace(case, height=frame[0], width=frame[1], on_host=True, target=Target("OpenCV", 1.5))

@@ -1,0 +1,86 @@
+"""Runs a case for every library, and checks what each one computed."""
+
+import importlib
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmark import ours
+from benchmark.cases import Array, Case
+from benchmark.timing import seconds_per_call
+
+PEERS = ("NPP", "CuPy", "OpenCV")
+
+
+class Row(NamedTuple):
+    """A case's seconds per call: "ours", "limit" and each peer's best. None marks a wrong result."""
+
+    case: Case
+    seconds: dict[str, float | None]
+
+
+@cache
+def peers() -> dict[str, ModuleType]:
+    """Return the peers that are installed and have a device."""
+    found = {}
+    for name in PEERS:
+        try:
+            found[name] = importlib.import_module(f"benchmark.peer_{name.lower()}")
+        except (ImportError, RuntimeError) as error:
+            print(f"without {name}: {error}", file=sys.stderr)
+    return found
+
+
+@cache
+def _copy_seconds(size: int) -> float:
+    libraries = [ours, *([peers()["CuPy"]] if "CuPy" in peers() else [])]
+    return min(seconds_per_call(copy.call, copy.wait) for library in libraries for copy in library.copies(size))
+
+
+def agree(first: list[Array], second: list[Array], tolerance: float) -> bool:
+    """Tell whether two lists of images differ nowhere by more than the tolerance."""
+    if [image.shape for image in first] != [image.shape for image in second]:
+        return False
+
+    def close(a: Array, b: Array) -> bool:
+        return bool(np.abs(np.subtract(a, b, dtype=np.float32)).max() <= tolerance)
+
+    bands = [[image[y : y + 64] for image in images for y in range(0, len(image), 64)] for images in (first, second)]
+    with ThreadPoolExecutor() as pool:
+        return all(pool.map(close, *bands))
+
+
+def _tolerance(case: Case) -> float:
+    if case.operator == "warp_affine":
+        return 2  # peers hold coordinates in float32, and the image is noise
+    if case.operator == "correlate":
+        return 1 + case.separable if case.dtype == "uint8" else 0.01  # some truncate, in each pass
+    return 0
+
+
+def measure(case: Case, warm_up: float) -> Row:
+    """Time and check a case. Our result must equal the model's, and each peer's must agree with ours."""
+    contender = ours.contender(case)
+    results = contender.results()
+    right = ours.equals_model(case, results)
+    # An idle GPU lowers its clocks, and the checks leave it idle.
+    seconds = {"ours": seconds_per_call(contender.call, contender.wait, warm_up) if right else None}
+    del contender
+    if not case.on_host:
+        moved = case.image().nbytes + sum(result.nbytes for result in results)
+        seconds["limit"] = _copy_seconds(moved // 32 * 16)
+
+    for name, peer in peers().items():
+        if case.easy and name != "OpenCV":
+            continue  # these rows compare us with ourselves; one peer is enough to check them
+        for each in peer.contenders(case):
+            time = seconds_per_call(each.call, each.wait, warm_up)
+            if agree(each.results(), each.expected() if each.expected else results, _tolerance(case)):
+                seconds[name] = min(time, seconds.get(name) or time)
+            else:
+                seconds.setdefault(name, None)
+    return Row(case, seconds)

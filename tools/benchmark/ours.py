@@ -1,0 +1,89 @@
+"""vkvision as a contender, and the check of its output against the model."""
+
+import statistics
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+import vkvision as vk
+from benchmark.cases import ROTATION, Array, Case, Contender
+from vkvision import reference
+from vkvision.runtime.context import current_context
+from vkvision.runtime.surface import record_copy
+
+_CHECKED_ROWS = 24
+
+
+def _as_list(result: Any) -> list[Any]:
+    return list(result) if isinstance(result, tuple) else [result]
+
+
+def contender(case: Case) -> Contender:
+    """Call the public operator, which allocates its own result."""
+    image, operator, arguments = case.image(), getattr(vk, case.operator), case.arguments()
+    inputs = [image if case.on_host else vk.upload(image) for _ in range(ROTATION)]
+
+    def call(i: int) -> Any:
+        return operator(inputs[i % ROTATION], **arguments)
+
+    return Contender(call, vk.synchronize, lambda: [r if case.on_host else r.numpy() for r in _as_list(call(0))])
+
+
+def copies(size: int) -> Iterator[Contender]:
+    """Yield the plain copies of about `size` bytes that Vulkan offers: a command, and a shader."""
+    context = current_context()
+    target, *sources = (vk.empty((-(-size // 8192), 8192), np.uint8)._surface for _ in range(1 + ROTATION))
+
+    def by_command(i: int) -> None:
+        context.queue.copy(sources[i % ROTATION].lease.block, 0, target.lease.block, 0, size)
+        context.queue.submit()
+
+    def by_shader(i: int) -> None:
+        record_copy(context.queue, sources[i % ROTATION], target)
+        context.queue.submit()
+
+    for call in (by_command, by_shader):
+        yield Contender(call, vk.synchronize, list)
+
+
+def equals_model(case: Case, results: list[Array]) -> bool:
+    """Compare whole rows at the top, and for all but warps at the bottom too. The model is too slow for more."""
+    image, rows, model = case.image(), _CHECKED_ROWS, getattr(reference, case.operator)
+    if case.operator == "warp_affine":
+        expected, parts = model(image, shape=(rows, case.width), **case.arguments()), [slice(rows)]
+    else:
+        ends = np.concatenate([image[: 2 * rows], image[-2 * rows :]])
+        expected, parts = model(ends, **case.arguments()), [slice(rows), slice(-rows, None)]
+    tolerance = 1e-3 if case.dtype == "float32" and case.operator != "pad" else 0
+    return all(
+        np.allclose(got[part], wanted[part], rtol=0, atol=tolerance)
+        for got, wanted in zip(results, _as_list(expected), strict=True)
+        for part in parts
+    )
+
+
+def host_seconds() -> dict[str, float]:
+    """Return how long calls on a Tensor take to return, when the device keeps up."""
+    image = vk.upload(np.zeros((64, 64), np.uint8))
+    kernel, matrix = np.arange(25).reshape(5, 5), np.array([[0.9, 0.1, 0], [-0.1, 0.9, 0]])
+    matrices = iter(matrix + np.arange(1000).reshape(-1, 1, 1) * 1e-4)
+    calls = {
+        "derivative": lambda: vk.derivative(image),
+        "pad": lambda: vk.pad(image, 3),
+        "correlate 5×5": lambda: vk.correlate(image, kernel, divisor="auto"),
+        "warp_affine": lambda: vk.warp_affine(image, matrix),
+        "warp_affine, a new matrix each time": lambda: vk.warp_affine(image, next(matrices)),
+    }
+    medians = {}
+    for name, call in calls.items():
+        times = []
+        for i in range(1000):
+            start = time.perf_counter()
+            call()
+            times.append(time.perf_counter() - start)
+            if i % 20 == 0:
+                vk.synchronize()
+        medians[name] = statistics.median(times)
+    return medians

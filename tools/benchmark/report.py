@@ -1,0 +1,54 @@
+"""The results, as Markdown."""
+
+from collections.abc import Iterable
+
+from benchmark.cases import Case
+from benchmark.measure import Row
+
+_HOST_TARGET_SECONDS = 50e-6
+
+
+def line(cells: Iterable[str]) -> str:
+    """Return a row of a table."""
+    return f"| {' | '.join(cells)} |"
+
+
+def header(peers: Iterable[str]) -> str:
+    """Return the head of the main table."""
+    titles = ["Case", "vkvision, µs", "Share of the limit", *(f"{peer}, µs" for peer in peers), "Target", "Reached"]
+    return f"{line(titles)}\n{line(['---', *['--:'] * (len(titles) - 3), '---', '---'])}"
+
+
+def format_row(row: Row, peers: Iterable[str], earlier: dict[Case, Row]) -> str:
+    """Return a case's row. `earlier` has the easy case that it may be measured against."""
+    seconds = dict(row.seconds)
+    if row.case.easy in earlier:
+        seconds["easy"] = earlier[row.case.easy].seconds["ours"]
+    ours, limit = seconds["ours"], seconds.get("limit")
+
+    def time(name: str) -> str:
+        if name not in seconds:
+            return ""
+        return f"{value * 1e6:.0f}" if (value := seconds[name]) else "differs"
+
+    goal = reached = ""
+    if target := row.case.target:
+        goal = _ratio(target.versus, target.ratio)
+        if ours and (other := seconds.get(target.versus)):
+            reached = _ratio(target.versus, other / ours) + ("" if other / ours >= target.ratio else ": **missed**")
+    share = f"{limit / ours:.0%}" if ours and limit else ""
+    return line([row.case.name, time("ours"), share, *map(time, peers), goal, reached])
+
+
+def _ratio(versus: str, ratio: float) -> str:
+    if versus == "limit":
+        return f"{ratio:.0%} of the limit"
+    return f"{1 / ratio - 1:+.0%} time" if versus == "easy" else f"{ratio:.3g}× {versus}"
+
+
+def host_table(seconds: dict[str, float]) -> str:
+    """Return the table of the time that calls take to return."""
+    rows = [line(["Call on a Tensor", f"Host time, µs (target {_HOST_TARGET_SECONDS * 1e6:.0f})"]), line(["---", "--:"])]
+    for name, value in seconds.items():
+        rows.append(line([name, f"{value * 1e6:.0f}" + ("" if value <= _HOST_TARGET_SECONDS else ": **missed**")]))
+    return "\n".join(rows)
