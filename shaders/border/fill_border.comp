@@ -18,22 +18,9 @@ layout(binding = 4) uniform Params {
 #include "read.glsl"
 #include "store.glsl"
 
-int skip_gap(int position, int axis) { return position + (position < p.gap_start[axis] ? 0 : p.gap_length[axis]); }
-
 void main() {
-    int x = skip_gap(p.first.x / 16 + grid_position().x, 0), y = p.first.y + grid_position().y;
-    if (16 * x >= p.end.x) return;
-
-    ivec2 from = ivec2(x * RUN, y) - p.origin;
-    bool whole = y + ROWS <= min(p.end.y, p.gap_start.y);
-    if (whole && inside_source(from, from + ivec2(RUN, ROWS))) {
-        uvec4 runs[ROWS];
-        [[unroll]] for (int r = 0; r < ROWS; r++) runs[r] = load_span(from + ivec2(0, r), RUN);
-        [[unroll]] for (int r = 0; r < ROWS; r++) store_bytes(ivec2(x, y + r), runs[r], p.first.x, p.end.x);
-        return;
-    }
-    [[dont_unroll]] for (int r = 0; r < ROWS; r++) {
-        int row = skip_gap(y + r, 1);
-        if (row < p.end.y) store_bytes(ivec2(x, row), read_run(ivec2(from.x, row - p.origin.y)), p.first.x, p.end.x);
-    }
+    ivec2 at = p.first / ivec2(16, 1) + grid_position();
+    at += p.gap_length * ivec2(greaterThanEqual(at, p.gap_start));
+    if (16 * at.x >= p.end.x || at.y >= p.end.y) return;
+    store_bytes(at, read_run(at * ivec2(RUN, 1) - p.origin), p.first.x, p.end.x);
 }

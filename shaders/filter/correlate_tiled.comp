@@ -1,5 +1,5 @@
 #version 450
-// Correlation through shared memory, with the window's size compiled in: the fast path of correlate.comp.
+// Correlation with the window's size compiled in and its rows in registers: the fast path of correlate.comp.
 //
 // WINDOW_WIDTH, WINDOW_HEIGHT, ANCHOR_X: the window. UNROLL_ROWS: unroll over its rows too.
 // TAP_BYTES, 1 or 2: U8 pixels meet the taps four at a time, in packed dot products, one tap byte after another.
@@ -75,22 +75,34 @@ Number add_window_row(Number sum, int row, int first) {
 }
 #endif
 
+// Adds a row of the window to all of this invocation's sums.
+void add_row(int pass, int row, bool from_tile) {
+    [[unroll]] for (int r = 0; r < ROWS; r++) {
+        [[unroll]] for (int x = 0; x < SPAN; x++) {
+            uvec4 run = tile_run(ivec2(x, r + row), p.anchor.y, from_tile);
+            [[unroll]] for (int i = 0; i < SRC_WORDS; i++) words[x * SRC_WORDS + i] = run[i];
+        }
+        [[unroll]] for (int i = 0; i < RUN; i++)
+            sums[r][i] = add_window_row(sums[r][i], pass * WINDOW_HEIGHT + row, START + i);
+    }
+}
+
+void start_pass(int pass) {
+    [[unroll]] for (int r = 0; r < ROWS; r++)
+        [[unroll]] for (int i = 0; i < RUN; i++) sums[r][i] = pass == 0 ? Number(0) : sums[r][i] * 256;
+}
+
 void main() {
-    load_tile(p.anchor.y);
-
-    [[unroll]] for (int pass = 0; pass < PASSES; pass++) {
-        [[unroll]] for (int r = 0; r < ROWS; r++)
-            [[unroll]] for (int i = 0; i < RUN; i++) sums[r][i] = pass == 0 ? Number(0) : sums[r][i] * 256;
-
-        OVER_ROWS for (int row = 0; row < WINDOW_HEIGHT; row++) {
-            [[unroll]] for (int r = 0; r < ROWS; r++) {
-                [[unroll]] for (int x = 0; x < SPAN; x++) {
-                    uvec4 run = tile_run(x, r + row);
-                    [[unroll]] for (int i = 0; i < SRC_WORDS; i++) words[x * SRC_WORDS + i] = run[i];
-                }
-                [[unroll]] for (int i = 0; i < RUN; i++)
-                    sums[r][i] = add_window_row(sums[r][i], pass * WINDOW_HEIGHT + row, START + i);
-            }
+    if (tile_is_inside(p.anchor.y)) {
+        [[unroll]] for (int pass = 0; pass < PASSES; pass++) {
+            start_pass(pass);
+            OVER_ROWS for (int row = 0; row < WINDOW_HEIGHT; row++) add_row(pass, row, false);
+        }
+    } else {
+        load_tile(p.anchor.y);
+        [[dont_unroll]] for (int pass = 0; pass < PASSES; pass++) {
+            start_pass(pass);
+            [[dont_unroll]] for (int row = 0; row < WINDOW_HEIGHT; row++) add_row(pass, row, true);
         }
     }
 

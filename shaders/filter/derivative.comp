@@ -27,32 +27,18 @@ void main() {
     ivec2 run = grid_position(), at = run * ivec2(RUN, 1);
     if (!inside_result(run)) return;
 
-    if (inside_source(at - X - Y, at + ivec2(RUN, ROWS) + X + Y)) {
-        uvec4 gx[ROWS], gy[ROWS];
-        [[unroll]] for (int r = 0; r < ROWS; r++) {
-#ifdef GRAD_X
-            gx[r] = difference(load_span(at + r * Y + X, RUN), load_span(at + r * Y - X, RUN));
-#endif
-#ifdef GRAD_Y
-            gy[r] = difference(load_aligned(at + (r + 1) * Y), load_aligned(at + (r - 1) * Y));
-#endif
-        }
-        [[unroll]] for (int r = 0; r < ROWS; r++) {
-#ifdef GRAD_X
-            store(0, run + r * Y, gx[r]);
-#endif
-#ifdef GRAD_Y
-            store(OUTPUTS - 1, run + r * Y, gy[r]);
-#endif
-        }
-        return;
+    uvec4 left, right, above, below;  // the compiler drops those that are not used
+    if (inside_source(at - X - Y, at + ivec2(RUN, 1) + X + Y)) {
+        left = load_span(at - X, RUN), right = load_span(at + X, RUN);
+        above = load_run(run - Y), below = load_run(run + Y);
+    } else {
+        left = read_run(at - X), right = read_run(at + X);
+        above = read_run(at - Y), below = read_run(at + Y);
     }
-    [[dont_unroll]] for (int r = 0; r < ROWS; r++, run += Y, at += Y) {
 #ifdef GRAD_X
-        store(0, run, difference(read_run(at + X), read_run(at - X)));
+    store(0, run, difference(right, left));
 #endif
 #ifdef GRAD_Y
-        store(OUTPUTS - 1, run, difference(read_run(at + Y), read_run(at - Y)));
+    store(OUTPUTS - 1, run, difference(below, above));
 #endif
-    }
 }

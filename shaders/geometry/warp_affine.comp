@@ -46,8 +46,5 @@ void main() {
     uint element = uint(run.x) * RUN;
     int channel = GROUP == CHANNELS ? 0 : int(element % CHANNELS);
     Point start = advance(advance(p.origin, times(p.per_column, element / CHANNELS)), times(p.per_row, run.y));
-    [[dont_unroll]] for (int r = 0; r < ROWS; r++) {
-        store(0, run + ivec2(0, r), warp_run(start, channel));
-        start = advance(start, p.per_row);
-    }
+    store(0, run, warp_run(start, channel));
 }

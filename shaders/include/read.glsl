@@ -1,4 +1,4 @@
-// Reading the input, which is binding 0. Positions are (element, row).
+// Reading the input, which is binding 0. Positions are (element, row) unless said otherwise.
 // `load_` functions take positions inside the image; `read_` functions take any, and apply the border.
 // Define SOURCE_REGION as an ivec4 (x, y, w, h) to make that rectangle the image.
 #ifndef READ_GLSL
@@ -23,9 +23,9 @@ bool inside_source(ivec2 first, ivec2 last) {
     return all(greaterThanEqual(first, ivec2(0))) && all(lessThanEqual(last, source_elements()));
 }
 
-// The run that starts at a multiple of RUN, in one load. Its end may be the row's padding.
-uvec4 load_aligned(ivec2 at) {
-    uint row = source_row(at.y), run = source_column(at.x) / RUN;
+// Run number at.x of a row, counted from the image's edge and not the region's. It may end in padding.
+uvec4 load_run(ivec2 at) {
+    uint row = source_row(at.y), run = at.x;
 #if SRC_WORDS == 4
     return source_chunks[row + run];
 #elif SRC_WORDS == 2
@@ -63,8 +63,10 @@ uint read_mapped(ivec2 pixel, int channel) {
 
 uvec4 read_run(ivec2 at) {
     int y = border_index(at.y, source_pixels().y);
-    if (inside_source(ivec2(at.x, y), ivec2(at.x + RUN, y + 1)))
-        return source_column(at.x) % RUN == 0 ? load_aligned(ivec2(at.x, y)) : load_span(ivec2(at.x, y), RUN);
+    if (inside_source(ivec2(at.x, y), ivec2(at.x + RUN, y + 1))) {
+        uint column = source_column(at.x);
+        return column % RUN == 0 ? load_run(ivec2(column / RUN, y)) : load_span(ivec2(at.x, y), RUN);
+    }
 
     int x = at.x < 0 ? -1 - int(uint(-1 - at.x) / CHANNELS) : int(uint(at.x) / CHANNELS);
     int channel = at.x - x * CHANNELS;

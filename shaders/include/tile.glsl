@@ -1,4 +1,5 @@
-// A workgroup's part of the input in shared memory, with a halo, and with the border already applied.
+// A workgroup's part of the input, with a halo. A tile that lies inside the image is read where it is. One at
+// an edge is first built in shared memory, border included, so that either way reading it takes no branch.
 // Define HALO_LEFT and HALO_RIGHT (in runs) and HALO_ROWS (above and below together) first.
 #ifndef TILE_GLSL
 #define TILE_GLSL
@@ -43,9 +44,16 @@ void apply_border(ivec2 corner) {
     }
 }
 
-// Every invocation of the group must call this.
+ivec2 tile_corner(int rows_above) { return group_position() - ivec2(HALO_LEFT, rows_above); }
+
+bool tile_is_inside(int rows_above) {
+    ivec2 corner = tile_corner(rows_above);
+    return inside_source(corner * ivec2(RUN, 1), (corner + ivec2(TILE_WIDTH, TILE_HEIGHT)) * ivec2(RUN, 1));
+}
+
+// Every invocation of the group must call this, or none.
 void load_tile(int rows_above) {
-    ivec2 corner = group_position() - ivec2(HALO_LEFT, rows_above);
+    ivec2 corner = tile_corner(rows_above);
     ivec2 last = ivec2((source_elements().x - 1) / RUN, source_elements().y - 1);
 
     // No branch comes between the loads, so they are all in flight together.
@@ -53,23 +61,21 @@ void load_tile(int rows_above) {
     [[unroll]] for (uint turn = 0; turn < TILE_TURNS; turn++) {
         uint index = min(gl_LocalInvocationIndex + turn * GROUP_SIZE, TILE_SIZE - 1);
         ivec2 at = clamp(corner + ivec2(index % TILE_WIDTH, index / TILE_WIDTH), ivec2(0), last);
-        loaded[turn] = Tiled(load_aligned(at * ivec2(RUN, 1)));
+        loaded[turn] = Tiled(load_run(at));
     }
     [[unroll]] for (uint turn = 0; turn < TILE_TURNS; turn++) {
         uint index = gl_LocalInvocationIndex + turn * GROUP_SIZE;
         if (index < TILE_SIZE) tile[index] = loaded[turn];
     }
     barrier();
-
-    if (!inside_source(corner * ivec2(RUN, 1), (corner + ivec2(TILE_WIDTH, TILE_HEIGHT)) * ivec2(RUN, 1))) {
-        apply_border(corner);
-        barrier();
-    }
+    apply_border(corner);
+    barrier();
 }
 
-// A run, counted in runs and rows from the top left of the halo around this invocation's own.
-uvec4 tile_run(int x, int y) {
-    return untile(tile[(gl_LocalInvocationID.y * ROWS + y) * TILE_WIDTH + gl_LocalInvocationID.x + x]);
+// The run that lies `offset` runs and rows from the top left of the halo around this invocation's own.
+uvec4 tile_run(ivec2 offset, int rows_above, bool loaded) {
+    ivec2 at = ivec2(gl_LocalInvocationID.xy) * ivec2(1, ROWS) + offset;
+    return loaded ? untile(tile[at.y * TILE_WIDTH + at.x]) : load_run(tile_corner(rows_above) + at);
 }
 
 #endif

@@ -19,7 +19,11 @@ def main() -> int:
     side = arguments.side or (512 if device.kind == "software" else 8192)
     frame = (2160 * side // 8192, 3840 * side // 8192)
 
-    print(f"{device.name}, driver {device.driver}", *(f"{name} {peer.VERSION}" for name, peer in peers().items()), sep="; ")
+    print(
+        f"{device.name}, driver {device.driver}",
+        *(f"{name} {peer.VERSION}" for name, peer in peers().items()),
+        sep="; ",
+    )
     print(f"{side}×{side} on the device; {frame[1]}×{frame[0]} from numpy to numpy\n")
     print(report.header(peers()))
     rows: dict[Case, Row] = {}

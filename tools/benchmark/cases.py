@@ -40,8 +40,15 @@ class Case:
 
     @property
     def name(self) -> str:
-        words = [self.operator, f"{self.window}×{self.window}" if self.window else "", "separable" * self.separable]
-        words += ["RGB" * (self.channels == 3), np.dtype(self.dtype).kind + str(8 * np.dtype(self.dtype).itemsize)]
+        words = [
+            self.operator,
+            f"{self.window}×{self.window}" if self.window else "",
+            "separable" * self.separable,
+        ]
+        words += [
+            "RGB" * (self.channels == 3),
+            np.dtype(self.dtype).kind + str(8 * np.dtype(self.dtype).itemsize),
+        ]
         notes = [f"zoom {self.zoom}" * (self.zoom != Case.zoom), f"{self.width} wide" * (self.width % 2)]
         notes += [self.border * (self.border != Case.border), "numpy to numpy" * self.on_host]
         return ", ".join(filter(None, [" ".join(filter(None, words)), *notes]))
@@ -50,7 +57,7 @@ class Case:
         return _noise((self.height, self.width, self.channels)[: 2 + (self.channels > 1)], self.dtype)
 
     def kernel(self) -> Array:
-        """Small positive integers; symmetric about the centre, so that flipping or not makes no difference."""
+        """Small positive integers, symmetric about the centre so that a flip makes no difference."""
         taps = np.random.default_rng(self.window).integers(1, 9, (self.window, self.window), np.int32)
         taps = taps + taps[::-1, ::-1]
         return np.outer(taps[self.window // 2], taps[:, self.window // 2]) if self.separable else taps
@@ -98,7 +105,9 @@ def all_cases(side: int, frame: tuple[int, int]) -> Iterator[Case]:
         return Case(operator, dtype, side, side, target=target, **more)
 
     derivative = square("derivative", "uint8", Target("limit", 0.9))
-    filters = [square("correlate", "uint8", Target("NPP", x), window=n) for n, x in ((3, 1.5), (5, 2), (9, 8))]
+    filters = [
+        square("correlate", "uint8", Target("NPP", x), window=n) for n, x in ((3, 1.5), (5, 2), (9, 8))
+    ]
     warp = square("warp_affine", "uint8", Target("NPP", 1.3))
     pads = [square("pad", dtype, Target("limit", 0.85)) for dtype in ("float16", "float32")]
     yield from (derivative, *pads, *filters, warp)
@@ -108,7 +117,7 @@ def all_cases(side: int, frame: tuple[int, int]) -> Iterator[Case]:
 
     for easy in (derivative, pads[0], filters[0], filters[1], warp):
         for change in ({"width": side - 1}, {"border": "constant"}, {"border": "reflect101"}):
-            yield replace(easy, **change, target=Target("easy", 1 / 1.1), easy=easy)  # type: ignore[arg-type]
+            yield replace(easy, **change, target=Target("easy", 1 / 1.1), easy=easy)
 
     zoomed_out = square("warp_affine", "uint8", None, zoom=1.1)
     yield zoomed_out

@@ -38,7 +38,9 @@ def peers() -> dict[str, ModuleType]:
 @cache
 def _copy_seconds(size: int) -> float:
     libraries = [ours, *([peers()["CuPy"]] if "CuPy" in peers() else [])]
-    return min(seconds_per_call(copy.call, copy.wait) for library in libraries for copy in library.copies(size))
+    return min(
+        seconds_per_call(copy.call, copy.wait) for library in libraries for copy in library.copies(size)
+    )
 
 
 def agree(first: list[Array], second: list[Array], tolerance: float) -> bool:
@@ -49,7 +51,10 @@ def agree(first: list[Array], second: list[Array], tolerance: float) -> bool:
     def close(a: Array, b: Array) -> bool:
         return bool(np.abs(np.subtract(a, b, dtype=np.float32)).max() <= tolerance)
 
-    bands = [[image[y : y + 64] for image in images for y in range(0, len(image), 64)] for images in (first, second)]
+    bands = [
+        [image[y : y + 64] for image in images for y in range(0, len(image), 64)]
+        for images in (first, second)
+    ]
     with ThreadPoolExecutor() as pool:
         return all(pool.map(close, *bands))
 

@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,9 @@ def contender(case: Case) -> Contender:
     def call(i: int) -> Any:
         return operator(inputs[i % ROTATION], **arguments)
 
-    return Contender(call, vk.synchronize, lambda: [r if case.on_host else r.numpy() for r in _as_list(call(0))])
+    return Contender(
+        call, vk.synchronize, lambda: [r if case.on_host else r.numpy() for r in _as_list(call(0))]
+    )
 
 
 def copies(size: int) -> Iterator[Contender]:
@@ -37,19 +39,21 @@ def copies(size: int) -> Iterator[Contender]:
     target, *sources = (vk.empty((-(-size // 8192), 8192), np.uint8)._surface for _ in range(1 + ROTATION))
 
     def by_command(i: int) -> None:
-        context.queue.copy(sources[i % ROTATION].lease.block, 0, target.lease.block, 0, size)
-        context.queue.submit()
+        with context:
+            context.queue.copy(sources[i % ROTATION].lease.block, 0, target.lease.block, 0, size)
+            context.start_work()
 
     def by_shader(i: int) -> None:
-        record_copy(context.queue, sources[i % ROTATION], target)
-        context.queue.submit()
+        with context:
+            record_copy(context.queue, sources[i % ROTATION], target)
+            context.start_work()
 
     for call in (by_command, by_shader):
         yield Contender(call, vk.synchronize, list)
 
 
 def equals_model(case: Case, results: list[Array]) -> bool:
-    """Compare whole rows at the top, and for all but warps at the bottom too. The model is too slow for more."""
+    """Compare the top rows, and for all but warps the bottom ones too. The model is too slow for more."""
     image, rows, model = case.image(), _CHECKED_ROWS, getattr(reference, case.operator)
     if case.operator == "warp_affine":
         expected, parts = model(image, shape=(rows, case.width), **case.arguments()), [slice(rows)]
@@ -69,7 +73,7 @@ def host_seconds() -> dict[str, float]:
     image = vk.upload(np.zeros((64, 64), np.uint8))
     kernel, matrix = np.arange(25).reshape(5, 5), np.array([[0.9, 0.1, 0], [-0.1, 0.9, 0]])
     matrices = iter(matrix + np.arange(1000).reshape(-1, 1, 1) * 1e-4)
-    calls = {
+    calls: dict[str, Callable[[], object]] = {
         "derivative": lambda: vk.derivative(image),
         "pad": lambda: vk.pad(image, 3),
         "correlate 5×5": lambda: vk.correlate(image, kernel, divisor="auto"),

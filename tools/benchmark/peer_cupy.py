@@ -17,7 +17,9 @@ wait = cupy.cuda.Device().synchronize
 def copies(size: int) -> Iterator[Contender]:
     """Yield a copy of `size` bytes."""
     target, *sources = (cupy.empty(size, np.uint8) for _ in range(1 + ROTATION))
-    yield Contender(lambda i: target.data.copy_from_device_async(sources[i % ROTATION].data, size), wait, list)
+    yield Contender(
+        lambda i: target.data.copy_from_device_async(sources[i % ROTATION].data, size), wait, list
+    )
 
 
 def contenders(case: Case) -> Iterator[Contender]:

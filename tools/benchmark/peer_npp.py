@@ -60,7 +60,9 @@ class _Image:
 
     def __init__(self, shape: tuple[int, ...], dtype: Any) -> None:
         self._shape, row = shape, int(np.prod(shape[1:]))
-        self._storage = cupy.zeros((shape[0], row + -row % (_ROW_ALIGNMENT // np.dtype(dtype).itemsize)), dtype)
+        self._storage = cupy.zeros(
+            (shape[0], row + -row % (_ROW_ALIGNMENT // np.dtype(dtype).itemsize)), dtype
+        )
         self.rows = self._storage[:, :row]
         self.pointer, self.step = c_void_p(self._storage.data.ptr), self._storage.strides[0]
         self.size = _Pair(shape[1], shape[0])
@@ -70,7 +72,7 @@ class _Image:
 
 
 def contenders(case: Case) -> Iterator[Contender]:
-    """Yield the ways to do a case. NPP's filters only replicate, and its warps leave the outside unwritten."""
+    """Yield the ways to do a case. NPP's filters only replicate, and its warps have no border."""
     if case.on_host or case.border != "replicate" or case.zoom != Case.zoom:
         return
     image, context = case.image(), _stream_context()
@@ -82,7 +84,10 @@ def contenders(case: Case) -> Iterator[Contender]:
     def contender(outputs: list[_Image], *calls: tuple[Any, ...], expected: Any = None) -> Contender:
         """Each call is a library, a function's name, and a function from the input to its arguments."""
         prepared = [
-            [(getattr(library, f"nppi{name}_Ctx"), (*arguments(source), context)) for library, name, arguments in calls]
+            [
+                (getattr(library, f"nppi{name}_Ctx"), (*arguments(source), context))
+                for library, name, arguments in calls
+            ]
             for source in inputs
         ]
 
@@ -96,7 +101,17 @@ def contenders(case: Case) -> Iterator[Contender]:
     def filtering(name: str, result: _Image, *more: Any, source: _Image | None = None) -> tuple[Any, ...]:
         def arguments(given: _Image) -> tuple[Any, ...]:
             read = source or given
-            return read.pointer, read.step, read.size, _Pair(), result.pointer, result.step, read.size, *more, _REPLICATE
+            return (
+                read.pointer,
+                read.step,
+                read.size,
+                _Pair(),
+                result.pointer,
+                result.step,
+                read.size,
+                *more,
+                _REPLICATE,
+            )
 
         return _FILTER, name, arguments
 
@@ -112,7 +127,9 @@ def contenders(case: Case) -> Iterator[Contender]:
     elif case.operator == "pad":
         big = _Image((case.height + 2 * PAD, case.width + 2 * PAD), image.dtype)
         to = (big.pointer, big.step, big.size, PAD, PAD)
-        yield contender([big], (_EXCHANGE, f"CopyReplicateBorder_{kind}", lambda s: (s.pointer, s.step, s.size, *to)))
+        yield contender(
+            [big], (_EXCHANGE, f"CopyReplicateBorder_{kind}", lambda s: (s.pointer, s.step, s.size, *to))
+        )
     elif case.operator == "correlate":
         result, kernel, side = _Image(image.shape, image.dtype), case.kernel(), case.window
         whole, weights = cupy.asarray(kernel, np.int32), cupy.asarray(kernel / kernel.sum(), np.float32)
@@ -127,10 +144,19 @@ def contenders(case: Case) -> Iterator[Contender]:
             yield contender(
                 [result],
                 filtering(f"FilterRowBorder32f_{kind}", between, c_void_p(row.data.ptr), side, side // 2),
-                filtering(f"FilterColumnBorder32f_{kind}", result, c_void_p(column.data.ptr), side, side // 2, source=between),
+                filtering(
+                    f"FilterColumnBorder32f_{kind}",
+                    result,
+                    c_void_p(column.data.ptr),
+                    side,
+                    side // 2,
+                    source=between,
+                ),
             )
     else:
         result = _Image(image.shape, image.dtype)
         area, matrix = _Rect(_Pair(), result.size), (c_double * 6)(*case.matrix().flat)
         rest = (area, result.pointer, result.step, area, matrix, _LINEAR)
-        yield contender([result], (_GEOMETRY, f"WarpAffineBack_{kind}", lambda s: (s.pointer, s.size, s.step, *rest)))
+        yield contender(
+            [result], (_GEOMETRY, f"WarpAffineBack_{kind}", lambda s: (s.pointer, s.size, s.step, *rest))
+        )

@@ -9,7 +9,11 @@ from benchmark.cases import PAD, Array, Case, Contender
 
 VERSION = f"{cv2.__version__}, {cv2.getNumThreads()} threads"
 
-_BORDERS = {"replicate": cv2.BORDER_REPLICATE, "constant": cv2.BORDER_CONSTANT, "reflect101": cv2.BORDER_REFLECT_101}
+_BORDERS = {
+    "replicate": cv2.BORDER_REPLICATE,
+    "constant": cv2.BORDER_CONSTANT,
+    "reflect101": cv2.BORDER_REFLECT_101,
+}
 
 
 def contenders(case: Case) -> Iterator[Contender]:

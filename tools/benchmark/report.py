@@ -15,7 +15,14 @@ def line(cells: Iterable[str]) -> str:
 
 def header(peers: Iterable[str]) -> str:
     """Return the head of the main table."""
-    titles = ["Case", "vkvision, µs", "Share of the limit", *(f"{peer}, µs" for peer in peers), "Target", "Reached"]
+    titles = [
+        "Case",
+        "vkvision, µs",
+        "Share of the limit",
+        *(f"{peer}, µs" for peer in peers),
+        "Target",
+        "Reached",
+    ]
     return f"{line(titles)}\n{line(['---', *['--:'] * (len(titles) - 3), '---', '---'])}"
 
 
@@ -35,7 +42,9 @@ def format_row(row: Row, peers: Iterable[str], earlier: dict[Case, Row]) -> str:
     if target := row.case.target:
         goal = _ratio(target.versus, target.ratio)
         if ours and (other := seconds.get(target.versus)):
-            reached = _ratio(target.versus, other / ours) + ("" if other / ours >= target.ratio else ": **missed**")
+            reached = _ratio(target.versus, other / ours) + (
+                "" if other / ours >= target.ratio else ": **missed**"
+            )
     share = f"{limit / ours:.0%}" if ours and limit else ""
     return line([row.case.name, time("ours"), share, *map(time, peers), goal, reached])
 
@@ -48,7 +57,12 @@ def _ratio(versus: str, ratio: float) -> str:
 
 def host_table(seconds: dict[str, float]) -> str:
     """Return the table of the time that calls take to return."""
-    rows = [line(["Call on a Tensor", f"Host time, µs (target {_HOST_TARGET_SECONDS * 1e6:.0f})"]), line(["---", "--:"])]
+    rows = [
+        line(["Call on a Tensor", f"Host time, µs (target {_HOST_TARGET_SECONDS * 1e6:.0f})"]),
+        line(["---", "--:"]),
+    ]
     for name, value in seconds.items():
-        rows.append(line([name, f"{value * 1e6:.0f}" + ("" if value <= _HOST_TARGET_SECONDS else ": **missed**")]))
+        rows.append(
+            line([name, f"{value * 1e6:.0f}" + ("" if value <= _HOST_TARGET_SECONDS else ": **missed**")])
+        )
     return "\n".join(rows)

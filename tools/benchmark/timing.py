@@ -9,7 +9,9 @@ _BATCHES = 7
 _BUDGET_SECONDS = 0.5
 
 
-def seconds_per_call(call: Callable[[int], object], wait: Callable[[], object], warm_up: float = 0.05) -> float:
+def seconds_per_call(
+    call: Callable[[int], object], wait: Callable[[], object], warm_up: float = 0.05
+) -> float:
     """Return the median, over batches of back-to-back calls, of the wall-clock time per call."""
 
     def batch(calls: int) -> float:

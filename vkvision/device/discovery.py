@@ -43,7 +43,9 @@ class Device:
 
     def __init__(self, instance: _native.Instance, index: int, facts: "_native.DeviceFacts") -> None:
         self._instance = instance
-        self._queue_family = next(i for i, bits in enumerate(facts["queue_families"]) if bits & _QUEUE_COMPUTE)
+        self._queue_family = next(
+            i for i, bits in enumerate(facts["queue_families"]) if bits & _QUEUE_COMPUTE
+        )
         self.info = DeviceInfo(
             index=index,
             name=facts["name"],
@@ -67,7 +69,6 @@ class Device:
         )
         flags = [bits for bits, _ in facts["memory_types"]]
         self.memory_types = rank_memory_types(flags, self.capabilities.unified_memory)
-        self.seconds_per_tick = facts["timestamp_period"] * 1e-9
 
     @cached_property
     def handle(self) -> _native.Device:
@@ -77,7 +78,9 @@ class Device:
                 "vkvision is using %s, a software device: results are right, but far slower than on a GPU",
                 self.info.name,
             )
-        return _native.Device(self._instance, self.info.index, self._queue_family, self.capabilities.dot_product)
+        return _native.Device(
+            self._instance, self.info.index, self._queue_family, self.capabilities.dot_product
+        )
 
 
 def _version(facts: "_native.DeviceFacts") -> tuple[int, int, int]:
@@ -129,7 +132,9 @@ def _find(argument: str, wanted: int | str) -> Device:
         matches = [device for device in found if text in device.info.name.lower()]
     if not matches:
         listing = "; ".join(f"{device.info.index}: {device.info.name}" for device in found)
-        raise ValueError(f"{argument} must be a device's index or part of its name ({listing}), got {wanted!r}")
+        raise ValueError(
+            f"{argument} must be a device's index or part of its name ({listing}), got {wanted!r}"
+        )
     return matches[0]
 
 

@@ -36,7 +36,9 @@ def run(describe: Describe, source: Operand, arguments: tuple[Hashable, ...], ou
     with context:
         surfaces = _place(context, plan, source, targets)
         for launch, reads, writes in plan.steps:
-            context.queue.dispatch(launch, [surfaces[i].binding for i in reads], [surfaces[i].binding for i in writes])
+            context.queue.dispatch(
+                launch, [surfaces[i].binding for i in reads], [surfaces[i].binding for i in writes]
+            )
 
         results: list[Image]
         if not targets and isinstance(source.pixels, Tensor):
@@ -45,7 +47,7 @@ def run(describe: Describe, source: Operand, arguments: tuple[Hashable, ...], ou
             results = list(targets or (new_array(plan.images[index]) for index in plan.outputs))
             for index, result in zip(plan.outputs, results, strict=True):
                 _deliver(context, surfaces[index], plan.images[index], result)
-        context.queue.submit()
+        context.start_work()
     return results
 
 
@@ -62,7 +64,9 @@ def _place(context: Context, plan: Plan, source: Operand, targets: Sequence[Imag
         if isinstance(target, Tensor) and target._surface.writable and target._surface.lease is not lease
     }
     # The input comes last, so that no work is queued before memory is known to suffice.
-    others = [given.get(index) or context.allocate(plan.images[index]) for index in range(1, len(plan.images))]
+    others = [
+        given.get(index) or context.allocate(plan.images[index]) for index in range(1, len(plan.images))
+    ]
     if not isinstance(pixels, Tensor):
         return [context.upload(pixels, source.spec), *others]
     usable = pixels._surface.writable if 0 in plan.outputs else pixels._surface.readable

@@ -36,7 +36,9 @@ def targets_of(out: object) -> tuple[Image, ...]:
     targets = tuple(out) if isinstance(out, tuple | list) else (out,)
     if not targets or not all(isinstance(target, Tensor | np.ndarray) for target in targets):
         kinds = ", ".join(type(target).__name__ for target in targets[:4])
-        raise TypeError(f"out must be an array or a Tensor, or a tuple of them for several results, got ({kinds})")
+        raise TypeError(
+            f"out must be an array or a Tensor, or a tuple of them for several results, got ({kinds})"
+        )
     return targets
 
 
@@ -61,7 +63,9 @@ def check_targets(targets: Sequence[Image], specs: Sequence[Spec]) -> None:
 def _overlap(first: Image, second: Image) -> bool:
     if isinstance(first, Tensor) and isinstance(second, Tensor):
         return first._surface.overlaps(second._surface)
-    return isinstance(first, np.ndarray) and isinstance(second, np.ndarray) and np.shares_memory(first, second)
+    return (
+        isinstance(first, np.ndarray) and isinstance(second, np.ndarray) and np.shares_memory(first, second)
+    )
 
 
 def context_of(images: Sequence[Image]) -> Context:

@@ -23,6 +23,10 @@ _MAX_INCLUDE_DEPTH = 32
 _lock = threading.Lock()
 
 
+class CompileError(ValueError):
+    """A shader is wrong. The message has a "file:line: ..." for each error."""
+
+
 class _Included(ctypes.Structure):
     _fields_ = (("name", c_char_p), ("data", c_char_p), ("length", c_size_t))
 
@@ -104,7 +108,7 @@ def _load() -> SimpleNamespace:
 
 
 def compile_glsl(source: Source, defines: tuple[tuple[str, str], ...]) -> bytes:
-    """Compile a compute shader for Vulkan 1.1, or raise ValueError with a "file:line: ..." per error."""
+    """Compile a compute shader for Vulkan 1.1."""
     # glslang knows files by number, so that no path has to survive being quoted in a #line.
     paths = list(source.texts)
     files = {}
@@ -116,8 +120,8 @@ def compile_glsl(source: Source, defines: tuple[tuple[str, str], ...]) -> bytes:
         path = source.includes.get((paths[int(includer) if includer.isdigit() else 0], name.decode()))
         return ctypes.addressof(files[path]) if path and depth <= _MAX_INCLUDE_DEPTH else None
 
-    def failure(log: bytes) -> ValueError:
-        return ValueError(_readable(log.decode(errors="replace"), paths))
+    def failure(log: bytes) -> CompileError:
+        return CompileError(_readable(log.decode(errors="replace"), paths))
 
     preamble = "".join(f"#define {name} {value}\n" for name, value in defines).encode()
 

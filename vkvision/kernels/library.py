@@ -15,13 +15,8 @@ class Variant(NamedTuple):
     """All that tells one pipeline from another."""
 
     name: str
-    options: tuple[str, ...]  # "NAME" or "NAME=VALUE"
+    options: tuple[tuple[str, object], ...]  # the items of a mapping of build options
     workgroup: tuple[int, int] = (32, 4)
-
-    @classmethod
-    def of(cls, name: str, options: BuildOptions, workgroup: tuple[int, int] = (32, 4)) -> "Variant":
-        """Make a variant from build options in any of their forms."""
-        return cls(name, tuple(f"{option}={value}" for option, value in parse_options(options)), workgroup)
 
 
 class Kernel:
@@ -30,9 +25,11 @@ class Kernel:
     def __init__(self, device: Device, variant: Variant) -> None:
         width, height = variant.workgroup
         if width * height > device.capabilities.max_invocations:
-            raise ValueError(f"a workgroup may have {device.capabilities.max_invocations} invocations: {variant}")
+            raise ValueError(
+                f"a workgroup may have {device.capabilities.max_invocations} invocations: {variant}"
+            )
         self.name = variant.name
-        self.spirv = build_spirv(find_shader(variant.name), variant.options)
+        self.spirv = build_spirv(find_shader(variant.name), dict(variant.options))
         with creation_lock:
             self._pipeline = _native.Pipeline(device.handle, self.spirv, variant.workgroup)
 
@@ -69,7 +66,7 @@ class KernelLibrary:
         An object with the shader's ``name`` and its ``spirv``; the same one for the same request.
         """
         refuse_after_fork()
-        return _kernel(current_device(), Variant.of(find_shader(name).stem, build_options))
+        return _kernel(current_device(), Variant(find_shader(name).stem, parse_options(build_options)))
 
 
 KernelLibrary._instance = object.__new__(KernelLibrary)

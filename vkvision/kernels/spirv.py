@@ -2,13 +2,13 @@
 
 import hashlib
 import os
-import uuid
 from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
 from vkvision.kernels import glslang
+from vkvision.kernels.files import write_whole
 from vkvision.kernels.sources import BuildOptions, parse_options, read_source
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
@@ -17,19 +17,6 @@ _DIGEST_BYTES = hashlib.sha256().digest_size
 def cache_folder() -> Path:
     """Return the folder of everything that vkvision caches."""
     return Path(os.environ.get("VKVISION_CACHE_DIR") or platformdirs.user_cache_path("vkvision")).expanduser()
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Write a file so that nobody, now or after a failure, finds a part of it."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
 def build_spirv(path: Path, build_options: BuildOptions) -> bytes:

@@ -41,7 +41,6 @@ nb::dict describe(vk::PhysicalDevice physical) {
     facts["max_groups"] = std::array<uint32_t, 3>(limits.maxComputeWorkGroupCount);
     facts["shared_bytes"] = limits.maxComputeSharedMemorySize;
     facts["binding_bytes"] = limits.maxStorageBufferRange;
-    facts["timestamp_period"] = limits.timestampPeriod;
 
     nb::list families, memory_types;
     for (const auto& family : physical.getQueueFamilyProperties(api)) families.append(uint32_t(family.queueFlags));
@@ -92,6 +91,7 @@ void translate(const std::exception_ptr& thrown, void* device_error) {
 }  // namespace
 
 NB_MODULE(_native, m) {
+    nb::set_leak_warnings(false);  // open devices live as long as the process
     PyObject* device_error = PyErr_NewExceptionWithDoc(
         "vkvision.DeviceError", "There is no usable Vulkan device, it was lost, or it was inherited through fork.",
         PyExc_RuntimeError, nullptr);
@@ -135,10 +135,6 @@ NB_MODULE(_native, m) {
             new (self) Pipeline(device, code, workgroup);
         });
 
-    nb::class_<Timestamps>(m, "Timestamps")
-        .def(nb::init<std::shared_ptr<Device>, uint32_t>())
-        .def("read", &Timestamps::read);
-
     nb::class_<Sequence>(m, "Sequence")
         .def(nb::init<std::shared_ptr<Device>, uint32_t>())
         .def("dispatch",
@@ -148,7 +144,6 @@ NB_MODULE(_native, m) {
              })
         .def("barrier", &Sequence::barrier)
         .def("copy", &Sequence::copy)
-        .def("timestamp", &Sequence::timestamp)
         .def("submit", &Sequence::submit)
         .def("finished", [](Sequence& sequence) { return sequence.wait(0); })
         .def("wait", &Sequence::wait, WithoutGil())

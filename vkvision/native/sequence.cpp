@@ -144,13 +144,6 @@ void Sequence::copy(std::shared_ptr<Buffer> from, size_t from_offset, std::share
     });
 }
 
-void Sequence::timestamp(std::shared_ptr<Timestamps> pool, uint32_t index) {
-    record([=](VkCommandBuffer commands) {
-        api.vkCmdResetQueryPool(commands, pool->handle, index, 1);
-        api.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool->handle, index);
-    });
-}
-
 void Sequence::submit() {
     check(api.vkResetFences(device->handle, 1, &fence.handle), "resetting a fence");
     lent_fence = fence;

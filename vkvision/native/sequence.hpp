@@ -23,7 +23,6 @@ public:
     void barrier(uint32_t from_stages, uint32_t from_access, uint32_t to_stages, uint32_t to_access);
     void copy(std::shared_ptr<Buffer> from, size_t from_offset, std::shared_ptr<Buffer> to, size_t to_offset,
               size_t bytes);
-    void timestamp(std::shared_ptr<Timestamps> pool, uint32_t index);
 
     void submit();
     // Whether the submission has finished, after waiting at most `seconds` for that.

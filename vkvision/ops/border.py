@@ -87,10 +87,14 @@ def fill_border(
     array([[5., 5., 5., 6., 6.]], dtype=float16)
     """
     if not isinstance(image, Tensor | np.ndarray):
-        raise TypeError(f"image must be an array or a Tensor to be filled in place, got {type(image).__name__}")
+        raise TypeError(
+            f"image must be an array or a Tensor to be filled in place, got {type(image).__name__}"
+        )
     source = operand("image", image, COPYABLE_TYPES)
     if isinstance(image, np.ndarray) and not image.flags.writeable:
-        raise ValueError("image must be writable to be filled in place, got a read-only array; pad() makes a new one")
+        raise ValueError(
+            "image must be writable to be filled in place, got a read-only array; pad() makes a new one"
+        )
     sides, edge = _sides(size), check_border(border, border_value, source.spec)
     inner = None if region is None else _given_region(region, source.spec)
     if edge.mode != "undefined" and any(sides):
@@ -152,13 +156,17 @@ def _describe_pad(_: Capabilities, source: Spec, sides: tuple[int, ...], edge: E
 
 def _describe_fill(_: Capabilities, image: Spec, sides: tuple[int, ...], inner: Region, edge: Edge) -> Plan:
     top, right, bottom, left = sides
-    outer = image.whole.intersection(Region(inner.x - left, inner.y - top, left + inner.w + right, top + inner.h + bottom))
+    outer = image.whole.intersection(
+        Region(inner.x - left, inner.y - top, left + inner.w + right, top + inner.h + bottom)
+    )
     pixel_bytes = image.row_bytes // image.width
     x, w, origin = outer.x * pixel_bytes, outer.w * pixel_bytes, (inner.x, inner.y)
 
     launches = []
     if outer.h > inner.h:
-        launches.append(_fill(image, edge, inner, origin, Region(x, outer.y, w, outer.h), rows=(inner.y, inner.h)))
+        launches.append(
+            _fill(image, edge, inner, origin, Region(x, outer.y, w, outer.h), rows=(inner.y, inner.h))
+        )
     if outer.w > inner.w:
         first, end = -(-inner.x * pixel_bytes // CHUNK), (inner.x + inner.w) * pixel_bytes // CHUNK
         middle = (first, max(end - first, 0))  # the chunks that hold nothing but region
@@ -177,10 +185,24 @@ def _fill(
     chunks: tuple[int, int] = (2**31 - 1, 0),
     rows: tuple[int, int] = (2**31 - 1, 0),
 ) -> Launch:
-    """Write `rectangle` (in bytes and rows) less the `chunks` and `rows` (first, count), with `region` at `origin`."""
+    """Write `rectangle`, which is in bytes and rows, with the source's `region` placed at `origin`.
+
+    `chunks` and `rows` are each the (first, count) of those to skip.
+    """
     x, y, w, h = rectangle
     params = struct.pack(
-        "14i", *region, origin[0] * source.interleaved, origin[1], x, y, x + w, y + h, chunks[0], rows[0], chunks[1], rows[1]
+        "14i",
+        *region,
+        origin[0] * source.interleaved,
+        origin[1],
+        x,
+        y,
+        x + w,
+        y + h,
+        chunks[0],
+        rows[0],
+        chunks[1],
+        rows[1],
     )
     extent = (-(-(x + w) // CHUNK) - x // CHUNK - chunks[1], h - rows[1])
-    return launch("fill_border", source, edge, options={}, extent=extent, rows=4, params=params)
+    return launch("fill_border", source, edge, options={}, extent=extent, params=params)

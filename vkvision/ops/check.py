@@ -1,6 +1,5 @@
 """Checks of the arguments that operators share. What they return is hashable, for the cache of plans."""
 
-import math
 import operator
 from typing import Any, Literal, NamedTuple
 
@@ -17,6 +16,7 @@ Rounding = Literal["nearest", "truncate"]
 
 PIXEL_TYPES = tuple(map(np.dtype, ("uint8", "uint16", "int16", "float16", "float32")))
 RESULT_TYPES = (*PIXEL_TYPES, np.dtype("int32"))
+MAX_REAL = 1e38  # about as much as float32 holds
 
 
 class Values(NamedTuple):
@@ -26,14 +26,10 @@ class Values(NamedTuple):
     dtype: DType
     shape: tuple[int, ...]
 
-    def array(self, name: str) -> NDArray[Any]:
-        """Return the numbers of the argument `name`, which must be finite, as integers or float64."""
-        array = np.frombuffer(self.data, self.dtype).reshape(self.shape)
-        if self.dtype.kind == "f":
-            array = array.astype(np.float64)
-            if not np.isfinite(array).all():
-                raise ValueError(f"{name} must be finite, got {array[~np.isfinite(array)][0]}")
-        return array
+    def array(self) -> NDArray[Any]:
+        """Return the numbers, floats as float64."""
+        array = np.ndarray(self.shape, self.dtype, self.data)
+        return array.astype(np.float64) if self.dtype.kind == "f" else array
 
 
 def values(name: str, value: object) -> Values:
@@ -86,10 +82,10 @@ def divisor(value: object) -> int | float:
         value = value.item()
     if isinstance(value, str) and value.lower() == "auto":
         return 0
-    if isinstance(value, int | float) and 0 <= value < math.inf:
+    if isinstance(value, int | float) and 0 <= value < MAX_REAL:
         return int(value) if value == int(value) else value
     error = ValueError if isinstance(value, str | int | float) else TypeError
-    raise error(f"divisor must be a positive number, or 'auto' (or 0), got {value!r}")
+    raise error(f"divisor must be a positive number below {MAX_REAL:g}, or 'auto' (or 0), got {value!r}")
 
 
 def result_type(dtype: DTypeLike | None, default: DType) -> DType:

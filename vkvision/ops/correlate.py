@@ -152,7 +152,10 @@ def _describe(
     nearest: bool,
     edge: Edge,
 ) -> Plan:
-    parts = [np.flip(part.array("kernel")) if flip else part.array("kernel") for part in kernel]
+    parts = [np.flip(part.array()) if flip else part.array() for part in kernel]
+    for part in parts:
+        if not (largest := np.abs(part).max()) < check.MAX_REAL:
+            raise ValueError(f"kernel must be finite and below {check.MAX_REAL:g}, got {largest}")
     height, width = (side for part in parts for side in part.shape)
     anchor, after = (width // 2, height // 2), ((width - 1) // 2, (height - 1) // 2)
     if flip:
@@ -160,7 +163,7 @@ def _describe(
     result = source._replace(dtype=dtype, valid=valid_after_window(source, edge.mode, anchor, after))
 
     passes = plan_passes(
-        parts[0] if len(parts) == 1 else (parts[0], parts[1]),
+        tuple(parts),
         divisor,
         nearest,
         (source.dtype, dtype),

@@ -18,10 +18,11 @@ from vkvision.runtime.spec import DType, Spec
 _MAX_WINDOW_WIDTH = 33
 _MAX_WINDOW_WORDS = 64
 _MAX_UNROLLED_STEPS = 2048
+_MANY_STEPS = 32  # per window: beyond this, a second row of 16 sums costs more in registers than it saves
 _WORKGROUPS = ((32, 4), (16, 8), (8, 16))
 
-# Writing an intermediate image and reading it back takes about as long as this many taps.
-_TAPS_PER_ROUND_TRIP = 30
+# Writing an intermediate image and reading it back takes about this many steps, per byte of an element.
+_ROUND_TRIP_STEPS = 25
 
 
 class Tiling(NamedTuple):
@@ -37,7 +38,8 @@ def worth_separating(capabilities: Capabilities, source: Spec, result_type: DTyp
     """Tell whether an integer kernel of rank one is faster in two passes than in one."""
     height, width = taps.shape
     tap_bytes = _tap_bytes(capabilities, source, taps) if result_type.kind != "f" else 0
-    return min(height, width) > 1 and height * _row_steps(source, width, tap_bytes) > height + width + _TAPS_PER_ROUND_TRIP
+    two_passes = height + width + _ROUND_TRIP_STEPS * source.dtype.itemsize
+    return bool(height * _row_steps(source, width, tap_bytes) > two_passes)
 
 
 def _row_steps(source: Spec, width: int, tap_bytes: int) -> float:
@@ -55,22 +57,29 @@ def _tap_bytes(capabilities: Capabilities, source: Spec, taps: Taps) -> int:
     return count if source.interleaved <= 4 and _row_steps(source, width, count) <= width + 1 else 0
 
 
-def _choose_tiling(capabilities: Capabilities, source: Spec, run: int, step: Pass, anchor_x: int) -> Tiling | None:
+def _choose_tiling(
+    capabilities: Capabilities, source: Spec, run: int, step: Pass, anchor_x: int
+) -> Tiling | None:
     height, width = step.taps.shape
     run_bytes = run * source.dtype.itemsize
     halo = -(-anchor_x * source.interleaved // run) - (-(width - 1 - anchor_x) * source.interleaved // run)
     if capabilities.software or width > _MAX_WINDOW_WIDTH or (halo + 1) * run_bytes > 4 * _MAX_WINDOW_WORDS:
         return None
 
-    rows = 4
     tap_bytes = _tap_bytes(capabilities, source, step.taps)
-    unroll = height * _row_steps(source, width, tap_bytes) * run * rows <= _MAX_UNROLLED_STEPS
+    steps = height * _row_steps(source, width, tap_bytes)
+    rows = 1 if run == 16 and steps > _MANY_STEPS else 2
+    unroll = steps * run * rows <= _MAX_UNROLLED_STEPS
 
     def tile_bytes(workgroup: tuple[int, int]) -> int:
-        return (workgroup[0] + halo) * (workgroup[1] * rows + height - 1) * run_bytes
+        return int((workgroup[0] + halo) * (workgroup[1] * rows + height - 1) * run_bytes)
 
     workgroup = min(_WORKGROUPS, key=tile_bytes)
-    return Tiling(workgroup, rows, tap_bytes, unroll) if tile_bytes(workgroup) <= capabilities.shared_bytes else None
+    return (
+        Tiling(workgroup, rows, tap_bytes, unroll)
+        if tile_bytes(workgroup) <= capabilities.shared_bytes
+        else None
+    )
 
 
 def _packed_taps(taps: Taps, channels: int, tap_bytes: int) -> NDArray[np.int8]:
@@ -100,9 +109,14 @@ def launch_pass(
 ) -> Launch:
     """Describe a pass. An image with twice the other's channels holds two-word sums."""
     height, width = step.taps.shape
-    split_result, split_source = result.interleaved > source.interleaved, source.interleaved > result.interleaved
+    split_result, split_source = (
+        result.interleaved > source.interleaved,
+        source.interleaved > result.interleaved,
+    )
     wide = step.wide or split_result or split_source
-    params = pack_rounding(step.divisor, step.nearest, 64 if wide else 32) + struct.pack("4i", width, height, *anchor)
+    params = pack_rounding(step.divisor, step.nearest, 64 if wide else 32) + struct.pack(
+        "4i", width, height, *anchor
+    )
     options: dict[str, object] = {f"RESULT_TYPE_{type_name(result.dtype)}": True}
     run = run_length(source.dtype, result.dtype)
     extent = runs_of(source if split_result else result, run)
@@ -128,5 +142,7 @@ def launch_pass(
             )
 
     options.update(WIDE_SUMS=wide, SPLIT_RESULT=split_result, SPLIT_SOURCE=split_source)
-    tables = tuple(_words(half).tobytes() for half in ((step.taps, step.taps >> 32) if wide else (step.taps,)))
-    return launch("correlate", source, edge, options=options, extent=extent, rows=1, params=params, tables=tables)
+    tables = tuple(
+        _words(half).tobytes() for half in ((step.taps, step.taps >> 32) if wide else (step.taps,))
+    )
+    return launch("correlate", source, edge, options=options, extent=extent, params=params, tables=tables)

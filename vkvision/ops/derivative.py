@@ -53,7 +53,10 @@ def derivative(
     array([[10, 40, 30]], dtype=int16)
     """
     source = operand("image", image, check.PIXEL_TYPES)
-    arguments = (check.choice("axes", axes, ("xy", "x", "y")), check_border(border, border_value, source.spec))
+    arguments = (
+        check.choice("axes", axes, ("xy", "x", "y")),
+        check_border(border, border_value, source.spec),
+    )
     results = run(_describe, source, arguments, out)
     return Gradients(*results) if len(results) == 2 else results[0]
 
@@ -62,6 +65,6 @@ def _describe(_: Capabilities, source: Spec, axes: str, edge: Edge) -> Plan:
     dtype = source.dtype if source.dtype.kind == "f" else np.dtype(f"i{2 * source.dtype.itemsize}")
     result = source._replace(dtype=dtype, valid=valid_after_window(source, edge.mode, (1, 1), (1, 1)))
     options = {f"GRAD_{axis.upper()}": True for axis in axes}
-    kernel = launch("derivative", source, edge, options=options, extent=runs_of(result, run_length(dtype)), rows=4)
+    kernel = launch("derivative", source, edge, options=options, extent=runs_of(result, run_length(dtype)))
     outputs = tuple(range(1, 1 + len(axes)))
     return Plan((source, *(result for _ in axes)), (Dispatch(kernel, (0,), outputs),), outputs)

@@ -2,16 +2,17 @@
 
 import struct
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vkvision.ops import check
 from vkvision.runtime.spec import DType, Region, Spec
 
 Border = Literal["constant", "replicate", "reflect", "reflect101", "wrap", "undefined"]
 BORDERS: tuple[str, ...] = get_args(Border)
+
+_UNSIGNED: dict[int, Literal["B", "H", "I"]] = {1: "B", 2: "H", 4: "I"}
 
 
 class Edge(NamedTuple):
@@ -29,8 +30,8 @@ class Edge(NamedTuple):
         """The uniform BorderValues for an image."""
         if self.mode != "constant":
             return b""
-        bits = np.frombuffer(self.bits, f"u{spec.dtype.itemsize}").astype(np.uint32)
-        return struct.pack("I12x", len(bits) // spec.interleaved) + bits.tobytes()
+        bits = memoryview(self.bits).cast(_UNSIGNED[spec.dtype.itemsize])
+        return struct.pack(f"I12x{len(bits)}I", len(bits) // spec.interleaved, *bits)
 
 
 def check_border(border: object, border_value: object, spec: Spec) -> Edge:
@@ -43,9 +44,11 @@ def check_border(border: object, border_value: object, spec: Spec) -> Edge:
 
 @lru_cache(maxsize=256)
 def _bits(values: check.Values, dtype: DType, channels: int) -> bytes:
-    given: NDArray[Any] = np.frombuffer(values.data, values.dtype)
+    given = values.array().ravel()
     if len(values.shape) > 1 or given.size not in (1, channels):
-        raise ValueError(f"border_value must be one number, or {channels} (one per channel), got shape {values.shape}")
+        raise ValueError(
+            f"border_value must be one number, or {channels} (one per channel), got shape {values.shape}"
+        )
     with np.errstate(all="ignore"):
         converted = given.astype(dtype)
     if dtype.kind == "f":

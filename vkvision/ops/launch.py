@@ -1,6 +1,7 @@
 """What every kernel's launch has in common: the options of shaders/include/, and a grid of runs."""
 
 from collections.abc import Mapping
+from functools import cache
 
 from vkvision.kernels.library import Variant
 from vkvision.ops.edges import Edge
@@ -8,9 +9,19 @@ from vkvision.runtime.queue import Launch
 from vkvision.runtime.spec import DType, Spec
 
 # By numpy's kind and size. Only copies take the last two, and to a copy only the size matters.
-_TYPE_NAMES = {"u1": "U8", "u2": "U16", "i2": "S16", "i4": "S32", "f2": "FP16", "f4": "FP32", "i1": "U8", "u4": "S32"}
+_TYPE_NAMES = {
+    "u1": "U8",
+    "u2": "U16",
+    "i2": "S16",
+    "i4": "S32",
+    "f2": "FP16",
+    "f4": "FP32",
+    "i1": "U8",
+    "u4": "S32",
+}
 
 
+@cache
 def type_name(dtype: DType) -> str:
     """Return what shaders/include/types.glsl calls a type."""
     return _TYPE_NAMES[f"{dtype.kind}{dtype.itemsize}"]
@@ -33,7 +44,7 @@ def launch(
     *,
     options: Mapping[str, object],
     extent: tuple[int, int],
-    rows: int,
+    rows: int = 1,
     workgroup: tuple[int, int] = (32, 4),
     params: bytes = b"",
     tables: tuple[bytes, ...] = (),
@@ -42,6 +53,12 @@ def launch(
 
     `params` is uniform binding 4, the border's values are 5, and `tables` follow.
     """
-    common = {f"DATA_TYPE_{type_name(source.dtype)}": True, "CHANNELS": source.interleaved, edge.option: True}
-    variant = Variant.of(kernel, {**common, "ROWS": rows, **options}, workgroup)
-    return Launch(variant, (extent[0], -(-extent[1] // rows), source.planes), (params, edge.table(source), *tables))
+    common = (
+        (f"DATA_TYPE_{type_name(source.dtype)}", True),
+        ("CHANNELS", source.interleaved),
+        (edge.option, True),
+    )
+    variant = Variant(kernel, (*common, ("ROWS", rows), *options.items()), workgroup)
+    return Launch(
+        variant, (extent[0], -(-extent[1] // rows), source.planes), (params, edge.table(source), *tables)
+    )

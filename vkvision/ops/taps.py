@@ -1,7 +1,7 @@
 """From a user's kernel to the one or two passes that compute it: fixed point, and separation."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,6 @@ MAX_TAPS = 4096  # per pass: what a uniform binding is sure to hold
 _MAX_SUM = 1 << 62
 
 Taps = NDArray[Any]
-Factors = tuple[Taps, Taps]  # column, row
 WorthSeparating = Callable[[Taps], bool]
 
 
@@ -32,14 +31,16 @@ class Pass(NamedTuple):
 
 
 def plan_passes(
-    kernel: Taps | Factors,
+    parts: tuple[Taps, ...],
     divisor: int | float,
     nearest: bool,
     types: tuple[DType, DType],
     worth_separating: WorthSeparating,
 ) -> list[Pass]:
-    """Return one pass, or a row pass and a column pass. `types` are the image's and the result's."""
-    parts = kernel if isinstance(kernel, tuple) else (kernel,)
+    """Return one pass, or a row pass and a column pass.
+
+    `parts` is (dense,) or (column, row), and `types` are the image's and the result's.
+    """
     whole = all(_is_whole(part) for part in parts)
     if whole:
         parts = tuple(part.astype(np.int64) for part in parts)
@@ -96,7 +97,7 @@ def _cheapest_form(parts: tuple[Taps, ...], worth_separating: WorthSeparating) -
     return parts if worth_separating(dense) else (dense,)
 
 
-def _factors(kernel: Taps) -> Factors | None:
+def _factors(kernel: Taps) -> tuple[Taps, Taps] | None:
     """Return the integer vectors whose outer product the kernel is, if there are any."""
     y, x = np.unravel_index(np.abs(kernel).argmax(), kernel.shape)
     if kernel[y, x] == 0:
@@ -115,11 +116,13 @@ def _float_passes(parts: tuple[Taps, ...], divisor: float, nearest: bool) -> lis
     return [Pass(taps, 1, nearest, 0) for taps in _in_order(scaled)]
 
 
-def _in_order(parts: list[Taps] | tuple[Taps, ...]) -> list[Taps]:
+def _in_order(parts: Sequence[Taps]) -> list[Taps]:
     return list(parts) if len(parts) == 1 else [parts[1][None, :], parts[0][:, None]]
 
 
-def _integer_passes(parts: tuple[Taps, ...], divisors: tuple[int, int], nearest: bool, peak: int) -> list[Pass]:
+def _integer_passes(
+    parts: tuple[Taps, ...], divisors: tuple[int, int], nearest: bool, peak: int
+) -> list[Pass]:
     """`divisors` are those of the row pass, if there is one, and of the last."""
     *row, last = _in_order(parts)
     passes = []

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from itertools import chain
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
@@ -12,12 +13,12 @@ from vkvision.graph.operands import operand
 from vkvision.graph.plan import Dispatch, Plan
 from vkvision.ops import check
 from vkvision.ops.edges import Border, Edge, check_border
-from vkvision.ops.launch import launch, runs_of
+from vkvision.ops.launch import launch, runs_of, type_name
 from vkvision.ops.warp_region import ONE, valid_after_warp
 from vkvision.runtime.spec import MAX_SIDE, Spec
 
 _MAX_COORDINATE = 1 << 29
-_WEIGHT_BITS = {"u1": 11, "u2": 20, "i2": 20, "f2": 24, "f4": 24}  # as in shaders/include/sample.glsl
+_WEIGHT_BITS = {"U8": 11, "U16": 20, "S16": 20, "FP16": 24, "FP32": 24}  # as in shaders/include/sample.glsl
 
 
 def warp_affine(
@@ -78,7 +79,9 @@ def _backward_rows(matrix: check.Values, forward: bool) -> list[list[float]]:
     """Return the two rows that map the result to the image."""
     if matrix.shape not in ((2, 3), (3, 3)):
         raise ValueError(f"matrix must be 2×3 or 3×3, got shape {matrix.shape}")
-    rows: list[list[float]] = matrix.array("matrix").tolist()
+    rows: list[list[float]] = matrix.array().tolist()
+    if not all(map(math.isfinite, chain(*rows))):
+        raise ValueError(f"matrix must be finite, got {rows}")
     # The last row of an inverted or multiplied matrix is (0, 0, 1) only up to rounding.
     if len(rows) == 3 and math.dist(last := rows.pop(), (0, 0, 1)) > 1e-12:
         raise ValueError(f"matrix must be affine, with a last row of (0, 0, 1), got {last}")
@@ -96,21 +99,23 @@ def _fixed_row(row: list[float], result: Spec, bias: int) -> tuple[int, int, int
     """Return a row of the matrix in 32.32 fixed point."""
     reach = abs(row[0]) * result.width + abs(row[1]) * result.height + abs(row[2])
     if not reach < _MAX_COORDINATE:
-        raise ValueError(f"matrix must keep coordinates within ±{_MAX_COORDINATE}, but they reach {reach:.3g}")
+        raise ValueError(
+            f"matrix must keep coordinates within ±{_MAX_COORDINATE}, but they reach {reach:.3g}"
+        )
     # Rounding up keeps 3 * (1 / 3) from falling short of 1; the 1/256 absorbs noise such as cos(pi / 2).
-    per_column, per_row, origin = (math.ceil(entry * ONE - 1 / 256) for entry in row)
+    per_column, per_row, origin = [math.ceil(entry * ONE - 1 / 256) for entry in row]
     return per_column, per_row, origin + bias
 
 
 def _run_length(source: Spec) -> int:
     """Return the elements per invocation and row: about four samples, in one to four whole words."""
     group = source.interleaved if source.interleaved <= 4 else 1
-    samples = next(n for n in (4, 2, 1) if n * group * source.dtype.itemsize <= 16)
-    return samples * group
+    sample_bytes = group * source.dtype.itemsize
+    return group * (4 if sample_bytes <= 4 else 2 if sample_bytes <= 8 else 1)
 
 
 def _describe(
-    _: Capabilities,
+    capabilities: Capabilities,
     source: Spec,
     matrix: check.Values,
     shape: tuple[int, int] | None,
@@ -121,12 +126,15 @@ def _describe(
 ) -> Plan:
     if shape and not 1 <= min(shape) <= max(shape) <= MAX_SIDE:
         raise ValueError(f"shape must be (height, width), each from 1 to {MAX_SIDE}, got {shape}")
-    result = source.resized(*(shape or (source.height, source.width)))
+    result = source.resized(*shape) if shape else source
     bilinear = interpolation == "bilinear"
     # Shaders cut coordinates short, to a weight or to a pixel; half of that step makes it a rounding.
-    step = ONE >> _WEIGHT_BITS[source.dtype.str[1:]] if bilinear else ONE if interpolation == "nearest" else 0
+    step = (
+        ONE >> _WEIGHT_BITS[type_name(source.dtype)] if bilinear else ONE if interpolation == "nearest" else 0
+    )
     x_row, y_row = (_fixed_row(row, result, step // 2) for row in _backward_rows(matrix, forward))
-    result = result._replace(valid=valid_after_warp(source, result, edge.mode, (x_row, y_row), 1 + bilinear))
+    if edge.mode == "undefined" or source.valid != source.whole:
+        result = result._replace(valid=valid_after_warp(source.valid, result, (x_row, y_row), 1 + bilinear))
 
     length = _run_length(source)
     kernel = launch(
@@ -135,8 +143,8 @@ def _describe(
         edge,
         options={"BILINEAR": bilinear, "RUN": length},
         extent=runs_of(result, length),
-        rows=1,
-        workgroup=(8, 16),  # a squarish tile keeps the gathers of a rotation close together
-        params=struct.pack("6qI", *(entry for pair in zip(x_row, y_row, strict=True) for entry in pair), nearest),
+        # A squarish tile keeps the gathers of a rotation close together.
+        workgroup=(8, 32 if capabilities.max_invocations >= 256 else 16),
+        params=struct.pack("6qI", x_row[0], y_row[0], x_row[1], y_row[1], x_row[2], y_row[2], nearest),
     )
     return Plan((source, result), (Dispatch(kernel, (0,), (1,)),), (1,))

@@ -11,16 +11,15 @@ _CANDIDATE_ROWS = 128
 FixedRow = tuple[int, int, int]  # a coordinate's step per column, its step per row, and its origin
 
 
-def valid_after_warp(source: Spec, result: Spec, mode: str, matrix: tuple[FixedRow, FixedRow], taps: int) -> Region:
-    """Return a large rectangle, perhaps empty, whose samples of `taps` × `taps` pixels are all valid."""
-    if mode != "undefined" and source.valid == source.whole:
-        return result.whole
-
+def valid_after_warp(valid: Region, result: Spec, matrix: tuple[FixedRow, FixedRow], taps: int) -> Region:
+    """Return a large rectangle, perhaps empty, whose samples of `taps` × `taps` pixels all lie in `valid`."""
     ys = np.arange(result.height, dtype=np.int64)
     left, right = np.zeros_like(ys), np.full_like(ys, result.width)
-    x, y, w, h = source.valid
+    x, y, w, h = valid
     for (per_column, per_row, origin), start, size in zip(matrix, (x, y), (w, h), strict=True):
-        first, end = _columns_between(per_column, origin + per_row * ys, start * ONE, (start + size - taps + 1) * ONE)
+        first, end = _columns_between(
+            per_column, origin + per_row * ys, start * ONE, (start + size - taps + 1) * ONE
+        )
         left, right = np.maximum(left, first), np.minimum(right, end)
 
     # The valid pixels are a convex shape, so a rectangle lies within it if its first and last rows do.
@@ -39,7 +38,9 @@ def _columns_between(
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Per row, return the first x, and the one after the last, with low <= origin + step * x < high."""
     if step == 0:
-        return np.zeros_like(origins), np.where((low <= origins) & (origins < high), np.iinfo(np.int64).max, 0)
+        return np.zeros_like(origins), np.where(
+            (low <= origins) & (origins < high), np.iinfo(np.int64).max, 0
+        )
     if step > 0:
         return -((origins - low) // step), -((origins - high) // step)
     return (origins - high) // -step + 1, (origins - low) // -step + 1

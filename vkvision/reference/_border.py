@@ -8,10 +8,14 @@ from numpy.typing import ArrayLike
 from vkvision.reference._image import Array, Batch, extend
 
 
-def pad(image: ArrayLike, size: ArrayLike, *, border: str = "replicate", border_value: ArrayLike = 0) -> Array:
+def pad(
+    image: ArrayLike, size: ArrayLike, *, border: str = "replicate", border_value: ArrayLike = 0
+) -> Array:
     """Model `vkvision.pad`."""
     batch = Batch(image)
-    return batch.like_input(extend(batch.pixels, tuple(np.broadcast_to(size, 4).tolist()), border, border_value))
+    return batch.like_input(
+        extend(batch.pixels, tuple(np.broadcast_to(size, 4).tolist()), border, border_value)
+    )
 
 
 def fill_border(
@@ -29,7 +33,12 @@ def fill_border(
     height, width = pixels.shape[1:3]
     top, right, bottom, left = np.broadcast_to(size, 4).tolist()
     x, y, w, h = (left, top, width - left - right, height - top - bottom) if region is None else region
-    top, right, bottom, left = min(top, y), min(right, width - x - w), min(bottom, height - y - h), min(left, x)
+    top, right, bottom, left = (
+        min(top, y),
+        min(right, width - x - w),
+        min(bottom, height - y - h),
+        min(left, x),
+    )
     filled = extend(pixels[:, y : y + h, x : x + w], (top, right, bottom, left), border, border_value)
     pixels[:, y - top : y + h + bottom, x - left : x + w + right] = filled
     return image

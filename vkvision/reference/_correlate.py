@@ -41,7 +41,11 @@ def convolve(
 def _stages(kernel: Any) -> list[Array]:
     """Return the 2-D kernels to apply in turn: a Separable's row and column, or the one."""
     separable = hasattr(kernel, "column")
-    stages = [np.reshape(kernel.row, (1, -1)), np.reshape(kernel.column, (-1, 1))] if separable else [np.asarray(kernel)]
+    stages = (
+        [np.reshape(kernel.row, (1, -1)), np.reshape(kernel.column, (-1, 1))]
+        if separable
+        else [np.asarray(kernel)]
+    )
     whole = all(np.all(stage % 1 == 0) and np.abs(stage.astype(np.float64)).max() < 2**62 for stage in stages)
     return [stage.astype(np.int64 if whole else np.float64) for stage in stages]
 
@@ -74,7 +78,9 @@ def _filter(
     if stages[0].dtype.kind == "i" and divisor == int(divisor):
         steps = [*((stage, 1) for stage in stages[:-1]), (stages[-1], int(divisor))]
     else:
-        steps = _in_fixed_point(stages, divisor, peak={"u1": 255, "u2": 65535, "i2": 32768}[batch.dtype.str[1:]])
+        steps = _in_fixed_point(
+            stages, divisor, peak={"u1": 255, "u2": 65535, "i2": 32768}[batch.dtype.str[1:]]
+        )
     for taps, by in steps[:-1]:
         values = divide(_window_sums(values, taps), by, "nearest")
     taps, by = steps[-1]

@@ -15,12 +15,16 @@ class Gradients(NamedTuple):
     gy: Array
 
 
-def derivative(image: ArrayLike, *, axes: str = "xy", border: str = "replicate", border_value: ArrayLike = 0) -> Any:
+def derivative(
+    image: ArrayLike, *, axes: str = "xy", border: str = "replicate", border_value: ArrayLike = 0
+) -> Any:
     """Model `vkvision.derivative`."""
     batch = Batch(image)
     floats = batch.dtype.kind == "f"
     dtype = batch.dtype if floats else np.dtype(np.int16 if batch.dtype.itemsize == 1 else np.int32)
-    around = extend(batch.pixels, (1, 1, 1, 1), border, border_value).astype(np.float64 if floats else np.int64)
+    around = extend(batch.pixels, (1, 1, 1, 1), border, border_value).astype(
+        np.float64 if floats else np.int64
+    )
     with np.errstate(invalid="ignore"):
         differences = around[:, 1:-1, 2:] - around[:, 1:-1, :-2], around[:, 2:, 1:-1] - around[:, :-2, 1:-1]
     both = Gradients(*(batch.like_input(to_type(difference, dtype)) for difference in differences))

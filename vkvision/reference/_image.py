@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 
@@ -38,12 +38,14 @@ def _inside(positions: Array, size: int, border: str) -> Array:
 
 
 def read(pixels: Array, ys: Array, xs: Array, border: str, border_value: ArrayLike) -> Array:
-    """Return the (N, H, W, C) pixels at any rows `ys` and columns `xs`, which broadcast to the result's size."""
+    """Return the (N, H, W, C) pixels at any rows `ys` and columns `xs`, which broadcast together."""
     height, width, border = *pixels.shape[1:3], border.lower()
     found: Array = pixels[:, _inside(ys, height, border), _inside(xs, width, border)]
     found = found.astype(pixels.dtype.newbyteorder("="))
     if border == "constant":
-        found[:, (ys < 0) | (ys >= height) | (xs < 0) | (xs >= width)] = np.asarray(border_value).astype(found.dtype)
+        found[:, (ys < 0) | (ys >= height) | (xs < 0) | (xs >= width)] = np.asarray(border_value).astype(
+            found.dtype
+        )
     return found
 
 
@@ -61,9 +63,8 @@ def divide(sums: Array, divisor: int, rounding: str) -> Array:
     return quotients
 
 
-def to_type(values: Array, dtype: DTypeLike, rounding: str = "nearest") -> Array:
+def to_type(values: Array, dtype: np.dtype[Any], rounding: str = "nearest") -> Array:
     """Convert to a result's type. Integer results are rounded and saturated, and NaN becomes 0."""
-    dtype = np.dtype(dtype)
     if dtype.kind == "f":
         with np.errstate(over="ignore"):
             return values.astype(dtype)

@@ -30,11 +30,19 @@ def warp_affine(
     height, width = batch.pixels.shape[1:3] if shape is None else shape
     ys, xs = np.arange(height, dtype=np.int64)[:, None], np.arange(width, dtype=np.int64)
     source_x, source_y = (row[0] * xs + row[1] * ys + row[2] for row in fixed)
-    return batch.like_input(_sample(batch, source_x, source_y, interpolation.lower(), rounding, border, border_value))
+    return batch.like_input(
+        _sample(batch, source_x, source_y, interpolation.lower(), rounding, border, border_value)
+    )
 
 
 def _sample(
-    batch: Batch, xs: Array, ys: Array, interpolation: str, rounding: str, border: str, border_value: ArrayLike
+    batch: Batch,
+    xs: Array,
+    ys: Array,
+    interpolation: str,
+    rounding: str,
+    border: str,
+    border_value: ArrayLike,
 ) -> Array:
     """Return the pixels at coordinates in 32.32 fixed point."""
     if interpolation != "bilinear":
@@ -43,8 +51,12 @@ def _sample(
 
     floats = batch.dtype.kind == "f"
     bits = 24 if floats else 11 if batch.dtype.itemsize == 1 else 20
-    (left, across), (top, down) = (np.divmod((at + 2 ** (31 - bits)) >> (32 - bits), 2**bits) for at in (xs, ys))
-    total = np.zeros((len(batch.pixels), *xs.shape, batch.pixels.shape[3]), np.float64 if floats else np.int64)
+    (left, across), (top, down) = (
+        np.divmod((at + 2 ** (31 - bits)) >> (32 - bits), 2**bits) for at in (xs, ys)
+    )
+    total = np.zeros(
+        (len(batch.pixels), *xs.shape, batch.pixels.shape[3]), np.float64 if floats else np.int64
+    )
     for y, y_weight in ((top, 2**bits - down), (top + 1, down)):
         for x, x_weight in ((left, 2**bits - across), (left + 1, across)):
             weight = (x_weight * y_weight)[..., None]

@@ -12,9 +12,12 @@ from vkvision.device.discovery import Device, creation_lock, current_device, ref
 from vkvision.native import _native
 from vkvision.runtime.memory import Pool
 from vkvision.runtime.queue import Queue
+from vkvision.runtime.reminder import Reminder
 from vkvision.runtime.spec import Spec
 from vkvision.runtime.surface import Surface, dense_pitch, record_copy
 from vkvision.runtime.transfer import Transfers
+
+_MAX_HOLD_SECONDS = 0.001
 
 _contexts: dict[Device, "Context"] = {}
 
@@ -41,6 +44,7 @@ class Context:
         )
         self._transfers = Transfers(device, self.queue)
         self._lock = threading.RLock()
+        self._held = Reminder(_MAX_HOLD_SECONDS, self._submit_held)
 
     def __enter__(self) -> None:
         refuse_after_fork()
@@ -48,6 +52,21 @@ class Context:
 
     def __exit__(self, *_exception: object) -> None:
         self._lock.release()
+
+    def start_work(self) -> None:
+        """See that what has been recorded gets to the device.
+
+        A device pauses between submissions (12 µs on an H100), so while it has enough to do, calls
+        gather in one. If no further call comes to submit them, the reminder does.
+        """
+        if self.queue.busy():
+            self._held.set()
+        else:
+            self.queue.submit()
+
+    def _submit_held(self) -> None:
+        with self, suppress(_native.DeviceError):  # the queue raises it again to its next user
+            self.queue.submit()
 
     def allocate(self, spec: Spec) -> Surface:
         """Return a dense surface, with whatever its memory last held."""

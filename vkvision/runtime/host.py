@@ -35,7 +35,11 @@ def labeled(array: NDArray[Any], layout: str) -> NDArray[Any]:
 def new_array(spec: Spec) -> NDArray[Any]:
     """Return an array for a result, labeled if its shape alone would not give its layout."""
     array = np.empty(spec.shape, spec.dtype)
-    return array if spec.layout in ("hw", "hwc", "nhwc") and spec.interleaved <= 4 else labeled(array, spec.layout)
+    return (
+        array
+        if spec.layout in ("hw", "hwc", "nhwc") and spec.interleaved <= 4
+        else labeled(array, spec.layout)
+    )
 
 
 def check_type(name: str, dtype: DType, accepted: tuple[DType, ...]) -> None:
@@ -43,8 +47,8 @@ def check_type(name: str, dtype: DType, accepted: tuple[DType, ...]) -> None:
     if dtype not in accepted and (dtype.kind not in "iuf" or dtype.newbyteorder("=") not in accepted):
         cure = "uint8" if dtype.kind == "b" else "float32"
         raise TypeError(
-            f"{name} must be one of {', '.join(map(str, accepted))}, got {dtype.name}; vkvision never converts "
-            f"an image by itself, so choose a type that holds its values, as in np.asarray(image, np.{cure})"
+            f"{name} must be one of {', '.join(map(str, accepted))}, got {dtype.name}; images are never "
+            f"converted silently, so choose a type that holds its values, as in np.asarray({name}, np.{cure})"
         )
 
 
@@ -52,7 +56,9 @@ def parse_dtype(dtype: DTypeLike, accepted: tuple[DType, ...]) -> DType:
     """Return the accepted type that the argument ``dtype`` names."""
     with suppress(TypeError, ValueError, SyntaxError):
         # Letter case tells numpy's short codes apart ("H" and "h"), but not its names.
-        found = np.dtype(dtype.lower() if isinstance(dtype, str) and len(dtype) > 3 else dtype).newbyteorder("=")
+        found = np.dtype(dtype.lower() if isinstance(dtype, str) and len(dtype) > 3 else dtype).newbyteorder(
+            "="
+        )
         if found in accepted:
             return found
     raise TypeError(f"dtype must be one of {', '.join(map(str, accepted))}, got {dtype!r}")

@@ -99,7 +99,11 @@ class Pool:
     def _trim(self, keep_bytes: int) -> None:
         """Drop wholly unused buffers, but for the most recently used ones that fit in `keep_bytes`."""
         free_blocks = Counter(block.buffer for blocks in self._free.values() for block in blocks)
-        idle = [self._buffers[buffer] for buffer, count in free_blocks.items() if count == len(self._buffers[buffer])]
+        idle = [
+            self._buffers[buffer]
+            for buffer, count in free_blocks.items()
+            if count == len(self._buffers[buffer])
+        ]
         idle.sort(key=lambda blocks: -max(block.ticket for block in blocks))
         for rank, blocks in enumerate(idle):
             buffer, size = blocks[0].buffer, blocks[0].size

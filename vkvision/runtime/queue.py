@@ -2,8 +2,7 @@
 
 import struct
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from vkvision.runtime.memory import ALIGNMENT, Block, round_up
 
 UNIFORM_BYTES = 16 << 10  # the guaranteed size of a uniform binding
 
-_DISPATCHES_PER_BATCH = 16
+_DISPATCHES_PER_BATCH = 64
 _VALUE_BYTES_PER_BATCH = 4 * UNIFORM_BYTES
 _MAX_BATCHES_IN_FLIGHT = 64
 _WAIT_SLICE_SECONDS = 0.05  # Python looks for Ctrl-C between slices
@@ -45,7 +44,9 @@ class Launch:
 
 
 @lru_cache(maxsize=256)
-def _split(groups: tuple[int, int, int], most: tuple[int, int, int]) -> list[tuple[bytes, tuple[int, int, int]]]:
+def _split(
+    groups: tuple[int, int, int], most: tuple[int, int, int]
+) -> list[tuple[bytes, tuple[int, int, int]]]:
     """Cut a grid of workgroups into parts that the device accepts: each one's packed origin, and size."""
     xs, ys, zs = (
         [(start, min(step, count - start)) for start in range(0, count, step)]
@@ -76,6 +77,7 @@ class Queue:
         self._in_flight: deque[_Batch] = deque()
         self._spare: list[_Batch] = []
         self._submitted = 0
+        self._failure: str | None = None
 
     def dispatch(self, launch: Launch, reads: Sequence[Binding], writes: Sequence[Binding]) -> None:
         """Record a kernel. Its storage bindings are `reads` and then `writes`, which it may also read."""
@@ -112,9 +114,18 @@ class Queue:
         """Submit what is recorded, if anything."""
         if batch := self._open:
             self._open = None
-            batch.sequence.submit()
+            try:
+                batch.sequence.submit()
+            except (_native.DeviceError, MemoryError) as error:
+                # Tensors already stand for this work, so nothing on the device can be trusted any more.
+                self._failure = f"work was lost on {self._device.info.name}: {error}"
+                raise _native.DeviceError(self._failure) from None
             self._in_flight.append(batch)
             self._submitted += 1
+
+    def busy(self) -> bool:
+        """Tell whether the device has a submission to go on to after the one that it is running."""
+        return len(self._in_flight) > 1 and not self.done(self._submitted - 1)
 
     def done(self, ticket: int) -> bool:
         """Tell, without waiting, whether a submission and all before it have finished."""
@@ -126,6 +137,8 @@ class Queue:
 
     def wait(self, ticket: int) -> None:
         """Wait until a submission and all before it have finished."""
+        if self._failure:
+            raise _native.DeviceError(self._failure)
         if ticket > self._submitted:
             self.submit()
         while self._in_flight and ticket > self._submitted - len(self._in_flight):
@@ -136,21 +149,6 @@ class Queue:
         """Wait for everything recorded so far."""
         self.wait(self._submitted + 1)
 
-    @contextmanager
-    def timed(self) -> Iterator[Callable[[], float]]:
-        """Time the enclosed work on the device's clock. Afterwards, what this yields returns the seconds."""
-        stamps = _native.Timestamps(self._device.handle, 2)
-
-        def seconds() -> float:
-            self.wait_idle()
-            start, stop = stamps.read()
-            return (stop - start) * self._device.seconds_per_tick
-
-        self._batch().sequence.timestamp(stamps, 0)
-        yield seconds
-        self._batch().sequence.timestamp(stamps, 1)
-        self.submit()
-
     def _prepare(self, reads: Sequence[Block], writes: Sequence[Block]) -> _Batch:
         batch = self._batch()
         self._barriers.before(batch.sequence, reads, writes)
@@ -160,6 +158,8 @@ class Queue:
 
     def _batch(self) -> _Batch:
         if self._open is None:
+            if self._failure:
+                raise _native.DeviceError(self._failure)
             if not self._spare:
                 oldest = self._submitted - len(self._in_flight) + 1
                 if not self.done(oldest) and len(self._in_flight) == _MAX_BATCHES_IN_FLIGHT:

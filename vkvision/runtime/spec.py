@@ -24,7 +24,9 @@ class Region(NamedTuple):
     @classmethod
     def between(cls, left: int, top: int, right: int, bottom: int) -> "Region":
         """Make a region from its edges, right and bottom excluded. All empty ones are (0, 0, 0, 0)."""
-        return cls(left, top, right - left, bottom - top) if left < right and top < bottom else cls(0, 0, 0, 0)
+        return (
+            cls(left, top, right - left, bottom - top) if left < right and top < bottom else cls(0, 0, 0, 0)
+        )
 
     def intersection(self, other: "Region") -> "Region":
         """Return the pixels that are in both."""
@@ -96,7 +98,8 @@ def spec_of(shape: tuple[int, ...], dtype: DType, layout: str | None, name: str 
     height, width, channels = sizes["h"], sizes["w"], sizes.get("c", 1)
     if max(height, width) > MAX_SIDE or channels > MAX_CHANNELS:
         raise ValueError(
-            f"{name} may have {MAX_SIDE} pixels a side and {MAX_CHANNELS} channels, got shape {shape} as {layout!r}"
+            f"{name} may have {MAX_SIDE} pixels a side and {MAX_CHANNELS} channels, "
+            f"got shape {shape} as {layout!r}"
         )
     interleaved = channels if layout.endswith("c") else 1
     planes = sizes.get("n", 1) * channels // interleaved

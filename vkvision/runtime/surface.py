@@ -11,8 +11,7 @@ from vkvision.runtime.spec import Region, Spec
 CHUNK = 16  # rows start on multiples of this many bytes, and shaders may overwrite a row's last chunk
 _CACHE_LINE = 128
 
-_COPY_ROWS = 4
-_COPY = Variant.of("copy", {"ROWS": _COPY_ROWS})
+_COPY = Variant("copy", ())
 _PLANE = struct.Struct("5I")
 
 
@@ -29,11 +28,28 @@ class Surface:
     A `dense` one is laid out as a fresh image is.
     """
 
-    __slots__ = ("binding", "dense", "lease", "owns_padding", "pitch", "readable", "spec", "start", "stride", "writable")
+    __slots__ = (
+        "binding",
+        "dense",
+        "lease",
+        "owns_padding",
+        "pitch",
+        "readable",
+        "spec",
+        "start",
+        "stride",
+        "writable",
+    )
 
-    def __init__(self, lease: Lease, spec: Spec, start: int, pitch: int, stride: int, owns_padding: bool) -> None:
+    def __init__(
+        self, lease: Lease, spec: Spec, start: int, pitch: int, stride: int, owns_padding: bool
+    ) -> None:
         self.lease, self.spec = lease, spec
-        self.start, self.pitch, self.stride = start, pitch, stride  # bytes: into the block, per row, per plane
+        self.start, self.pitch, self.stride = (
+            start,
+            pitch,
+            stride,
+        )  # bytes: into the block, per row, per plane
         row_bytes = spec.row_bytes
         self.owns_padding = owns_padding  # nobody's pixels follow a row within its last chunk
         self.readable = start % CHUNK == 0
@@ -65,6 +81,6 @@ class Surface:
 def record_copy(queue: Queue, source: Surface, target: Surface) -> None:
     """Copy between surfaces of one size, aligned or not, changing no byte outside the target."""
     spec, skew = target.spec, target.start % CHUNK
-    grid = (-(-(skew + spec.row_bytes) // CHUNK), -(-spec.height // _COPY_ROWS), spec.planes)
+    grid = (-(-(skew + spec.row_bytes) // CHUNK), spec.height, spec.planes)
     values = struct.pack("3I", source.start % CHUNK, skew, spec.row_bytes)
     queue.dispatch(Launch(_COPY, grid, [values]), (source.binding,), (target.binding,))

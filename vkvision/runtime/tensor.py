@@ -61,7 +61,9 @@ class Tensor:
         rows, columns = self._rows_and_columns(index if isinstance(index, tuple) else (index,))
         ys, xs = range(self._spec.height)[rows], range(self._spec.width)[columns]
         if ys.step != 1 or xs.step != 1 or not ys or not xs:
-            raise ValueError(f"a view needs at least one pixel and steps of 1, got rows {ys} and columns {xs}")
+            raise ValueError(
+                f"a view needs at least one pixel and steps of 1, got rows {ys} and columns {xs}"
+            )
         spec = self._spec.resized(len(ys), len(xs))
         x, y, w, h = self._spec.valid
         spec = spec._replace(valid=spec.whole.intersection(Region(x - xs.start, y - ys.start, w, h)))

@@ -1,0 +1,36 @@
+"""Every test, and every example in the docs, runs under Vulkan's validation layer and fails on any message."""
+
+import os
+import tempfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import vkvision
+from support import Validation
+
+
+def pytest_configure(config):
+    scratch = tempfile.TemporaryDirectory(prefix="vkvision-tests-")
+    config.add_cleanup(scratch.cleanup)
+    config.validation = Validation(Path(scratch.name))
+    os.environ.update(config.validation.environment, VKVISION_CACHE_DIR=scratch.name)
+
+
+@pytest.fixture(autouse=True)
+def validation(request):
+    yield request.config.validation
+    assert request.config.validation.take_messages() == ""
+
+
+@pytest.fixture(autouse=True)
+def _names_for_examples(doctest_namespace):
+    doctest_namespace.update(np=np, vk=vkvision)
+
+
+@pytest.fixture
+def rng(request):
+    """A generator seeded by the test's name."""
+    return np.random.default_rng(zlib.crc32(request.node.name.encode()))

@@ -1,0 +1,98 @@
+import pytest
+
+import vkvision as vk
+from support import run_python
+from vkvision.kernels import glslang
+from vkvision.kernels.library import _kernel
+from vkvision.kernels.spirv import build_spirv
+
+SHADER = """#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "value.glsl"
+layout(binding = 0) buffer Out { int result; };
+void main() { result = VALUE + EXTRA; }
+"""
+
+
+@pytest.fixture
+def shader(tmp_path, monkeypatch):
+    monkeypatch.setenv("VKVISION_CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "value.glsl").write_text("#define VALUE 1\n")
+    (tmp_path / "own.comp").write_text(SHADER)
+    return tmp_path / "own.comp"
+
+
+def test_there_is_one_library_and_one_kernel_per_request():
+    library = vk.KernelLibrary.get()
+    assert library is vk.KernelLibrary.get() is vk.KernelLibrary()
+    kernel = library.create_kernel("fill_border", ["DATA_TYPE_FP16", "FILL_IMAGE_BORDERS_CONSTANT"])
+    options = {"FILL_IMAGE_BORDERS_CONSTANT": True, "DATA_TYPE_FP16": 1, "DATA_TYPE_FP32": False}
+    assert library.create_kernel("Border/Fill_Border", options) is kernel
+    assert kernel.name == "fill_border"
+    assert (
+        kernel.spirv
+        != library.create_kernel("fill_border", {"DATA_TYPE_FP32", "FILL_IMAGE_BORDERS_CONSTANT"}).spirv
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("../include/read", [], "built-in shader"),
+        ("derivative", [], "derivative.comp:7: .*GRAD_X, GRAD_Y or both"),
+        ("fill_border", ["DATA_TYPE_FP16", "DATA_TYPE_FP32"], "only one DATA_TYPE"),
+        *(
+            ("copy", [text], "build option")
+            for text in ("A=1\n#error", "A=1\\", "A=/*", "A B", "1A", "", "A=1\r")
+        ),
+    ],
+)
+def test_bad_requests(name, options, message):
+    with pytest.raises(ValueError, match=message):
+        vk.KernelLibrary.get().create_kernel(name, options)
+
+
+def test_the_cache_knows_source_includes_options_and_compiler(shader, monkeypatch):
+    built = {build_spirv(shader, ["EXTRA=1"]), build_spirv(shader, ["EXTRA=2"])}
+    shader.with_name("value.glsl").write_text("#define VALUE 10\n")
+    built.add(build_spirv(shader, ["EXTRA=1"]))
+    shader.write_text(SHADER.replace("+", "-"))
+    built.add(build_spirv(shader, ["EXTRA=1"]))
+    assert len(built) == 4
+
+    monkeypatch.setattr(glslang, "compile_glsl", lambda *_: b"new")
+    assert build_spirv(shader, ["EXTRA=1"]) in built
+    monkeypatch.setattr(glslang, "version", lambda: "99")
+    assert build_spirv(shader, ["EXTRA=1"]) == b"new"
+
+
+def test_a_damaged_or_unwritable_cache_is_only_a_miss(shader, monkeypatch):
+    spirv = build_spirv(shader, ["EXTRA=1"])
+    (entry,) = (shader.parent / "cache" / "spirv").iterdir()
+    for damaged in (b"", entry.read_bytes()[:-4], entry.read_bytes()[:-1] + b"?"):
+        entry.write_bytes(damaged)
+        assert build_spirv(shader, ["EXTRA=1"]) == spirv
+    monkeypatch.setenv("VKVISION_CACHE_DIR", str(shader))  # a file: no folder can be made in it
+    assert build_spirv(shader, ["EXTRA=1"]) == spirv
+
+
+def test_with_a_warm_cache_glslang_is_not_even_loaded(tmp_path):
+    code = "vk.derivative(np.ones((2, 2), np.uint8)); print('libglslang' in open('/proc/self/maps').read())"
+    assert [run_python(code, VKVISION_CACHE_DIR=str(tmp_path)).stdout for _ in range(2)] == [
+        "True\n",
+        "False\n",
+    ]
+
+
+def test_values_are_data(rng):
+    """New sizes, coefficients, matrices and border values need no new pipeline."""
+
+    def requests():
+        image = vk.empty(rng.integers(1, 99, 2), "uint8")
+        options = {"border": "constant", "border_value": rng.integers(256)}
+        vk.correlate(image, rng.integers(1, 99, (3, 3)), divisor=rng.integers(1, 999), **options)
+        vk.warp_affine(image, rng.random((2, 3)), **options)
+        vk.pad(image, rng.integers(0, 9, 4), **options)
+        return _kernel.cache_info().misses
+
+    assert len({requests() for _ in range(10)}) == 1

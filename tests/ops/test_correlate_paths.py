@@ -1,0 +1,104 @@
+"""The fast paths against the portable one, and the choice among them. They run on software devices too."""
+
+import numpy as np
+import pytest
+
+import vkvision as vk
+from support import BORDERS, PIXEL_TYPES, assert_same_bits, capabilities, every_pair, noise, noise_image
+from vkvision.device.discovery import current_device
+from vkvision.runtime.queue import Queue
+
+FORMS = (("hw", 1), ("hwc", 3), ("nchw", 2), ("hwc", 4), ("hwc", 5))
+WINDOWS = ((3, 3), (2, 5), (4, 1), (1, 4))
+
+
+@pytest.fixture
+def launched(monkeypatch):
+    """The name and the options of each kernel that is dispatched."""
+    seen, dispatch = [], Queue.dispatch
+
+    def spy(queue, launch, reads, writes):
+        seen.append({"name": launch.variant.name, **dict(launch.variant.options)})
+        dispatch(queue, launch, reads, writes)
+
+    monkeypatch.setattr(Queue, "dispatch", spy)
+    return seen
+
+
+def compare_paths(rng, launched, source, form, kernel, dot_products=False, **options):
+    """Return the options of the tiled kernel. The largest size has tiles that touch no edge."""
+    for size in ((1, 1), (5, 19), (70, 3 * 256 // np.dtype(source).itemsize + 5)):
+        image = noise_image(rng, size, source, form)
+        options["border_value"] = noise(rng, form[1], source)
+        with capabilities(software=True, fast_dot_product=False):
+            portable = vk.convolve(image, kernel, **options)
+        assert launched[-1]["name"] == "correlate"
+        with capabilities(software=False, fast_dot_product=dot_products):
+            assert_same_bits(vk.convolve(image, kernel, **options), portable)
+        assert launched[-1]["name"] == "correlate_tiled"
+    return launched[-1]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "border", "form", "window"), every_pair(PIXEL_TYPES, BORDERS[:5], FORMS, WINDOWS)
+)
+def test_tiles(rng, launched, dtype, border, form, window):
+    compare_paths(rng, launched, dtype, form, rng.integers(-20, 90, window), divisor=301, border=border)
+
+
+@pytest.mark.parametrize(
+    ("source", "dtype", "kernel"),
+    [
+        ("uint8", "int16", np.arange(-40, 41).reshape(9, 9) ** 2 - 500),
+        ("uint8", "float32", np.arange(6).reshape(2, 3) / 7),
+        ("float32", "uint8", np.arange(6).reshape(2, 3) / 7),
+        ("float32", "float32", np.sin(np.arange(17 * 17)).reshape(17, 17)),
+        ("uint8", "uint8", vk.Separable(np.hanning(21), np.hanning(7))),
+    ],
+)
+def test_tiles_with_other_results_and_larger_windows(rng, launched, source, dtype, kernel):
+    compare_paths(rng, launched, source, ("hw", 1), kernel, divisor=33, dtype=dtype, border="constant")
+
+
+@pytest.mark.parametrize(
+    ("channels", "window", "low", "high", "dtype", "tap_bytes"),
+    [
+        (1, (3, 3), -128, 127, "uint8", 1),
+        (1, (5, 5), -128, 127, "int16", 1),
+        (1, (3, 9), -128, 127, "uint8", 1),
+        (1, (2, 6), -128, 128, "int32", 2),
+        (1, (3, 3), -32896, 32639, "int16", 2),
+        (1, (3, 3), -32768, 32767, "int16", None),
+        (2, (2, 4), -128, 127, "uint8", 1),
+        (3, (3, 3), -128, 127, "uint8", 1),
+        (4, (1, 2), -128, 127, "uint8", 1),
+    ],
+)
+def test_packed_dot_products(rng, launched, channels, window, low, high, dtype, tap_bytes):
+    """Where the device does not allow them, this shows that they are not used."""
+    kernel = rng.integers(low // 2, high, window)
+    kernel.flat[:2] = low, high
+    allowed = current_device().capabilities.dot_product
+    used = compare_paths(
+        rng, launched, "uint8", ("hwc", channels), kernel, allowed, divisor=3 * high, dtype=dtype
+    )
+    assert used["TAP_BYTES"] == (tap_bytes if allowed else None)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "passes"),
+    [
+        (np.outer([0, 2, 4, 6, 4, 2, 0, 0, 8, 2, 2], [6, -9, 0, 3, 3, 15, 3, 3, 3, 3, 3]), 2),
+        (np.ones((15, 15)), 2),
+        (np.ones((15, 15)) + np.eye(15), 1),
+        (np.zeros((15, 15)), 1),
+        (np.ones((3, 3)), 1),
+        (np.full((15, 15), 0.5), 1),
+        (vk.Separable([0.5] * 3, [0.5] * 3), 2),
+        (vk.Separable([1] * 3, [1] * 3), 1),
+    ],
+)
+def test_kernels_of_rank_one_are_found_and_separated_where_it_pays(launched, kernel, passes):
+    with capabilities(software=True):
+        vk.correlate(np.zeros((2, 2), np.uint8), kernel)
+    assert len(launched) == passes

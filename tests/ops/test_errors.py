@@ -1,0 +1,116 @@
+"""Bad input is refused before any work, with a message that names the argument."""
+
+import numpy as np
+import pytest
+
+import vkvision as vk
+from vkvision.runtime.queue import Queue
+
+IMAGE = np.zeros((6, 8), np.uint8)
+RGB, HALF = np.zeros((6, 8, 3), np.uint8), np.zeros((6, 8), np.float16)
+EYE = np.eye(2, 3)
+
+REFUSED = [
+    (
+        TypeError,
+        r"image must be one of uint8, .* got float64.*np.float32",
+        lambda: vk.derivative(np.zeros((4, 4))),
+    ),
+    (TypeError, "got int64", lambda: vk.derivative([[1, 2], [3, 4]])),
+    (TypeError, r"got bool.*np.uint8", lambda: vk.pad(IMAGE > 0, 1)),
+    (TypeError, "got int32", lambda: vk.correlate(vk.empty((2, 2), "int32"), [[1]])),
+    (TypeError, "got object", lambda: vk.derivative(None)),
+    (TypeError, "got str", lambda: vk.derivative("photo.png")),
+    (TypeError, "positional", lambda: vk.derivative(IMAGE, "x")),
+    (ValueError, r"got \(3, 6, 8\).*layout", lambda: vk.derivative(np.zeros((3, 6, 8), np.uint8))),
+    (ValueError, r"got \(8,\)", lambda: vk.derivative(IMAGE[0])),
+    (ValueError, "at least one pixel", lambda: vk.derivative(IMAGE[:0])),
+    (ValueError, "1048576 pixels a side", lambda: vk.upload(np.broadcast_to(np.uint8(0), (2**21, 2**20)))),
+    (ValueError, "1024 channels", lambda: vk.empty((1, 1, 1025), "uint8", layout="hwc")),
+    (ValueError, "layout must be one of", lambda: vk.upload(IMAGE, layout="xy")),
+    (ValueError, "layout 'chw' needs 3 axes", lambda: vk.as_layout(IMAGE, "chw")),
+    (TypeError, "shape must be a sequence of ints", lambda: vk.empty((2.5, 2), "uint8")),
+    (TypeError, "dtype must be one of", lambda: vk.empty((2, 2), None)),
+    (TypeError, "got a Tensor", lambda: vk.upload(vk.empty((2, 2), "uint8"))),
+    (ValueError, "axes must be one of 'xy', 'x', 'y', got ''", lambda: vk.derivative(IMAGE, axes="")),
+    (ValueError, "border must be one of .* got 'mirror'", lambda: vk.derivative(IMAGE, border="mirror")),
+    (TypeError, "border must be one of .* got 1", lambda: vk.derivative(IMAGE, border=1)),
+    (ValueError, "border_value .* 0 to 255 .* got 256", lambda: vk.pad(IMAGE, 1, border_value=256)),
+    (ValueError, "border_value .* got -1", lambda: vk.pad(RGB, 1, border_value=(0, -1, 0))),
+    (ValueError, "border_value .* got 0.5", lambda: vk.pad(IMAGE, 1, border_value=0.5)),
+    (ValueError, "border_value .* got nan", lambda: vk.pad(IMAGE, 1, border_value=np.nan)),
+    (ValueError, "border_value .*65504.* got 70000", lambda: vk.pad(HALF, 1, border_value=70000)),
+    (ValueError, "border_value must be one number, or 3", lambda: vk.pad(RGB, 1, border_value=(1, 2))),
+    (TypeError, "border_value must hold real numbers", lambda: vk.pad(IMAGE, 1, border_value="red")),
+    (ValueError, "size .* negative", lambda: vk.pad(IMAGE, -1)),
+    (ValueError, r"size must be \(top, right, bottom, left\)", lambda: vk.pad(IMAGE, (1, 2))),
+    (TypeError, "size .* ints, got 1.5", lambda: vk.pad(IMAGE, 1.5)),
+    (ValueError, "size may be at most", lambda: vk.pad(IMAGE, 2**40)),
+    (MemoryError, r"needs \d+ bytes", lambda: vk.pad(IMAGE, 500_000)),
+    (ValueError, "leaves no pixel", lambda: vk.fill_border(IMAGE, 3)),
+    (ValueError, "region .* inside the image", lambda: vk.fill_border(IMAGE, 1, region=(4, 0, 5, 2))),
+    (ValueError, "region .* at least one pixel", lambda: vk.fill_border(IMAGE, 1, region=(0, 0, 2, 0))),
+    (ValueError, "read-only", lambda: vk.fill_border(np.broadcast_to(IMAGE, (6, 8)), 1)),
+    (TypeError, "in place, got list", lambda: vk.fill_border([[1]], 0)),
+    (ValueError, r"kernel must be 2-D.*\(3,\)", lambda: vk.correlate(IMAGE, [1, 2, 1])),
+    (ValueError, "kernel must be 2-D", lambda: vk.correlate(IMAGE, [[]])),
+    (ValueError, "kernel must have rows of one length", lambda: vk.correlate(IMAGE, [[1, 2], [3]])),
+    (ValueError, "kernel must be finite", lambda: vk.correlate(IMAGE, [[np.inf]])),
+    (TypeError, "kernel must hold real numbers", lambda: vk.correlate(IMAGE, [[1j]])),
+    (ValueError, "kernel may have 4096 .* got 65×65", lambda: vk.correlate(IMAGE, np.eye(65))),
+    (ValueError, "kernel.row must be a vector", lambda: vk.correlate(IMAGE, vk.Separable([1], EYE))),
+    (ValueError, "kernel.column .* 4096", lambda: vk.correlate(IMAGE, vk.Separable([1] * 4097, [1]))),
+    (ValueError, "too large .* dtype='float32'", lambda: vk.correlate(IMAGE, [[2**60]])),
+    (ValueError, "too large", lambda: vk.correlate(IMAGE, [[1e30, 0.5]])),
+    (ValueError, "below 1e", lambda: vk.correlate(IMAGE, [[1e308, 1e308]], divisor="auto")),
+    (ValueError, "must fit in float32", lambda: vk.correlate(HALF, [[1e30]], divisor=1e-30)),
+    (ValueError, "divisor must be a positive number", lambda: vk.correlate(IMAGE, [[1]], divisor=-2)),
+    (ValueError, "divisor must be", lambda: vk.correlate(HALF, [[1]], divisor=10**400)),
+    (ValueError, "divisor .* got nan", lambda: vk.correlate(IMAGE, [[1]], divisor=np.nan)),
+    (TypeError, "divisor .* got None", lambda: vk.correlate(IMAGE, [[1]], divisor=None)),
+    (TypeError, "dtype must be one of .* got 'int8'", lambda: vk.correlate(IMAGE, [[1]], dtype="int8")),
+    (TypeError, "dtype .* got 'big'", lambda: vk.correlate(IMAGE, [[1]], dtype="big")),
+    (ValueError, "rounding must be", lambda: vk.convolve(IMAGE, [[1]], rounding="up")),
+    (ValueError, "interpolation .* got 'area'", lambda: vk.warp_affine(IMAGE, EYE, interpolation="area")),
+    (ValueError, r"matrix must be 2×3 or 3×3, got shape \(3, 2\)", lambda: vk.warp_affine(IMAGE, EYE.T)),
+    (ValueError, "matrix must be affine", lambda: vk.warp_affine(IMAGE, np.ones((3, 3)))),
+    (ValueError, "matrix must be finite", lambda: vk.warp_affine(IMAGE, EYE * np.nan)),
+    (ValueError, "matrix must be invertible", lambda: vk.warp_affine(IMAGE, EYE * 0, forward=True)),
+    (ValueError, "matrix must keep coordinates", lambda: vk.warp_affine(IMAGE, EYE * 1e9)),
+    (TypeError, "forward must be True or False", lambda: vk.warp_affine(IMAGE, EYE, forward="no")),
+    (ValueError, r"shape must be \(height, width\)", lambda: vk.warp_affine(RGB, EYE, shape=RGB.shape)),
+    (ValueError, "shape .* from 1", lambda: vk.warp_affine(IMAGE, EYE, shape=(0, 4))),
+    (TypeError, "out must be int16", lambda: vk.derivative(IMAGE, axes="x", out=IMAGE)),
+    (ValueError, r"out must have the result's shape \(8, 10\)", lambda: vk.pad(IMAGE, 1, out=IMAGE)),
+    (ValueError, "out must hold 2", lambda: vk.derivative(HALF, out=HALF)),
+    (ValueError, "must not overlap", lambda: vk.derivative(HALF, out=(HALF, HALF[::-1]))),
+    (
+        ValueError,
+        "must not overlap",
+        lambda: vk.derivative(HALF, out=((t := vk.empty((6, 15), "f2"))[:, :8], t[:, 7:])),
+    ),
+    (ValueError, "out must be writable", lambda: vk.pad(IMAGE, 0, out=np.broadcast_to(IMAGE, (6, 8)))),
+    (
+        ValueError,
+        "layout 'hwc', got 'chw'",
+        lambda: vk.pad(RGB, 0, out=vk.empty(RGB.shape, "u1", layout="chw")),
+    ),
+    (TypeError, "out must be an array or a Tensor", lambda: vk.pad(IMAGE, 0, out=3)),
+]
+
+
+@pytest.mark.parametrize(("error", "message", "call"), REFUSED, ids=[message for _, message, _ in REFUSED])
+def test_is_refused_before_any_work(monkeypatch, error, message, call):
+    with monkeypatch.context() as patch:
+        patch.setattr(Queue, "_prepare", lambda *_: pytest.fail("work was recorded"))
+        with pytest.raises(error, match=message):
+            call()
+    assert vk.pad(np.ones((1, 1), np.uint8), 1).sum() == 9
+
+
+def test_names_are_taken_in_any_letter_case():
+    image = vk.as_layout(np.array([[[0, 9]]], np.uint8), "CHW")
+    options = {"divisor": "Auto", "dtype": "Int16", "rounding": "TRUNCATE", "border": "Wrap"}
+    assert vk.correlate(image, [[1, 1]], **options).tolist() == [[[4, 4]]]
+    assert vk.derivative(image, axes="X").tolist() == [[[9, 9]]]
+    assert vk.warp_affine(image, EYE, interpolation="Floor").tolist() == [[[0, 9]]]

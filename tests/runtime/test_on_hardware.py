@@ -1,0 +1,50 @@
+"""What a software device hides: races, and workgroups that really run at once."""
+
+import numpy as np
+import pytest
+
+import vkvision as vk
+from support import BORDERS, assert_same_bits, capabilities, noise
+from vkvision import reference
+from vkvision.device.discovery import current_device
+
+pytestmark = pytest.mark.gpu
+
+
+@pytest.fixture(autouse=True)
+def _hardware():
+    assert current_device().info.kind != "software", "these tests need a hardware GPU"
+
+
+def test_a_long_chain_on_recycled_memory_equals_the_same_run_step_by_step(rng):
+    image, kernel = noise(rng, (2160, 3841), "uint8"), rng.integers(-3, 9, (5, 5))
+
+    def chain(pause):
+        tensor = vk.upload(image)
+        for i in range(60):
+            for step in (
+                lambda t: vk.correlate(t, kernel, divisor="auto", border="wrap"),
+                lambda t, i=i: vk.warp_affine(t, [[-1, 0, 3000 + i], [0, -1, 2000]], border="wrap"),
+                lambda t: vk.fill_border(t, 5, border="reflect"),
+                lambda t: (vk.pad(image[:900, :900], 0, out=t[7:907, 3:903]), t)[1],
+            ):
+                tensor = step(tensor)
+                pause()
+        return tensor.numpy()
+
+    expected = chain(vk.synchronize)
+    for _ in range(3):
+        assert np.array_equal(chain(lambda: None), expected)
+
+
+@pytest.mark.parametrize("border", BORDERS[:5])
+@pytest.mark.parametrize(("dtype", "channels"), [("uint8", 1), ("uint8", 3), ("int16", 1), ("float32", 2)])
+def test_large_images(rng, dtype, channels, border):
+    image = noise(rng, (1081, 1923, channels), dtype)
+    for side in (3, 5, 9, 31):
+        kernel = rng.integers(-9, 30, (side, side))
+        with capabilities(software=True, fast_dot_product=False):
+            portable = vk.correlate(image, kernel, divisor="auto", border=border)
+        assert np.array_equal(vk.correlate(image, kernel, divisor="auto", border=border), portable)
+    expected = reference.fill_border(image.copy(), (3, 301, 100, 7), border=border)
+    assert_same_bits(vk.fill_border(image, (3, 301, 100, 7), border=border), expected)

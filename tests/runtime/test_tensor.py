@@ -1,0 +1,64 @@
+import pickle
+
+import numpy as np
+import pytest
+
+import vkvision as vk
+from support import assert_same_bits, noise
+from vkvision.runtime import transfer
+
+
+def test_an_upload_and_a_result_are_copies():
+    array = np.ones((3, 4), np.uint8)
+    tensor = vk.upload(array)
+    array[:] = 2
+    tensor.numpy()[:] = 3
+    assert (tensor.numpy() == 1).all()
+    assert tensor.numpy().flags.owndata
+
+
+@pytest.mark.parametrize("shape", [(3001, 2103), (3, 700_001)])
+def test_large_transfers(monkeypatch, rng, shape):
+    """More bands than staging buffers, rows longer than a band, and copies shared among threads."""
+    monkeypatch.setattr(transfer, "_BAND_BYTES", 600_000)
+    array = rng.integers(0, 256, shape, np.uint8)
+    assert np.array_equal(vk.upload(array[::-1]).numpy(), array[::-1])
+
+
+def test_views_slice_rows_and_columns_in_any_layout(rng):
+    array = noise(rng, (2, 3, 9, 20), "uint16")
+    tensor = vk.upload(array, layout="nchw")
+    assert_same_bits(tensor[2:-1, -7:].numpy(), array[:, :, 2:-1, -7:])
+    assert_same_bits(tensor[:, :, 2:99].numpy(), array[:, :, 2:])
+    assert_same_bits(tensor[1:, 3:][2:5, 5:9].numpy(), array[:, :, 3:6, 8:12])
+
+
+def test_a_view_keeps_its_memory_after_the_parent_is_gone(rng):
+    array = noise(rng, (8, 8), "uint8")
+    view = vk.upload(array)[2:]
+    others = [vk.upload(~array) for _ in range(4)]
+    assert_same_bits(view.numpy(), array[2:])
+    assert_same_bits(others[0].numpy(), ~array)
+
+
+@pytest.mark.parametrize(
+    ("index", "error"),
+    [
+        (0, TypeError),
+        (np.s_[1:], TypeError),
+        (np.s_[1:, 2], TypeError),
+        (np.s_[:, :, :, :], TypeError),
+        (np.s_[::2, :], ValueError),
+        (np.s_[3:3, :], ValueError),
+    ],
+)
+def test_other_indices_are_refused(index, error):
+    with pytest.raises(error, match=r"\[y0:y1, x0:x1\]|steps of 1"):
+        vk.empty((3, 8, 8), "uint8", layout="chw")[index]
+
+
+def test_tensors_are_not_made_or_pickled_by_hand():
+    with pytest.raises(TypeError, match="upload"):
+        vk.Tensor()
+    with pytest.raises(TypeError, match="numpy"):
+        pickle.dumps(vk.empty((1, 1), "uint8"))

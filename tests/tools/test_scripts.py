@@ -1,0 +1,42 @@
+"""The demo and the benchmark run, and the benchmark notices wrong output. Nothing here is timed."""
+
+import sys
+
+import numpy as np
+from PIL import Image
+
+import vkvision as vk
+from benchmark import measure, ours
+from benchmark.cases import Case, all_cases
+from benchmark.report import format_row
+from support import ROOT, run_process
+from vkvision.device.discovery import current_device
+
+
+def test_the_demo_writes_its_sheet(tmp_path):
+    process = run_process(sys.executable, ROOT / "examples" / "demo.py", "-o", tmp_path / "sheet.png")
+    assert process.returncode == 0, process.stderr
+    assert current_device().info.name in process.stdout
+    assert process.stdout.count(" ms\n") == 5
+    with Image.open(tmp_path / "sheet.png") as sheet:
+        assert np.asarray(sheet).std() > 50
+
+
+def test_every_benchmark_case_agrees_with_the_model_and_with_opencv(monkeypatch):
+    monkeypatch.setattr(measure, "seconds_per_call", lambda call, *_: (call(0), 1e-4)[1])
+    monkeypatch.setattr(measure, "PEERS", ("OpenCV",))
+    rows = {case: measure.measure(case, 0) for case in all_cases(100, (54, 96))}
+    assert all(row.seconds["ours"] and row.seconds["OpenCV"] for row in rows.values())
+    derivative, *_, on_host = (format_row(row, ["OpenCV"], rows) for row in rows.values())
+    assert derivative == "| derivative u8 | 100 | 100% | 100 | 90% of the limit | 100% of the limit |"
+    assert on_host.endswith("| 1.5× OpenCV | 1× OpenCV: **missed** |")
+
+
+def test_the_benchmark_notices_one_wrong_pixel():
+    case = Case("correlate", "uint8", 100, 100, window=3)
+    right = vk.correlate(case.image(), **case.arguments())
+    wrong = right.copy()
+    wrong[-1, 50] ^= 4
+    assert ours.equals_model(case, [right])
+    assert not ours.equals_model(case, [wrong])
+    assert not measure.agree([right], [wrong], 1)

@@ -1,0 +1,148 @@
+#!/usr/bin/env python3
+"""Build variants of every shader, so that every pair of options meets, and check each one's SPIR-V."""
+
+import argparse
+import itertools
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from spirv_checks import problems
+
+from vkvision.kernels.sources import built_in_shaders
+from vkvision.kernels.spirv import build_spirv
+
+Options = dict[str, Any]
+Choice = tuple[int, int]  # an axis, and one of its values
+
+
+class Declared(NamedTuple):
+    """A shader's variants: one set of options from each axis, where `allowed` agrees."""
+
+    axes: list[list[Options]]
+    allowed: Callable[[Options], bool] = lambda _: True
+
+
+def _one_of(prefix: str, *names: str) -> list[Options]:
+    return [{prefix + name: True} for name in names]
+
+
+def _values(name: str, *values: object) -> list[Options]:
+    return [{name: value} for value in values]
+
+
+def _has(options: Options, *names: str) -> bool:
+    return any(options.get(name) for name in names)
+
+
+def _integer_math(options: Options) -> bool:
+    return not any("FP" in name for name in options)
+
+
+def _correlate_allowed(options: Options) -> bool:
+    if _has(options, "SPLIT_RESULT") and not _has(options, "RESULT_TYPE_S32"):
+        return False
+    if _has(options, "SPLIT_SOURCE") and not (
+        _has(options, "DATA_TYPE_S32") and options["CHANNELS"] % 2 == 0
+    ):
+        return False
+    return _integer_math(options) or not _has(options, "WIDE_SUMS")
+
+
+def _tiled_allowed(options: Options) -> bool:
+    return not _has(options, "TAP_BYTES") or (
+        _has(options, "DATA_TYPE_U8") and _integer_math(options) and options["CHANNELS"] <= 4
+    )
+
+
+def _warp_allowed(options: Options) -> bool:
+    """A run is whole samples, and one to four whole words."""
+    element_bytes = 1 if _has(options, "DATA_TYPE_U8") else 4 if _has(options, "DATA_TYPE_FP32") else 2
+    group = options["CHANNELS"] if options["CHANNELS"] <= 4 else 1
+    return bool(options["RUN"] % group == 0 and options["RUN"] * element_bytes in (4, 8, 12, 16))
+
+
+_PIXELS = ("U8", "U16", "S16", "FP16", "FP32")
+_BORDERS = _one_of("FILL_IMAGE_BORDERS_", "REPLICATE", "CONSTANT", "REFLECT", "REFLECT101", "WRAP")
+_CHANNELS = _values("CHANNELS", 1, 2, 3, 4, 5)
+_IMAGE = [_one_of("DATA_TYPE_", *_PIXELS), _BORDERS, _CHANNELS]
+_ANY_TYPE = [_one_of("DATA_TYPE_", *_PIXELS, "S32"), _BORDERS, _CHANNELS]
+_RESULTS = _one_of("RESULT_TYPE_", *_PIXELS, "S32")
+_SUMS = [
+    {},
+    {"WIDE_SUMS": True},
+    {"WIDE_SUMS": True, "SPLIT_RESULT": True},
+    {"WIDE_SUMS": True, "SPLIT_SOURCE": True},
+]
+_WINDOWS = [
+    {"WINDOW_WIDTH": width, "WINDOW_HEIGHT": height, "ANCHOR_X": anchor}
+    for width, height, anchor in ((1, 9, 0), (9, 1, 4), (3, 3, 1), (4, 2, 1), (9, 9, 4))
+]
+
+DECLARED = {
+    "copy": Declared([]),
+    "fill_border": Declared(_ANY_TYPE),
+    "derivative": Declared([*_IMAGE, [{"GRAD_X": True}, {"GRAD_Y": True}, {"GRAD_X": True, "GRAD_Y": True}]]),
+    "correlate": Declared([*_ANY_TYPE, _RESULTS, _SUMS], _correlate_allowed),
+    "correlate_tiled": Declared(
+        [
+            *_ANY_TYPE,
+            _RESULTS,
+            _WINDOWS,
+            _values("ROWS", 1, 2),
+            _values("TAP_BYTES", None, 1, 2),
+            _values("UNROLL_ROWS", False, True),
+        ],
+        _tiled_allowed,
+    ),
+    "warp_affine": Declared(
+        [*_IMAGE, _values("BILINEAR", False, True), _values("RUN", 3, 4, 6, 8, 12, 16)], _warp_allowed
+    ),
+}
+
+
+def variants(declared: Declared) -> Iterator[Options]:
+    """Yield few variants among which every allowed pair of choices occurs."""
+    candidates: list[tuple[Options, set[tuple[Choice, Choice]]]] = []
+    for picks in itertools.product(*(range(len(axis)) for axis in declared.axes)):
+        chosen = (axis[pick] for axis, pick in zip(declared.axes, picks, strict=True))
+        options = {name: value for each in chosen for name, value in each.items()}
+        if declared.allowed(options):
+            candidates.append((options, set(itertools.combinations(enumerate(picks), 2))))
+    unmet = set().union(*(pairs for _, pairs in candidates))
+    while True:
+        options, pairs = max(candidates, key=lambda candidate: len(candidate[1] & unmet))
+        yield options
+        unmet -= pairs
+        if not unmet:
+            return
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-o", dest="folder", type=Path, help="keep the SPIR-V files here")
+    folder = parser.parse_args().folder
+    failures = 0
+    for name, path in built_in_shaders().items():
+        if name not in DECLARED:
+            sys.exit(f"{path} declares no variants: add it to DECLARED in {__file__}")
+        chosen = list(variants(DECLARED[name]))
+        for number, options in enumerate(chosen):
+            try:
+                spirv = build_spirv(path, options)
+                found = problems(spirv, dot_products=_has(options, "TAP_BYTES"))
+            except ValueError as error:
+                found = [str(error)]
+            for problem in found:
+                print(f"{name} {options}: {problem}", file=sys.stderr)
+            failures += bool(found)
+            if folder and not found:
+                folder.mkdir(parents=True, exist_ok=True)
+                (folder / f"{name}.{number}.spv").write_bytes(spirv)
+        print(f"{name}: {len(chosen)} variants")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

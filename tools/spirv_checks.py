@@ -1,0 +1,94 @@
+"""Checks that a SPIR-V module is valid, and asks no more of a device than Vulkan 1.1 guarantees."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+
+from vkvision.device.capabilities import GUARANTEED
+from vkvision.kernels.glslang import install_prefix
+
+_WORKGROUP = "0:16 1:8"  # by specialisation constant: the guaranteed 128 invocations
+_DOT_PRODUCT_CAPABILITIES = {"DotProduct", "DotProductInput4x8BitPacked"}
+_STORAGE_BINDINGS, _PUSH_CONSTANT_BYTES, _UNIFORM_BYTES = 4, 128, 16 << 10
+
+
+def _tool(name: str, spirv: bytes, *arguments: str) -> bytes:
+    prefix = install_prefix()
+    libraries = dict.fromkeys(("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"), str(prefix / "lib"))
+    command = [str(prefix / "bin" / name), *arguments, "-"]
+    return subprocess.run(
+        command, input=spirv, env=os.environ | libraries, capture_output=True, check=True
+    ).stdout
+
+
+class _Module:
+    """The disassembly of a module, with its specialisation constants folded."""
+
+    def __init__(self, spirv: bytes) -> None:
+        passes = (
+            "--set-spec-const-default-value",
+            _WORKGROUP,
+            "--freeze-spec-const",
+            "--fold-spec-const-op-composite",
+        )
+        self.text = _tool("spirv-dis", _tool("spirv-opt", spirv, *passes, "-o", "-"), "--raw-id").decode()
+        self.results = {name: rest.split() for name, rest in re.findall(r"(%\d+) = (.*)", self.text)}
+
+    def variables(self, storage: str) -> Iterator[tuple[str, str]]:
+        """Yield each variable of a storage class, with its type."""
+        for name, (operation, *operands) in self.results.items():
+            if operation == "OpVariable" and operands[1] == storage:
+                yield name, self.results[operands[0]][2]
+
+    def decoration(self, target: str, name: str) -> int | None:
+        """Return a decoration's number. A member's `target` is "type index"."""
+        match = re.search(rf"Decorate {target} {name} (\d+)", self.text)
+        return int(match[1]) if match else None
+
+    def size(self, type_name: str) -> int:
+        """Return a type's bytes: by its explicit layout if it has one, else packed."""
+        operation, *operands = self.results[type_name]
+        if operation == "OpTypeStruct":
+            end = 0
+            for index, member in enumerate(operands):
+                end = (self.decoration(f"{type_name} {index}", "Offset") or end) + self.size(member)
+            return end
+        if operation == "OpTypeArray":
+            stride = self.decoration(type_name, "ArrayStride") or self.size(operands[0])
+            return stride * int(self.results[operands[1]][2])
+        if operation in ("OpTypeVector", "OpTypeMatrix"):
+            return self.size(operands[0]) * int(operands[1])
+        return 4
+
+
+def problems(spirv: bytes, dot_products: bool = False) -> list[str]:
+    """Return what is wrong with a module. With `dot_products` it may use that one optional feature."""
+    try:
+        _tool("spirv-val", spirv, "--target-env", "vulkan1.1")
+    except subprocess.CalledProcessError as error:
+        return [f"spirv-val: {error.stderr.decode().strip()}"]
+
+    module = _Module(spirv)
+    allowed = {"Shader"} | (_DOT_PRODUCT_CAPABILITIES if dot_products else set())
+    found = [
+        f"needs {name}" for name in re.findall(r"OpCapability (\w+)", module.text) if name not in allowed
+    ]
+    if re.search(r"\bOpS(Mod|Rem)\b", module.text):
+        found.append("has a signed %, which is undefined for negative operands")
+    if "LocalSize 1 1 1" not in module.text:  # the placeholder that specialisation constants leave
+        found.append("has a fixed workgroup size")
+
+    def sizes(storage: str) -> list[int]:
+        return [module.size(type_name) for _, type_name in module.variables(storage)]
+
+    bindings = {module.decoration(name, "Binding") for name, _ in module.variables("StorageBuffer")}
+    for what, used, most in (
+        ("storage bindings", len(bindings), _STORAGE_BINDINGS),
+        ("bytes of shared memory", sum(sizes("Workgroup")), GUARANTEED.shared_bytes),
+        ("bytes of push constants", sum(sizes("PushConstant")), _PUSH_CONSTANT_BYTES),
+        ("bytes in a uniform block", max(sizes("Uniform"), default=0), _UNIFORM_BYTES),
+    ):
+        if used > most:
+            found.append(f"uses {used} {what}, but only {most} are guaranteed")
+    return found

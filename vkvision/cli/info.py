@@ -1,0 +1,40 @@
+"""``vkvision info``."""
+
+import argparse
+from collections.abc import Callable
+
+from vkvision.device.discovery import Device, all_devices, current_device
+from vkvision.kernels import glslang
+from vkvision.kernels.spirv import cache_folder
+
+
+def add_to(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    """Add the subcommand."""
+    add_parser("info", help="list the devices and what they can do").set_defaults(command=_info)
+
+
+def _info(_: argparse.Namespace) -> int:
+    chosen = current_device()
+    for device in all_devices():
+        print(f"{device.info.index}: {device.info.name}{' (in use)' if device is chosen else ''}")
+        for label, value in _facts(device).items():
+            print(f"   {label:<22}{value}")
+    print(f"glslang {glslang.version()}, with its cache in {cache_folder()}")
+    return 0
+
+
+def _facts(device: Device) -> dict[str, str]:
+    info, can = device.info, device.capabilities
+    return {
+        "kind": info.kind,
+        "driver": info.driver or "unknown",
+        "Vulkan": info.vulkan_version,
+        "memory": f"{info.memory_bytes >> 20} MiB, {'mapped' if can.unified_memory else 'staged'}",
+        "largest image": f"{can.binding_bytes >> 20} MiB",
+        "workgroups": f"{can.max_invocations} invocations, {can.shared_bytes >> 10} KiB shared",
+        "packed dot products": "in hardware"
+        if can.fast_dot_product
+        else "emulated"
+        if can.dot_product
+        else "no",
+    }
