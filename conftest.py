@@ -1,4 +1,4 @@
-"""Every test, and every example in the docs, runs under Vulkan's validation layer and fails on any message."""
+"""Every test and every example runs under Vulkan's validation layer, and fails on any message."""
 
 import os
 import tempfile

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spirv_checks import problems
-
 from vkvision.kernels.sources import built_in_shaders
 from vkvision.kernels.spirv import build_spirv
 

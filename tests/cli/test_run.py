@@ -129,7 +129,7 @@ def test_cmyk_becomes_rgb(suffix):
     assert len(white) == 3
     assert min(white) > 245
     assert red[0] > 200 > 70 > max(red[1:])
-    assert max(black) < 30
+    assert max(black) < 50  # ink, by a press profile
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

@@ -60,6 +60,7 @@ def test_a_label_shares_memory_and_does_not_outlive_its_axes():
     assert np.shares_memory(labeled, array)
     assert vk.upload(labeled.astype(np.float32) * 2).layout == "chw"
     assert vk.upload(labeled.transpose(1, 2, 0)).layout == "hwc"
+    assert vk.upload(np.moveaxis(labeled, 0, -1).copy()).layout == "hwc"
     assert vk.upload(labeled[0]).layout == "hw"
 
 

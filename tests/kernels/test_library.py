@@ -39,7 +39,7 @@ def test_there_is_one_library_and_one_kernel_per_request():
     ("name", "options", "message"),
     [
         ("../include/read", [], "built-in shader"),
-        ("derivative", [], "derivative.comp:7: .*GRAD_X, GRAD_Y or both"),
+        ("derivative", [], r"derivative.comp:\d+: .*GRAD_Y or both$"),
         ("fill_border", ["DATA_TYPE_FP16", "DATA_TYPE_FP32"], "only one DATA_TYPE"),
         *(
             ("copy", [text], "build option")

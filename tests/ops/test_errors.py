@@ -43,7 +43,7 @@ REFUSED = [
     (ValueError, "border_value must be one number, or 3", lambda: vk.pad(RGB, 1, border_value=(1, 2))),
     (TypeError, "border_value must hold real numbers", lambda: vk.pad(IMAGE, 1, border_value="red")),
     (ValueError, "size .* negative", lambda: vk.pad(IMAGE, -1)),
-    (ValueError, r"size must be \(top, right, bottom, left\)", lambda: vk.pad(IMAGE, (1, 2))),
+    (ValueError, r"size must be an int or \(top, right, bottom, left\)", lambda: vk.pad(IMAGE, (1, 2))),
     (TypeError, "size .* ints, got 1.5", lambda: vk.pad(IMAGE, 1.5)),
     (ValueError, "size may be at most", lambda: vk.pad(IMAGE, 2**40)),
     (MemoryError, r"needs \d+ bytes", lambda: vk.pad(IMAGE, 500_000)),

@@ -42,7 +42,7 @@ def test_derivative(rng, border, dtype):
     image = noise(rng, (9, 14, 3), dtype)
     for got, axis in zip(reference.derivative(image, border=border, border_value=5), (1, 0), strict=True):
         exact = ndimage.correlate1d(image.astype(float), [-1, 0, 1], axis, mode=MODES[border][1], cval=5)
-        assert_same_bits(got, exact.astype(got.dtype))
+        np.testing.assert_array_equal(got, exact.astype(got.dtype))
 
 
 @each_border

@@ -151,9 +151,9 @@ def compile_glsl(source: Source, defines: tuple[tuple[str, str], ...]) -> bytes:
 
 
 def _readable(log: str, paths: list[str]) -> str:
-    errors = []
+    errors: list[str] = []
     for number, line, message in re.findall(r"^ERROR: (?:(\d+):(\d+): )?(.*)", log, re.MULTILINE):
-        if "compilation terminated" not in message and "compilation errors" not in message:
+        if not (errors and re.search("compilation (terminated|errors)|missing #endif", message)):  # aftermath
             path = dict(enumerate(paths)).get(int(number or 0), number)  # a #line may name any number
             errors.append(f"{path}:{line}: {message.strip()}" if line else f"{path}: {message.strip()}")
     return "\n".join(errors) or log.strip()

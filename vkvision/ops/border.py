@@ -103,8 +103,9 @@ def fill_border(
 
 
 def _sides(size: object) -> tuple[int, ...]:
-    one_for_all = not isinstance(size, tuple | list) and np.ndim(size) == 0  # type: ignore[arg-type]
-    sides = check.integers("size", (size,) * 4 if one_for_all else size, "(top, right, bottom, left)")
+    if isinstance(size, int | np.integer) or (isinstance(size, np.ndarray) and size.ndim == 0):
+        size = (size,) * 4
+    sides = check.integers("size", size, "(top, right, bottom, left)", "an int or ")
     if max(sides) > MAX_SIDE:
         raise ValueError(f"size may be at most {MAX_SIDE}, got {size!r}")
     return sides

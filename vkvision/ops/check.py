@@ -65,14 +65,14 @@ def flag(name: str, value: object) -> bool:
     return bool(value)
 
 
-def integers(name: str, value: Any, fields: str) -> tuple[int, ...]:
+def integers(name: str, value: Any, fields: str, alternative: str = "") -> tuple[int, ...]:
     """Return as many ints, none negative, as there are `fields`, such as "(height, width)"."""
     try:
         numbers = tuple(map(operator.index, value))
     except TypeError:
-        raise TypeError(f"{name} must be {fields} in ints, got {value!r}") from None
+        raise TypeError(f"{name} must be {alternative}{fields} in ints, got {value!r}") from None
     if len(numbers) != fields.count(",") + 1 or min(numbers) < 0:
-        raise ValueError(f"{name} must be {fields}, none of them negative, got {value!r}")
+        raise ValueError(f"{name} must be {alternative}{fields}, none of them negative, got {value!r}")
     return numbers
 
 

@@ -16,19 +16,24 @@ COPYABLE_TYPES = tuple(
 class LabeledArray(np.ndarray[Any, DType]):
     """An ordinary array with a `layout`, which copies and conversions of the same shape inherit."""
 
-    layout: str | None = None
+    _label: tuple[str | None, tuple[int, ...], tuple[int, ...]] = (None, (), ())  # with shape and strides
+
+    @property
+    def layout(self) -> str | None:
+        # Slicing and transposing may move axes, and numpy does some of that after __array_finalize__.
+        layout, shape, strides = self._label
+        return layout if (shape, strides) == (self.shape, self.strides) else None
 
     def __array_finalize__(self, parent: Any) -> None:
-        # Slicing and transposing may move axes, so other views lose the label.
-        if isinstance(parent, LabeledArray) and self.shape == parent.shape:
-            moved = self.strides != parent.strides and np.may_share_memory(self, parent)
-            self.layout = None if moved else parent.layout
+        if isinstance(parent, LabeledArray):
+            is_view = np.may_share_memory(self, parent)
+            self._label = (parent.layout, parent.shape, parent.strides if is_view else self.strides)
 
 
 def labeled(array: NDArray[Any], layout: str) -> NDArray[Any]:
     """Return a view of the array that carries a layout."""
     view = array.view(LabeledArray)
-    view.layout = layout
+    view._label = (layout, view.shape, view.strides)
     return view
 
 
