@@ -61,7 +61,9 @@ def _place(context: Context, plan: Plan, source: Operand, targets: Sequence[Imag
     given = {
         index: target._surface
         for index, target in zip(plan.outputs, targets, strict=False)
-        if isinstance(target, Tensor) and target._surface.writable and target._surface.lease is not lease
+        if isinstance(target, Tensor)
+        and target._surface.placement.writable
+        and target._surface.lease is not lease
     }
     # The input comes last, so that no work is queued before memory is known to suffice.
     others = [
@@ -69,7 +71,7 @@ def _place(context: Context, plan: Plan, source: Operand, targets: Sequence[Imag
     ]
     if not isinstance(pixels, Tensor):
         return [context.upload(pixels, source.spec), *others]
-    usable = pixels._surface.writable if 0 in plan.outputs else pixels._surface.readable
+    usable = pixels._surface.placement.writable if 0 in plan.outputs else pixels._surface.placement.readable
     return [pixels._surface if usable else context.duplicate(pixels._surface), *others]
 
 

@@ -29,7 +29,7 @@ class Values(NamedTuple):
     def array(self) -> NDArray[Any]:
         """Return the numbers, floats as float64."""
         array = np.ndarray(self.shape, self.dtype, self.data)
-        return array.astype(np.float64) if self.dtype.kind == "f" else array
+        return array.astype(np.float64, copy=False) if self.dtype.kind == "f" else array
 
 
 def values(name: str, value: object) -> Values:

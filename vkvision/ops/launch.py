@@ -59,6 +59,6 @@ def launch(
         (edge.option, True),
     )
     variant = Variant(kernel, (*common, ("ROWS", rows), *options.items()), workgroup)
-    return Launch(
+    return Launch.of(
         variant, (extent[0], -(-extent[1] // rows), source.planes), (params, edge.table(source), *tables)
     )

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from functools import lru_cache
 from itertools import chain
 from typing import Any, Literal
 
@@ -15,8 +16,10 @@ from vkvision.ops import check
 from vkvision.ops.edges import Border, Edge, check_border
 from vkvision.ops.launch import launch, runs_of, type_name
 from vkvision.ops.warp_region import ONE, valid_after_warp
+from vkvision.runtime.queue import Launch
 from vkvision.runtime.spec import MAX_SIDE, Spec
 
+_PARAMS = struct.Struct("6qI")
 _MAX_COORDINATE = 1 << 29
 _WEIGHT_BITS = {"U8": 11, "U16": 20, "S16": 20, "FP16": 24, "FP32": 24}  # as in shaders/include/sample.glsl
 
@@ -107,11 +110,21 @@ def _fixed_row(row: list[float], result: Spec, bias: int) -> tuple[int, int, int
     return per_column, per_row, origin + bias
 
 
-def _run_length(source: Spec) -> int:
-    """Return the elements per invocation and row: about four samples, in one to four whole words."""
+@lru_cache(maxsize=64)  # matrices change from frame to frame; nothing in here does
+def _launch(capabilities: Capabilities, source: Spec, result: Spec, bilinear: bool, edge: Edge) -> Launch:
     group = source.interleaved if source.interleaved <= 4 else 1
     sample_bytes = group * source.dtype.itemsize
-    return group * (4 if sample_bytes <= 4 else 2 if sample_bytes <= 8 else 1)
+    length = group * (4 if sample_bytes <= 4 else 2 if sample_bytes <= 8 else 1)  # one to four whole words
+    return launch(
+        "warp_affine",
+        source,
+        edge,
+        options={"BILINEAR": bilinear, "RUN": length},
+        extent=runs_of(result, length),
+        # A squarish tile keeps the gathers of a rotation close together.
+        workgroup=(8, 32 if capabilities.max_invocations >= 256 else 16),
+        params=bytes(_PARAMS.size),
+    )
 
 
 def _describe(
@@ -128,23 +141,14 @@ def _describe(
         raise ValueError(f"shape must be (height, width), each from 1 to {MAX_SIDE}, got {shape}")
     result = source.resized(*shape) if shape else source
     bilinear = interpolation == "bilinear"
-    # Shaders cut coordinates short, to a weight or to a pixel; half of that step makes it a rounding.
-    step = (
-        ONE >> _WEIGHT_BITS[type_name(source.dtype)] if bilinear else ONE if interpolation == "nearest" else 0
-    )
-    x_row, y_row = (_fixed_row(row, result, step // 2) for row in _backward_rows(matrix, forward))
-    if edge.mode == "undefined" or source.valid != source.whole:
-        result = result._replace(valid=valid_after_warp(source.valid, result, (x_row, y_row), 1 + bilinear))
+    template = _launch(capabilities, source, result, bilinear, edge)
 
-    length = _run_length(source)
-    kernel = launch(
-        "warp_affine",
-        source,
-        edge,
-        options={"BILINEAR": bilinear, "RUN": length},
-        extent=runs_of(result, length),
-        # A squarish tile keeps the gathers of a rotation close together.
-        workgroup=(8, 32 if capabilities.max_invocations >= 256 else 16),
-        params=struct.pack("6qI", x_row[0], y_row[0], x_row[1], y_row[1], x_row[2], y_row[2], nearest),
-    )
+    # Shaders cut coordinates short, to a weight or to a pixel; half of that step makes it a rounding.
+    kept_bits = _WEIGHT_BITS[type_name(source.dtype)] if bilinear else 0
+    bias = 0 if interpolation == "floor" else ONE >> (kept_bits + 1)
+    for_x, for_y = _backward_rows(matrix, forward)
+    x, y = _fixed_row(for_x, result, bias), _fixed_row(for_y, result, bias)
+    if edge.mode == "undefined" or source.valid[2:] != (source.width, source.height):
+        result = result._replace(valid=valid_after_warp(source.valid, result, (x, y), 1 + bilinear))
+    kernel = template.with_params(_PARAMS.pack(x[0], y[0], x[1], y[1], x[2], y[2], nearest))
     return Plan((source, result), (Dispatch(kernel, (0,), (1,)),), (1,))

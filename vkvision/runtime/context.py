@@ -14,7 +14,7 @@ from vkvision.runtime.memory import Pool
 from vkvision.runtime.queue import Queue
 from vkvision.runtime.reminder import Reminder
 from vkvision.runtime.spec import Spec
-from vkvision.runtime.surface import Surface, dense_pitch, record_copy
+from vkvision.runtime.surface import Surface, dense_placement, record_copy
 from vkvision.runtime.transfer import Transfers
 
 _MAX_HOLD_SECONDS = 0.001
@@ -70,14 +70,8 @@ class Context:
 
     def allocate(self, spec: Spec) -> Surface:
         """Return a dense surface, with whatever its memory last held."""
-        pitch = dense_pitch(spec.row_bytes)
-        size, most = pitch * spec.height * spec.planes, self.device.capabilities.binding_bytes
-        if size > most:
-            raise MemoryError(
-                f"an image of shape {spec.shape} and type {spec.dtype} needs {size} bytes, "
-                f"but {self.device.info.name} allows one image {most}"
-            )
-        return Surface(self.pool.lease(size), spec, 0, pitch, pitch * spec.height, True)
+        placement = dense_placement(spec, self.device.capabilities.binding_bytes)
+        return Surface(self.pool.lease(placement.stride * spec.planes), spec, placement)
 
     def duplicate(self, surface: Surface) -> Surface:
         """Return a dense copy."""

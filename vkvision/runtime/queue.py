@@ -4,6 +4,7 @@ import struct
 from collections import deque
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from vkvision.device.discovery import Device
@@ -28,19 +29,24 @@ class Binding(NamedTuple):
     geometry: bytes  # a Plane of shaders/include/grid.glsl
 
 
-class Launch:
-    """A kernel, the size of its grid in invocations, and the contents of its uniform bindings."""
+class Launch(NamedTuple):
+    """A kernel, its workgroups, and the contents of its uniform bindings."""
 
-    __slots__ = ("groups", "value_offsets", "values", "variant")
+    variant: Variant
+    groups: tuple[int, int, int]
+    values: bytes
+    value_offsets: tuple[int, ...]
 
-    def __init__(self, variant: Variant, grid: tuple[int, int, int], values: Sequence[bytes]) -> None:
-        self.variant = variant
-        self.groups = (-(-grid[0] // variant.workgroup[0]), -(-grid[1] // variant.workgroup[1]), grid[2])
-        self.values = b""
-        self.value_offsets = []
-        for data in values:
-            self.value_offsets.append(len(self.values))
-            self.values += data.ljust(round_up(len(data), ALIGNMENT), b"\0")
+    @classmethod
+    def of(cls, variant: Variant, grid: tuple[int, int, int], uniforms: Sequence[bytes]) -> "Launch":
+        """Make a launch of at least `grid` invocations."""
+        groups = (-(-grid[0] // variant.workgroup[0]), -(-grid[1] // variant.workgroup[1]), grid[2])
+        padded = [data.ljust(round_up(len(data), ALIGNMENT), b"\0") for data in uniforms]
+        return cls(variant, groups, b"".join(padded), tuple(accumulate(map(len, padded[:-1]), initial=0)))
+
+    def with_params(self, params: bytes) -> "Launch":
+        """Return this with other contents, of the same size, in its first uniform binding."""
+        return Launch(self.variant, self.groups, params + self.values[len(params) :], self.value_offsets)
 
 
 @lru_cache(maxsize=256)

@@ -65,12 +65,12 @@ class Transfers:
         """Queue the array's pixels for the surface. The array may change as soon as this returns."""
         rows, block = _byte_rows(array, surface.spec), surface.lease.block
         if self._mapped and self._queue.done(block.ticket):
-            block.buffer.write_rows(block.offset + surface.start, surface.pitch, rows)
+            block.buffer.write_rows(block.offset + surface.placement.start, surface.placement.pitch, rows)
             return
-        for band, start, size in _bands(rows, surface.pitch):
+        for band, start, size in _bands(rows, surface.placement.pitch):
             staging = self._up.take(size)
-            staging.buffer.write_rows(0, surface.pitch, band)
-            self._queue.copy(staging, 0, block, surface.start + start, size)
+            staging.buffer.write_rows(0, surface.placement.pitch, band)
+            self._queue.copy(staging, 0, block, surface.placement.start + start, size)
             self._queue.submit()
             self._up.free.append(staging)
 
@@ -82,7 +82,7 @@ class Transfers:
         rows, block = _byte_rows(target, spec), surface.lease.block
         if self._mapped:
             self._queue.wait(self._queue.submit_for_host())
-            block.buffer.read_rows(block.offset + surface.start, surface.pitch, rows)
+            block.buffer.read_rows(block.offset + surface.placement.start, surface.placement.pitch, rows)
         else:
             self._download_staged(surface, rows)
         if not direct:
@@ -94,14 +94,14 @@ class Transfers:
         def collect() -> None:
             staging, band = underway.popleft()
             self._queue.wait(staging.ticket)
-            staging.buffer.read_rows(0, surface.pitch, band)
+            staging.buffer.read_rows(0, surface.placement.pitch, band)
             self._down.free.append(staging)
 
-        for band, start, size in _bands(rows, surface.pitch):
+        for band, start, size in _bands(rows, surface.placement.pitch):
             if len(underway) == _BANDS_IN_FLIGHT:
                 collect()
             staging = self._down.take(size)
-            self._queue.copy(surface.lease.block, surface.start + start, staging, 0, size)
+            self._queue.copy(surface.lease.block, surface.placement.start + start, staging, 0, size)
             self._queue.submit_for_host()
             underway.append((staging, band))
         while underway:
