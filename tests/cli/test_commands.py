@@ -1,5 +1,7 @@
 """``vkvision info`` and ``vkvision compile``."""
 
+import os
+
 import pytest
 
 import vkvision as vk
@@ -56,6 +58,16 @@ def test_errors_name_the_file_and_the_line(folder, capsys, body, included, place
     assert first.startswith(f"{folder / place}")
     assert word in first
     assert not (folder / "out.spv").exists()
+
+
+def test_links_and_pipes_are_written_through(folder):
+    (folder / "link.spv").symlink_to("real.spv")
+    os.mkfifo(folder / "pipe")
+    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        assert main(["compile", "copy", "-o", "link.spv"]) == main(["compile", "copy", "-o", "pipe"]) == 0
+        assert pipe.read() == (folder / "real.spv").read_bytes()
+    assert (folder / "link.spv").is_symlink()
+    assert (folder / "pipe").is_fifo()
 
 
 def test_an_unknown_shader(capsys):

@@ -99,6 +99,6 @@ def test_packed_dot_products(rng, launched, channels, window, low, high, dtype, 
     ],
 )
 def test_kernels_of_rank_one_are_found_and_separated_where_it_pays(launched, kernel, passes):
-    with capabilities(software=True):
+    with capabilities(software=True, fast_dot_product=False):
         vk.correlate(np.zeros((2, 2), np.uint8), kernel)
     assert len(launched) == passes

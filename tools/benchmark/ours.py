@@ -14,6 +14,7 @@ from vkvision.runtime.context import current_context
 from vkvision.runtime.surface import record_copy
 
 _CHECKED_ROWS = 24
+_HOST_ROUNDS, _HOST_CALLS = 400, 20
 
 
 def _as_list(result: Any) -> list[Any]:
@@ -72,7 +73,7 @@ def host_seconds() -> dict[str, float]:
     """Return how long calls on a Tensor take to return, when the device keeps up."""
     image = vk.upload(np.zeros((64, 64), np.uint8))
     kernel, matrix = np.arange(25).reshape(5, 5), np.array([[0.9, 0.1, 0], [-0.1, 0.9, 0]])
-    matrices = iter(matrix + np.arange(1000).reshape(-1, 1, 1) * 1e-4)
+    matrices = iter(matrix + np.arange(_HOST_ROUNDS * _HOST_CALLS).reshape(-1, 1, 1) * 1e-4)
     calls: dict[str, Callable[[], object]] = {
         "derivative": lambda: vk.derivative(image),
         "pad": lambda: vk.pad(image, 3),
@@ -80,14 +81,12 @@ def host_seconds() -> dict[str, float]:
         "warp_affine": lambda: vk.warp_affine(image, matrix),
         "warp_affine, a new matrix each time": lambda: vk.warp_affine(image, next(matrices)),
     }
-    medians = {}
-    for name, call in calls.items():
-        times = []
-        for i in range(1000):
-            start = time.perf_counter()
-            call()
-            times.append(time.perf_counter() - start)
-            if i % 20 == 0:
-                vk.synchronize()
-        medians[name] = statistics.median(times)
-    return medians
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(_HOST_ROUNDS):  # in turns, so that a busy moment of the machine falls on all alike
+        for name, call in calls.items():
+            vk.synchronize()
+            for _ in range(_HOST_CALLS):
+                start = time.perf_counter()
+                call()
+                times[name].append(time.perf_counter() - start)
+    return {name: statistics.median(each) for name, each in times.items()}

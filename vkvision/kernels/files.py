@@ -7,10 +7,14 @@ from pathlib import Path
 
 def write_whole(path: Path, data: bytes) -> None:
     """Write a file so that nobody, now or after a failure, finds a part of it."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    if path.exists() and not path.is_file():  # a pipe or a device is written to, never replaced
+        path.write_bytes(data)
+        return
+    target = path.resolve()
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         partial.write_bytes(data)
-        partial.replace(path)
+        partial.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:

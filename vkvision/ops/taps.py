@@ -138,8 +138,8 @@ def _integer_passes(
 
 def _too_large() -> ValueError:
     return ValueError(
-        "kernel or divisor is too large for exact integer arithmetic, in which sums must stay below 2**62; "
-        "scale them down, or pass dtype='float32'"
+        "kernel / divisor is too large or too fine for integer arithmetic, in which sums and the divisor "
+        "must stay below 2**62; rescale them, or pass dtype='float32'"
     )
 
 

@@ -60,6 +60,7 @@ def _filter(
     border: str,
     border_value: ArrayLike,
 ) -> Array:
+    dtype = dtype.lower() if isinstance(dtype, str) and len(dtype) > 3 else dtype
     dtype = np.dtype(batch.dtype if dtype is None else dtype)
     if isinstance(divisor, str) or divisor == 0:
         divisor = math.prod(map(_absolute_sum, stages)) or 1
