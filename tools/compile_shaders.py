@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spirv_checks import problems
-from vkvision.kernels.sources import built_in_shaders
+from vkvision.kernels.sources import Supplied, built_in_shaders
 from vkvision.kernels.spirv import build_spirv
+from vkvision.ops.user_source import UserSource
 
 Options = dict[str, Any]
 Choice = tuple[int, int]  # an axis, and one of its values
@@ -21,6 +22,7 @@ class Declared(NamedTuple):
 
     axes: list[list[Options]]
     allowed: Callable[[Options], bool] = lambda _: True
+    supplied: Supplied = ()
 
 
 def _one_of(prefix: str, *names: str) -> list[Options]:
@@ -55,9 +57,10 @@ def _tiled_allowed(options: Options) -> bool:
     )
 
 
-def _warp_allowed(options: Options) -> bool:
+def _whole_words(options: Options) -> bool:
     """A run is whole samples, and one to four whole words."""
-    element_bytes = 1 if _has(options, "DATA_TYPE_U8") else 4 if _has(options, "DATA_TYPE_FP32") else 2
+    result = next(name for name in reversed(options) if name.startswith(("DATA_TYPE", "RESULT_TYPE")))
+    element_bytes = 1 if result.endswith("8") else int(result[-2:]) // 8
     group = options["CHANNELS"] if options["CHANNELS"] <= 4 else 1
     return bool(options["RUN"] % group == 0 and options["RUN"] * element_bytes in (4, 8, 12, 16))
 
@@ -68,6 +71,7 @@ _CHANNELS = _values("CHANNELS", 1, 2, 3, 4, 5)
 _IMAGE = [_one_of("DATA_TYPE_", *_PIXELS), _BORDERS, _CHANNELS]
 _ANY_TYPE = [_one_of("DATA_TYPE_", *_PIXELS, "S32"), _BORDERS, _CHANNELS]
 _RESULTS = _one_of("RESULT_TYPE_", *_PIXELS, "S32")
+_RUNS = _values("RUN", 3, 4, 6, 8, 12, 16)
 _SUMS = [
     {},
     {"WIDE_SUMS": True},
@@ -81,6 +85,11 @@ _WINDOWS = [
 
 DECLARED = {
     "copy": Declared([]),
+    "user_kernel": Declared(
+        [_RESULTS, _BORDERS, _CHANNELS, _RUNS, [{"INPUT0_TYPE": name} for name in _PIXELS]],
+        _whole_words,
+        UserSource("vec4 pixel(ivec2 at) { return a(at + 1) * gain + b(at); }", ["a", "b"], ["gain"]).files,
+    ),
     "fill_border": Declared(_ANY_TYPE),
     "derivative": Declared([*_IMAGE, [{"GRAD_X": True}, {"GRAD_Y": True}, {"GRAD_X": True, "GRAD_Y": True}]]),
     "correlate": Declared([*_ANY_TYPE, _RESULTS, _SUMS], _correlate_allowed),
@@ -95,9 +104,7 @@ DECLARED = {
         ],
         _tiled_allowed,
     ),
-    "warp_affine": Declared(
-        [*_IMAGE, _values("BILINEAR", False, True), _values("RUN", 3, 4, 6, 8, 12, 16)], _warp_allowed
-    ),
+    "warp_affine": Declared([*_IMAGE, _values("BILINEAR", False, True), _RUNS], _whole_words),
 }
 
 
@@ -129,7 +136,7 @@ def main() -> int:
         chosen = list(variants(DECLARED[name]))
         for number, options in enumerate(chosen):
             try:
-                spirv = build_spirv(path, options)
+                spirv = build_spirv(path, options, DECLARED[name].supplied)
                 found = problems(spirv, dot_products=_has(options, "TAP_BYTES"))
             except ValueError as error:
                 found = [str(error)]

@@ -5,11 +5,13 @@ All else may change.
 """
 
 from vkvision.device.discovery import devices, use_device
+from vkvision.graph.pipeline import pipeline
 from vkvision.kernels.library import KernelLibrary
 from vkvision.native._native import DeviceError
 from vkvision.ops.border import fill_border, pad
 from vkvision.ops.correlate import Separable, convolve, correlate
 from vkvision.ops.derivative import derivative
+from vkvision.ops.user_kernel import kernel
 from vkvision.ops.warp import warp_affine
 from vkvision.runtime.context import synchronize
 from vkvision.runtime.host import as_layout
@@ -27,7 +29,9 @@ __all__ = [
     "devices",
     "empty",
     "fill_border",
+    "kernel",
     "pad",
+    "pipeline",
     "synchronize",
     "upload",
     "use_device",

@@ -1,11 +1,9 @@
 // The input between its pixels. With BILINEAR four pixels are mixed; otherwise the one at the floor is copied.
-// A sample is of GROUP channels at once: all of a pixel's if it has up to four, else one.
+// A sample is of GROUP channels at once.
 #ifndef SAMPLE_GLSL
 #define SAMPLE_GLSL
 #include "read.glsl"
 #include "wide.glsl"
-
-#define GROUP (CHANNELS <= 4 ? CHANNELS : 1)
 
 // 32.32 fixed point. The host has added half a weight step, so that cutting the fraction short rounds it.
 struct Point { Wide x, y; };

@@ -1,9 +1,12 @@
-// Writing the outputs: OUTPUTS of them (1 or 2), from binding 1 on. Positions are (run, row).
+// Writing the outputs: OUTPUTS of them (1 or 2), bound after the INPUTS (1 to 3). Positions are (run, row).
 #ifndef STORE_GLSL
 #define STORE_GLSL
 #include "grid.glsl"
 #include "types.glsl"
 
+#ifndef INPUTS
+#define INPUTS 1
+#endif
 #ifndef OUTPUTS
 #define OUTPUTS 1
 #endif
@@ -20,15 +23,15 @@
 #endif
 
 #ifdef PARTIAL_STORES
-layout(binding = 1) buffer Result0 { Stored result0[]; };
+layout(binding = INPUTS) buffer Result0 { Stored result0[]; };
 #else
-layout(binding = 1) writeonly restrict buffer Result0 { Stored result0[]; };
+layout(binding = INPUTS) writeonly restrict buffer Result0 { Stored result0[]; };
 #endif
 #if OUTPUTS > 1
-layout(binding = 2) writeonly restrict buffer Result1 { Stored result1[]; };
+layout(binding = INPUTS + 1) writeonly restrict buffer Result1 { Stored result1[]; };
 #endif
 
-ivec2 result_elements() { return ivec2(geometry.images[1].width * RESULT_CHANNELS, geometry.images[1].height); }
+ivec2 result_elements() { return ivec2(geometry.images[INPUTS].width * RESULT_CHANNELS, geometry.images[INPUTS].height); }
 bool inside_result(ivec2 at) { return all(lessThan(at * ivec2(RUN, 1), result_elements())); }
 
 void store_unit(int which, uint index, Stored unit) {
@@ -42,7 +45,7 @@ void store_unit(int which, uint index, Stored unit) {
 // Stores a run, unless it lies outside the output. The last run of a row may spill into the row's padding.
 void store(int which, ivec2 at, uvec4 run) {
     if (!inside_result(at)) return;
-    uint row = row_start(geometry.images[1 + which], at.y);
+    uint row = row_start(geometry.images[INPUTS + which], at.y);
 #if DST_WORDS == 3
     [[unroll]] for (int i = 0; i < 3; i++)
         if ((3 * at.x + i) * DST_PER_WORD < result_elements().x) store_unit(which, 4 * row + 3 * at.x + i, run[i]);
@@ -60,7 +63,7 @@ uvec4 bytes_before(int end) {
 
 // Stores those bytes of a 16-byte run that are among bytes first..end-1 of its row.
 void store_bytes(ivec2 at, uvec4 run, int first, int end) {
-    uint index = row_start(geometry.images[1], at.y) + at.x;
+    uint index = row_start(geometry.images[INPUTS], at.y) + at.x;
     first -= 16 * at.x;
     end -= 16 * at.x;
     if (first > 0 || end < 16) {

@@ -75,6 +75,9 @@
 #define SRC_WORDS (RUN / SRC_PER_WORD)
 #define DST_WORDS (RUN / DST_PER_WORD)
 
+// Channels that are computed together: all of a pixel's if it has up to four, else one.
+#define GROUP (CHANNELS <= 4 ? CHANNELS : 1)
+
 // Arithmetic is in integers unless the input or the result is float.
 #if SRC_FLOAT || DST_FLOAT
 #define FLOAT_MATH 1
@@ -84,21 +87,25 @@
 #define Number int
 #endif
 
-// The bits of an input element, given the word that holds it and its index in a run.
-uint element_bits(uint word, int index) {
-    return bitfieldExtract(word, SRC_BITS * (index & (SRC_PER_WORD - 1)), SRC_BITS);
+// An element of any type, given the word that holds it and its index in a row or a run.
+int integer_element(uint word, int index, int type) {
+    int bits = type & 63, first = bits * (index & (32 / bits - 1));
+    return (type & SIGNED) != 0 ? bitfieldExtract(int(word), first, bits) : int(bitfieldExtract(word, first, bits));
 }
 
-// Its value.
+float float_element(uint word, int index, int type) {
+    if (type == FP32) return uintBitsToFloat(word);
+    return type == FP16 ? unpackHalf2x16(word)[index & 1] : float(integer_element(word, index, type));
+}
+
+// The bits of an input element, and its value.
+uint element_bits(uint word, int index) { return uint(integer_element(word, index, SRC_BITS)); }
+
 Number element_value(uint word, int index) {
-#if SRC_TYPE == FP32
-    return uintBitsToFloat(word);
-#elif SRC_TYPE == FP16
-    return unpackHalf2x16(word)[index & 1];
-#elif SRC_SIGNED
-    return Number(bitfieldExtract(int(word), SRC_BITS * (index & (SRC_PER_WORD - 1)), SRC_BITS));
+#if FLOAT_MATH
+    return float_element(word, index, SRC_TYPE);
 #else
-    return Number(element_bits(word, index));
+    return integer_element(word, index, SRC_TYPE);
 #endif
 }
 

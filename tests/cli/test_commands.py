@@ -63,7 +63,7 @@ def test_errors_name_the_file_and_the_line(folder, capsys, body, included, place
 def test_links_and_pipes_are_written_through(folder):
     (folder / "link.spv").symlink_to("real.spv")
     os.mkfifo(folder / "pipe")
-    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+    with os.fdopen(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
         assert main(["compile", "copy", "-o", "link.spv"]) == main(["compile", "copy", "-o", "pipe"]) == 0
         assert pipe.read() == (folder / "real.spv").read_bytes()
     assert (folder / "link.spv").is_symlink()

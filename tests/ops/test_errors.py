@@ -102,7 +102,7 @@ REFUSED = [
 @pytest.mark.parametrize(("error", "message", "call"), REFUSED, ids=[message for _, message, _ in REFUSED])
 def test_is_refused_before_any_work(monkeypatch, error, message, call):
     with monkeypatch.context() as patch:
-        patch.setattr(Queue, "_prepare", lambda *_: pytest.fail("work was recorded"))
+        patch.setattr(Queue, "prepare", lambda *_: pytest.fail("work was recorded"))
         with pytest.raises(error, match=message):
             call()
     assert vk.pad(np.ones((1, 1), np.uint8), 1).sum() == 9

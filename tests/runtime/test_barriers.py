@@ -1,7 +1,5 @@
 """lavapipe needs no barriers, and the validation layer misses some, so they are tested as such."""
 
-from unittest.mock import Mock
-
 import pytest
 
 import vkvision as vk
@@ -25,9 +23,7 @@ from vkvision.runtime.memory import Block
 def test_a_barrier_comes_between_dependent_commands_only(commands, expected):
     barriers, blocks, placed = Barriers(), {name: Block(None, 0, 0) for name in "abcdefg"}, []
     for read, _, write in commands.split():
-        sequence = Mock()
-        barriers.before(sequence, [blocks[read]], [blocks[write]])
-        placed.append(sequence.barrier.called)
+        placed.append(barriers.needed_before([blocks[read]], [blocks[write]]))
     assert placed == expected
 
 

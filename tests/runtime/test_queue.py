@@ -34,6 +34,17 @@ def test_each_queued_call_keeps_its_own_values(monkeypatch, busy):
     assert [result.numpy()[0, 0] for result in results] == [kernel.sum() for kernel in kernels]
 
 
+def test_an_empty_submission_does_not_repeat_an_earlier_one():
+    context = Context(current_device())
+    tensor = new_tensor(context, context.upload(np.ones((4, 4), np.uint8), vk.empty((4, 4), "uint8")._spec))
+    assert vk.correlate(tensor, [[2]], out=tensor).numpy().sum() == 32
+    with context:
+        for _ in range(4):
+            context.queue.prepare((), ())
+            context.queue.submit()
+    assert tensor.numpy().sum() == 32
+
+
 def test_held_work_is_submitted_though_no_further_call_comes(monkeypatch):
     image, submitted, submit = vk.empty((4, 4), "uint8"), threading.Event(), Queue.submit
     vk.synchronize()

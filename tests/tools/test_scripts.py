@@ -29,7 +29,7 @@ def test_every_benchmark_case_agrees_with_the_model_and_with_opencv(monkeypatch)
     assert all(row.seconds["ours"] and row.seconds["OpenCV"] for row in rows.values())
     derivative, *_, on_host = (format_row(row, ["OpenCV"], rows) for row in rows.values())
     assert derivative == "| derivative u8 | 100 | 100% | 100 | 90% of the limit | 100% of the limit |"
-    assert on_host.endswith("| 1.5× OpenCV | 1× OpenCV: **missed** |")
+    assert on_host.endswith("| 3× OpenCV | 1× OpenCV: **missed** |")
 
 
 def test_the_benchmark_notices_one_wrong_pixel():

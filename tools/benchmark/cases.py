@@ -25,7 +25,9 @@ class Target(NamedTuple):
 class Case:
     """One row of the table."""
 
-    operator: str  # "derivative", "pad", "correlate" or "warp_affine"
+    operator: (
+        str  # "derivative", "pad", "correlate", "warp_affine", or "chain" for warp, correlate, derivative
+    )
     dtype: str
     height: int
     width: int
@@ -40,6 +42,8 @@ class Case:
 
     @property
     def name(self) -> str:
+        if self.operator == "chain":
+            return f"pipeline u8, {'streamed numpy to numpy' if self.on_host else 'frames on the device'}"
         words = [
             self.operator,
             f"{self.window}×{self.window}" if self.window else "",
@@ -77,7 +81,15 @@ class Case:
             arguments.update(kernel=self.kernel(), divisor="auto")
         elif self.operator == "warp_affine":
             arguments.update(matrix=self.matrix())
+        elif self.operator == "chain":
+            arguments.update(matrix=self.matrix(), kernel=self.kernel())
         return arguments
+
+
+def chain(library: Any, image: Any, matrix: Any, kernel: Any, border: str, shape: Any = None) -> Any:
+    """Warp, smooth and differentiate, with vkvision or with its models."""
+    warped = library.warp_affine(image, matrix, shape=shape, border=border)
+    return library.derivative(library.correlate(warped, kernel, divisor="auto", border=border), border=border)
 
 
 class Contender(NamedTuple):
@@ -128,3 +140,5 @@ def all_cases(side: int, frame: tuple[int, int]) -> Iterator[Case]:
 
     for case in (filters[1], warp):
         yield replace(case, height=frame[0], width=frame[1], on_host=True, target=Target("OpenCV", 1.5))
+    resident = Case("chain", "uint8", *frame, window=5, target=Target("NPP", 1.5))
+    yield from (resident, replace(resident, on_host=True, target=Target("OpenCV", 3)))

@@ -60,6 +60,8 @@ def agree(first: list[Array], second: list[Array], tolerance: float) -> bool:
 
 
 def _tolerance(case: Case) -> float:
+    if case.operator == "chain":
+        return 8  # differences of 1 before the last step, which for NPP is a Sobel filter of gain 8
     if case.operator == "warp_affine":
         return 2  # peers hold coordinates in float32, and the image is noise
     if case.operator == "correlate":

@@ -3,18 +3,20 @@
 import statistics
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
 import vkvision as vk
-from benchmark.cases import ROTATION, Array, Case, Contender
+from benchmark.cases import ROTATION, Array, Case, Contender, chain
 from vkvision import reference
 from vkvision.runtime.context import current_context
 from vkvision.runtime.surface import record_copy
 
 _CHECKED_ROWS = 24
-_HOST_ROUNDS, _HOST_CALLS = 400, 20
+_HOST_ROUNDS, _HOST_CALLS = 200, 20
 
 
 def _as_list(result: Any) -> list[Any]:
@@ -23,11 +25,15 @@ def _as_list(result: Any) -> list[Any]:
 
 def contender(case: Case) -> Contender:
     """Call the public operator, which allocates its own result."""
-    image, operator, arguments = case.image(), getattr(vk, case.operator), case.arguments()
+    image, arguments = case.image(), case.arguments()
+    operator = vk.pipeline(partial(chain, vk)) if case.operator == "chain" else getattr(vk, case.operator)
     inputs = [image if case.on_host else vk.upload(image) for _ in range(ROTATION)]
+    stream = (
+        operator.stream(cycle(inputs), **arguments) if case.operator == "chain" and case.on_host else None
+    )
 
     def call(i: int) -> Any:
-        return operator(inputs[i % ROTATION], **arguments)
+        return next(stream) if stream else operator(inputs[i % ROTATION], **arguments)
 
     return Contender(
         call, vk.synchronize, lambda: [r if case.on_host else r.numpy() for r in _as_list(call(0))]
@@ -55,9 +61,10 @@ def copies(size: int) -> Iterator[Contender]:
 
 def equals_model(case: Case, results: list[Array]) -> bool:
     """Compare the top rows, and for all but warps the bottom ones too. The model is too slow for more."""
-    image, rows, model = case.image(), _CHECKED_ROWS, getattr(reference, case.operator)
-    if case.operator == "warp_affine":
-        expected, parts = model(image, shape=(rows, case.width), **case.arguments()), [slice(rows)]
+    image, rows = case.image(), _CHECKED_ROWS
+    model = partial(chain, reference) if case.operator == "chain" else getattr(reference, case.operator)
+    if case.operator in ("warp_affine", "chain"):
+        expected, parts = model(image, shape=(2 * rows, case.width), **case.arguments()), [slice(rows)]
     else:
         ends = np.concatenate([image[: 2 * rows], image[-2 * rows :]])
         expected, parts = model(ends, **case.arguments()), [slice(rows), slice(-rows, None)]
@@ -73,13 +80,26 @@ def host_seconds() -> dict[str, float]:
     """Return how long calls on a Tensor take to return, when the device keeps up."""
     image = vk.upload(np.zeros((64, 64), np.uint8))
     kernel, matrix = np.arange(25).reshape(5, 5), np.array([[0.9, 0.1, 0], [-0.1, 0.9, 0]])
-    matrices = iter(matrix + np.arange(_HOST_ROUNDS * _HOST_CALLS).reshape(-1, 1, 1) * 1e-4)
+    matrices = iter(matrix + np.arange(2 * _HOST_ROUNDS * _HOST_CALLS).reshape(-1, 1, 1) * 1e-4)
+    short = vk.pipeline(partial(chain, vk))
+
+    @vk.pipeline
+    def long(frame: vk.Tensor, kernel: Array) -> vk.Tensor:
+        for _ in range(50):
+            frame = vk.correlate(frame, kernel, divisor="auto")
+        return frame
+
     calls: dict[str, Callable[[], object]] = {
         "derivative": lambda: vk.derivative(image),
         "pad": lambda: vk.pad(image, 3),
         "correlate 5×5": lambda: vk.correlate(image, kernel, divisor="auto"),
         "warp_affine": lambda: vk.warp_affine(image, matrix),
         "warp_affine, a new matrix each time": lambda: vk.warp_affine(image, next(matrices)),
+        "pipeline of 3 steps": lambda: short(image, matrix, kernel, "replicate"),
+        "pipeline of 50 steps": lambda: long(image, kernel),
+        "pipeline of 3 steps, a new matrix each time": lambda: short(
+            image, next(matrices), kernel, "replicate"
+        ),
     }
     times: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(_HOST_ROUNDS):  # in turns, so that a busy moment of the machine falls on all alike

@@ -23,8 +23,8 @@ def copies(size: int) -> Iterator[Contender]:
 
 
 def contenders(case: Case) -> Iterator[Contender]:
-    """Yield the way to do a case on the device with a replicated border."""
-    if case.on_host or case.border != "replicate":
+    """Yield the way to do one operator on the device with a replicated border."""
+    if case.on_host or case.border != "replicate" or case.operator == "chain":
         return
     inputs = [cupy.asarray(case.image()) for _ in range(ROTATION)]
     axes = inputs[0].ndim

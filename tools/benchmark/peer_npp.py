@@ -2,8 +2,9 @@
 
 import ctypes
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from ctypes import c_double, c_int, c_size_t, c_void_p
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import cupy
 import numpy as np
 from scipy import ndimage
 
+import vkvision as vk
 from benchmark.cases import PAD, ROTATION, Array, Case, Contender
 from benchmark.peer_cupy import wait
 
@@ -49,6 +51,7 @@ class _StreamContext(ctypes.Structure):
     )
 
 
+@cache
 def _stream_context() -> _StreamContext:
     facts = cupy.cuda.runtime.getDeviceProperties(0)
     names = ("multiProcessorCount", "maxThreadsPerMultiProcessor", "maxThreadsPerBlock", "sharedMemPerBlock")
@@ -60,103 +63,125 @@ class _Image:
 
     def __init__(self, shape: tuple[int, ...], dtype: Any) -> None:
         self._shape, row = shape, int(np.prod(shape[1:]))
-        self._storage = cupy.zeros(
+        self.storage = cupy.zeros(
             (shape[0], row + -row % (_ROW_ALIGNMENT // np.dtype(dtype).itemsize)), dtype
         )
-        self.rows = self._storage[:, :row]
-        self.pointer, self.step = c_void_p(self._storage.data.ptr), self._storage.strides[0]
+        self.rows = self.storage[:, :row]
+        self.step = self.storage.strides[0]
         self.size = _Pair(shape[1], shape[0])
 
     def get(self) -> Array:
         return np.asarray(self.rows.get()).reshape(self._shape)
 
 
+_Call = Callable[[], None]
+
+
+def _call(library: ctypes.CDLL, name: str, *arguments: Any) -> _Call:
+    """Bind a function to its arguments. Arrays on the device are passed as pointers, and kept alive."""
+    function = getattr(library, f"nppi{name}_Ctx")
+    passed = [c_void_p(each.data.ptr) if isinstance(each, cupy.ndarray) else each for each in arguments]
+    passed.append(_stream_context())
+
+    def call(_kept: Any = arguments) -> None:
+        if (status := function(*passed)) < 0:
+            raise RuntimeError(f"{function.__name__} returned {status}")
+
+    return call
+
+
+def _filter(name: str, source: _Image, result: _Image, *more: Any) -> _Call:
+    sizes = (source.step, source.size, _Pair(), result.storage, result.step, source.size)
+    return _call(_FILTER, name, source.storage, *sizes, *more, _REPLICATE)
+
+
+def _kind(case: Case) -> str:
+    return {"uint8": "8u", "float16": "16u", "float32": "32f"}[case.dtype] + f"_C{case.channels}R"
+
+
+def _warp(case: Case, source: _Image, result: _Image) -> _Call:
+    area, matrix = _Rect(_Pair(), result.size), (c_double * 6)(*case.matrix().flat)
+    to = (result.storage, result.step, area, matrix, _LINEAR)
+    return _call(
+        _GEOMETRY, f"WarpAffineBack_{_kind(case)}", source.storage, source.size, source.step, area, *to
+    )
+
+
+def _correlations(case: Case, source: _Image, result: _Image) -> Iterator[list[_Call]]:
+    """Yield each way to correlate."""
+    kernel, side, kind = case.kernel(), case.window, _kind(case)
+    weights = cupy.asarray(kernel / kernel.sum(), np.float32)
+    window = (_Pair(side, side), _Pair(side // 2, side // 2))
+    yield [_filter(f"FilterBorder{'32f' * (case.dtype == 'uint8')}_{kind}", source, result, weights, *window)]
+    if case.dtype == "uint8":
+        whole = cupy.asarray(kernel, np.int32)
+        yield [_filter(f"FilterBorder_{kind}", source, result, whole, *window, int(kernel.sum()))]
+    if case.separable:
+        between = _Image(case.image().shape, case.dtype)
+        yield [
+            _filter(f"FilterRowBorder32f_{kind}", source, between, weights.sum(0), side, side // 2),
+            _filter(f"FilterColumnBorder32f_{kind}", between, result, weights.sum(1), side, side // 2),
+        ]
+
+
+def _sobels(source: _Image, gx: _Image, gy: _Image) -> list[_Call]:
+    """NPP has no central difference. Its Sobel filters move the same bytes."""
+    return [
+        _filter(f"FilterSobel{edges}Border_8u16s_C1R", source, result, _MASK_3X3)
+        for edges, result in (("Vert", gx), ("Horiz", gy))
+    ]
+
+
+def _expected_sobels(case: Case) -> list[Array]:
+    image = case.image()
+    if case.operator == "chain":
+        image = vk.correlate(
+            vk.warp_affine(image, case.matrix(), border="replicate"), case.kernel(), divisor="auto"
+        )
+    return [ndimage.sobel(image, axis, np.int16, "nearest") for axis in (1, 0)]
+
+
 def contenders(case: Case) -> Iterator[Contender]:
     """Yield the ways to do a case. NPP's filters only replicate, and its warps have no border."""
     if case.on_host or case.border != "replicate" or case.zoom != Case.zoom:
         return
-    image, context = case.image(), _stream_context()
+    image, gradients = case.image(), case.operator in ("derivative", "chain")
     inputs = [_Image(image.shape, image.dtype) for _ in range(ROTATION)]
     for each in inputs:
         each.rows[...] = cupy.asarray(image.reshape(len(image), -1))
-    kind = {"uint8": "8u", "float16": "16u", "float32": "32f"}[case.dtype] + f"_C{case.channels}R"
+    shape = (case.height + 2 * PAD, case.width + 2 * PAD) if case.operator == "pad" else image.shape
+    results = [_Image(shape, np.int16) for _ in "xy"] if gradients else [_Image(shape, image.dtype)]
+    between = [_Image(shape, image.dtype) for _ in range(2 * (case.operator == "chain"))]
 
-    def contender(outputs: list[_Image], *calls: tuple[Any, ...], expected: Any = None) -> Contender:
-        """Each call is a library, a function's name, and a function from the input to its arguments."""
-        prepared = [
-            [
-                (getattr(library, f"nppi{name}_Ctx"), (*arguments(source), context))
-                for library, name, arguments in calls
+    def ways(source: _Image) -> Iterator[list[_Call]]:
+        result = results[0]
+        if case.operator == "derivative":
+            yield _sobels(source, *results)
+        elif case.operator == "pad":
+            to = (result.storage, result.step, result.size, PAD, PAD)
+            yield [
+                _call(
+                    _EXCHANGE,
+                    f"CopyReplicateBorder_{_kind(case)}",
+                    source.storage,
+                    source.step,
+                    source.size,
+                    *to,
+                )
             ]
-            for source in inputs
-        ]
+        elif case.operator == "correlate":
+            yield from _correlations(case, source, result)
+        elif case.operator == "warp_affine":
+            yield [_warp(case, source, result)]
+        else:
+            for smooth in _correlations(case, *between):
+                yield [_warp(case, source, between[0]), *smooth, *_sobels(between[1], *results)]
 
-        def call(i: int) -> None:
-            for function, arguments in prepared[i % ROTATION]:
-                if (status := function(*arguments)) < 0:
-                    raise RuntimeError(f"{function.__name__} returned {status}")
+    for by_input in zip(*map(ways, inputs), strict=True):
 
-        return Contender(call, wait, lambda: [output.get() for output in outputs], expected)
+        def call(i: int, by_input: Any = by_input) -> None:
+            for step in by_input[i % ROTATION]:
+                step()
 
-    def filtering(name: str, result: _Image, *more: Any, source: _Image | None = None) -> tuple[Any, ...]:
-        def arguments(given: _Image) -> tuple[Any, ...]:
-            read = source or given
-            return (
-                read.pointer,
-                read.step,
-                read.size,
-                _Pair(),
-                result.pointer,
-                result.step,
-                read.size,
-                *more,
-                _REPLICATE,
-            )
-
-        return _FILTER, name, arguments
-
-    if case.operator == "derivative":
-        # NPP has no central difference. Its Sobel filters move the same bytes.
-        gx, gy = _Image(image.shape, np.int16), _Image(image.shape, np.int16)
-        yield contender(
-            [gx, gy],
-            filtering("FilterSobelVertBorder_8u16s_C1R", gx, _MASK_3X3),
-            filtering("FilterSobelHorizBorder_8u16s_C1R", gy, _MASK_3X3),
-            expected=lambda: [ndimage.sobel(image, axis, np.int16, "nearest") for axis in (1, 0)],
-        )
-    elif case.operator == "pad":
-        big = _Image((case.height + 2 * PAD, case.width + 2 * PAD), image.dtype)
-        to = (big.pointer, big.step, big.size, PAD, PAD)
-        yield contender(
-            [big], (_EXCHANGE, f"CopyReplicateBorder_{kind}", lambda s: (s.pointer, s.step, s.size, *to))
-        )
-    elif case.operator == "correlate":
-        result, kernel, side = _Image(image.shape, image.dtype), case.kernel(), case.window
-        whole, weights = cupy.asarray(kernel, np.int32), cupy.asarray(kernel / kernel.sum(), np.float32)
-        window = (_Pair(side, side), _Pair(side // 2, side // 2))
-        name = f"FilterBorder32f_{kind}" if case.dtype == "uint8" else f"FilterBorder_{kind}"
-        yield contender([result], filtering(name, result, c_void_p(weights.data.ptr), *window))
-        if case.dtype == "uint8":
-            arguments = (c_void_p(whole.data.ptr), *window, int(kernel.sum()))
-            yield contender([result], filtering(f"FilterBorder_{kind}", result, *arguments))
-        if case.separable:
-            between, row, column = _Image(image.shape, image.dtype), weights.sum(0), weights.sum(1)
-            yield contender(
-                [result],
-                filtering(f"FilterRowBorder32f_{kind}", between, c_void_p(row.data.ptr), side, side // 2),
-                filtering(
-                    f"FilterColumnBorder32f_{kind}",
-                    result,
-                    c_void_p(column.data.ptr),
-                    side,
-                    side // 2,
-                    source=between,
-                ),
-            )
-    else:
-        result = _Image(image.shape, image.dtype)
-        area, matrix = _Rect(_Pair(), result.size), (c_double * 6)(*case.matrix().flat)
-        rest = (area, result.pointer, result.step, area, matrix, _LINEAR)
-        yield contender(
-            [result], (_GEOMETRY, f"WarpAffineBack_{kind}", lambda s: (s.pointer, s.size, s.step, *rest))
-        )
+        expected = partial(_expected_sobels, case) if gradients else None
+        yield Contender(call, wait, lambda: [result.get() for result in results], expected)

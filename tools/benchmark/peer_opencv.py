@@ -19,22 +19,39 @@ _BORDERS = {
 def contenders(case: Case) -> Iterator[Contender]:
     """Yield the ways to do a case. Results go to arrays that are used again."""
     image, border = case.image(), _BORDERS[case.border]
-    results: list[Array | None] = [None, None]
+    results: dict[str, Array] = {}
     kernel = (case.kernel() / case.kernel().sum()).astype(np.float32) if case.window else np.zeros((1, 1))
     column, row, matrix = kernel.sum(1), kernel.sum(0), case.matrix()
 
-    def call(_: int) -> None:
-        if case.operator == "derivative":
-            for i in (0, 1):
-                results[i] = cv2.Sobel(image, cv2.CV_16S, 1 - i, i, results[i], ksize=1, borderType=border)
-        elif case.operator == "pad":
-            results[0] = cv2.copyMakeBorder(image, PAD, PAD, PAD, PAD, border, results[0])
+    def apply(operator: str, source: Array) -> Array:
+        out = results.get(operator)
+        if operator in ("gx", "gy"):
+            out = cv2.Sobel(
+                source,
+                cv2.CV_16S,
+                int(operator == "gx"),
+                int(operator == "gy"),
+                out,
+                ksize=1,
+                borderType=border,
+            )
+        elif operator == "pad":
+            out = cv2.copyMakeBorder(source, PAD, PAD, PAD, PAD, border, out)
         elif case.separable:
-            results[0] = cv2.sepFilter2D(image, -1, row, column, results[0], borderType=border)
-        elif case.operator == "correlate":
-            results[0] = cv2.filter2D(image, -1, kernel, results[0], borderType=border)
+            out = cv2.sepFilter2D(source, -1, row, column, out, borderType=border)
+        elif operator == "correlate":
+            out = cv2.filter2D(source, -1, kernel, out, borderType=border)
         else:
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            results[0] = cv2.warpAffine(image, matrix, (case.width, case.height), results[0], flags, border)
+            out = cv2.warpAffine(source, matrix, (case.width, case.height), out, flags, border)
+        results[operator] = np.asarray(out)
+        return results[operator]
 
-    yield Contender(call, lambda: None, lambda: [result for result in results if result is not None])
+    last_steps = ("gx", "gy") if case.operator in ("derivative", "chain") else (case.operator,)
+
+    def call(_: int) -> None:
+        source = apply("correlate", apply("warp_affine", image)) if case.operator == "chain" else image
+        for step in last_steps:
+            apply(step, source)
+
+    yield Contender(call, lambda: None, lambda: [results[step] for step in last_steps])

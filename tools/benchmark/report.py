@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from benchmark.cases import Case
 from benchmark.measure import Row
 
-_HOST_TARGET_SECONDS = 50e-6
+_CALL_TARGET, _PIPELINE_TARGET = 50, 60  # µs of host time
 
 
 def line(cells: Iterable[str]) -> str:
@@ -57,12 +57,10 @@ def _ratio(versus: str, ratio: float) -> str:
 
 def host_table(seconds: dict[str, float]) -> str:
     """Return the table of the time that calls take to return."""
-    rows = [
-        line(["Call on a Tensor", f"Host time, µs (target {_HOST_TARGET_SECONDS * 1e6:.0f})"]),
-        line(["---", "--:"]),
-    ]
+    rows = [line(["Call on a Tensor", "Host time, µs", "Target, µs"]), line(["---", "--:", "---"])]
     for name, value in seconds.items():
+        target = _PIPELINE_TARGET if name.startswith("pipeline") else _CALL_TARGET
         rows.append(
-            line([name, f"{value * 1e6:.0f}" + ("" if value <= _HOST_TARGET_SECONDS else ": **missed**")])
+            line([name, f"{value * 1e6:.0f}", f"{target}{'' if value * 1e6 <= target else ': **missed**'}"])
         )
     return "\n".join(rows)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from vkvision.kernels.files import write_whole
+from vkvision.device.files import write_whole
 from vkvision.kernels.glslang import CompileError
 from vkvision.kernels.sources import built_in_shaders, find_shader
 from vkvision.kernels.spirv import build_spirv

@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Callable
 
 from vkvision.device.discovery import Device, all_devices, current_device
+from vkvision.device.files import cache_folder
 from vkvision.kernels import glslang
-from vkvision.kernels.spirv import cache_folder
 
 
 def add_to(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
@@ -25,11 +25,13 @@ def _info(_: argparse.Namespace) -> int:
 
 def _facts(device: Device) -> dict[str, str]:
     info, can = device.info, device.capabilities
+    tuned = len(can.tuning.winners)
     return {
         "kind": info.kind,
         "driver": info.driver or "unknown",
         "Vulkan": info.vulkan_version,
         "memory": f"{info.memory_bytes >> 20} MiB, {'mapped' if can.unified_memory else 'staged'}",
+        "tuning": f"{tuned} kernels differ from the defaults" if tuned else "the defaults",
         "largest image": f"{can.binding_bytes >> 20} MiB",
         "workgroups": f"{can.max_invocations} invocations, {can.shared_bytes >> 10} KiB shared",
         "packed dot products": "in hardware"

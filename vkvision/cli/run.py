@@ -15,7 +15,7 @@ import vkvision
 from vkvision.cli.errors import describe
 from vkvision.cli.images import check_suffix, encode_image, read_image
 from vkvision.cli.options import VALUES_HELP, Operator, add_options, given_options, image_operators
-from vkvision.kernels.files import write_whole
+from vkvision.device.files import write_whole
 
 
 def add_to(add_parser: Callable[..., argparse.ArgumentParser]) -> None:

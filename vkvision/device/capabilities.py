@@ -1,7 +1,9 @@
 """The one record that every device-dependent decision reads."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+
+from vkvision.device.tuning import Tuning
 
 
 @dataclass(frozen=True, eq=False)  # compared by identity, which makes it a cheap cache key
@@ -16,6 +18,7 @@ class Capabilities:
     fast_dot_product: bool = False  # ...and the hardware has an instruction for them
     unified_memory: bool = False  # images can be mapped, and need no staging
     software: bool = False  # the device is the CPU: shared memory and unrolling only cost compile time
+    tuning: Tuning = field(default_factory=Tuning, repr=False)
 
 
 GUARANTEED = Capabilities()

@@ -4,11 +4,12 @@ import logging
 import operator
 import os
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from vkvision.device.capabilities import Capabilities, under_profile
 from vkvision.device.memory_types import LOCAL, rank_memory_types
+from vkvision.device.tuning import Tuning, tuning_file
 from vkvision.native import _native
 from vkvision.native._native import DeviceError
 
@@ -43,9 +44,12 @@ class Device:
 
     def __init__(self, instance: _native.Instance, index: int, facts: "_native.DeviceFacts") -> None:
         self._instance = instance
-        self._queue_family = next(
-            i for i, bits in enumerate(facts["queue_families"]) if bits & _QUEUE_COMPUTE
+        self._queue_family, self.timestamp_bits = next(
+            (index, bits)
+            for index, (flags, bits) in enumerate(facts["queue_families"])
+            if flags & _QUEUE_COMPUTE
         )
+        self.seconds_per_tick = facts["timestamp_period"] * 1e-9
         self.info = DeviceInfo(
             index=index,
             name=facts["name"],
@@ -55,7 +59,7 @@ class Device:
             memory_bytes=max(size for flags, size in facts["memory_types"] if flags & LOCAL),
         )
         groups_x, groups_y, groups_z = facts["max_groups"]
-        self.capabilities = under_profile(
+        capabilities = under_profile(
             Capabilities(
                 max_invocations=facts["max_invocations"],
                 max_groups=(groups_x, groups_y, groups_z),
@@ -67,6 +71,8 @@ class Device:
                 software=self.info.kind == "software",
             )
         )
+        self.tuning_file = tuning_file(f"{self.info.name} {self.info.driver} {capabilities}")
+        self.capabilities = replace(capabilities, tuning=Tuning.load(self.tuning_file))
         flags = [bits for bits, _ in facts["memory_types"]]
         self.memory_types = rank_memory_types(flags, self.capabilities.unified_memory)
 
@@ -97,7 +103,7 @@ def _discover() -> tuple[Device, ...]:
     found = tuple(
         Device(instance, index, facts)
         for index, facts in enumerate(instance.describe_devices())
-        if _version(facts) >= (1, 1) and any(bits & _QUEUE_COMPUTE for bits in facts["queue_families"])
+        if _version(facts) >= (1, 1) and any(flags & _QUEUE_COMPUTE for flags, _ in facts["queue_families"])
     )
     if not found:
         raise DeviceError(f"no device offers compute with Vulkan 1.1 or later. {_INSTALL}")

@@ -1,17 +1,19 @@
 """Runs plans: finds memory for their images, records their steps, and hands over the results."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Any
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.graph.operands import Image, Operand, check_targets, context_of, targets_of
+from vkvision.graph.operands import Image, Operand, Symbol, check_targets, context_of, targets_of
 from vkvision.graph.plan import Plan
 from vkvision.runtime.context import Context
 from vkvision.runtime.host import new_array
 from vkvision.runtime.spec import Spec
 from vkvision.runtime.surface import Surface, record_copy
 from vkvision.runtime.tensor import Tensor, new_tensor
+from vkvision.runtime.transfer import Download
 
 Describe = Callable[..., Plan]
 
@@ -21,64 +23,87 @@ def _plan(describe: Describe, capabilities: Capabilities, *arguments: Hashable) 
     return describe(capabilities, *arguments)
 
 
-def run(describe: Describe, source: Operand, arguments: tuple[Hashable, ...], out: object) -> list[Any]:
-    """Run the plan ``describe(capabilities, source.spec, *arguments)``, and return its results.
+def run(
+    describe: Describe, sources: Sequence[Operand], arguments: tuple[Hashable, ...], out: object
+) -> list[Any]:
+    """Run the plan ``describe(capabilities, *specs of the sources, *arguments)``, and return its results.
 
     `describe` must be pure, because plans are cached. Results are the images in `out` if there are any,
-    else Tensors for a Tensor and arrays for an array.
+    else Tensors if a source is one, else arrays. In a pipeline the plan is only noted.
     """
+    inputs, specs = zip(*sources, strict=True)
     targets = targets_of(out)
-    context = context_of((source.pixels, *targets))
-    plan = _plan(describe, context.device.capabilities, source.spec, *arguments)
+    recorder = inputs[0].recorder if isinstance(inputs[0], Symbol) else None
+    if recorder:
+        plan = _plan(describe, recorder.capabilities, *specs, *arguments)
+    else:
+        context = context_of((*inputs, *targets))
+        plan = _plan(describe, context.device.capabilities, *specs, *arguments)
     if targets:
         check_targets(targets, [plan.images[index] for index in plan.outputs])
+    if recorder:
+        return recorder.add(plan, inputs, targets)
 
     with context:
-        surfaces = _place(context, plan, source, targets)
+        surfaces = place(context, plan, inputs, targets, range(len(inputs), len(plan.images)))
         for launch, reads, writes in plan.steps:
             context.queue.dispatch(
                 launch, [surfaces[i].binding for i in reads], [surfaces[i].binding for i in writes]
             )
-
-        results: list[Image]
-        if not targets and isinstance(source.pixels, Tensor):
-            results = [new_tensor(context, surfaces[index]) for index in plan.outputs]
-        else:
-            results = list(targets or (new_array(plan.images[index]) for index in plan.outputs))
-            for index, result in zip(plan.outputs, results, strict=True):
-                _deliver(context, surfaces[index], plan.images[index], result)
+        as_tensors = Tensor in map(type, inputs)
+        results = []
+        for index, target in zip_longest(plan.outputs, targets):
+            result, download = deliver(context, surfaces[index], plan.images[index], target, as_tensors)
+            if download:
+                download.finish()
+            results.append(result)
         context.start_work()
     return results
 
 
-def _place(context: Context, plan: Plan, source: Operand, targets: Sequence[Image]) -> list[Surface]:
-    """Return a surface for each image of the plan, the input's filled.
+def place(
+    context: Context,
+    plan: Plan,
+    inputs: Sequence[Image],
+    targets: Sequence[Image | None],
+    others: Iterable[int],
+) -> dict[int, Surface]:
+    """Return surfaces for the plan's inputs, filled, and for the images `others`.
 
-    A dense temporary stands in for a view that is not aligned, and for an output in the input's memory.
+    `targets` are where the outputs should end up. A dense temporary stands in for a view that is not
+    aligned, and for a target in an input's memory.
     """
-    pixels = source.pixels
-    lease = pixels._surface.lease if isinstance(pixels, Tensor) else None
-    given = {
-        index: target._surface
-        for index, target in zip(plan.outputs, targets, strict=False)
-        if isinstance(target, Tensor)
-        and target._surface.placement.writable
-        and target._surface.lease is not lease
-    }
-    # The input comes last, so that no work is queued before memory is known to suffice.
-    others = [
-        given.get(index) or context.allocate(plan.images[index]) for index in range(1, len(plan.images))
-    ]
-    if not isinstance(pixels, Tensor):
-        return [context.upload(pixels, source.spec), *others]
-    usable = pixels._surface.placement.writable if 0 in plan.outputs else pixels._surface.placement.readable
-    return [pixels._surface if usable else context.duplicate(pixels._surface), *others]
+    surfaces = {}
+    for index, target in zip(plan.outputs, targets, strict=False):
+        if isinstance(target, Tensor) and target._surface.placement.writable:
+            lease = target._surface.lease
+            if not any(isinstance(image, Tensor) and image._surface.lease is lease for image in inputs):
+                surfaces[index] = target._surface
+    for index in others:
+        if index not in surfaces:
+            surfaces[index] = context.allocate(plan.images[index])
+    # The inputs come last, so that no work is queued before memory for the rest is known to suffice.
+    for index, image in zip(plan.inputs, inputs, strict=True):
+        if isinstance(image, Tensor):
+            placement = image._surface.placement
+            usable = placement.writable if index in plan.outputs else placement.readable
+            surfaces[index] = image._surface if usable else context.duplicate(image._surface)
+        else:
+            surfaces[index] = context.upload(image, plan.images[index])
+    return surfaces
 
 
-def _deliver(context: Context, surface: Surface, spec: Spec, result: Image) -> None:
-    if isinstance(result, Tensor):
-        if result._surface is not surface:
-            record_copy(context.queue, surface, result._surface)
-        result._spec = spec
-    else:
-        context.download(surface, result)
+def deliver(
+    context: Context, surface: Surface, spec: Spec, target: Image | None, as_tensor: bool
+) -> tuple[Image, Download | None]:
+    """Return a result, in `target` if there is one. An array is ready once its download is finished."""
+    if target is None:
+        if as_tensor:
+            return new_tensor(context, surface), None
+        target = new_array(spec)
+    if not isinstance(target, Tensor):
+        return target, context.download(surface, target)
+    if target._surface is not surface:
+        record_copy(context.queue, surface, target._surface)
+    target._spec = spec
+    return target, None

@@ -15,7 +15,7 @@ class Dispatch(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """Images and the steps between them. The operator's inputs are the first images.
+    """Images and the steps between them.
 
     An image that is neither an input nor an output is an intermediate. An output that is also an input
     is changed in place, and its spec holds the valid region after the change.
@@ -24,3 +24,4 @@ class Plan(NamedTuple):
     images: tuple[Spec, ...]
     steps: tuple[Dispatch, ...]
     outputs: tuple[int, ...]
+    inputs: tuple[int, ...] = (0,)

@@ -136,9 +136,10 @@ def compile_glsl(source: Source, defines: tuple[tuple[str, str], ...]) -> bytes:
         shader = glslang.shader_create(ctypes.byref(settings))
         cleanup.callback(glslang.shader_delete, shader)
         glslang.shader_set_preamble(shader, preamble)
-        for stage in (glslang.shader_preprocess, glslang.shader_parse):
-            if not stage(shader, ctypes.byref(settings)):
-                raise failure(glslang.shader_get_info_log(shader))
+        parsed = glslang.shader_preprocess(shader, ctypes.byref(settings))
+        glslang.shader_set_preamble(shader, b"")  # parsing would apply it again, undoing any #undef
+        if not (parsed and glslang.shader_parse(shader, ctypes.byref(settings))):
+            raise failure(glslang.shader_get_info_log(shader))
 
         program = glslang.program_create()
         cleanup.callback(glslang.program_delete, program)

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 from vkvision.device.discovery import Device, creation_lock, current_device, refuse_after_fork
-from vkvision.kernels.sources import BuildOptions, find_shader, parse_options
+from vkvision.kernels.sources import BuildOptions, Supplied, find_shader, parse_options
 from vkvision.kernels.spirv import build_spirv
 from vkvision.native import _native
 
@@ -17,6 +17,7 @@ class Variant(NamedTuple):
     name: str
     options: tuple[tuple[str, object], ...]  # the items of a mapping of build options
     workgroup: tuple[int, int] = (32, 4)
+    supplied: Supplied = ()
 
 
 class Kernel:
@@ -29,7 +30,7 @@ class Kernel:
                 f"a workgroup may have {device.capabilities.max_invocations} invocations: {variant}"
             )
         self.name = variant.name
-        self.spirv = build_spirv(find_shader(variant.name), dict(variant.options))
+        self.spirv = build_spirv(find_shader(variant.name), dict(variant.options), variant.supplied)
         with creation_lock:
             self._pipeline = _native.Pipeline(device.handle, self.spirv, variant.workgroup)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 SHADERS = Path(__file__).parent.parent / "shaders"
 
 BuildOptions = Mapping[str, object] | Iterable[str]
+Supplied = tuple[tuple[str, str], ...]  # includes that are not files: (name, text)
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
 # A value stays on its #define line: it has no line break, continuation or comment.
@@ -36,21 +37,28 @@ def find_shader(name: str) -> Path:
     raise ValueError(f"name must be a built-in shader ({', '.join(shaders)}), got {name!r}")
 
 
-def read_source(path: Path) -> Source:
-    """Read a shader and its includes, each sought beside the including file and then among ours."""
+def read_source(path: Path, supplied: Supplied = ()) -> Source:
+    """Read a shader and its includes: from `supplied`, from beside the including file, or ours."""
     source = Source(str(path.resolve()), {}, {})
-    pending = [source.path]
+    pending, in_memory = [source.path], dict(supplied)
     while pending:
         current = pending.pop()
         if current in source.texts:
             continue
-        source.texts[current] = Path(current).read_text(encoding="utf-8-sig", errors="replace")
+        if current in in_memory:
+            source.texts[current], folder = in_memory[current], SHADERS / "include"
+        else:
+            source.texts[current] = Path(current).read_text(encoding="utf-8-sig", errors="replace")
+            folder = Path(current).parent
         for name in _INCLUDE.findall(source.texts[current]):
-            places = (Path(current).parent / name, SHADERS / "include" / name)
+            places = (folder / name, SHADERS / "include" / name)
+            found = (
+                name if name in in_memory else next((str(p.resolve()) for p in places if p.is_file()), None)
+            )
             # A missing file is glslang's to report: the line may be inside a false #if.
-            if found := next((place for place in places if place.is_file()), None):
-                source.includes[current, name] = str(found.resolve())
-                pending.append(source.includes[current, name])
+            if found:
+                source.includes[current, name] = found
+                pending.append(found)
     return source
 
 

@@ -95,4 +95,18 @@ Pipeline::Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::
     handle.handle = device->handle.createComputePipeline({}, {{}, stage, device->pipeline_layout}, nullptr, api).value;
 }
 
+Timestamps::Timestamps(std::shared_ptr<Device> device, uint32_t count)
+    : device(device), count(count), handle(*device->instance, device->handle) {
+    handle.handle = device->handle.createQueryPool({{}, vk::QueryType::eTimestamp, count}, nullptr, api);
+}
+
+std::vector<uint64_t> Timestamps::read() const {
+    std::vector<uint64_t> ticks(count);
+    VkResult result =
+        api.vkGetQueryPoolResults(device->handle, handle, 0, count, 8 * count, ticks.data(), 8, VK_QUERY_RESULT_64_BIT);
+    check(result, "reading timestamps");
+    if (result == VK_NOT_READY) throw std::logic_error("a timestamp has not been written yet");
+    return ticks;
+}
+
 }  // namespace vkvision

@@ -69,4 +69,14 @@ struct Pipeline {
     VKVISION_CHILD(Pipeline) handle;
 };
 
+struct Timestamps {
+    Timestamps(std::shared_ptr<Device> device, uint32_t count);
+
+    std::vector<uint64_t> read() const;
+
+    std::shared_ptr<Device> device;
+    uint32_t count;
+    VKVISION_CHILD(QueryPool) handle;
+};
+
 }  // namespace vkvision

@@ -41,9 +41,11 @@ nb::dict describe(vk::PhysicalDevice physical) {
     facts["max_groups"] = std::array<uint32_t, 3>(limits.maxComputeWorkGroupCount);
     facts["shared_bytes"] = limits.maxComputeSharedMemorySize;
     facts["binding_bytes"] = limits.maxStorageBufferRange;
+    facts["timestamp_period"] = limits.timestampPeriod;
 
     nb::list families, memory_types;
-    for (const auto& family : physical.getQueueFamilyProperties(api)) families.append(uint32_t(family.queueFlags));
+    for (const auto& family : physical.getQueueFamilyProperties(api))
+        families.append(nb::make_tuple(uint32_t(family.queueFlags), family.timestampValidBits));
     auto memory = physical.getMemoryProperties(api);
     for (uint32_t i = 0; i < memory.memoryTypeCount; i++) {
         const auto& type = memory.memoryTypes[i];
@@ -135,8 +137,12 @@ NB_MODULE(_native, m) {
             new (self) Pipeline(device, code, workgroup);
         });
 
-    nb::class_<Sequence>(m, "Sequence")
+    nb::class_<Timestamps>(m, "Timestamps")
         .def(nb::init<std::shared_ptr<Device>, uint32_t>())
+        .def("read", &Timestamps::read);
+
+    nb::class_<Sequence>(m, "Sequence")
+        .def(nb::init<std::shared_ptr<Device>, uint32_t, bool>())
         .def("dispatch",
              [](Sequence& sequence, std::shared_ptr<Pipeline> pipeline, std::vector<Range> storage,
                 std::vector<Range> uniforms, const nb::bytes& push, std::array<uint32_t, 3> groups) {
@@ -144,6 +150,10 @@ NB_MODULE(_native, m) {
              })
         .def("barrier", &Sequence::barrier)
         .def("copy", &Sequence::copy)
+        .def("update", [](Sequence& sequence, std::shared_ptr<Buffer> to, size_t offset,
+                          const nb::bytes& data) { sequence.update(std::move(to), offset, view(data)); })
+        .def("execute", &Sequence::execute)
+        .def("timestamp", &Sequence::timestamp)
         .def("submit", &Sequence::submit)
         .def("finished", [](Sequence& sequence) { return sequence.wait(0); })
         .def("wait", &Sequence::wait, WithoutGil())

@@ -10,10 +10,11 @@ VULKAN_HPP_DEFAULT_DISPATCH_LOADER_DYNAMIC_STORAGE
 namespace vkvision {
 namespace {
 
-// Kompute calls Vulkan through vulkan.hpp's default table. Our entries there mend three things without
-// patching it: it makes a fence per submission (0.55 ms on NVIDIA), it cannot record a sequence twice, and
-// it drops results. The entries are called from noexcept code, so they leave failures in `outcome`.
+// Kompute calls Vulkan through vulkan.hpp's default table. Our entries there mend four things without
+// patching it: it makes a fence per submission (0.55 ms on NVIDIA), it cannot record a sequence twice or run one
+// inside another, and it drops results. The entries are called from noexcept code, so they leave failures in `outcome`.
 thread_local VkFence lent_fence;
+thread_local bool for_nesting;
 thread_local VkResult outcome = VK_SUCCESS;
 
 VkResult noted(VkResult result) {
@@ -40,7 +41,14 @@ void fill_kompute_table() {
     };
     table.vkAllocateCommandBuffers = [](VkDevice device, const VkCommandBufferAllocateInfo* info,
                                         VkCommandBuffer* buffers) {
-        return info->commandPool ? noted(api.vkAllocateCommandBuffers(device, info, buffers)) : outcome;
+        VkCommandBufferAllocateInfo leveled = *info;
+        if (for_nesting) leveled.level = VK_COMMAND_BUFFER_LEVEL_SECONDARY;
+        return info->commandPool ? noted(api.vkAllocateCommandBuffers(device, &leveled, buffers)) : outcome;
+    };
+    table.vkBeginCommandBuffer = [](VkCommandBuffer buffer, const VkCommandBufferBeginInfo* info) {
+        VkCommandBufferInheritanceInfo nothing{VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO};
+        VkCommandBufferBeginInfo nested{info->sType, nullptr, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT, &nothing};
+        return api.vkBeginCommandBuffer(buffer, for_nesting ? &nested : info);
     };
     table.vkFreeCommandBuffers = [](VkDevice, VkCommandPool, uint32_t, const VkCommandBuffer*) {};  // the pool does
     table.vkQueueSubmit = [](VkQueue queue, uint32_t count, const VkSubmitInfo* submits, VkFence fence) {
@@ -66,15 +74,19 @@ constexpr std::chrono::microseconds POLLING_TIME(200);
 
 }  // namespace
 
-Sequence::Sequence(std::shared_ptr<Device> device, uint32_t max_dispatches)
-    : device(device), fence(*device->instance, device->handle), descriptors(*device->instance, device->handle) {
+Sequence::Sequence(std::shared_ptr<Device> device, uint32_t max_dispatches, bool nested)
+    : device(device),
+      fence(*device->instance, device->handle),
+      descriptors(*device->instance, device->handle),
+      nested(nested) {
     static std::once_flag once;
     std::call_once(once, fill_kompute_table);
 
-    fence.handle = device->handle.createFence({}, nullptr, api);
+    if (!nested) fence.handle = device->handle.createFence({}, nullptr, api);
     std::array<vk::DescriptorPoolSize, 2> sizes{{{vk::DescriptorType::eStorageBuffer, STORAGE_BINDINGS * max_dispatches},
                                                  {vk::DescriptorType::eUniformBuffer, UNIFORM_BINDINGS * max_dispatches}}};
     descriptors.handle = device->handle.createDescriptorPool({{}, max_dispatches, sizes}, nullptr, api);
+    for_nesting = nested;
     sequence = std::make_shared<kp::Sequence>(std::make_shared<vk::PhysicalDevice>(device->physical),
                                               std::make_shared<vk::Device>(device->handle),
                                               std::make_shared<vk::Queue>(device->queue), device->family);
@@ -90,7 +102,9 @@ Sequence::~Sequence() {
 
 template <class Commands>
 void Sequence::record(Commands commands) {
-    sequence->record(std::make_shared<Operation<Commands>>(std::move(commands)));
+    for_nesting = nested;
+    auto noting = [this, commands = std::move(commands)](VkCommandBuffer buffer) { commands(command_buffer = buffer); };
+    sequence->record(std::make_shared<Operation<decltype(noting)>>(std::move(noting)));
 }
 
 void Sequence::dispatch(std::shared_ptr<Pipeline> pipeline, std::vector<Range> storage, std::vector<Range> uniforms,
@@ -144,9 +158,29 @@ void Sequence::copy(std::shared_ptr<Buffer> from, size_t from_offset, std::share
     });
 }
 
+void Sequence::update(std::shared_ptr<Buffer> to, size_t offset, std::string_view data) {
+    // Vulkan copies the data as it records.
+    record([=](VkCommandBuffer commands) { api.vkCmdUpdateBuffer(commands, to->handle, offset, data.size(), data.data()); });
+}
+
+void Sequence::execute(std::shared_ptr<Sequence> other) {
+    if (!other->nested || !other->command_buffer) throw std::invalid_argument("not a recorded, nested sequence");
+    other->sequence->end();
+    record([other](VkCommandBuffer commands) { api.vkCmdExecuteCommands(commands, 1, &other->command_buffer); });
+}
+
+void Sequence::timestamp(std::shared_ptr<Timestamps> pool, uint32_t index) {
+    record([=](VkCommandBuffer commands) {
+        api.vkCmdResetQueryPool(commands, pool->handle, index, 1);
+        api.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool->handle, index);
+    });
+}
+
 void Sequence::submit() {
     check(api.vkResetFences(device->handle, 1, &fence.handle), "resetting a fence");
     lent_fence = fence;
+    for_nesting = false;
+    sequence->begin();  // or, with nothing recorded, Kompute would submit the previous recording again
     sequence->evalAsync();
     running = outcome == VK_SUCCESS;
     if (!running) sequence->evalAwait();  // Kompute believes that it is

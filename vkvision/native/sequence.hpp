@@ -15,7 +15,8 @@ using Range = std::tuple<std::shared_ptr<Buffer>, size_t, size_t>;  // buffer, o
 
 class Sequence {
 public:
-    Sequence(std::shared_ptr<Device> device, uint32_t max_dispatches);
+    // A `nested` sequence is recorded once and never submitted: others `execute` it, any number at a time.
+    Sequence(std::shared_ptr<Device> device, uint32_t max_dispatches, bool nested);
     ~Sequence();
 
     void dispatch(std::shared_ptr<Pipeline> pipeline, std::vector<Range> storage, std::vector<Range> uniforms,
@@ -23,6 +24,9 @@ public:
     void barrier(uint32_t from_stages, uint32_t from_access, uint32_t to_stages, uint32_t to_access);
     void copy(std::shared_ptr<Buffer> from, size_t from_offset, std::shared_ptr<Buffer> to, size_t to_offset,
               size_t bytes);
+    void update(std::shared_ptr<Buffer> to, size_t offset, std::string_view data);
+    void execute(std::shared_ptr<Sequence> other);
+    void timestamp(std::shared_ptr<Timestamps> pool, uint32_t index);
 
     void submit();
     // Whether the submission has finished, after waiting at most `seconds` for that.
@@ -38,7 +42,8 @@ private:
     VKVISION_CHILD(Fence) fence;
     VKVISION_CHILD(DescriptorPool) descriptors;
     std::shared_ptr<kp::Sequence> sequence;
-    bool running = false;
+    VkCommandBuffer command_buffer = VK_NULL_HANDLE;
+    bool nested, running = false;
 };
 
 }  // namespace vkvision

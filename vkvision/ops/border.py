@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.executor import run
-from vkvision.graph.operands import operand
+from vkvision.graph.operands import WRITABLE_KINDS, operand
 from vkvision.graph.plan import Dispatch, Plan
+from vkvision.graph.tracing import traceable
 from vkvision.ops import check
 from vkvision.ops.edges import Border, Edge, check_border, valid_sides
-from vkvision.ops.launch import launch
+from vkvision.ops.launch import kind_of, launch, tuned_workgroup
 from vkvision.runtime.host import COPYABLE_TYPES
 from vkvision.runtime.memory import round_up
 from vkvision.runtime.queue import Launch
@@ -24,6 +25,7 @@ Size = int | tuple[int, int, int, int] | list[int]
 _Image = TypeVar("_Image", Tensor, NDArray[Any])
 
 
+@traceable
 def pad(
     image: check.ImageLike,
     size: Size,
@@ -53,9 +55,12 @@ def pad(
     array([[2, 1, 2, 3, 2, 1]], dtype=uint8)
     """
     source = operand("image", image, COPYABLE_TYPES)
-    return run(_describe_pad, source, (_sides(size), check_border(border, border_value, source.spec)), out)[0]
+    return run(
+        _describe_pad, (source,), (_sides(size), check_border(border, border_value, source.spec)), out
+    )[0]
 
 
+@traceable
 def fill_border(
     image: _Image,
     size: Size,
@@ -86,7 +91,7 @@ def fill_border(
     >>> fill_border(np.array([[0, 0, 5, 6, 0]], np.float16), (0, 1, 0, 2))
     array([[5., 5., 5., 6., 6.]], dtype=float16)
     """
-    if not isinstance(image, Tensor | np.ndarray):
+    if not isinstance(image, WRITABLE_KINDS):
         raise TypeError(
             f"image must be an array or a Tensor to be filled in place, got {type(image).__name__}"
         )
@@ -98,7 +103,7 @@ def fill_border(
     sides, edge = _sides(size), check_border(border, border_value, source.spec)
     inner = None if region is None else _given_region(region, source.spec)
     if edge.mode != "undefined" and any(sides):
-        run(_describe_fill, source, (sides, inner or _default_region(sides, source.spec), edge), image)
+        run(_describe_fill, (source,), (sides, inner or _default_region(sides, source.spec), edge), image)
     return image
 
 
@@ -135,7 +140,7 @@ def _default_region(sides: tuple[int, ...], spec: Spec) -> Region:
     return inner
 
 
-def _describe_pad(_: Capabilities, source: Spec, sides: tuple[int, ...], edge: Edge) -> Plan:
+def _describe_pad(capabilities: Capabilities, source: Spec, sides: tuple[int, ...], edge: Edge) -> Plan:
     top, right, bottom, left = sides
     result = source.resized(top + source.height + bottom, left + source.width + right)
 
@@ -151,11 +156,13 @@ def _describe_pad(_: Capabilities, source: Spec, sides: tuple[int, ...], edge: E
 
     # Writing the rows' padding too saves reading their last chunks.
     rectangle = Region(0, 0, round_up(result.row_bytes, CHUNK), result.height)
-    step = Dispatch(_fill(source, edge, source.whole, (left, top), rectangle), (0,), (1,))
+    step = Dispatch(_fill(capabilities, source, edge, source.whole, (left, top), rectangle), (0,), (1,))
     return Plan((source, result._replace(valid=valid if w else source.valid)), (step,), (1,))
 
 
-def _describe_fill(_: Capabilities, image: Spec, sides: tuple[int, ...], inner: Region, edge: Edge) -> Plan:
+def _describe_fill(
+    capabilities: Capabilities, image: Spec, sides: tuple[int, ...], inner: Region, edge: Edge
+) -> Plan:
     top, right, bottom, left = sides
     outer = image.whole.intersection(
         Region(inner.x - left, inner.y - top, left + inner.w + right, top + inner.h + bottom)
@@ -166,18 +173,29 @@ def _describe_fill(_: Capabilities, image: Spec, sides: tuple[int, ...], inner: 
     launches = []
     if outer.h > inner.h:
         launches.append(
-            _fill(image, edge, inner, origin, Region(x, outer.y, w, outer.h), rows=(inner.y, inner.h))
+            _fill(
+                capabilities,
+                image,
+                edge,
+                inner,
+                origin,
+                Region(x, outer.y, w, outer.h),
+                rows=(inner.y, inner.h),
+            )
         )
     if outer.w > inner.w:
         first, end = -(-inner.x * pixel_bytes // CHUNK), (inner.x + inner.w) * pixel_bytes // CHUNK
         middle = (first, max(end - first, 0))  # the chunks that hold nothing but region
-        launches.append(_fill(image, edge, inner, origin, Region(x, inner.y, w, inner.h), chunks=middle))
+        launches.append(
+            _fill(capabilities, image, edge, inner, origin, Region(x, inner.y, w, inner.h), chunks=middle)
+        )
 
     valid = image.valid if image.valid.intersection(outer) == outer else outer
     return Plan((image._replace(valid=valid),), tuple(Dispatch(each, (0,), (0,)) for each in launches), (0,))
 
 
 def _fill(
+    capabilities: Capabilities,
     source: Spec,
     edge: Edge,
     region: Region,
@@ -206,4 +224,5 @@ def _fill(
         rows[1],
     )
     extent = (-(-(x + w) // CHUNK) - x // CHUNK - chunks[1], h - rows[1])
-    return launch("fill_border", source, edge, options={}, extent=extent, params=params)
+    workgroup = tuned_workgroup(capabilities, kind_of("fill_border", source))
+    return launch("fill_border", source, edge, options={}, extent=extent, workgroup=workgroup, params=params)

@@ -33,9 +33,9 @@ class Values(NamedTuple):
 
 
 def values(name: str, value: object) -> Values:
-    """Freeze a number, a list or an array of any real type."""
+    """Freeze a number, a list, an array of any real type, or a Tensor, which is waited for."""
     if isinstance(value, Tensor):
-        raise TypeError(f"{name} must be on the host, got a Tensor; pass its .numpy()")
+        value = value.numpy()
     try:
         array = np.asarray(value)
     except ValueError:

@@ -11,6 +11,7 @@ from vkvision.device.capabilities import Capabilities
 from vkvision.graph.executor import run
 from vkvision.graph.operands import operand
 from vkvision.graph.plan import Dispatch, Plan
+from vkvision.graph.tracing import traceable
 from vkvision.ops import check
 from vkvision.ops.correlate_kernels import launch_pass, worth_separating
 from vkvision.ops.edges import Border, Edge, check_border, valid_after_window
@@ -33,6 +34,7 @@ class Separable:
     row: ArrayLike
 
 
+@traceable
 def correlate(
     image: check.ImageLike,
     kernel: ArrayLike | Separable,
@@ -76,6 +78,7 @@ def correlate(
     return _filter(image, kernel, False, divisor, dtype, rounding, border, border_value, out)
 
 
+@traceable
 def convolve(
     image: check.ImageLike,
     kernel: ArrayLike | Separable,
@@ -119,7 +122,7 @@ def _filter(
         check.rounds_to_nearest(rounding),
         check_border(border, border_value, source.spec),
     )
-    return run(_describe, source, arguments, out)[0]
+    return run(_describe, (source,), arguments, out)[0]
 
 
 def _check_kernel(kernel: object) -> tuple[check.Values, ...]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from vkvision.device.capabilities import Capabilities
 from vkvision.ops.edges import Edge
-from vkvision.ops.launch import launch, run_length, runs_of, type_name
+from vkvision.ops.launch import kind_of, launch, run_length, runs_of, type_name, workgroups
 from vkvision.ops.rounding import pack_rounding
 from vkvision.ops.taps import MAX_TAPS, Pass, Taps
 from vkvision.runtime.queue import Launch
@@ -19,19 +19,23 @@ _MAX_WINDOW_WIDTH = 33
 _MAX_WINDOW_WORDS = 64
 _MAX_UNROLLED_STEPS = 2048
 _MANY_STEPS = 32  # per window: beyond this, a second row of 16 sums costs more in registers than it saves
-_WORKGROUPS = ((32, 4), (16, 8), (8, 16))
+_SQUARISH_WORKGROUPS = ((32, 4), (16, 8), (8, 16))
 
 # Writing an intermediate image and reading it back takes about this many steps, per byte of an element.
 _ROUND_TRIP_STEPS = 25
 
 
-class Tiling(NamedTuple):
-    """How correlate_tiled.comp is built."""
+class Path(NamedTuple):
+    """A shader and how it is built. All paths give the same bits."""
 
+    tiled: bool
     workgroup: tuple[int, int]
-    rows: int
-    tap_bytes: int  # 0: no packed dot products
-    unroll: bool
+    rows: int = 1
+    tap_bytes: int = 0  # 0: no packed dot products
+    unroll: bool = False
+
+
+_PORTABLE = Path(False, (32, 4))
 
 
 def worth_separating(capabilities: Capabilities, source: Spec, result_type: DType, taps: Taps) -> bool:
@@ -57,29 +61,57 @@ def _tap_bytes(capabilities: Capabilities, source: Spec, taps: Taps) -> int:
     return count if source.interleaved <= 4 and _row_steps(source, width, count) <= width + 1 else 0
 
 
-def _choose_tiling(
-    capabilities: Capabilities, source: Spec, run: int, step: Pass, anchor_x: int
-) -> Tiling | None:
+def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: Pass, anchor_x: int) -> Path:
+    """Return the tuned path for a pass with one-word sums, or the one that is usually best."""
     height, width = step.taps.shape
+    run = run_length(source.dtype, result.dtype)
     run_bytes = run * source.dtype.itemsize
     halo = -(-anchor_x * source.interleaved // run) - (-(width - 1 - anchor_x) * source.interleaved // run)
-    if capabilities.software or width > _MAX_WINDOW_WIDTH or (halo + 1) * run_bytes > 4 * _MAX_WINDOW_WORDS:
-        return None
-
     tap_bytes = _tap_bytes(capabilities, source, step.taps)
-    steps = height * _row_steps(source, width, tap_bytes)
-    rows = 1 if run == 16 and steps > _MANY_STEPS else 2
-    unroll = steps * run * rows <= _MAX_UNROLLED_STEPS
 
-    def tile_bytes(workgroup: tuple[int, int]) -> int:
-        return int((workgroup[0] + halo) * (workgroup[1] * rows + height - 1) * run_bytes)
+    def tile_bytes(path: Path) -> int:
+        return int((path.workgroup[0] + halo) * (path.workgroup[1] * path.rows + height - 1) * run_bytes)
 
-    workgroup = min(_WORKGROUPS, key=tile_bytes)
-    return (
-        Tiling(workgroup, rows, tap_bytes, unroll)
-        if tile_bytes(workgroup) <= capabilities.shared_bytes
-        else None
+    def tiled(workgroup: tuple[int, int], rows: int, tap_bytes: int) -> Path:
+        steps = height * _row_steps(source, width, tap_bytes) * run * rows
+        return Path(True, workgroup, rows, tap_bytes, bool(steps <= _MAX_UNROLLED_STEPS))
+
+    def fits(path: Path) -> bool:
+        packed_vectors = path.tap_bytes * _packed_words(width, source.interleaved)
+        return bool(
+            width <= _MAX_WINDOW_WIDTH
+            and (halo + 1) * run_bytes <= 4 * _MAX_WINDOW_WORDS
+            and height * (packed_vectors or -(-width // 4)) <= MAX_TAPS // 4
+            and tile_bytes(path) <= capabilities.shared_bytes
+        )
+
+    rows = 1 if run == 16 and height * _row_steps(source, width, tap_bytes) > _MANY_STEPS else 2
+    usual = min((tiled(workgroup, rows, tap_bytes) for workgroup in _SQUARISH_WORKGROUPS), key=tile_bytes)
+
+    def candidates() -> list[Path]:
+        others = [usual]
+        if not capabilities.software:  # where each of these would take seconds to build
+            others += [
+                tiled(workgroup, n, tap_bytes) for workgroup in workgroups(capabilities) for n in (1, 2, 4)
+            ]
+            others += [usual._replace(unroll=False), tiled(usual.workgroup, rows, 0)]
+        return [_PORTABLE, _PORTABLE._replace(workgroup=(16, 8)), *filter(fits, others)]
+
+    kind = kind_of(
+        "correlate",
+        source,
+        f"to {result.dtype}",
+        f"{height}x{width}",
+        *(["packed", tap_bytes] if tap_bytes else []),
     )
+    return capabilities.tuning.choose(
+        kind, usual if fits(usual) and not capabilities.software else _PORTABLE, candidates
+    )
+
+
+def _packed_words(width: int, channels: int) -> int:
+    """Return the most words that a row of the window can touch."""
+    return (3 + (width - 1) * channels) // 4 + 1
 
 
 def _packed_taps(taps: Taps, channels: int, tap_bytes: int) -> NDArray[np.int8]:
@@ -88,7 +120,7 @@ def _packed_taps(taps: Taps, channels: int, tap_bytes: int) -> NDArray[np.int8]:
     low = taps.astype(np.int8)
     digits = np.stack([(taps - low) >> 8, low])[-tap_bytes:]
     reach = (width - 1) * channels
-    words = (3 + reach) // 4 + 1
+    words = _packed_words(width, channels)
     shifted = np.zeros((tap_bytes, height, 4, 4 * words), np.int8)
     for start in range(4):
         shifted[:, :, start, start : start + reach + 1 : channels] = digits
@@ -109,40 +141,34 @@ def launch_pass(
 ) -> Launch:
     """Describe a pass. An image with twice the other's channels holds two-word sums."""
     height, width = step.taps.shape
-    split_result, split_source = (
-        result.interleaved > source.interleaved,
-        source.interleaved > result.interleaved,
-    )
+    split_result = result.interleaved > source.interleaved
+    split_source = source.interleaved > result.interleaved
     wide = step.wide or split_result or split_source
-    params = pack_rounding(step.divisor, step.nearest, 64 if wide else 32) + struct.pack(
-        "4i", width, height, *anchor
-    )
+    path = _PORTABLE if wide else _choose_path(capabilities, source, result, step, anchor[0])
+
     options: dict[str, object] = {f"RESULT_TYPE_{type_name(result.dtype)}": True}
-    run = run_length(source.dtype, result.dtype)
-    extent = runs_of(source if split_result else result, run)
+    if path.tiled:
+        options.update(WINDOW_WIDTH=width, WINDOW_HEIGHT=height, ANCHOR_X=anchor[0])
+        options.update(TAP_BYTES=path.tap_bytes or None, UNROLL_ROWS=path.unroll)
+    else:
+        options.update(WIDE_SUMS=wide, SPLIT_RESULT=split_result, SPLIT_SOURCE=split_source)
 
-    if not wide and (tiling := _choose_tiling(capabilities, source, run, step, anchor[0])):
-        if tiling.tap_bytes:
-            table = _packed_taps(step.taps, source.interleaved, tiling.tap_bytes).tobytes()
-        else:
-            table = np.pad(_words(step.taps), ((0, 0), (0, -width % 4))).tobytes()
-        if len(table) <= 4 * MAX_TAPS:
-            options.update(WINDOW_WIDTH=width, WINDOW_HEIGHT=height, ANCHOR_X=anchor[0])
-            options.update(TAP_BYTES=tiling.tap_bytes or None, UNROLL_ROWS=tiling.unroll)
-            return launch(
-                "correlate_tiled",
-                source,
-                edge,
-                options=options,
-                extent=extent,
-                rows=tiling.rows,
-                workgroup=tiling.workgroup,
-                params=params,
-                tables=(table,),
-            )
+    if path.tap_bytes:
+        tables = [_packed_taps(step.taps, source.interleaved, path.tap_bytes)]
+    elif path.tiled:
+        tables = [np.pad(_words(step.taps), ((0, 0), (0, -width % 4)))]
+    else:
+        tables = [_words(step.taps), _words(step.taps >> 32)] if wide else [_words(step.taps)]
 
-    options.update(WIDE_SUMS=wide, SPLIT_RESULT=split_result, SPLIT_SOURCE=split_source)
-    tables = tuple(
-        _words(half).tobytes() for half in ((step.taps, step.taps >> 32) if wide else (step.taps,))
+    rounding = pack_rounding(step.divisor, step.nearest, 64 if wide else 32)
+    return launch(
+        "correlate_tiled" if path.tiled else "correlate",
+        source,
+        edge,
+        options=options,
+        extent=runs_of(source if split_result else result, run_length(source.dtype, result.dtype)),
+        workgroup=path.workgroup,
+        rows=path.rows,
+        params=rounding + struct.pack("4i", width, height, *anchor),
+        tables=tuple(table.tobytes() for table in tables),
     )
-    return launch("correlate", source, edge, options=options, extent=extent, params=params, tables=tables)

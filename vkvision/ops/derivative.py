@@ -9,9 +9,10 @@ from vkvision.device.capabilities import Capabilities
 from vkvision.graph.executor import run
 from vkvision.graph.operands import operand
 from vkvision.graph.plan import Dispatch, Plan
+from vkvision.graph.tracing import traceable
 from vkvision.ops import check
 from vkvision.ops.edges import Border, Edge, check_border, valid_after_window
-from vkvision.ops.launch import launch, run_length, runs_of
+from vkvision.ops.launch import kind_of, launch, run_length, runs_of, tuned_workgroup
 from vkvision.runtime.spec import Spec
 
 
@@ -22,6 +23,7 @@ class Gradients(NamedTuple):
     gy: Any
 
 
+@traceable
 def derivative(
     image: check.ImageLike,
     *,
@@ -57,14 +59,16 @@ def derivative(
         check.choice("axes", axes, ("xy", "x", "y")),
         check_border(border, border_value, source.spec),
     )
-    results = run(_describe, source, arguments, out)
+    results = run(_describe, (source,), arguments, out)
     return Gradients(*results) if len(results) == 2 else results[0]
 
 
-def _describe(_: Capabilities, source: Spec, axes: str, edge: Edge) -> Plan:
+def _describe(capabilities: Capabilities, source: Spec, axes: str, edge: Edge) -> Plan:
     dtype = source.dtype if source.dtype.kind == "f" else np.dtype(f"i{2 * source.dtype.itemsize}")
     result = source._replace(dtype=dtype, valid=valid_after_window(source, edge.mode, (1, 1), (1, 1)))
     options = {f"GRAD_{axis.upper()}": True for axis in axes}
-    kernel = launch("derivative", source, edge, options=options, extent=runs_of(result, run_length(dtype)))
+    workgroup = tuned_workgroup(capabilities, kind_of("derivative", source, axes))
+    extent = runs_of(result, run_length(dtype))
+    kernel = launch("derivative", source, edge, options=options, extent=extent, workgroup=workgroup)
     outputs = tuple(range(1, 1 + len(axes)))
     return Plan((source, *(result for _ in axes)), (Dispatch(kernel, (0,), outputs),), outputs)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 
+from vkvision.device.capabilities import Capabilities
 from vkvision.kernels.library import Variant
 from vkvision.ops.edges import Edge
 from vkvision.runtime.queue import Launch
@@ -19,6 +20,7 @@ _TYPE_NAMES = {
     "i1": "U8",
     "u4": "S32",
 }
+_WORKGROUPS = ((32, 4), (16, 8), (8, 16), (128, 1), (16, 4), (32, 8), (8, 32))
 
 
 @cache
@@ -32,9 +34,33 @@ def run_length(*dtypes: DType) -> int:
     return 16 // max(dtype.itemsize for dtype in dtypes)
 
 
+def pixel_run_length(spec: Spec) -> int:
+    """Return the elements in a run of about four whole pixels, which makes one to four whole words."""
+    group = spec.interleaved if spec.interleaved <= 4 else 1  # GROUP of shaders/include/types.glsl
+    group_bytes = group * spec.dtype.itemsize
+    return group * (4 if group_bytes <= 4 else 2 if group_bytes <= 8 else 1)
+
+
 def runs_of(spec: Spec, run: int) -> tuple[int, int]:
     """Return how many runs of `run` elements an image has in a row, and how many rows."""
     return -(-spec.row_elements // run), spec.height
+
+
+def kind_of(kernel: str, source: Spec, *details: object) -> str:
+    """Return the name under which a kernel is tuned. Sizes, borders and values make no difference to it."""
+    return " ".join(map(str, (kernel, source.dtype, f"C={source.interleaved}", *details)))
+
+
+def workgroups(capabilities: Capabilities) -> list[tuple[int, int]]:
+    """Return the workgroup sizes that are worth trying."""
+    return [(x, y) for x, y in _WORKGROUPS if x * y <= capabilities.max_invocations]
+
+
+def tuned_workgroup(
+    capabilities: Capabilities, kind: str, default: tuple[int, int] = (32, 4)
+) -> tuple[int, int]:
+    """Return the workgroup size for a kernel that has nothing else to tune."""
+    return capabilities.tuning.choose(kind, default, lambda: workgroups(capabilities))
 
 
 def launch(
@@ -44,8 +70,8 @@ def launch(
     *,
     options: Mapping[str, object],
     extent: tuple[int, int],
+    workgroup: tuple[int, int],
     rows: int = 1,
-    workgroup: tuple[int, int] = (32, 4),
     params: bytes = b"",
     tables: tuple[bytes, ...] = (),
 ) -> Launch:
@@ -53,12 +79,7 @@ def launch(
 
     `params` is uniform binding 4, the border's values are 5, and `tables` follow.
     """
-    common = (
-        (f"DATA_TYPE_{type_name(source.dtype)}", True),
-        ("CHANNELS", source.interleaved),
-        (edge.option, True),
-    )
-    variant = Variant(kernel, (*common, ("ROWS", rows), *options.items()), workgroup)
-    return Launch.of(
-        variant, (extent[0], -(-extent[1] // rows), source.planes), (params, edge.table(source), *tables)
-    )
+    common = {f"DATA_TYPE_{type_name(source.dtype)}": True, "CHANNELS": source.interleaved, edge.option: True}
+    variant = Variant(kernel, (*common.items(), ("ROWS", rows), *options.items()), workgroup)
+    grid = (extent[0], -(-extent[1] // rows), source.planes)
+    return Launch.of(variant, grid, (params, edge.table(source), *tables))

@@ -12,9 +12,10 @@ from vkvision.device.capabilities import Capabilities
 from vkvision.graph.executor import run
 from vkvision.graph.operands import operand
 from vkvision.graph.plan import Dispatch, Plan
+from vkvision.graph.tracing import traceable
 from vkvision.ops import check
 from vkvision.ops.edges import Border, Edge, check_border
-from vkvision.ops.launch import launch, runs_of, type_name
+from vkvision.ops.launch import kind_of, launch, pixel_run_length, runs_of, tuned_workgroup, type_name
 from vkvision.ops.warp_region import ONE, valid_after_warp
 from vkvision.runtime.queue import Launch
 from vkvision.runtime.spec import MAX_SIDE, Spec
@@ -24,6 +25,7 @@ _MAX_COORDINATE = 1 << 29
 _WEIGHT_BITS = {"U8": 11, "U16": 20, "S16": 20, "FP16": 24, "FP32": 24}  # as in shaders/include/sample.glsl
 
 
+@traceable
 def warp_affine(
     image: check.ImageLike,
     matrix: ArrayLike,
@@ -75,7 +77,7 @@ def warp_affine(
         check.rounds_to_nearest(rounding),
         check_border(border, border_value, source.spec),
     )
-    return run(_describe, source, arguments, out)[0]
+    return run(_describe, (source,), arguments, out)[0]
 
 
 def _backward_rows(matrix: check.Values, forward: bool) -> list[list[float]]:
@@ -112,17 +114,16 @@ def _fixed_row(row: list[float], result: Spec, bias: int) -> tuple[int, int, int
 
 @lru_cache(maxsize=64)  # matrices change from frame to frame; nothing in here does
 def _launch(capabilities: Capabilities, source: Spec, result: Spec, bilinear: bool, edge: Edge) -> Launch:
-    group = source.interleaved if source.interleaved <= 4 else 1
-    sample_bytes = group * source.dtype.itemsize
-    length = group * (4 if sample_bytes <= 4 else 2 if sample_bytes <= 8 else 1)  # one to four whole words
+    length = pixel_run_length(source)
+    squarish = (8, 32 if capabilities.max_invocations >= 256 else 16)  # keeps a rotation's gathers together
+    kind = kind_of("warp_affine", source, "bilinear" if bilinear else "nearest")
     return launch(
         "warp_affine",
         source,
         edge,
         options={"BILINEAR": bilinear, "RUN": length},
         extent=runs_of(result, length),
-        # A squarish tile keeps the gathers of a rotation close together.
-        workgroup=(8, 32 if capabilities.max_invocations >= 256 else 16),
+        workgroup=tuned_workgroup(capabilities, kind, squarish),
         params=bytes(_PARAMS.size),
     )
 

@@ -11,11 +11,12 @@ _SHADER_READ, _SHADER_WRITE, _TRANSFER_READ, _TRANSFER_WRITE, _HOST_READ = 0x20,
 
 _STAGES = _COMPUTE | _TRANSFER
 _WRITES = _SHADER_WRITE | _TRANSFER_WRITE
-_READS = _SHADER_READ | _TRANSFER_READ
+_UNIFORM_READ = 0x8
+_READS = _UNIFORM_READ | _SHADER_READ | _TRANSFER_READ
 
 
 class Barriers:
-    """Puts a global barrier ahead of each command that depends on one since the last barrier.
+    """Asks for a global barrier ahead of each command that depends on one since the last barrier.
 
     A barrier covers all that was submitted to the queue before it, so this spans sequences.
     """
@@ -23,21 +24,26 @@ class Barriers:
     def __init__(self) -> None:
         self._stretch = 0  # how many barriers there have been
 
-    def before(self, sequence: _native.Sequence, reads: Sequence[Block], writes: Sequence[Block]) -> None:
-        """Make it safe to record a command that reads and writes these blocks."""
-        if self._depends(reads, writes):
-            sequence.barrier(_STAGES, _WRITES, _STAGES, _READS | _WRITES)
-            self._stretch += 1
+    def needed_before(self, reads: Sequence[Block], writes: Sequence[Block]) -> bool:
+        """Take note of the next command, and tell whether the caller must `record` a barrier ahead of it."""
+        needed = self._depends(reads, writes)
+        self._stretch += needed
         for block in reads:
             block.read_in = self._stretch
         for block in writes:
             block.written_in = self._stretch
+        return needed
 
     def _depends(self, reads: Sequence[Block], writes: Sequence[Block]) -> bool:
         for block in reads:
             if block.written_in == self._stretch:
                 return True
         return any(self._stretch in (block.written_in, block.read_in) for block in writes)
+
+    @staticmethod
+    def record(sequence: _native.Sequence) -> None:
+        """Make what follows wait for all that came before."""
+        sequence.barrier(_STAGES, _WRITES, _STAGES, _READS | _WRITES)
 
     @staticmethod
     def before_host_read(sequence: _native.Sequence) -> None:

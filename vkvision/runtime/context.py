@@ -15,7 +15,7 @@ from vkvision.runtime.queue import Queue
 from vkvision.runtime.reminder import Reminder
 from vkvision.runtime.spec import Spec
 from vkvision.runtime.surface import Surface, dense_placement, record_copy
-from vkvision.runtime.transfer import Transfers
+from vkvision.runtime.transfer import Download, Transfers
 
 _MAX_HOLD_SECONDS = 0.001
 
@@ -42,7 +42,7 @@ class Context:
             idle_limit=device.info.memory_bytes // 8,
             limit=_memory_limit(),
         )
-        self._transfers = Transfers(device, self.queue)
+        self.transfers = Transfers(device, self.queue)
         self._lock = threading.RLock()
         self._held = Reminder(_MAX_HOLD_SECONDS, self._submit_held)
 
@@ -82,12 +82,12 @@ class Context:
     def upload(self, array: NDArray[Any], spec: Spec) -> Surface:
         """Return a dense surface with the array's pixels."""
         surface = self.allocate(spec)
-        self._transfers.upload(array, surface)
+        self.transfers.upload(array, surface)
         return surface
 
-    def download(self, surface: Surface, array: NDArray[Any]) -> None:
-        """Wait for any surface's pixels, and put them in the array."""
-        self._transfers.download(surface if surface.dense else self.duplicate(surface), array)
+    def download(self, surface: Surface, array: NDArray[Any]) -> Download:
+        """Return the download of any surface to an array, for the caller to finish."""
+        return self.transfers.download(surface if surface.dense else self.duplicate(surface), array)
 
 
 def current_context() -> Context:

@@ -50,7 +50,7 @@ class Launch(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _split(
+def split_groups(
     groups: tuple[int, int, int], most: tuple[int, int, int]
 ) -> list[tuple[bytes, tuple[int, int, int]]]:
     """Cut a grid of workgroups into parts that the device accepts: each one's packed origin, and size."""
@@ -65,7 +65,7 @@ class _Batch:
     """A sequence, and the buffer of the values that its dispatches read. Both are used over and over."""
 
     def __init__(self, device: Device) -> None:
-        self.sequence = _native.Sequence(device.handle, _DISPATCHES_PER_BATCH)
+        self.sequence = _native.Sequence(device.handle, _DISPATCHES_PER_BATCH, False)
         # Uniforms are always bound at their full size, so the last ones need room after them.
         size = _VALUE_BYTES_PER_BATCH + UNIFORM_BYTES
         self.values = _native.Buffer(device.handle, size, device.memory_types.values, True)
@@ -90,29 +90,40 @@ class Queue:
         pipeline = pipeline_for(self._device, launch.variant)
         _, storage, geometries = zip(*reads, *writes, strict=True)
         geometry = b"".join(geometries)
-        for origin, groups in _split(launch.groups, self._device.capabilities.max_groups):
-            batch = self._open
-            if batch and (
-                batch.dispatches == _DISPATCHES_PER_BATCH
-                or batch.value_bytes + len(launch.values) > _VALUE_BYTES_PER_BATCH
-            ):
-                self.submit()
-            batch = self._prepare([read.block for read in reads], [write.block for write in writes])
+        for origin, groups in split_groups(launch.groups, self._device.capabilities.max_groups):
+            batch = self._with_room(len(launch.values))
+            self.prepare([read.block for read in reads], [write.block for write in writes])
             batch.values.write(batch.value_bytes, launch.values)
             uniforms = [(batch.values, batch.value_bytes + at, UNIFORM_BYTES) for at in launch.value_offsets]
             batch.value_bytes += len(launch.values)
-            batch.dispatches += 1
             batch.sequence.dispatch(pipeline, storage, uniforms, origin + geometry, groups)
 
     def copy(self, source: Block, source_start: int, target: Block, target_start: int, size: int) -> None:
         """Record a copy of `size` bytes."""
-        self._prepare((source,), (target,)).sequence.copy(
+        self.prepare((source,), (target,)).copy(
             source.buffer, source.offset + source_start, target.buffer, target.offset + target_start, size
         )
 
+    def prepare(self, reads: Sequence[Block], writes: Sequence[Block]) -> _native.Sequence:
+        """Return the open sequence, ready for commands that read and write these blocks."""
+        sequence = self._batch().sequence
+        if self._barriers.needed_before(reads, writes):
+            Barriers.record(sequence)
+        self.note_use((*reads, *writes))
+        return sequence
+
+    def sequence_with_room(self) -> _native.Sequence:
+        """Return a sequence for one more dispatch. It may be a new one: call `note_use` afterwards."""
+        return self._with_room(0).sequence
+
+    def note_use(self, blocks: Sequence[Block]) -> None:
+        """Remember that the next submission uses these blocks."""
+        for block in blocks:
+            block.ticket = self._submitted + 1
+
     def submit_for_host(self) -> int:
         """Submit what is recorded; once the returned ticket is done, the CPU can read what was written."""
-        self._barriers.before_host_read(self._batch().sequence)
+        Barriers.before_host_read(self._batch().sequence)
         self.submit()
         return self._submitted
 
@@ -155,11 +166,15 @@ class Queue:
         """Wait for everything recorded so far."""
         self.wait(self._submitted + 1)
 
-    def _prepare(self, reads: Sequence[Block], writes: Sequence[Block]) -> _Batch:
+    def _with_room(self, value_bytes: int) -> _Batch:
         batch = self._batch()
-        self._barriers.before(batch.sequence, reads, writes)
-        for block in (*reads, *writes):
-            block.ticket = self._submitted + 1
+        if (
+            batch.dispatches == _DISPATCHES_PER_BATCH
+            or batch.value_bytes + value_bytes > _VALUE_BYTES_PER_BATCH
+        ):
+            self.submit()
+            batch = self._batch()
+        batch.dispatches += 1
         return batch
 
     def _batch(self) -> _Batch:

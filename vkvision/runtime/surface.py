@@ -91,9 +91,16 @@ class Surface:
         return Region(x, y, self.spec.row_bytes, self.spec.height)
 
 
+def copy_launch(spec: Spec, source_start: int = 0, target_start: int = 0) -> Launch:
+    """Describe a copy between images that start at these bytes of their blocks."""
+    skew = target_start % CHUNK
+    grid = (-(-(skew + spec.row_bytes) // CHUNK), spec.height, spec.planes)
+    return Launch.of(
+        Variant("copy", ()), grid, [struct.pack("3I", source_start % CHUNK, skew, spec.row_bytes)]
+    )
+
+
 def record_copy(queue: Queue, source: Surface, target: Surface) -> None:
     """Copy between surfaces of one size, aligned or not, changing no byte outside the target."""
-    spec, skew = target.spec, target.placement.start % CHUNK
-    grid = (-(-(skew + spec.row_bytes) // CHUNK), spec.height, spec.planes)
-    values = struct.pack("3I", source.placement.start % CHUNK, skew, spec.row_bytes)
-    queue.dispatch(Launch.of(Variant("copy", ()), grid, [values]), (source.binding,), (target.binding,))
+    launch = copy_launch(target.spec, source.placement.start, target.placement.start)
+    queue.dispatch(launch, (source.binding,), (target.binding,))

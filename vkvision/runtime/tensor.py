@@ -54,7 +54,7 @@ class Tensor:
         """Wait for the pixels, and return a copy of them."""
         array = new_array(self._spec)
         with self._context:
-            self._context.download(self._surface, array)
+            self._context.download(self._surface, array).finish()
         return array
 
     def __getitem__(self, index: slice | tuple[slice, ...]) -> "Tensor":

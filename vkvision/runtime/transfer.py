@@ -74,35 +74,58 @@ class Transfers:
             self._queue.submit()
             self._up.free.append(staging)
 
-    def download(self, surface: Surface, array: NDArray[Any]) -> None:
-        """Wait for the surface's pixels, and put them in an array of the same shape."""
-        spec = surface.spec
-        direct = array.flags.c_contiguous and array.dtype == spec.dtype
-        target = array if direct else np.empty(spec.shape, spec.dtype)
-        rows, block = _byte_rows(target, spec), surface.lease.block
-        if self._mapped:
-            self._queue.wait(self._queue.submit_for_host())
-            block.buffer.read_rows(block.offset + surface.placement.start, surface.placement.pitch, rows)
+    def download(self, surface: Surface, array: NDArray[Any]) -> "Download":
+        """Return a download to an array of the surface's shape. Nothing is queued yet."""
+        return Download(self._queue, None if self._mapped else self._down, surface, array)
+
+    def trim(self) -> None:
+        """Drop the staging buffers that only downloads started ahead can have needed."""
+        while len(self._down.free) > _BANDS_IN_FLIGHT:
+            self._down.free.pop()
+
+
+class Download:
+    """A surface's pixels on their way to an array. Without staging, they are read where they are."""
+
+    def __init__(self, queue: Queue, staging: _Staging | None, surface: Surface, array: NDArray[Any]) -> None:
+        self._queue, self._staging, self._surface, self._array = queue, staging, surface, array
+        direct = array.flags.c_contiguous and array.dtype == surface.spec.dtype
+        self._target = array if direct else np.empty(surface.spec.shape, surface.spec.dtype)
+        self._rows = _byte_rows(self._target, surface.spec)
+        self.bytes = array.nbytes
+        self._waiting = deque(_bands(self._rows, surface.placement.pitch) if staging else ())
+        self._underway: deque[tuple[Block, NDArray[np.uint8]]] = deque()
+        self._ticket: int | None = None
+
+    def start(self) -> None:
+        """Queue all of it now, at the price of staging for all of it. This is optional."""
+        self._submit(len(self._waiting))
+
+    def finish(self) -> None:
+        """Wait until the array has the pixels."""
+        block, place = self._surface.lease.block, self._surface.placement
+        if self._staging is None:
+            self._queue.wait(self._ticket or self._submit(0))
+            block.buffer.read_rows(block.offset + place.start, place.pitch, self._rows)
         else:
-            self._download_staged(surface, rows)
-        if not direct:
-            array[...] = target
+            while self._waiting or self._underway:
+                while self._waiting and len(self._underway) < _BANDS_IN_FLIGHT:
+                    self._submit(1)
+                staged, band = self._underway.popleft()
+                self._queue.wait(staged.ticket)
+                staged.buffer.read_rows(0, place.pitch, band)
+                self._staging.free.append(staged)
+        if self._target is not self._array:
+            self._array[...] = self._target
 
-    def _download_staged(self, surface: Surface, rows: NDArray[np.uint8]) -> None:
-        underway: deque[tuple[Block, NDArray[np.uint8]]] = deque()
-
-        def collect() -> None:
-            staging, band = underway.popleft()
-            self._queue.wait(staging.ticket)
-            staging.buffer.read_rows(0, surface.placement.pitch, band)
-            self._down.free.append(staging)
-
-        for band, start, size in _bands(rows, surface.placement.pitch):
-            if len(underway) == _BANDS_IN_FLIGHT:
-                collect()
-            staging = self._down.take(size)
-            self._queue.copy(surface.lease.block, surface.placement.start + start, staging, 0, size)
-            self._queue.submit_for_host()
-            underway.append((staging, band))
-        while underway:
-            collect()
+    def _submit(self, bands: int) -> int:
+        if self._staging:
+            for _ in range(bands):
+                band, start, size = self._waiting.popleft()
+                staged = self._staging.take(size)
+                self._queue.copy(
+                    self._surface.lease.block, self._surface.placement.start + start, staged, 0, size
+                )
+                self._underway.append((staged, band))
+        self._ticket = self._queue.submit_for_host()
+        return self._ticket

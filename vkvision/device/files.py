@@ -1,8 +1,16 @@
-"""Writing files whole."""
+"""Where caches go, and how files are written."""
 
+import os
 import uuid
 from contextlib import suppress
 from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder() -> Path:
+    """Return the folder of everything that vkvision caches."""
+    return Path(os.environ.get("VKVISION_CACHE_DIR") or platformdirs.user_cache_path("vkvision")).expanduser()
 
 
 def write_whole(path: Path, data: bytes) -> None:

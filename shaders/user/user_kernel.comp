@@ -1,0 +1,90 @@
+#version 450
+// Runs a user's function `pixel` at every position. vkvision/ops/user_source.py supplies the three includes
+// in angle brackets. INPUTn_TYPE and INPUTn_CHANNELS describe input n; RUN is as for warp_affine.
+#extension GL_GOOGLE_include_directive : require
+#define DATA_TYPE_FP32  // what the readers return, whatever is stored
+
+#include <declarations>
+#include "border.glsl"
+#include "rounding.glsl"
+#include "store.glsl"
+#include "vkvision.glsl"
+
+layout(binding = 0) readonly restrict buffer Input0 { uint input0[]; };
+#if INPUTS > 1
+layout(binding = 1) readonly restrict buffer Input1 { uint input1[]; };
+#endif
+#if INPUTS > 2
+layout(binding = 2) readonly restrict buffer Input2 { uint input2[]; };
+#endif
+layout(binding = 4) uniform Params { Rounding rounding; uvec4 values[64]; } vk_params;
+
+const int vk_samples = RUN / GROUP;
+int vk_channel;  // the first of the GROUP that is being computed
+uvec4 vk_run;
+
+ivec2 image_size() { return ivec2(geometry.images[0].width, geometry.images[0].height); }
+
+uint input_word(int which, uint index) {
+#if INPUTS > 2
+    if (which == 2) return input2[index];
+#endif
+#if INPUTS > 1
+    if (which == 1) return input1[index];
+#endif
+    return input0[index];
+}
+
+vec4 vk_read(int which, int type, int channels, ivec2 at) {
+    at = ivec2(border_index(at.x, image_size().x), border_index(at.y, image_size().y));
+    int first = channels == 1 ? 0 : vk_channel, count = min(channels, GROUP);
+    vec4 values = vec4(0);
+    [[unroll]] for (int i = 0; i < GROUP; i++) {
+        if (i >= count) continue;
+#ifdef FILL_IMAGE_BORDERS_CONSTANT
+        if (min(at.x, at.y) < 0) {
+            values[i] = uintBitsToFloat(border_bits(first + i));
+            continue;
+        }
+#endif
+        uint column = uint(at.x * channels + first + i);
+        uint word = input_word(which, 4 * row_start(geometry.images[which], at.y) + column / uint(32 / (type & 63)));
+        values[i] = float_element(word, int(column), type);
+    }
+    return count == 1 ? values.xxxx : values;
+}
+
+bool vk_begin() {
+    vk_run = uvec4(0);
+    return inside_result(grid_position());
+}
+
+ivec2 vk_position(int index) {
+    uint element = uint(grid_position().x * RUN + index * GROUP);
+    vk_channel = GROUP == CHANNELS ? 0 : int(element % CHANNELS);
+    return ivec2(min(int(element / CHANNELS), image_size().x - 1), grid_position().y);  // a run may end in padding
+}
+
+// Overloaded on what `pixel` returns. Integers go to an integer result without passing through float.
+void vk_put(int index, vec4 value) {
+    [[unroll]] for (int i = 0; i < GROUP; i++) set_result(vk_run, index * GROUP + i, rounded_bits(value[i], vk_params.rounding));
+}
+void vk_put(int index, float value) { vk_put(index, vec4(value)); }
+#if !DST_FLOAT
+void vk_put(int index, ivec4 value) {
+    [[unroll]] for (int i = 0; i < GROUP; i++)
+        set_result(vk_run, index * GROUP + i, saturated_bits(value[i] < 0 ? -uint(value[i]) : value[i], value[i] < 0));
+}
+void vk_put(int index, int value) { vk_put(index, ivec4(value)); }
+#endif
+
+void vk_end() { store(0, grid_position(), vk_run); }
+
+#include <interface>
+#include <source>
+
+void main() {
+    if (!vk_begin()) return;
+    [[unroll]] for (int vk_index = 0; vk_index < vk_samples; vk_index++) vk_put(vk_index, pixel(vk_position(vk_index)));
+    vk_end();
+}

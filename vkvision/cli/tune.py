@@ -1,0 +1,133 @@
+"""``vkvision tune``."""
+
+import argparse
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+import vkvision as vk
+from vkvision.device.discovery import Device, current_device
+from vkvision.device.tuning import Tuning
+from vkvision.graph.tracing import Tape
+
+_Choice = TypeVar("_Choice")
+Workload = Callable[[vk.Tensor], Any]
+
+_WORTHWHILE = 0.97  # of the default's time; anything closer may be noise
+_FORMS = (("uint8", 1), ("uint8", 3), ("uint8", 4), ("uint16", 1), ("float16", 1), ("float32", 1))
+
+
+class _Observing(Tuning):
+    """Notes every choice that operators are offered."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.offers: dict[str, list[str]] = {}  # by kind; the default first
+
+    def choose(self, kind: str, default: _Choice, candidates: Callable[[], Iterable[_Choice]]) -> _Choice:
+        self.offers[kind] = list(dict.fromkeys(map(repr, (default, *candidates()))))
+        return default
+
+
+def add_to(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    """Add the subcommand."""
+    parser = add_parser("tune", help="find the fastest form of each kernel on this device, and keep it")
+    parser.add_argument(
+        "--only", type=_pattern, default="", metavar="REGEX", help="tune the kernels whose names match"
+    )
+    parser.add_argument("--side", type=int, help="of the test images (4096; 256 on a software device)")
+    parser.add_argument("--reset", action="store_true", help="go back to the defaults")
+    parser.set_defaults(command=_tune)
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text, re.IGNORECASE)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _workloads(side: int) -> Iterator[Workload]:
+    rng = np.random.default_rng(0)
+    turn = [[0.6, -0.35, side * 0.375], [0.35, 0.6, side * 0.025]]  # 30°, about the centre
+    kernels: list[Any] = [rng.integers(1, 16, (size, size)) for size in (3, 5, 7, 9)]
+    yield lambda image: vk.pad(image, 3)
+    yield vk.derivative
+    for kernel in (*kernels, np.ones((15, 15))):
+        yield lambda image, kernel=kernel: vk.correlate(image, kernel, divisor="auto")  # type: ignore[misc]
+    yield lambda image: vk.warp_affine(image, turn)
+    yield lambda image: vk.warp_affine(image, turn, interpolation="nearest")
+
+
+def _tune(arguments: argparse.Namespace) -> int:
+    device = current_device()
+    if arguments.reset:
+        device.tuning_file.unlink(missing_ok=True)
+        device.capabilities = replace(device.capabilities, tuning=Tuning())
+        print(f"{device.info.name} is back to the defaults")
+        return 0
+
+    side = (256 if device.capabilities.software else 4096) if arguments.side is None else arguments.side
+    if side < 1:
+        raise ValueError(f"--side must be at least 1, got {side}")
+    kept, done = Tuning.load(device.tuning_file), set()
+    kept.save(device.tuning_file)  # a cache that cannot be written is better found now
+    print(f"Tuning {device.info.name} on {side}×{side} images")
+    try:
+        for dtype, channels in _FORMS:
+            image = vk.upload(
+                np.random.default_rng(0).integers(0, 256, (side, side, channels), np.uint8).astype(dtype)
+            )
+            for workload in _workloads(side):
+                for kind, choices in _offers(device, workload, image).items():
+                    if kind not in done and arguments.only.search(kind):
+                        done.add(kind)
+                        _tune_kind(device, kept, kind, choices, workload, image)
+                        kept.save(device.tuning_file)
+    finally:
+        device.capabilities = replace(device.capabilities, tuning=kept)
+    if not done:
+        raise ValueError(f"no kernel's name matches {arguments.only.pattern!r}")
+    print(f"Kept in {device.tuning_file}")
+    return 0
+
+
+def _offers(device: Device, workload: Workload, image: vk.Tensor) -> dict[str, list[str]]:
+    observing = _Observing()
+    device.capabilities = replace(device.capabilities, tuning=observing)
+    Tape(image._context, workload, (image,), {}, [image])  # describes the work, and builds nothing
+    return observing.offers
+
+
+def _tune_kind(
+    device: Device, kept: Tuning, kind: str, choices: list[str], workload: Workload, image: vk.Tensor
+) -> None:
+    def trial(choice: str) -> tuple[float, bytes]:
+        device.capabilities = replace(device.capabilities, tuning=Tuning({kind: choice}))
+        timed = vk.pipeline(workload)
+        result = timed(image)
+        pixels = b"".join(
+            part.numpy().tobytes() for part in (result if isinstance(result, tuple) else (result,))
+        )
+        return sum(step.seconds for step in timed._measure((image,), {}).steps), pixels
+
+    default, expected = trial(choices[0])
+    times = {}
+    for choice in choices[1:]:
+        seconds, pixels = trial(choice)
+        if pixels == expected:
+            times[choice] = seconds
+        else:
+            print(f"{kind}: {choice} gives other pixels on this device, and is left out")
+    # The two meet once more, since the least of many noisy times flatters the winner.
+    best = min(times, key=times.__getitem__, default=choices[0])
+    default, seconds = min(default, trial(choices[0])[0]), max(times.get(best, default), trial(best)[0])
+    if seconds < default * _WORTHWHILE:
+        kept.winners[kind] = best
+        print(f"{kind:<52}{default * 1e6:10.1f} µs ->{seconds * 1e6:10.1f} µs  {best}", flush=True)
+    else:
+        kept.winners.pop(kind, None)
+        print(f"{kind:<52}{default * 1e6:10.1f} µs", flush=True)

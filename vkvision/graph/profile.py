@@ -1,0 +1,94 @@
+"""Where a pipeline's time and memory go."""
+
+import math
+import statistics
+import time
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from vkvision.graph.program import Program
+from vkvision.runtime.spec import Spec
+from vkvision.runtime.tensor import Tensor
+
+_REPEATS = 7
+
+
+class Timing(NamedTuple):
+    """A step or a copy: how long it took, and the bytes that it read and wrote or moved."""
+
+    name: str
+    seconds: float
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What `profile` returns. Printing it gives a table."""
+
+    steps: list[Timing]  # by the device's clock
+    copies: list[Timing]  # "upload" and "download", where there are arrays; by the host's clock
+    peak_bytes: int  # of device memory: inputs, outputs and intermediates
+    intermediate_bytes: int
+
+    @property
+    def copies_dominate(self) -> bool:
+        """Whether the copies take longer than the steps."""
+        return sum(copy.seconds for copy in self.copies) > sum(step.seconds for step in self.steps)
+
+    def __str__(self) -> str:
+        uploads = [copy for copy in self.copies if copy.name == "upload"]
+        rows = [*uploads, *self.steps, *self.copies[len(uploads) :]]
+        lines = [f"{'step':<20}{'µs':>12}{'MB':>10}{'GB/s':>10}"]
+        for name, seconds, size in rows:
+            lines.append(
+                f"{name:<20}{seconds * 1e6:12.1f}{size / 1e6:10.2f}{size / 1e9 / (seconds or math.inf):10.1f}"
+            )
+        lines.append(
+            f"peak memory {self.peak_bytes / 1e6:.2f} MB, "
+            f"of which {self.intermediate_bytes / 1e6:.2f} MB intermediates"
+        )
+        if self.copies_dominate:
+            lines.append("copies dominate: keep images on the device as Tensors, or use .stream()")
+        return "\n".join(lines)
+
+
+def _size(spec: Spec) -> int:
+    return spec.planes * spec.height * spec.row_bytes
+
+
+def measure(program: Program, arrays: list[Any]) -> Profile:
+    """Run a program several times, changing no argument, and return the medians. Hold its context's lock."""
+    plan, queue = program.plan, program.context.queue
+    runs = []
+    for _ in range(_REPEATS):
+        queue.wait_idle()
+        start = time.perf_counter()
+        surfaces = program.bind(arrays, write_back=False)
+        queue.wait_idle()
+        upload = time.perf_counter() - start
+        steps = program.recording.time_steps(surfaces)
+        start = time.perf_counter()
+        _, downloads = program.results(arrays, surfaces, write_back=False)
+        for download in downloads:
+            download.finish()
+        runs.append([upload, time.perf_counter() - start, *steps])
+        outside = sum({surface.lease: surface.lease.block.size for surface in surfaces.values()}.values())
+        downloaded = sum(download.bytes for download in downloads)
+        surfaces.clear()
+        downloads.clear()
+
+    up, down, *seconds = map(statistics.median, zip(*runs, strict=True))
+    inputs = zip(plan.inputs, program.inputs(arrays), strict=True)
+    uploaded = sum(_size(plan.images[slot]) for slot, image in inputs if not isinstance(image, Tensor))
+    moved = [sum(_size(plan.images[image]) for image in (*step.reads, *step.writes)) for step in plan.steps]
+    inside = sum(block.size for block in program.recording.intermediates)
+    return Profile(
+        steps=list(map(Timing, program.step_names(), seconds, moved)),
+        copies=[
+            copy
+            for copy in (Timing("upload", up, uploaded), Timing("download", down, downloaded))
+            if copy.bytes
+        ],
+        peak_bytes=outside + inside,
+        intermediate_bytes=inside,
+    )

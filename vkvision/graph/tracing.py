@@ -1,0 +1,231 @@
+"""Tracing: a pipeline's function runs once, and its calls to operators go on a tape.
+
+A tape refers to images and values by *cell*. Cell ~i is source i: the pipeline's arrays in order, and then
+the constant images. Cells from 0 up are the operators' results. Playing a tape calls the operators again,
+on symbols, so they check and describe new values just as they do outside a pipeline.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.graph.builder import Builder
+from vkvision.graph.operands import Symbol, operand
+from vkvision.graph.plan import Plan
+from vkvision.graph.traced import Traced, refusal
+from vkvision.graph.trees import is_array, leaves_of, map_leaves
+from vkvision.runtime.context import Context
+from vkvision.runtime.host import COPYABLE_TYPES
+from vkvision.runtime.spec import Spec
+from vkvision.runtime.tensor import Tensor, new_tensor
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+active_tape: ContextVar["Tape | None"] = ContextVar("active_tape", default=None)
+
+
+def traceable(
+    function: Callable[_Arguments, _Result], images: tuple[str, ...] = ("image",)
+) -> Callable[_Arguments, _Result]:
+    """Make an operator usable in pipelines. Arguments other than `images` and `out` are values."""
+
+    @functools.wraps(function)
+    def operator(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        tape = active_tape.get()
+        if tape is None or not any(isinstance(leaf, Traced) for leaf in leaves_of((args, kwargs))):
+            return function(*args, **kwargs)
+        result: _Result = tape.record(
+            function, inspect.signature(function).bind(*args, **kwargs).arguments, images
+        )
+        return result
+
+    return operator
+
+
+def snapshot(leaf: Any) -> Any:
+    """Return an array or a Tensor with the contents that this has now. Anything else is returned as it is."""
+    if isinstance(leaf, Tensor):
+        with leaf._context:
+            copy = new_tensor(leaf._context, leaf._context.duplicate(leaf._surface))
+        copy._spec = leaf._spec
+        return copy
+    return np.array(leaf, subok=True) if is_array(leaf) else leaf
+
+
+class Cell:
+    """A leaf of a tree on the tape."""
+
+    __slots__ = ("index",)
+
+    def __init__(self, index: int) -> None:
+        self.index = index
+
+
+class Call(NamedTuple):
+    """An operator and its arguments."""
+
+    operator: Callable[..., Any]
+    images: dict[str, Any]  # trees of Cells
+    constants: dict[str, Any]
+    values: dict[str, Any]  # trees with the Cells of sources among their leaves
+
+    def apply(self, image_of: Callable[[Cell], Symbol], sources: Sequence[Any]) -> Any:
+        """Call the operator with symbols for the images, and with the contents that the sources have now."""
+
+        def value_of(leaf: Any) -> Any:
+            return sources[~leaf.index] if type(leaf) is Cell else leaf
+
+        images = {name: map_leaves(image_of, tree) for name, tree in self.images.items()}
+        values = {name: map_leaves(value_of, tree) for name, tree in self.values.items()}
+        return self.operator(**images, **self.constants, **values)
+
+
+class Played(NamedTuple):
+    """What a call was given and what it added, so that it can be tried alone with other values."""
+
+    images: dict[int, tuple[Spec, bool]]  # by cell: the spec, and whether it is a Tensor
+    plans: list[tuple[int, Plan]]
+
+
+class Playback:
+    """One pass over a tape's calls, with given sources."""
+
+    def __init__(self, capabilities: Capabilities, sources: list[Any]) -> None:
+        self.builder = Builder(capabilities)
+        self.sources = sources
+        self.symbols: dict[int, Symbol] = {}  # by cell
+        self.source_of_slot: dict[int, int] = {}
+        self.played: list[Played] = []
+        self._results = 0
+
+    def play(self, call: Call) -> Any:
+        """Make a call, and return its result as a tree of Cells."""
+        given: dict[int, tuple[Spec, bool]] = {}
+
+        def image_of(cell: Cell) -> Symbol:
+            symbol = self.symbols.get(cell.index) or self._add_source(cell.index)
+            given[cell.index] = (symbol.spec, symbol.is_tensor)
+            return symbol
+
+        def cell_of(symbol: Symbol) -> Cell:
+            index = next((index for index in given if self.symbols[index] is symbol), self._results)
+            if index == self._results:
+                self.symbols[index] = symbol
+                self._results += 1
+            return Cell(index)
+
+        start = len(self.builder.added)
+        result = call.apply(image_of, self.sources)
+        self.played.append(Played(given, self.builder.added[start:]))
+        return map_leaves(cell_of, result)
+
+    def is_written(self, cell: int) -> bool:
+        """Tell whether a cell holds what an operator made, and not (or no longer) a source."""
+        return cell in self.symbols and self.symbols[cell].slot not in self.source_of_slot
+
+    def _add_source(self, cell: int) -> Symbol:
+        source = self.sources[~cell]
+        spec = operand("image", source, COPYABLE_TYPES).spec
+        symbol = self.symbols[cell] = self.builder.symbol(spec, isinstance(source, Tensor))
+        self.builder.inputs.append(symbol.slot)
+        self.source_of_slot[symbol.slot] = ~cell
+        return symbol
+
+
+class Tape:
+    """The calls that a function made to operators, given arguments that hold these `arrays`."""
+
+    def __init__(
+        self, context: Context, function: Callable[..., Any], args: Any, kwargs: Any, arrays: list[Any]
+    ) -> None:
+        self.calls: list[Call] = []
+        self.constants: list[Any] = []
+        self.calls_by_value: dict[
+            int, list[int]
+        ] = {}  # for each source that is a value, the calls that take it
+        self.playback: Playback | None = Playback(context.device.capabilities, list(arrays))
+        self._context, self._arrays = context, len(arrays)
+
+        count = iter(range(len(arrays)))
+        args, kwargs = map_leaves(
+            lambda leaf: self._traced(~next(count)) if is_array(leaf) else leaf, (args, kwargs)
+        )
+        token = active_tape.set(self)
+        try:
+            result = function(*args, **kwargs)
+        finally:
+            active_tape.reset(token)
+        self.result = map_leaves(
+            lambda leaf: self._cell(leaf) if isinstance(leaf, Traced) else snapshot(leaf), result
+        )
+
+    def record(self, operator: Callable[..., Any], arguments: dict[str, Any], images: tuple[str, ...]) -> Any:
+        """Put a call on the tape, and return its result as traced images."""
+        assert self.playback
+        call, taken = Call(operator, {}, {}, {}), set()
+        for name, tree in arguments.items():
+            if name in images:
+                call.images[name] = self._cell(tree) if isinstance(tree, Traced) else self._constant(tree)
+            elif name == "out" and tree is not None:
+                call.images[name] = map_leaves(self._target, tree)
+            else:
+                tree = map_leaves(
+                    lambda leaf: self._value(leaf) if isinstance(leaf, Traced) else snapshot(leaf), tree
+                )
+                sources = {~leaf.index for leaf in leaves_of(tree) if isinstance(leaf, Cell)}
+                (call.values if sources else call.constants)[name] = tree
+                taken |= sources
+
+        result = self.playback.play(call)
+        for source in taken:
+            self.calls_by_value.setdefault(source, []).append(len(self.calls))
+        self.calls.append(call)
+        if any(
+            self.playback.is_written(~source) for source in range(self._arrays, len(self.playback.sources))
+        ):
+            raise self._foreign_target()
+        return map_leaves(lambda cell: self._traced(cell.index), result)
+
+    def _traced(self, cell: int) -> Traced:
+        assert self.playback
+        image = self.playback.symbols[cell] if cell >= 0 else self.playback.sources[~cell]
+        described = image if isinstance(image, Symbol | Tensor | np.ndarray) else np.asarray(image)
+        return Traced(self, cell, described.shape, described.dtype, getattr(described, "layout", None))
+
+    def _cell(self, traced: Traced) -> Cell:
+        if traced._tape is not self:
+            raise refusal("one was kept from another trace")
+        return Cell(traced._cell)
+
+    def _constant(self, image: Any) -> Cell:
+        assert self.playback
+        if isinstance(image, Tensor) and image._context is not self._context:
+            raise ValueError(f"all Tensors of a pipeline must be on one device, but {image} is on another")
+        self.constants.append(snapshot(image if is_array(image) else np.asarray(image)))
+        self.playback.sources.append(self.constants[-1])
+        return Cell(~(len(self.playback.sources) - 1))
+
+    def _target(self, image: Any) -> Cell:
+        if not isinstance(image, Traced):
+            raise self._foreign_target()
+        return self._cell(image)
+
+    def _value(self, traced: Traced) -> Cell:
+        assert self.playback
+        cell = self._cell(traced)
+        if self.playback.is_written(cell.index):
+            raise TypeError("inside a pipeline, an operator's result can be an image but no other argument")
+        return cell
+
+    @staticmethod
+    def _foreign_target() -> TypeError:
+        return TypeError(
+            "inside a pipeline, an operator can only write to the pipeline's arguments and to other "
+            "operators' results; drop out=, or pass that image to the pipeline"
+        )

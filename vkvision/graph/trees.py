@@ -1,0 +1,83 @@
+"""Arguments and results as trees: tuples, lists, dicts and dataclasses, with arrays among their leaves."""
+
+import copy
+import dataclasses
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+
+from vkvision.runtime.host import LabeledArray
+from vkvision.runtime.tensor import Tensor
+
+_PLAIN = {int, str, bool, type(None)}
+
+
+def is_array(value: object) -> bool:
+    """Tell whether this is a Tensor, an array, or another library's image. numpy's scalars are numbers."""
+    kind = type(value)
+    if kind is Tensor or kind is np.ndarray:
+        return True
+    return not isinstance(value, np.generic) and (
+        hasattr(kind, "__array__") or hasattr(kind, "__array_interface__")
+    )
+
+
+def _fields(value: Any) -> list[str] | None:
+    return (
+        [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(type(value)) else None
+    )
+
+
+def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
+    """Return a copy of the tree with each leaf replaced by ``function(leaf)``."""
+    if isinstance(tree, tuple | list):
+        items = [map_leaves(function, item) for item in tree]
+        return type(tree)(*items) if hasattr(tree, "_fields") else type(tree)(items)
+    if isinstance(tree, dict):
+        mapped = copy.copy(tree)
+        mapped.update((key, map_leaves(function, item)) for key, item in tree.items())
+        return mapped
+    if (names := _fields(tree)) is not None:
+        mapped = copy.copy(tree)
+        for name in names:
+            object.__setattr__(mapped, name, map_leaves(function, getattr(tree, name)))
+        return mapped
+    return function(tree)
+
+
+def leaves_of(tree: Any) -> list[Any]:
+    """Return the leaves, in the order in which `map_leaves` visits them."""
+    leaves: list[Any] = []
+    map_leaves(leaves.append, tree)
+    return leaves
+
+
+def signature(tree: Any, arrays: list[Any]) -> Hashable:
+    """Return a key for all of the tree but the contents of its arrays, which are appended to `arrays`."""
+    kind: Any = type(tree)
+    if kind is Tensor:
+        arrays.append(tree)
+        return kind, tree._spec[:3]  # type, layout and shape
+    if kind in _PLAIN:
+        return kind, tree
+    if isinstance(tree, tuple | list):
+        return kind, *[signature(item, arrays) for item in tree]
+    if isinstance(tree, dict):
+        return kind, *[(key, signature(item, arrays)) for key, item in tree.items()]
+    if (names := _fields(tree)) is not None:
+        return kind, *[signature(getattr(tree, name), arrays) for name in names]
+    if is_array(tree):
+        arrays.append(tree)
+        array = np.asarray(tree)
+        return array.shape, array.dtype, tree.layout if isinstance(tree, LabeledArray) else None
+    if isinstance(tree, float | np.floating):
+        return kind, float(tree).hex()  # tells -0.0 from 0.0, and finds NaN again
+    try:
+        hash(tree)
+    except TypeError:
+        raise TypeError(
+            f"a pipeline's arguments must be arrays, Tensors or hashable, or containers of those, "
+            f"got {kind.__name__}"
+        ) from None
+    return kind, tree

@@ -1,0 +1,151 @@
+"""Operators made from users' GLSL."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.graph.executor import run
+from vkvision.graph.operands import Operand, operand
+from vkvision.graph.plan import Dispatch, Plan
+from vkvision.graph.tracing import traceable
+from vkvision.kernels.library import Variant
+from vkvision.ops import check
+from vkvision.ops.edges import Edge, check_border, valid_after_window
+from vkvision.ops.launch import pixel_run_length, runs_of, type_name
+from vkvision.ops.rounding import pack_rounding
+from vkvision.ops.user_source import Param, UserSource
+from vkvision.runtime.queue import Launch
+from vkvision.runtime.spec import MAX_SIDE, DType, Spec
+
+_FLOAT32 = np.dtype(np.float32)
+
+
+def kernel(
+    source: str,
+    *,
+    inputs: Sequence[str] = ("src",),
+    params: Sequence[str] = (),
+    radius: int = 0,
+    dtype: DTypeLike | None = None,
+) -> Callable[..., Any]:
+    """Make an operator from a GLSL function ``pixel(ivec2 at)``, which returns the result's pixel at (x, y).
+
+    The operator takes its images, then by keyword its parameters, ``border="replicate"``,
+    ``border_value=0`` and ``out=None``. It works on every type and layout, alone and in pipelines.
+
+    Parameters
+    ----------
+    source : str
+        GLSL. `pixel` returns a vec4 or an ivec4, or one float or int for all channels. Integer results are
+        rounded to nearest and saturate.
+    inputs : one to three names
+        Each is a function ``vec4 name(ivec2 at)`` in the source, which reads that image anywhere, unscaled.
+        The images have one size and layout, and the first one's channels or else one.
+    params : names
+        Each is a float in the source, unless a type comes first: "int count", "vec3 tint".
+    radius : int
+        The farthest that `pixel` reads from `at`, along x or y.
+    dtype : an image type or int32, optional
+        The result's type; by default the first image's.
+
+    Raises
+    ------
+    ValueError
+        If the source does not compile. The message gives the lines.
+
+    Examples
+    --------
+    >>> brighten = kernel("vec4 pixel(ivec2 at) { return src(at) * gain; }", params=["gain"])
+    >>> brighten(np.array([[10, 100, 200]], np.uint8), gain=1.5)
+    array([[ 15, 150, 255]], dtype=uint8)
+    """
+    user = UserSource(source, inputs, params)
+    if not isinstance(radius, int | np.integer):
+        raise TypeError(f"radius must be an int, got {radius!r}")
+    if not 0 <= radius <= MAX_SIDE:
+        raise ValueError(f"radius must be from 0 to {MAX_SIDE}, got {radius}")
+    result_type = None if dtype is None else check.result_type(dtype, _FLOAT32)
+    user.check()
+
+    named = inspect.Parameter
+    options = {param.name: named.empty for param in user.params} | {
+        "border": "replicate",
+        "border_value": 0,
+        "out": None,
+    }
+    signature = inspect.Signature(
+        [named(name, named.POSITIONAL_OR_KEYWORD) for name in user.inputs]
+        + [named(name, named.KEYWORD_ONLY, default=default) for name, default in options.items()]
+    )
+
+    def user_kernel(*args: Any, **kwargs: Any) -> Any:
+        given = options | signature.bind(*args, **kwargs).arguments
+        sources = [operand(name, given[name], check.PIXEL_TYPES) for name in user.inputs]
+        _check_alike(user.inputs, sources)
+        values = b"".join(_pack(param, given[param.name]) for param in user.params)
+        edge = _edge(given["border"], given["border_value"], sources)
+        settings = (user, int(radius), result_type or sources[0].spec.dtype, values, edge)
+        return run(_describe, sources, (settings,), given["out"])[0]
+
+    user_kernel.__signature__ = signature  # type: ignore[attr-defined]
+    return traceable(user_kernel, tuple(user.inputs))
+
+
+def _check_alike(names: list[str], sources: list[Operand]) -> None:
+    first = sources[0].spec
+    for name, (_, spec) in zip(names[1:], sources[1:], strict=True):
+        alike = (spec.layout, spec.shape) == (first.layout, first.shape)
+        if not alike and (spec.channels, spec.planes, spec.whole) != (1, first.planes, first.whole):
+            raise ValueError(
+                f"{name} must be like {names[0]}, {first.layout} of shape {first.shape}, or have one channel "
+                f"for each of its planes, got {spec.layout} of shape {spec.shape}"
+            )
+
+
+def _edge(border: object, border_value: object, sources: list[Operand]) -> Edge:
+    """Check the border against every input, and return it in the float32 that the source sees."""
+    edge, *_ = [check_border(border, border_value, source.spec) for source in sources]
+    return Edge(edge.mode, np.frombuffer(edge.bits, sources[0].spec.dtype).astype(_FLOAT32).tobytes())
+
+
+def _pack(param: Param, value: object) -> bytes:
+    given = check.values(param.name, value).array()
+    if given.ndim > 1 or given.size != param.length:
+        raise ValueError(
+            f"{param.name} must be {param.length} number(s), for a {param.glsl_type}, got shape {given.shape}"
+        )
+    with np.errstate(all="ignore"):
+        converted = given.astype(param.dtype)
+    if not (np.isfinite(converted) if param.dtype == "f4" else converted == given).all():
+        raise ValueError(f"{param.name} must be finite and fit a {param.glsl_type}, got {value!r}")
+    return converted.tobytes().ljust(16, b"\0")
+
+
+def _describe(_: Capabilities, *arguments: Any) -> Plan:
+    sources: tuple[Spec, ...] = arguments[:-1]
+    settings: tuple[UserSource, int, DType, bytes, Edge] = arguments[-1]
+    user, radius, dtype, values, edge = settings
+
+    valid = sources[0].whole
+    for source in sources:
+        valid = valid.intersection(valid_after_window(source, edge.mode, (radius, radius), (radius, radius)))
+    result = sources[0]._replace(dtype=dtype, valid=valid)
+
+    length = pixel_run_length(result)
+    options: dict[str, object] = {
+        f"RESULT_TYPE_{type_name(dtype)}": True,
+        "CHANNELS": result.interleaved,
+        "RUN": length,
+        edge.option: True,
+    }
+    for n, source in enumerate(sources):
+        options |= {f"INPUT{n}_TYPE": type_name(source.dtype), f"INPUT{n}_CHANNELS": source.interleaved}
+    variant = Variant("user_kernel", tuple(options.items()), (16, 8), user.files)
+    uniforms = (pack_rounding(1, True, 32) + values, edge.table(result._replace(dtype=_FLOAT32)))
+    launch = Launch.of(variant, (*runs_of(result, length), result.planes), uniforms)
+    reads = tuple(range(len(sources)))
+    return Plan((*sources, result), (Dispatch(launch, reads, (len(sources),)),), (len(sources),), reads)
