@@ -95,7 +95,8 @@ def test_the_source_may_use_any_name_that_the_shader_around_it_does():
         name for name in frozenset.union(*_our_names()) - {"store", "RUN"} if not name.startswith("vk_")
     )
     source = "\r\n".join(f"float {name}() {{ return 1.0; }}" for name in names)
-    source += f"\r\nvec4 pixel(ivec2 at) {{ return store(at) * RUN + {' + '.join(f'{name}()' for name in names)}; }}"
+    calls = " + ".join(f"{name}()" for name in names)
+    source += f"\r\nvec4 pixel(ivec2 at) {{ return store(at) * RUN + {calls}; }}"
     got = vk.kernel("\ufeff" + source, inputs=["store"], params=["RUN"])(IMAGE, RUN=2)
     assert_same_bits(got, IMAGE * 2 + len(names))
 

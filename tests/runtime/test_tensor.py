@@ -14,7 +14,19 @@ def test_an_upload_and_a_result_are_copies():
     array[:] = 2
     tensor.numpy()[:] = 3
     assert (tensor.numpy() == 1).all()
-    assert tensor.numpy().flags.owndata
+
+
+def test_a_large_result_s_memory_is_used_again_but_only_after_its_last_view():
+    ones, twos = (vk.upload(np.full((1111, 1000), value, np.uint8)) for value in (1, 2))
+    view = ones.numpy()[5:].T
+    address = view.ctypes.data - 5000
+    others = [twos.numpy() for _ in range(3)]
+    assert (view == 1).all()
+    del view
+    again = twos.numpy()
+    assert again.ctypes.data == address
+    assert again.flags.writeable
+    assert all((array == 2).all() for array in (again, *others))
 
 
 @pytest.mark.parametrize("shape", [(3001, 2103), (3, 700_001)])

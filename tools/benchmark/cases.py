@@ -34,7 +34,7 @@ class Case:
     channels: int = 1
     window: int = 0
     separable: bool = False
-    zoom: float = 0.7  # source pixels per result pixel; at 0.7 a 30° turn reads nothing outside
+    zoom: float = 0.7  # source pixels per result pixel; up to 0.7 a square reads nothing outside itself
     border: str = "replicate"
     on_host: bool = False  # numpy to numpy
     target: Target | None = None
@@ -140,5 +140,6 @@ def all_cases(side: int, frame: tuple[int, int]) -> Iterator[Case]:
 
     for case in (filters[1], warp):
         yield replace(case, height=frame[0], width=frame[1], on_host=True, target=Target("OpenCV", 1.5))
-    resident = Case("chain", "uint8", *frame, window=5, target=Target("NPP", 1.5))
+    # At this zoom a 16:9 frame reads nothing outside itself, where NPP would write nothing.
+    resident = Case("chain", "uint8", *frame, window=5, zoom=0.55, target=Target("NPP", 1.5))
     yield from (resident, replace(resident, on_host=True, target=Target("OpenCV", 3)))

@@ -143,7 +143,7 @@ def _expected_sobels(case: Case) -> list[Array]:
 
 def contenders(case: Case) -> Iterator[Contender]:
     """Yield the ways to do a case. NPP's filters only replicate, and its warps have no border."""
-    if case.on_host or case.border != "replicate" or case.zoom != Case.zoom:
+    if case.on_host or case.border != "replicate" or case.zoom > Case.zoom:
         return
     image, gradients = case.image(), case.operator in ("derivative", "chain")
     inputs = [_Image(image.shape, image.dtype) for _ in range(ROTATION)]

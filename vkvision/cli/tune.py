@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import statistics
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -12,11 +13,14 @@ import vkvision as vk
 from vkvision.device.discovery import Device, current_device
 from vkvision.device.tuning import Tuning
 from vkvision.graph.tracing import Tape
+from vkvision.graph.trees import leaves_of
 
 _Choice = TypeVar("_Choice")
 Workload = Callable[[vk.Tensor], Any]
 
 _WORTHWHILE = 0.97  # of the default's time; anything closer may be noise
+_ROUNDS = 3
+_WARM_UP_SECONDS, _KEEP_WARM_SECONDS = 0.5, 0.005
 _FORMS = (("uint8", 1), ("uint8", 3), ("uint8", 4), ("uint16", 1), ("float16", 1), ("float32", 1))
 
 
@@ -105,26 +109,26 @@ def _offers(device: Device, workload: Workload, image: vk.Tensor) -> dict[str, l
 def _tune_kind(
     device: Device, kept: Tuning, kind: str, choices: list[str], workload: Workload, image: vk.Tensor
 ) -> None:
-    def trial(choice: str) -> tuple[float, bytes]:
-        device.capabilities = replace(device.capabilities, tuning=Tuning({kind: choice}))
-        timed = vk.pipeline(workload)
-        result = timed(image)
-        pixels = b"".join(
-            part.numpy().tobytes() for part in (result if isinstance(result, tuple) else (result,))
-        )
-        return sum(step.seconds for step in timed._measure((image,), {}).steps), pixels
-
-    default, expected = trial(choices[0])
-    times = {}
-    for choice in choices[1:]:
-        seconds, pixels = trial(choice)
-        if pixels == expected:
-            times[choice] = seconds
+    # Everything is built and checked before anything is timed, because the GPU slows down meanwhile.
+    trials, expected = {}, None
+    for choice in choices:
+        capabilities = device.capabilities = replace(device.capabilities, tuning=Tuning({kind: choice}))
+        pipeline = vk.pipeline(workload)
+        pixels = [part.numpy().tobytes() for part in leaves_of(pipeline(image))]
+        if pixels == (expected := expected or pixels):
+            trials[choice] = (capabilities, pipeline)
         else:
             print(f"{kind}: {choice} gives other pixels on this device, and is left out")
-    # The two meet once more, since the least of many noisy times flatters the winner.
-    best = min(times, key=times.__getitem__, default=choices[0])
-    default, seconds = min(default, trial(choices[0])[0]), max(times.get(best, default), trial(best)[0])
+
+    times: dict[str, list[float]] = {choice: [] for choice in trials}
+    warm_up = 0 if device.capabilities.software else _WARM_UP_SECONDS
+    for _ in range(_ROUNDS):
+        for choice, (device.capabilities, pipeline) in trials.items():
+            times[choice].append(sum(step.seconds for step in pipeline._measure((image,), {}, warm_up).steps))
+            warm_up = min(warm_up, _KEEP_WARM_SECONDS)
+    medians = {choice: statistics.median(each) for choice, each in times.items()}
+    best = min(medians, key=medians.__getitem__)
+    default, seconds = medians[choices[0]], medians[best]
     if seconds < default * _WORTHWHILE:
         kept.winners[kind] = best
         print(f"{kind:<52}{default * 1e6:10.1f} µs ->{seconds * 1e6:10.1f} µs  {best}", flush=True)

@@ -20,6 +20,7 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 _MAX_SIGNATURES = 16
+_WARM_UP_SECONDS = 0.25
 
 
 class Pipeline(Generic[_Arguments, _Result]):
@@ -94,13 +95,13 @@ class Pipeline(Generic[_Arguments, _Result]):
         An object with ``steps`` and ``copies``, which are lists of (name, seconds, bytes), and with
         ``peak_bytes``, ``intermediate_bytes`` and ``copies_dominate``.
         """
-        print(profile := self._measure(args, kwargs))
+        print(profile := self._measure(args, kwargs, _WARM_UP_SECONDS))
         return profile
 
-    def _measure(self, args: Any, kwargs: Any) -> Profile:
+    def _measure(self, args: Any, kwargs: Any, warm_up: float) -> Profile:
         context, key, arrays = _identify(args, kwargs)
         with context:
-            return measure(self._program(context, key, args, kwargs, arrays), arrays)
+            return measure(self._program(context, key, args, kwargs, arrays), arrays, warm_up)
 
     def _program(self, context: Context, key: Hashable, args: Any, kwargs: Any, arrays: list[Any]) -> Program:
         with self._programs_lock:

@@ -11,6 +11,7 @@ from vkvision.runtime.spec import Spec
 from vkvision.runtime.tensor import Tensor
 
 _REPEATS = 7
+_BURST_SECONDS = 0.005
 
 
 class Timing(NamedTuple):
@@ -56,9 +57,20 @@ def _size(spec: Spec) -> int:
     return spec.planes * spec.height * spec.row_bytes
 
 
-def measure(program: Program, arrays: list[Any]) -> Profile:
+def measure(program: Program, arrays: list[Any], warm_up: float) -> Profile:
     """Run a program several times, changing no argument, and return the medians. Hold its context's lock."""
     plan, queue = program.plan, program.context.queue
+    # An idle GPU runs at a fraction of its clock.
+    surfaces, until = program.bind(arrays, write_back=False), time.perf_counter() + warm_up
+    replays = 1
+    while time.perf_counter() < until:
+        start = time.perf_counter()
+        for _ in range(replays):
+            program.recording.replay(surfaces)
+        queue.wait_idle()
+        replays = math.ceil(replays * _BURST_SECONDS / (time.perf_counter() - start))
+    surfaces.clear()
+
     runs = []
     for _ in range(_REPEATS):
         queue.wait_idle()

@@ -62,7 +62,7 @@ class Program:
         for source, known in self._contents.items():
             if (contents := _contents(arrays[source])) != known:
                 changed[source] = contents
-        moved = any(arrays[source]._spec.valid != valid for source, valid in self._regions)
+        moved = self._regions != [arrays[source]._spec.valid for source in self._tensors]
         if moved or (changed and not self._patch(changed, arrays)):
             playback = Playback(self.context.device.capabilities, [*arrays, *self._tape.constants])
             for call in self._tape.calls:
@@ -84,7 +84,7 @@ class Program:
             images, old_plans = self._played[number]
             builder = Builder(self.context.device.capabilities)
             symbols = {cell: builder.symbol(*image) for cell, image in images.items()}
-            self._tape.calls[number].apply(lambda cell, symbols=symbols: symbols[cell.index], arrays)  # type: ignore[misc]
+            self._tape.calls[number].apply(symbols.__getitem__, arrays)
             if len(builder.added) != len(old_plans):
                 return False
             for (_, plan), (run, old_plan) in zip(builder.added, old_plans, strict=True):
@@ -129,12 +129,12 @@ class Program:
         )
         self._input_sources = input_sources
         self._written = [output for output in outputs if output.cell < 0]
-        tensors = [
+        self._tensors = [
             ~cell
             for cell in playback.symbols
             if ~len(arrays) < cell < 0 and isinstance(arrays[~cell], Tensor)
         ]
-        self._regions = [(source, arrays[source]._spec.valid) for source in tensors]
+        self._regions = [arrays[source]._spec.valid for source in self._tensors]
 
     def step_names(self) -> list[str]:
         """Return the operator that each step of the plan belongs to."""
@@ -147,7 +147,7 @@ class Program:
 
     def writes_to_an_alias(self, arrays: list[Any]) -> bool:
         """Tell whether an argument that is written to overlaps another, which a trace cannot know of."""
-        return any(
+        return bool(self._written) and any(
             overlap(arrays[~output.cell], other)
             for output in self._written
             for index, other in enumerate(arrays)

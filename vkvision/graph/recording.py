@@ -40,10 +40,7 @@ class _Command(NamedTuple):
         if self.after_barrier:
             Barriers.record(sequence)
         bindings = [(own.get(image) or outside[image]).binding for image in self.images]
-        _, storage, geometries = zip(*bindings, strict=True)
-        sequence.dispatch(
-            self.pipeline, storage, self.uniforms, self.origin + b"".join(geometries), self.groups
-        )
+        sequence.dispatch(self.pipeline, bindings, self.uniforms, self.origin, self.groups)
 
 
 class Recording:

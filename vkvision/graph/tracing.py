@@ -75,13 +75,15 @@ class Call(NamedTuple):
     constants: dict[str, Any]
     values: dict[str, Any]  # trees with the Cells of sources among their leaves
 
-    def apply(self, image_of: Callable[[Cell], Symbol], sources: Sequence[Any]) -> Any:
+    def apply(self, image_of: Callable[[int], Symbol], sources: Sequence[Any]) -> Any:
         """Call the operator with symbols for the images, and with the contents that the sources have now."""
 
         def value_of(leaf: Any) -> Any:
             return sources[~leaf.index] if type(leaf) is Cell else leaf
 
-        images = {name: map_leaves(image_of, tree) for name, tree in self.images.items()}
+        images = {
+            name: map_leaves(lambda cell: image_of(cell.index), tree) for name, tree in self.images.items()
+        }
         values = {name: map_leaves(value_of, tree) for name, tree in self.values.items()}
         return self.operator(**images, **self.constants, **values)
 
@@ -108,9 +110,9 @@ class Playback:
         """Make a call, and return its result as a tree of Cells."""
         given: dict[int, tuple[Spec, bool]] = {}
 
-        def image_of(cell: Cell) -> Symbol:
-            symbol = self.symbols.get(cell.index) or self._add_source(cell.index)
-            given[cell.index] = (symbol.spec, symbol.is_tensor)
+        def image_of(cell: int) -> Symbol:
+            symbol = self.symbols.get(cell) or self._add_source(cell)
+            given[cell] = (symbol.spec, symbol.is_tensor)
             return symbol
 
         def cell_of(symbol: Symbol) -> Cell:

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 from collections.abc import Callable, Hashable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,34 +12,36 @@ from vkvision.runtime.host import LabeledArray
 from vkvision.runtime.tensor import Tensor
 
 _PLAIN = {int, str, bool, type(None)}
+_SEQUENCES = (tuple, list)
 
 
 def is_array(value: object) -> bool:
     """Tell whether this is a Tensor, an array, or another library's image. numpy's scalars are numbers."""
-    kind = type(value)
-    if kind is Tensor or kind is np.ndarray:
-        return True
-    return not isinstance(value, np.generic) and (
-        hasattr(kind, "__array__") or hasattr(kind, "__array_interface__")
-    )
+    return _is_array_type(type(value))  # type: ignore[arg-type]
 
 
-def _fields(value: Any) -> list[str] | None:
-    return (
-        [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(type(value)) else None
-    )
+@lru_cache(maxsize=256)
+def _is_array_type(kind: type) -> bool:
+    protocol = hasattr(kind, "__array__") or hasattr(kind, "__array_interface__")
+    return kind is Tensor or (protocol and not issubclass(kind, np.generic))
+
+
+@lru_cache(maxsize=256)
+def _fields(kind: type) -> list[str] | None:
+    return [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else None
 
 
 def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
     """Return a copy of the tree with each leaf replaced by ``function(leaf)``."""
-    if isinstance(tree, tuple | list):
+    kind: Any = type(tree)
+    if isinstance(tree, _SEQUENCES):
         items = [map_leaves(function, item) for item in tree]
-        return type(tree)(*items) if hasattr(tree, "_fields") else type(tree)(items)
+        return kind(*items) if hasattr(kind, "_fields") else kind(items)
     if isinstance(tree, dict):
         mapped = copy.copy(tree)
         mapped.update((key, map_leaves(function, item)) for key, item in tree.items())
         return mapped
-    if (names := _fields(tree)) is not None:
+    if (names := _fields(kind)) is not None:
         mapped = copy.copy(tree)
         for name in names:
             object.__setattr__(mapped, name, map_leaves(function, getattr(tree, name)))
@@ -59,13 +62,16 @@ def signature(tree: Any, arrays: list[Any]) -> Hashable:
     if kind is Tensor:
         arrays.append(tree)
         return kind, tree._spec[:3]  # type, layout and shape
+    if kind is np.ndarray:
+        arrays.append(tree)
+        return tree.shape, tree.dtype, None
     if kind in _PLAIN:
         return kind, tree
-    if isinstance(tree, tuple | list):
+    if isinstance(tree, _SEQUENCES):
         return kind, *[signature(item, arrays) for item in tree]
     if isinstance(tree, dict):
         return kind, *[(key, signature(item, arrays)) for key, item in tree.items()]
-    if (names := _fields(tree)) is not None:
+    if (names := _fields(kind)) is not None:
         return kind, *[signature(getattr(tree, name), arrays) for name in names]
     if is_array(tree):
         arrays.append(tree)

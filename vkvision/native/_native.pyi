@@ -47,9 +47,9 @@ class Sequence:
     def dispatch(
         self,
         pipeline: Pipeline,
-        storage: _Items[tuple[Buffer, int, int]],  # buffer, offset, bytes
-        uniforms: _Items[tuple[Buffer, int, int]],
-        push_constants: bytes,
+        bindings: _Items[tuple[object, tuple[Buffer, int, int], bytes]],  # see runtime.queue.Binding
+        uniforms: _Items[tuple[Buffer, int, int]],  # buffer, offset, bytes
+        origin: bytes,  # pushed as constants, followed by each binding's bytes
         groups: tuple[int, int, int],
         /,
     ) -> None: ...

@@ -144,9 +144,16 @@ NB_MODULE(_native, m) {
     nb::class_<Sequence>(m, "Sequence")
         .def(nb::init<std::shared_ptr<Device>, uint32_t, bool>())
         .def("dispatch",
-             [](Sequence& sequence, std::shared_ptr<Pipeline> pipeline, std::vector<Range> storage,
-                std::vector<Range> uniforms, const nb::bytes& push, std::array<uint32_t, 3> groups) {
-                 sequence.dispatch(std::move(pipeline), std::move(storage), std::move(uniforms), view(push), groups);
+             [](Sequence& sequence, std::shared_ptr<Pipeline> pipeline,
+                std::vector<std::tuple<nb::handle, Range, nb::bytes>> bindings, std::vector<Range> uniforms,
+                const nb::bytes& origin, std::array<uint32_t, 3> groups) {
+                 std::vector<Range> storage;
+                 std::string push(view(origin));
+                 for (auto& [block, range, geometry] : bindings) {
+                     storage.push_back(std::move(range));
+                     push += view(geometry);
+                 }
+                 sequence.dispatch(std::move(pipeline), std::move(storage), std::move(uniforms), push, groups);
              })
         .def("barrier", &Sequence::barrier)
         .def("copy", &Sequence::copy)

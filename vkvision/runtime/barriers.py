@@ -38,7 +38,10 @@ class Barriers:
         for block in reads:
             if block.written_in == self._stretch:
                 return True
-        return any(self._stretch in (block.written_in, block.read_in) for block in writes)
+        for block in writes:  # noqa: SIM110 (a generator would cost every call a microsecond)
+            if self._stretch in (block.written_in, block.read_in):
+                return True
+        return False
 
     @staticmethod
     def record(sequence: _native.Sequence) -> None:

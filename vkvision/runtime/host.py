@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from vkvision.runtime.pages import empty_array
 from vkvision.runtime.spec import DType, Spec, parse_layout, spec_of
 
 COPYABLE_TYPES = tuple(
@@ -39,7 +40,7 @@ def labeled(array: NDArray[Any], layout: str) -> NDArray[Any]:
 
 def new_array(spec: Spec) -> NDArray[Any]:
     """Return an array for a result, labeled if its shape alone would not give its layout."""
-    array = np.empty(spec.shape, spec.dtype)
+    array = empty_array(spec.shape, spec.dtype)
     return (
         array
         if spec.layout in ("hw", "hwc", "nhwc") and spec.interleaved <= 4

@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from vkvision.native import _native
 
@@ -16,6 +17,7 @@ def round_up(value: int, step: int) -> int:
     return -(-value // step) * step
 
 
+@lru_cache(maxsize=1024)
 def size_class(size: int) -> int:
     """Return the size of the block that serves a request: up to 3% more, so that similar sizes share."""
     return round_up(size, max(ALIGNMENT, 1 << size.bit_length() >> 6))

@@ -88,15 +88,13 @@ class Queue:
     def dispatch(self, launch: Launch, reads: Sequence[Binding], writes: Sequence[Binding]) -> None:
         """Record a kernel. Its storage bindings are `reads` and then `writes`, which it may also read."""
         pipeline = pipeline_for(self._device, launch.variant)
-        _, storage, geometries = zip(*reads, *writes, strict=True)
-        geometry = b"".join(geometries)
         for origin, groups in split_groups(launch.groups, self._device.capabilities.max_groups):
             batch = self._with_room(len(launch.values))
             self.prepare([read.block for read in reads], [write.block for write in writes])
             batch.values.write(batch.value_bytes, launch.values)
             uniforms = [(batch.values, batch.value_bytes + at, UNIFORM_BYTES) for at in launch.value_offsets]
             batch.value_bytes += len(launch.values)
-            batch.sequence.dispatch(pipeline, storage, uniforms, origin + geometry, groups)
+            batch.sequence.dispatch(pipeline, (*reads, *writes), uniforms, origin, groups)
 
     def copy(self, source: Block, source_start: int, target: Block, target_start: int, size: int) -> None:
         """Record a copy of `size` bytes."""
