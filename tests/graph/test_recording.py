@@ -66,6 +66,24 @@ def test_a_replay_records_two_steps_however_long_the_chain(monkeypatch, rng):
     assert np.array_equal(results[-1].numpy(), filters(frames[-1], KERNEL + 2, 50).numpy())
 
 
+@pytest.mark.parametrize("count", [1, 2, 3, 4])
+def test_replays_and_other_work_in_one_submission_are_ordered(monkeypatch, rng, count):
+    """The validation layer judges this: it only sees hazards within a submission."""
+    pipeline, frame = vk.pipeline(filters), vk.upload(noise(rng, (8, 8), "uint8"))
+    pipeline(frame, KERNEL, count)
+    vk.synchronize()
+    monkeypatch.setattr(current_context(), "start_work", lambda: None)
+    results = []
+    for run in (pipeline, filters):
+        image = vk.pad(frame, 0)
+        for i in range(4):
+            run(frame, KERNEL, count)
+            image = run(run(image, KERNEL, count), KERNEL + i, count)
+            vk.fill_border(image, 1)
+        results.append(image.numpy())
+    assert np.array_equal(*results)
+
+
 def test_the_validation_layer_sees_inside_a_replay(monkeypatch, validation):
     monkeypatch.setattr(recording.Barriers, "_depends", lambda *_: False)
     vk.pipeline(filters)(vk.empty((8, 8), "uint8"), KERNEL, 5).numpy()

@@ -34,12 +34,10 @@ class _Command(NamedTuple):
     origin: bytes
     groups: tuple[int, int, int]
 
-    def record(
-        self, sequence: _native.Sequence, own: Mapping[int, Surface], outside: Mapping[int, Surface]
-    ) -> None:
+    def record(self, sequence: _native.Sequence, surfaces: Mapping[int, Surface]) -> None:
         if self.after_barrier:
             Barriers.record(sequence)
-        bindings = [(own.get(image) or outside[image]).binding for image in self.images]
+        bindings = [surfaces[image].binding for image in self.images]
         sequence.dispatch(self.pipeline, bindings, self.uniforms, self.origin, self.groups)
 
 
@@ -69,6 +67,10 @@ class Recording:
         self.set_values({number: step.launch.values for number, step in enumerate(plan.steps)})
 
         self._commands = self._make_commands()
+        # Barriers inside cover the middle, so only the two ends must be ordered against other work.
+        cuts = [index for index, command in enumerate(self._commands) if command.after_barrier]
+        self._head = self._accesses(self._commands[: cuts[0]] if cuts else self._commands)
+        self._tail = self._accesses(self._commands[cuts[-1] :]) if cuts else None
         self._parts: list[_Command | _native.Sequence] = []
         for inner, group in groupby(
             self._commands, lambda command: set(command.images) <= self._surfaces.keys()
@@ -99,10 +101,17 @@ class Recording:
                 )
         return commands
 
+    def _accesses(self, commands: list[_Command]) -> tuple[set[int], set[int]]:
+        """Return the images that these commands read, and those that they write."""
+        steps = [self._plan.steps[command.step] for command in commands]
+        return {image for step in steps for image in step.reads}, {
+            image for step in steps for image in step.writes
+        }
+
     def _nest(self, commands: list[_Command]) -> _native.Sequence:
         sequence = _native.Sequence(self._context.device.handle, len(commands), True)
         for command in commands:
-            command.record(sequence, self._surfaces, {})
+            command.record(sequence, self._surfaces)
         return sequence
 
     def set_values(self, values: Mapping[int, bytes]) -> None:
@@ -114,30 +123,32 @@ class Recording:
                 sequence.update(block.buffer, block.offset + self._offsets[number], data)
                 self._current[number] = data
 
-    def replay(self, outside: Mapping[int, Surface]) -> None:
+    def replay(self, outside: dict[int, Surface]) -> None:
         """Queue the plan, given a surface for each of its inputs and outputs."""
         queue = self._context.queue
-        blocks = self._prepare(outside)
+        surfaces = self._surfaces | outside
+        queue.prepare(*self._blocks(self._head, surfaces))
         for part in self._parts:
             if isinstance(part, _Command):
-                part.record(queue.sequence_with_room(), self._surfaces, outside)
+                part.record(queue.sequence_with_room(), surfaces)
             else:
                 queue.sequence_with_room().execute(part)
-        queue.note_use(blocks)
+        self._finish(outside, surfaces)
 
-    def time_steps(self, outside: Mapping[int, Surface]) -> list[float]:
+    def time_steps(self, outside: dict[int, Surface]) -> list[float]:
         """Run the plan one step at a time, and return the seconds that the device took for each."""
         device, queue = self._context.device, self._context.queue
         if not device.timestamp_bits:
             raise _native.DeviceError(f"{device.info.name} has no clock to time steps with")
         stamps = _native.Timestamps(device.handle, len(self._commands) + 1)
-        blocks = self._prepare(outside)
+        surfaces = self._surfaces | outside
+        queue.prepare(*self._blocks(self._head, surfaces))
         queue.sequence_with_room().timestamp(stamps, 0)
         for index, command in enumerate(self._commands):
             sequence = queue.sequence_with_room()
-            command._replace(after_barrier=True).record(sequence, self._surfaces, outside)
+            command._replace(after_barrier=True).record(sequence, surfaces)
             sequence.timestamp(stamps, index + 1)
-        queue.note_use(blocks)
+        self._finish(outside, surfaces)
         queue.wait_idle()
 
         ticks, seconds = stamps.read(), [0.0] * len(self._plan.steps)
@@ -146,8 +157,16 @@ class Recording:
             seconds[command.step] += elapsed * device.seconds_per_tick
         return seconds
 
-    def _prepare(self, outside: Mapping[int, Surface]) -> list[Block]:
-        reads = [self._values.block, *[outside[image].lease.block for image in self._plan.inputs]]
-        writes = [*self.intermediates, *[outside[image].lease.block for image in self._plan.outputs]]
-        self._context.queue.prepare(reads, writes)
-        return reads + writes
+    def _blocks(
+        self, images: tuple[set[int], set[int]], surfaces: Mapping[int, Surface]
+    ) -> tuple[list[Block], list[Block]]:
+        reads = [self._values.block, *[surfaces[image].lease.block for image in images[0]]]
+        return reads, [surfaces[image].lease.block for image in images[1]]
+
+    def _finish(self, outside: dict[int, Surface], surfaces: Mapping[int, Surface]) -> None:
+        queue = self._context.queue
+        if self._tail:
+            queue.barriers.note_recorded(*self._blocks(self._tail, surfaces))
+        queue.note_use(
+            [self._values.block, *self.intermediates, *[each.lease.block for each in outside.values()]]
+        )

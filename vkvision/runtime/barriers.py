@@ -28,11 +28,19 @@ class Barriers:
         """Take note of the next command, and tell whether the caller must `record` a barrier ahead of it."""
         needed = self._depends(reads, writes)
         self._stretch += needed
+        self._mark(reads, writes)
+        return needed
+
+    def note_recorded(self, reads: Sequence[Block], writes: Sequence[Block]) -> None:
+        """Take note of a barrier that was recorded unasked, and of the commands since."""
+        self._stretch += 1
+        self._mark(reads, writes)
+
+    def _mark(self, reads: Sequence[Block], writes: Sequence[Block]) -> None:
         for block in reads:
             block.read_in = self._stretch
         for block in writes:
             block.written_in = self._stretch
-        return needed
 
     def _depends(self, reads: Sequence[Block], writes: Sequence[Block]) -> bool:
         for block in reads:

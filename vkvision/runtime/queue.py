@@ -78,7 +78,7 @@ class Queue:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._barriers = Barriers()
+        self.barriers = Barriers()
         self._open: _Batch | None = None
         self._in_flight: deque[_Batch] = deque()
         self._spare: list[_Batch] = []
@@ -105,7 +105,7 @@ class Queue:
     def prepare(self, reads: Sequence[Block], writes: Sequence[Block]) -> _native.Sequence:
         """Return the open sequence, ready for commands that read and write these blocks."""
         sequence = self._batch().sequence
-        if self._barriers.needed_before(reads, writes):
+        if self.barriers.needed_before(reads, writes):
             Barriers.record(sequence)
         self.note_use((*reads, *writes))
         return sequence
