@@ -15,7 +15,7 @@ from vkvision.runtime.spec import Spec
 from vkvision.runtime.surface import Surface
 
 # Staged images move in bands, so that the CPU copies one while the bus carries another.
-_BAND_BYTES = 2 << 20
+_BAND_BYTES = 4 << 20
 _BANDS_IN_FLIGHT = 8
 
 
