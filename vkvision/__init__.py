@@ -1,7 +1,7 @@
 """Fast, exact image-processing kernels on any Vulkan GPU.
 
-The names in ``__all__``, the module `vkvision.reference` and the ``vkvision`` command are public.
-All else may change.
+The names in ``__all__``, the module `vkvision.reference`, the ``vkvision`` command and the include
+``vkvision.glsl`` are public. All else may change.
 """
 
 from vkvision.device.discovery import devices, use_device

@@ -37,6 +37,24 @@ def test_a_long_chain_on_recycled_memory_equals_the_same_run_step_by_step(rng):
         assert np.array_equal(chain(lambda: None), expected)
 
 
+def test_replays_in_flight_keep_their_own_frames_and_values(rng):
+    def steps(frame, matrix, kernel):
+        for _ in range(3):
+            frame = vk.correlate(vk.warp_affine(frame, matrix, border="wrap"), kernel, divisor="auto")
+        return vk.derivative(frame, axes="x")
+
+    frames, pipeline = noise(rng, (3, 2160, 3840), "uint8"), vk.pipeline(steps)
+    values = [(np.array([[1, 0.1, i // 2], [0, 1, 0]]), rng.integers(1, 9, (3, 3))) for i in range(10)]
+    jobs = [(frames[i % 3], *values[i // 3]) for i in range(30)]
+    expected = [steps(*job) for job in jobs]
+    tensors = [vk.upload(frame) for frame in frames]
+    queued = [pipeline(tensors[i % 3], *values[i // 3]) for i in range(30)]
+    assert all(np.array_equal(got.numpy(), want) for got, want in zip(queued, expected, strict=True))
+    assert all(
+        np.array_equal(*pair) for pair in zip(pipeline.stream(jobs, in_flight=3), expected, strict=True)
+    )
+
+
 @pytest.mark.parametrize("border", BORDERS[:5])
 @pytest.mark.parametrize(("dtype", "channels"), [("uint8", 1), ("uint8", 3), ("int16", 1), ("float32", 2)])
 def test_large_images(rng, dtype, channels, border):

@@ -32,6 +32,8 @@ def main() -> int:
             rows[case] = measure(case, warm_up=0.2 if rows else 1.0)
             print(report.format_row(rows[case], peers(), rows), flush=True)
     print("\n" + report.host_table(ours.host_seconds()))
+    held = ours.intermediates_of_twenty_filters(frame)
+    print(f"\nA pipeline of twenty filters holds {held:.1f} frames of intermediates (target: at most 3).")
 
     if wrong := [case.name for case, row in rows.items() if row.seconds["ours"] is None]:
         print(f"vkvision's output differs from the model's in: {'; '.join(wrong)}", file=sys.stderr)

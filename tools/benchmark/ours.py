@@ -76,19 +76,24 @@ def equals_model(case: Case, results: list[Array]) -> bool:
     )
 
 
+def _filters(frame: vk.Tensor, kernel: Array, count: int) -> vk.Tensor:
+    for _ in range(count):
+        frame = vk.correlate(frame, kernel, divisor="auto")
+    return frame
+
+
+def intermediates_of_twenty_filters(shape: tuple[int, int]) -> float:
+    """Return the memory that a pipeline holds between its steps, in frames."""
+    profile = vk.pipeline(_filters)._measure((vk.empty(shape, np.uint8), np.eye(5), 20), {}, warm_up=0)
+    return profile.intermediate_bytes / (shape[0] * shape[1])
+
+
 def host_seconds() -> dict[str, float]:
     """Return how long calls on a Tensor take to return, when the device keeps up."""
     image = vk.upload(np.zeros((64, 64), np.uint8))
     kernel, matrix = np.arange(25).reshape(5, 5), np.array([[0.9, 0.1, 0], [-0.1, 0.9, 0]])
     matrices = iter(matrix + np.arange(2 * _HOST_ROUNDS * _HOST_CALLS).reshape(-1, 1, 1) * 1e-4)
-    short = vk.pipeline(partial(chain, vk))
-
-    @vk.pipeline
-    def long(frame: vk.Tensor, kernel: Array) -> vk.Tensor:
-        for _ in range(50):
-            frame = vk.correlate(frame, kernel, divisor="auto")
-        return frame
-
+    short, long = vk.pipeline(partial(chain, vk)), vk.pipeline(_filters)
     calls: dict[str, Callable[[], object]] = {
         "derivative": lambda: vk.derivative(image),
         "pad": lambda: vk.pad(image, 3),
@@ -96,7 +101,7 @@ def host_seconds() -> dict[str, float]:
         "warp_affine": lambda: vk.warp_affine(image, matrix),
         "warp_affine, a new matrix each time": lambda: vk.warp_affine(image, next(matrices)),
         "pipeline of 3 steps": lambda: short(image, matrix, kernel, "replicate"),
-        "pipeline of 50 steps": lambda: long(image, kernel),
+        "pipeline of 50 steps": lambda: long(image, kernel, 50),
         "pipeline of 3 steps, a new matrix each time": lambda: short(
             image, next(matrices), kernel, "replicate"
         ),

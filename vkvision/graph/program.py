@@ -121,12 +121,8 @@ class Program:
         else:
             self.recording, self._structure = Recording(self.context, plan), structure(plan)
 
-        self.plan, self._outputs, self._first_steps, self._played = (
-            plan,
-            outputs,
-            first_steps,
-            playback.played,
-        )
+        self.plan, self._first_steps = plan, first_steps
+        self._outputs, self._played = outputs, playback.played
         self._input_sources = input_sources
         self._written = [output for output in outputs if output.cell < 0]
         self._tensors = [

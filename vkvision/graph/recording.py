@@ -104,9 +104,8 @@ class Recording:
     def _accesses(self, commands: list[_Command]) -> tuple[set[int], set[int]]:
         """Return the images that these commands read, and those that they write."""
         steps = [self._plan.steps[command.step] for command in commands]
-        return {image for step in steps for image in step.reads}, {
-            image for step in steps for image in step.writes
-        }
+        reads = {image for step in steps for image in step.reads}
+        return reads, {image for step in steps for image in step.writes}
 
     def _nest(self, commands: list[_Command]) -> _native.Sequence:
         sequence = _native.Sequence(self._context.device.handle, len(commands), True)
