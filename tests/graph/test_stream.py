@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import vkvision as vk
-from support import assert_same_bits, noise
+from support import assert_same_bits, noise, run_python
 from vkvision.runtime import transfer
 from vkvision.runtime.context import current_context
 from vkvision.runtime.queue import Queue
@@ -89,6 +89,19 @@ def test_stopping_early_holds_nothing(monkeypatch, rng):
         held.add(context.pool.held_bytes)
         assert len(context.transfers._down.free) <= 8
     assert len(held) == 1
+
+
+def test_exit_is_clean_with_a_stream_open_and_work_held():
+    code = """
+        import atexit, itertools, threading
+        atexit.register(lambda: print([thread.name for thread in threading.enumerate()]))
+        pipeline = vk.pipeline(lambda frame: vk.pad(vk.pad(vk.pad(frame, 1), 1), 1))
+        stream = pipeline.stream(itertools.repeat(np.ones((1200, 1200), np.uint8)), in_flight=3)
+        kept = pipeline(vk.upload(next(stream)))
+    """
+    process = run_python(code)
+    assert process.stdout == "['MainThread']\n"
+    assert [line for line in process.stderr.splitlines() if "software device" not in line] == []
 
 
 @pytest.mark.parametrize(

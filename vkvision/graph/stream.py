@@ -45,5 +45,4 @@ def in_order(
     finally:
         pending.clear()  # queued work keeps what it needs until it has run
         for context in contexts:
-            with context:
-                context.transfers.trim()
+            context.transfers.trim()

@@ -114,3 +114,5 @@ def _finish() -> None:
     # Drivers unload soon after Python ends; work still running then can crash the process.
     with suppress(_native.DeviceError):
         synchronize()
+        for context in _contexts.values():
+            context._held.stop()

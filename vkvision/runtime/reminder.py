@@ -1,4 +1,4 @@
-"""A call that is made soon, from another thread, unless the process ends first."""
+"""A call that is made soon, from another thread."""
 
 import threading
 import time
@@ -10,17 +10,24 @@ class Reminder:
 
     def __init__(self, seconds: float, action: Callable[[], None]) -> None:
         self._seconds, self._action = seconds, action
-        self._due = threading.Event()
+        self._due, self._stopped = threading.Event(), False
         # One lasting thread: starting a threading.Timer takes longer than a call on a Tensor may.
-        threading.Thread(target=self._serve, name="vkvision", daemon=True).start()
+        self._thread = threading.Thread(target=self._serve, name="vkvision", daemon=True)
+        self._thread.start()
 
     def set(self) -> None:
         """Ask for the call."""
         if not self._due.is_set():
             self._due.set()
 
+    def stop(self) -> None:
+        """End the thread. Left to Python's exit, it could be frozen with a lock in its hands."""
+        self._stopped = True
+        self._due.set()
+        self._thread.join()
+
     def _serve(self) -> None:
-        while self._due.wait():
+        while not self._stopped and self._due.wait():
             time.sleep(self._seconds)
             self._due.clear()
             self._action()

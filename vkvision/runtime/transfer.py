@@ -79,7 +79,10 @@ class Transfers:
         return Download(self._queue, None if self._mapped else self._down, surface, array)
 
     def trim(self) -> None:
-        """Drop the staging buffers that only downloads started ahead can have needed."""
+        """Drop the staging buffers that only downloads started ahead can have needed.
+
+        This takes no lock, because a stream may be closed by the garbage collector or at exit.
+        """
         while len(self._down.free) > _BANDS_IN_FLIGHT:
             self._down.free.pop()
 
