@@ -28,15 +28,6 @@ def _contents(array: Any) -> bytes:
     return (array.numpy() if isinstance(array, Tensor) else np.asarray(array)).tobytes()
 
 
-def _differ_only_in_values(first: Plan, second: Plan) -> bool:
-    if first.images != second.images or len(first.steps) != len(second.steps):
-        return False
-    return all(
-        a[1:] == b[1:] and a.launch[:2] == b.launch[:2] and len(a.launch.values) == len(b.launch.values)
-        for a, b in zip(first.steps, second.steps, strict=True)
-    )
-
-
 class Program:
     """Use it under its context's lock. `arrays` are always the arrays and Tensors of one call's arguments."""
 
@@ -88,7 +79,8 @@ class Program:
             if len(builder.added) != len(old_plans):
                 return False
             for (_, plan), (run, old_plan) in zip(builder.added, old_plans, strict=True):
-                if not _differ_only_in_values(plan, old_plan):
+                # A new valid region must reach the calls that follow.
+                if plan.images != old_plan.images or structure(plan) != structure(old_plan):
                     return False
                 if run in self._first_steps:
                     values.update(
@@ -112,14 +104,14 @@ class Program:
 
         for slot, source in zip(plan.inputs, input_sources, strict=True):
             if source >= len(arrays) and source not in self._resident:
-                surface = place(
-                    self.context, plan._replace(inputs=(slot,)), [playback.sources[source]], (), ()
-                )[slot]
-                self._resident[source] = new_tensor(self.context, surface)
-        if structure(plan) == self._structure:
+                constant = playback.sources[source]  # a snapshot, and so dense if it is a Tensor
+                if not isinstance(constant, Tensor):
+                    constant = new_tensor(self.context, self.context.upload(constant, plan.images[slot]))
+                self._resident[source] = constant
+        if (new_structure := structure(plan)) == self._structure:
             self.recording.set_values({number: step.launch.values for number, step in enumerate(plan.steps)})
         else:
-            self.recording, self._structure = Recording(self.context, plan), structure(plan)
+            self.recording, self._structure = Recording(self.context, plan), new_structure
 
         self.plan, self._first_steps = plan, first_steps
         self._outputs, self._played = outputs, playback.played
