@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 
 import vkvision
+from guards import Guards
 from support import Validation
+from vkvision.graph.tiles import run as tiles
 
 
 def pytest_configure(config):
@@ -28,6 +30,27 @@ def validation(request):
 @pytest.fixture(autouse=True)
 def _names_for_examples(doctest_namespace):
     doctest_namespace.update(np=np, vk=vkvision)
+
+
+@pytest.fixture
+def guards():
+    """Poisons device memory, and fails the test if anything is written past the end of a block."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        yield (guards := Guards(monkeypatch))
+        assert guards.take_damage() == 0
+
+
+@pytest.fixture
+def tile_counts(monkeypatch):
+    """The number of tiles in each call that has run in tiles."""
+    counts, split = [], tiles.split
+
+    def counting(*arguments):
+        counts.append(len(jobs := split(*arguments)))
+        return jobs
+
+    monkeypatch.setattr(tiles, "split", counting)
+    return counts
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """Fast, exact image-processing kernels on any Vulkan GPU.
 
-The names in ``__all__``, the module `vkvision.reference`, the ``vkvision`` command and the include
-``vkvision.glsl`` are public. All else may change.
+The names in ``__all__``, the modules `vkvision.reference` and `vkvision.dask`, the ``vkvision`` command and
+the include ``vkvision.glsl`` are public. All else may change.
 """
 
 from vkvision.device.discovery import devices, use_device
@@ -16,6 +16,7 @@ from vkvision.ops.warp import warp_affine
 from vkvision.runtime.context import synchronize
 from vkvision.runtime.host import as_layout
 from vkvision.runtime.tensor import Tensor, empty, upload
+from vkvision.runtime.usage import memory_stats, release_memory
 
 __all__ = [
     "DeviceError",
@@ -30,8 +31,10 @@ __all__ = [
     "empty",
     "fill_border",
     "kernel",
+    "memory_stats",
     "pad",
     "pipeline",
+    "release_memory",
     "synchronize",
     "upload",
     "use_device",

@@ -21,6 +21,6 @@ layout(binding = 4) uniform Params {
 void main() {
     ivec2 at = p.first / ivec2(16, 1) + grid_position();
     at += p.gap_length * ivec2(greaterThanEqual(at, p.gap_start));
-    if (16 * at.x >= p.end.x || at.y >= p.end.y) return;
+    if (16 * at.x >= p.end.x || at.y >= p.end.y || !inside_result(at)) return;
     store_bytes(at, read_run(at * ivec2(RUN, 1) - p.origin), p.first.x, p.end.x);
 }

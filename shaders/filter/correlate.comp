@@ -36,7 +36,11 @@ Sum accumulate(Sum sum, Sum tap, Sum value) { return sum + tap * value; }
 
 void main() {
     ivec2 run = grid_position();
-    if (run.x * RUN >= source_elements().x || run.y >= source_elements().y) return;
+#ifdef SPLIT_RESULT
+    if (!inside_result(run * ivec2(2, 1))) return;
+#else
+    if (!inside_result(run)) return;
+#endif
 
     Sum sums[RUN];
     [[unroll]] for (int i = 0; i < RUN; i++) sums[i] = Sum(0);

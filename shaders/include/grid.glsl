@@ -11,29 +11,45 @@ layout(local_size_x_id = 0, local_size_y_id = 1) in;
 #define ROWS 1
 #endif
 
+// In a tile only a patch of each image is in memory, yet positions stay those of the whole image: `start` is
+// where its first row would be, modulo 2^32. An output's size then ends where the tile does.
 struct Plane {
     uint start, pitch, stride;  // in 16-byte chunks: to the first row, from row to row, from plane to plane
     int width, height;          // in pixels
+    int seam_x, seam_y;         // with SEAMS: the pixels before these are kept after the image's last ones
 };
 
 layout(push_constant) uniform Geometry {
-    uint first_group[3];  // not zero when a grid is too large for one dispatch
-    Plane images[4];      // by binding
+    uint first[3];    // the run, row and plane at which this part of the grid starts
+    Plane images[4];  // by binding
 } geometry;
 
-uint plane_index() { return gl_WorkGroupID.z + geometry.first_group[2]; }
+uint plane_index() { return gl_WorkGroupID.z + geometry.first[2]; }
 
 // The workgroup's first column and row. Written per axis, because older validation layers
 // cannot fold vector operations on specialisation constants.
 ivec2 group_position() {
-    return ivec2((gl_WorkGroupID.x + geometry.first_group[0]) * gl_WorkGroupSize.x,
-                 (gl_WorkGroupID.y + geometry.first_group[1]) * gl_WorkGroupSize.y * ROWS);
+    return ivec2(gl_WorkGroupID.x * gl_WorkGroupSize.x + geometry.first[0],
+                 gl_WorkGroupID.y * gl_WorkGroupSize.y * ROWS + geometry.first[1]);
 }
 
 // The invocation's column, and the first of its rows.
 ivec2 grid_position() { return group_position() + ivec2(gl_LocalInvocationID.xy) * ivec2(1, ROWS); }
 
 // The chunk at which row y of this invocation's plane starts.
-uint row_start(Plane image, int y) { return image.start + plane_index() * image.stride + uint(y) * image.pitch; }
+uint row_start(Plane image, int y) {
+#ifdef SEAMS
+    if (y < image.seam_y) y += image.height;
+#endif
+    return image.start + plane_index() * image.stride + uint(y) * image.pitch;
+}
+
+// How far from the start of its row an element is kept. Patches are cut every 16 pixels.
+uint column_of(Plane image, uint element, int channels) {
+#ifdef SEAMS
+    if (element < uint(image.seam_x * channels)) element += uint((image.width + 15 & ~15) * channels);
+#endif
+    return element;
+}
 
 #endif

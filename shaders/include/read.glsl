@@ -16,7 +16,7 @@ layout(binding = 0) readonly restrict buffer SourceChunks { uvec4 source_chunks[
 ivec2 source_pixels() { return SOURCE_REGION.zw; }
 ivec2 source_elements() { return source_pixels() * ivec2(CHANNELS, 1); }
 uint source_row(int y) { return row_start(geometry.images[0], y + SOURCE_REGION.y); }
-uint source_column(int element) { return uint(element + SOURCE_REGION.x * CHANNELS); }
+uint source_column(int element) { return column_of(geometry.images[0], element + SOURCE_REGION.x * CHANNELS, CHANNELS); }
 
 // Whether the rectangle with these corners, the last one excluded, lies inside the image.
 bool inside_source(ivec2 first, ivec2 last) {
@@ -26,6 +26,9 @@ bool inside_source(ivec2 first, ivec2 last) {
 // Run number at.x of a row, counted from the image's edge and not the region's. It may end in padding.
 uvec4 load_run(ivec2 at) {
     uint row = source_row(at.y), run = at.x;
+#ifdef SEAMS
+    run = column_of(geometry.images[0], run * RUN, CHANNELS) / RUN;
+#endif
 #if SRC_WORDS == 4
     return source_chunks[row + run];
 #elif SRC_WORDS == 2
@@ -71,7 +74,13 @@ uvec4 read_run(ivec2 at) {
     int x = at.x < 0 ? -1 - int(uint(-1 - at.x) / CHANNELS) : int(uint(at.x) / CHANNELS);
     int channel = at.x - x * CHANNELS;
     uvec4 run = uvec4(0);
-    [[dont_unroll]] for (int i = 0; i < SRC_WORDS; i++) {
+    // Rolled up, this keeps the shader small. But 32-bit elements would bring 4096 taps near lavapipe's loop cap.
+#if SRC_PER_WORD == 1
+    [[unroll]]
+#else
+    [[dont_unroll]]
+#endif
+    for (int i = 0; i < SRC_WORDS; i++) {
         uint word = 0;
         [[unroll]] for (int j = 0; j < SRC_PER_WORD; j++) {
             word |= read_mapped(ivec2(border_index(x, source_pixels().x), y), channel) << (j * SRC_BITS);

@@ -42,6 +42,9 @@ void store_unit(int which, uint index, Stored unit) {
     result0[index] = unit;
 }
 
+// For a kernel whose footprint is checked: in a tile, its output's binding starts with a flag.
+void report_stray_read() { store_unit(0, 0, Stored(1)); }
+
 // Stores a run, unless it lies outside the output. The last run of a row may spill into the row's padding.
 void store(int which, ivec2 at, uvec4 run) {
     if (!inside_result(at)) return;

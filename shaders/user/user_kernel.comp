@@ -1,6 +1,7 @@
 #version 450
 // Runs a user's function `pixel` at every position. vkvision/ops/user_source.py supplies the three includes
 // in angle brackets. INPUTn_TYPE and INPUTn_CHANNELS describe input n; RUN is as for warp_affine.
+// A tile holds no more than the user's radius allows for, so in one RADIUS is given, and checked.
 #extension GL_GOOGLE_include_directive : require
 #define DATA_TYPE_FP32  // what the readers return, whatever is stored
 
@@ -21,6 +22,7 @@ layout(binding = 4) uniform Params { Rounding rounding; uvec4 values[64]; } vk_p
 
 const int vk_samples = RUN / GROUP;
 int vk_channel;  // the first of the GROUP that is being computed
+ivec2 vk_centre;  // the pixel that is being computed
 uvec4 vk_run;
 
 ivec2 image_size() { return ivec2(geometry.images[0].width, geometry.images[0].height); }
@@ -36,6 +38,12 @@ uint input_word(int which, uint index) {
 }
 
 vec4 vk_read(int which, int type, int channels, ivec2 at) {
+#ifdef RADIUS
+    if (any(lessThan(at, vk_centre - RADIUS)) || any(greaterThan(at, vk_centre + RADIUS))) {
+        report_stray_read();
+        at = vk_centre;
+    }
+#endif
     at = ivec2(border_index(at.x, image_size().x), border_index(at.y, image_size().y));
     int first = channels == 1 ? 0 : vk_channel, count = min(channels, GROUP);
     vec4 values = vec4(0);
@@ -47,7 +55,7 @@ vec4 vk_read(int which, int type, int channels, ivec2 at) {
             continue;
         }
 #endif
-        uint column = uint(at.x * channels + first + i);
+        uint column = column_of(geometry.images[which], at.x * channels + first + i, channels);
         uint word = input_word(which, 4 * row_start(geometry.images[which], at.y) + column / uint(32 / (type & 63)));
         values[i] = float_element(word, int(column), type);
     }
@@ -62,7 +70,8 @@ bool vk_begin() {
 ivec2 vk_position(int index) {
     uint element = uint(grid_position().x * RUN + index * GROUP);
     vk_channel = GROUP == CHANNELS ? 0 : int(element % CHANNELS);
-    return ivec2(min(int(element / CHANNELS), image_size().x - 1), grid_position().y);  // a run may end in padding
+    vk_centre = ivec2(min(int(element / CHANNELS), image_size().x - 1), grid_position().y);  // a run may end in padding
+    return vk_centre;
 }
 
 // Overloaded on what `pixel` returns. Integers go to an integer result without passing through float.

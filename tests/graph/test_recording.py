@@ -30,7 +30,7 @@ def program_of(function, *arguments):
 @pytest.mark.parametrize(("kernel", "intermediates"), [(KERNEL, 2), (np.ones((15, 15)), 2)])
 def test_a_chain_of_twenty_filters_shares_its_intermediates(kernel, intermediates):
     program = program_of(filters, vk.empty((64, 64), "uint8"), kernel, 20)
-    assert len(program.recording.intermediates) == intermediates
+    assert len(program._recording.intermediates) == intermediates
 
 
 def test_unused_steps_and_inputs_are_dropped():
@@ -52,7 +52,7 @@ def test_barriers_come_only_between_dependent_steps():
         first, second = vk.pad(frame, 1), vk.pad(frame, 2)
         return vk.pad(first, 1), vk.derivative(frame), vk.pad(frame, 3), second
 
-    commands = program_of(function, vk.empty((8, 8), "uint8")).recording._commands
+    commands = program_of(function, vk.empty((8, 8), "uint8"))._recording._commands
     assert [command.after_barrier for command in commands] == [False, False, True, False, False]
 
 

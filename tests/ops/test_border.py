@@ -5,6 +5,8 @@ import vkvision as vk
 from support import BORDERS, FORMS, SIZES, assert_same_bits, every_pair, noise, noise_image
 from vkvision import reference
 
+pytestmark = pytest.mark.usefixtures("guards")
+
 TYPES = ("uint8", "float16", "float32")
 
 

@@ -17,6 +17,8 @@ from support import (
 )
 from vkvision import reference
 
+pytestmark = pytest.mark.usefixtures("guards")
+
 INTEGER_TYPES = ("uint8", "uint16", "int16")
 
 

@@ -8,6 +8,8 @@ from support import BORDERS, PIXEL_TYPES, assert_same_bits, capabilities, every_
 from vkvision.device.discovery import current_device
 from vkvision.runtime.queue import Queue
 
+pytestmark = pytest.mark.usefixtures("guards")
+
 FORMS = (("hw", 1), ("hwc", 3), ("nchw", 2), ("hwc", 4), ("hwc", 5))
 WINDOWS = ((3, 3), (2, 5), (4, 1), (1, 4))
 
@@ -17,9 +19,9 @@ def launched(monkeypatch):
     """The name and the options of each kernel that is dispatched."""
     seen, dispatch = [], Queue.dispatch
 
-    def spy(queue, launch, reads, writes):
+    def spy(queue, launch, *arguments):
         seen.append({"name": launch.variant.name, **dict(launch.variant.options)})
-        dispatch(queue, launch, reads, writes)
+        dispatch(queue, launch, *arguments)
 
     monkeypatch.setattr(Queue, "dispatch", spy)
     return seen

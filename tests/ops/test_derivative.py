@@ -6,6 +6,8 @@ from support import BORDERS, FORMS, PIXEL_TYPES, SIZES, assert_matches, every_pa
 from vkvision import reference
 from vkvision.runtime.queue import Queue
 
+pytestmark = pytest.mark.usefixtures("guards")
+
 
 @pytest.mark.parametrize(
     ("dtype", "border", "form", "axes"), every_pair(PIXEL_TYPES, BORDERS, FORMS, ("xy", "x", "xy", "y"))
@@ -29,7 +31,9 @@ def test_the_extremes_fit(dtype, wider):
 
 def test_one_axis_computes_only_that_one(monkeypatch):
     seen = []
-    monkeypatch.setattr(Queue, "dispatch", lambda _, launch, reads, writes: seen.append((launch, writes)))
+    monkeypatch.setattr(
+        Queue, "dispatch", lambda _, launch, reads, writes, _paced: seen.append((launch, writes))
+    )
     vk.derivative(vk.empty((4, 4), "uint8"), axes="y")
     ((launch, writes),) = seen
     assert len(writes) == 1

@@ -16,6 +16,8 @@ from support import (
 from vkvision import reference
 from vkvision.ops.user_source import _our_names
 
+pytestmark = pytest.mark.usefixtures("guards")
+
 TAPS = """
 #include "vkvision.glsl"
 vec4 pixel(ivec2 at) { return (src(at + ivec2(-2, 1)) - 2 * src(at + ivec2(1, 0))) * gain; }

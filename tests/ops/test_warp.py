@@ -17,6 +17,8 @@ from support import (
 )
 from vkvision import reference
 
+pytestmark = pytest.mark.usefixtures("guards")
+
 
 @pytest.mark.parametrize("bilinear", [True, False])
 @pytest.mark.parametrize(("dtype", "border", "form"), every_pair(PIXEL_TYPES, BORDERS, FORMS))

@@ -10,7 +10,7 @@ from vkvision.runtime.memory import ALIGNMENT, Pool
 def counting_pool(**limits):
     """A pool of stand-in buffers, and the list of their sizes."""
     sizes = []
-    return Pool(lambda size: sizes.append(size) or object(), lambda: None, **limits), sizes
+    return Pool(lambda size: sizes.append(size) or object(), [lambda: None], **limits), sizes
 
 
 def test_returned_blocks_are_used_again():

@@ -46,12 +46,12 @@ def copies(size: int) -> Iterator[Contender]:
     target, *sources = (vk.empty((-(-size // 8192), 8192), np.uint8)._surface for _ in range(1 + ROTATION))
 
     def by_command(i: int) -> None:
-        with context:
+        with context.locked():
             context.queue.copy(sources[i % ROTATION].lease.block, 0, target.lease.block, 0, size)
             context.start_work()
 
     def by_shader(i: int) -> None:
-        with context:
+        with context.locked():
             record_copy(context.queue, sources[i % ROTATION], target)
             context.start_work()
 

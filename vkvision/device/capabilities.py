@@ -14,6 +14,9 @@ class Capabilities:
     max_groups: tuple[int, int, int] = (65535, 65535, 65535)
     shared_bytes: int = 16 << 10
     binding_bytes: int = 128 << 20
+    allocation_bytes: int = 1 << 30
+    # The instructions in one submission. Watchdogs end a longer one, a Raspberry Pi's after half a second.
+    max_work: int = 1 << 30
     dot_product: bool = False  # packed 4×8 dot products may be used...
     fast_dot_product: bool = False  # ...and the hardware has an instruction for them
     unified_memory: bool = False  # images can be mapped, and need no staging

@@ -4,10 +4,11 @@ import logging
 import operator
 import os
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 
-from vkvision.device.capabilities import Capabilities, under_profile
+from vkvision.device.capabilities import GUARANTEED, Capabilities, under_profile
 from vkvision.device.memory_types import LOCAL, rank_memory_types
 from vkvision.device.tuning import Tuning, tuning_file
 from vkvision.native import _native
@@ -16,6 +17,8 @@ from vkvision.native._native import DeviceError
 # VkPhysicalDeviceType, in our order of preference.
 _KINDS = {2: "discrete", 1: "integrated", 3: "virtual", 0: "other", 4: "software"}
 _QUEUE_COMPUTE = 2
+_SLOW = "vkvision is using %s, a software device: results are right, but far slower than on a GPU"
+_DISCRETE_WORK = 1 << 36  # a fifth of what an entry-level card does in the 2 s that Windows and amdgpu allow
 _INSTALL = (
     "Install the Vulkan loader and your GPU's Vulkan driver "
     "(on Debian and Ubuntu: libvulkan1, and mesa-vulkan-drivers or NVIDIA's driver)."
@@ -44,6 +47,7 @@ class Device:
 
     def __init__(self, instance: _native.Instance, index: int, facts: "_native.DeviceFacts") -> None:
         self._instance = instance
+        self._handle: _native.Device | None = None
         self._queue_family, self.timestamp_bits = next(
             (index, bits)
             for index, (flags, bits) in enumerate(facts["queue_families"])
@@ -65,6 +69,8 @@ class Device:
                 max_groups=(groups_x, groups_y, groups_z),
                 shared_bytes=facts["shared_bytes"],
                 binding_bytes=min(facts["binding_bytes"], facts["allocation_bytes"]),
+                allocation_bytes=facts["allocation_bytes"],
+                max_work=_DISCRETE_WORK if self.info.kind == "discrete" else GUARANTEED.max_work,
                 dot_product=facts["dot_product"],
                 fast_dot_product=facts["fast_dot_product"],
                 unified_memory=self.info.kind in ("integrated", "software"),
@@ -76,17 +82,20 @@ class Device:
         flags = [bits for bits, _ in facts["memory_types"]]
         self.memory_types = rank_memory_types(flags, self.capabilities.unified_memory)
 
-    @cached_property
+    @property
     def handle(self) -> _native.Device:
-        """The logical device. First use it under `creation_lock`."""
-        if self.capabilities.software:
-            logging.getLogger("vkvision").warning(
-                "vkvision is using %s, a software device: results are right, but far slower than on a GPU",
-                self.info.name,
-            )
-        return _native.Device(
-            self._instance, self.info.index, self._queue_family, self.capabilities.dot_product
-        )
+        """The logical device. Another takes the place of one that was lost."""
+        with creation_lock:
+            if self._handle is None and self.capabilities.software:
+                logging.getLogger("vkvision").warning(
+                    _SLOW,
+                    self.info.name,
+                )
+            if self._handle is None or self._handle.lost:
+                self._handle = _native.Device(
+                    self._instance, self.info.index, self._queue_family, self.capabilities.dot_product
+                )
+            return self._handle
 
 
 def _version(facts: "_native.DeviceFacts") -> tuple[int, int, int]:
@@ -151,8 +160,21 @@ def current_device() -> Device:
         if wanted := os.environ.get("VKVISION_DEVICE"):
             _chosen = _find("VKVISION_DEVICE", wanted)
         else:
-            _chosen = min(all_devices(), key=lambda device: list(_KINDS.values()).index(device.info.kind))
+            _chosen = best_devices()[0]
     return _chosen
+
+
+def best_devices() -> list[Device]:
+    """Return the devices of the best kind that there is."""
+    kind = min((device.info.kind for device in all_devices()), key=list(_KINDS.values()).index)
+    return [device for device in all_devices() if device.info.kind == kind]
+
+
+def take_turn(turn: Callable[[], int]) -> None:
+    """Choose among the best devices by this process's turn, unless a choice has been made."""
+    global _chosen
+    if _chosen is None and not os.environ.get("VKVISION_DEVICE") and len(best := best_devices()) > 1:
+        _chosen = best[turn() % len(best)]
 
 
 def devices() -> list[DeviceInfo]:

@@ -4,15 +4,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vkvision.device.capabilities import Capabilities
+from vkvision.graph.footprint import Footprint, Window, runs_per_step
 from vkvision.graph.operands import Symbol
 from vkvision.graph.plan import Dispatch, Plan
 from vkvision.runtime.spec import Spec
-from vkvision.runtime.surface import copy_launch
+from vkvision.runtime.surface import CHUNK, copy_launch
 
 
 class _Run(NamedTuple):
     plan: Plan
     slots: list[int]  # the joined plan's image for each of this plan's
+
+
+def _copy(spec: Spec) -> Plan:
+    footprint = Footprint(Window(), runs_per_step(spec, CHUNK // spec.dtype.itemsize))
+    return Plan((spec, spec), (Dispatch(copy_launch(spec), (0,), (1,), footprint),), (1,))
 
 
 class Builder:
@@ -37,8 +43,7 @@ class Builder:
         for index in plan.outputs:
             if slots[index] in self.inputs:
                 spec = plan.images[index]
-                copy = Plan((spec, spec), (Dispatch(copy_launch(spec), (0,), (1,)),), (1,))
-                self._runs.append(_Run(copy, [slots[index], self._new_slot(spec)]))
+                self._runs.append(_Run(_copy(spec), [slots[index], self._new_slot(spec)]))
                 slots[index] = self._runs[-1].slots[1]
         self.added.append((len(self._runs), plan))
         self._runs.append(_Run(plan, slots))
@@ -66,10 +71,9 @@ class Builder:
         for number in reversed(kept):
             plan, slots = self._runs[number]
             first_steps[number] = len(steps)
-            for launch, reads, writes in plan.steps:
-                steps.append(
-                    Dispatch(launch, tuple(slots[i] for i in reads), tuple(slots[i] for i in writes))
-                )
+            for step in plan.steps:
+                reads, writes = (tuple(slots[i] for i in images) for images in (step.reads, step.writes))
+                steps.append(step._replace(reads=reads, writes=writes))
         inputs = tuple(slot for slot in self.inputs if slot in needed)
         return Plan(tuple(self._images), tuple(steps), tuple(outputs), inputs), first_steps
 

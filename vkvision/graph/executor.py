@@ -6,8 +6,10 @@ from itertools import zip_longest
 from typing import Any
 
 from vkvision.device.capabilities import Capabilities
+from vkvision.graph.memory_plan import intermediate_blocks
 from vkvision.graph.operands import Image, Operand, Symbol, check_targets, context_of, targets_of
 from vkvision.graph.plan import Plan
+from vkvision.graph.tiles.images import in_tiles
 from vkvision.runtime.context import Context
 from vkvision.runtime.host import new_array
 from vkvision.runtime.spec import Spec
@@ -29,7 +31,8 @@ def run(
     """Run the plan ``describe(capabilities, *specs of the sources, *arguments)``, and return its results.
 
     `describe` must be pure, because plans are cached. Results are the images in `out` if there are any,
-    else Tensors if a source is one, else arrays. In a pipeline the plan is only noted.
+    else Tensors if a source is one, else arrays. In a pipeline the plan is only noted. If there is no room
+    for all of it at once, it runs in tiles.
     """
     inputs, specs = zip(*sources, strict=True)
     targets = targets_of(out)
@@ -44,13 +47,23 @@ def run(
     if recorder:
         return recorder.add(plan, inputs, targets)
 
-    with context:
-        surfaces = place(context, plan, inputs, targets, range(len(inputs), len(plan.images)))
-        for launch, reads, writes in plan.steps:
-            context.queue.dispatch(
-                launch, [surfaces[i].binding for i in reads], [surfaces[i].binding for i in writes]
-            )
+    with context.locked():
         as_tensors = Tensor in map(type, inputs)
+        try:
+            if context.pool.limit is not None:
+                intermediate_blocks(context, plan)  # refuses before memory is taken in vain
+            surfaces = place(context, plan, inputs, targets, range(len(inputs), len(plan.images)))
+        except MemoryError:
+            surfaces = {}
+        if not surfaces:
+            return in_tiles(context, plan, inputs, targets, [as_tensors] * len(plan.outputs))
+        for launch, reads, writes, _ in plan.steps:
+            context.queue.dispatch(
+                launch,
+                [surfaces[i].binding for i in reads],
+                [surfaces[i].binding for i in writes],
+                not as_tensors,
+            )
         results = []
         for index, target in zip_longest(plan.outputs, targets):
             result, download = deliver(context, surfaces[index], plan.images[index], target, as_tensors)
@@ -71,11 +84,11 @@ def place(
     """Return surfaces for the plan's inputs, filled, and for the images `others`.
 
     `targets` are where the outputs should end up. A dense temporary stands in for a view that is not
-    aligned, and for a target in an input's memory.
+    aligned or spans more than a binding, and for a target in an input's memory.
     """
-    surfaces = {}
+    surfaces, most = {}, context.device.capabilities.binding_bytes
     for index, target in zip(plan.outputs, targets, strict=False):
-        if isinstance(target, Tensor) and target._surface.placement.writable:
+        if isinstance(target, Tensor) and target._surface.placement.writable and target._surface.span <= most:
             lease = target._surface.lease
             if not any(isinstance(image, Tensor) and image._surface.lease is lease for image in inputs):
                 surfaces[index] = target._surface
@@ -87,6 +100,7 @@ def place(
         if isinstance(image, Tensor):
             placement = image._surface.placement
             usable = placement.writable if index in plan.outputs else placement.readable
+            usable = usable and image._surface.span <= most
             surfaces[index] = image._surface if usable else context.duplicate(image._surface)
         else:
             surfaces[index] = context.upload(image, plan.images[index])

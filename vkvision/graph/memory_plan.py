@@ -1,26 +1,34 @@
-"""Which of a plan's intermediates can share memory."""
+"""Which images can share memory, and how much a plan takes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Hashable, Sequence
+from typing import TypeVar
 
 from vkvision.graph.plan import Plan
-from vkvision.runtime.spec import Spec
+from vkvision.runtime.context import Context
+from vkvision.runtime.memory import size_class
+from vkvision.runtime.surface import dense_placement
+
+_Image = TypeVar("_Image", bound=Hashable)
 
 
-def share_memory(plan: Plan, size_of: Callable[[Spec], int]) -> tuple[dict[int, int], list[int]]:
-    """Return each intermediate's block, and each block's size. A block holds one live image at a time."""
-    outside = {*plan.inputs, *plan.outputs}
-    last_step = {
-        image: number for number, step in enumerate(plan.steps) for image in (*step.reads, *step.writes)
-    }
-    block_of: dict[int, int] = {}
+def share_memory(
+    steps: Sequence[Sequence[_Image]], outside: Collection[_Image], size_of: Callable[[_Image], int]
+) -> tuple[dict[_Image, int], list[int]]:
+    """Return a block for each image that the steps use but those `outside`, and each block's size.
+
+    A block holds one live image at a time.
+    """
+    last_step = {image: number for number, images in enumerate(steps) for image in images}
+    block_of: dict[_Image, int] = {}
     sizes: list[int] = []
     free: list[int] = []
 
-    for number, step in enumerate(plan.steps):
-        for image in step.writes:
-            if image in outside or image in block_of:
+    for number, images in enumerate(steps):
+        inside = [image for image in dict.fromkeys(images) if image not in outside]
+        for image in inside:
+            if image in block_of:
                 continue
-            size = size_of(plan.images[image])
+            size = size_of(image)
             if free:
                 # The smallest that is large enough, or else the one that must grow the least.
                 block = min(free, key=lambda block: (sizes[block] < size, abs(sizes[block] - size)))
@@ -30,6 +38,22 @@ def share_memory(plan: Plan, size_of: Callable[[Spec], int]) -> tuple[dict[int, 
                 block = len(sizes)
                 sizes.append(size)
             block_of[image] = block
-        ending = {image for image in (*step.reads, *step.writes) if last_step[image] == number} - outside
-        free.extend(block_of[image] for image in sorted(ending))
+        free.extend(block_of[image] for image in inside if last_step[image] == number)
+    return block_of, sizes
+
+
+def intermediate_blocks(context: Context, plan: Plan) -> tuple[dict[int, int], list[int]]:
+    """Share memory among a plan's intermediates. Raise MemoryError if the plan can only run in tiles."""
+
+    def size_of(image: int) -> int:
+        spec = plan.images[image]
+        return dense_placement(spec, context.device.capabilities.binding_bytes).stride * spec.planes
+
+    outside = {*plan.inputs, *plan.outputs}
+    block_of, sizes = share_memory([step.reads + step.writes for step in plan.steps], outside, size_of)
+    total, limit = sum(map(size_class, [*sizes, *map(size_of, outside)])), context.pool.limit
+    if limit is not None and total > limit:
+        raise MemoryError(
+            f"{total} bytes of device memory are needed, but VKVISION_MEMORY_LIMIT allows {limit}"
+        )
     return block_of, sizes

@@ -116,6 +116,8 @@ def context_of(images: Sequence[object]) -> Context:
     for image in images:
         if isinstance(image, Tensor):
             if context is not None and image._context is not context:
+                for each in (context, image._context):
+                    each.locked()  # raises if the reason is that it was lost
                 names = [f"{c.device.info.name} ({c.device.info.index})" for c in (context, image._context)]
                 raise ValueError(f"all Tensors of a call must be on one device, got {' and '.join(names)}")
             context = image._context

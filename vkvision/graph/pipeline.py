@@ -2,11 +2,12 @@
 
 import functools
 import operator
+import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Generator, Hashable, Iterable
 from types import MethodType
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, SupportsIndex, TypeVar
 
 from vkvision.graph.operands import context_of
 from vkvision.graph.profile import Profile, measure
@@ -35,18 +36,38 @@ class Pipeline(Generic[_Arguments, _Result]):
     def __get__(self, instance: object, _owner: object = None) -> Any:
         return self if instance is None else MethodType(self, instance)
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        name = getattr(self, "__qualname__", "")
+        owner: object = sys.modules.get(self.__module__)
+        for part in name.split("."):
+            owner = getattr(owner, part, None)
+        if owner is not self:
+            return Pipeline, (self._function,)
+        # As a decorator this has taken the name that pickle would save the function by. Saving that name
+        # would do, but for cloudpickle, which sends the functions of __main__ themselves.
+        return name if operator.index(protocol) < 4 else (Pipeline, (self._named_function,))
+
+    @functools.cached_property
+    def _named_function(self) -> Callable[_Arguments, _Result]:
+        """The function, under the name of this attribute."""
+        function = self._function
+
+        def named(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+            return function(*args, **kwargs)
+
+        functools.update_wrapper(named, function, updated=()).__qualname__ += "._named_function"
+        return named
+
     def __call__(self, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
         if active_tape.get() is not None:  # inside another pipeline, this one's steps join that one's
             return self._function(*args, **kwargs)
         context, key, arrays = _identify(args, kwargs)
-        with context:
+        with context.locked():
             program = self._program(context, key, args, kwargs, arrays)
             if program.writes_to_an_alias(arrays):
                 return self._function(*args, **kwargs)
-            surfaces = program.bind(arrays, write_back=True)
-            program.recording.replay(surfaces)
             result: _Result
-            result, downloads = program.results(arrays, surfaces, write_back=True)
+            result, downloads = program.run(arrays, write_back=True)
             for download in downloads:
                 download.finish()
             context.start_work()
@@ -75,11 +96,9 @@ class Pipeline(Generic[_Arguments, _Result]):
         def start(frame: Any) -> Started:
             args = frame if type(frame) is tuple else (frame,)
             context, key, arrays = _identify(args, kwargs)
-            with context:
+            with context.locked():
                 program = self._program(context, key, args, kwargs, arrays)
-                surfaces = program.bind(arrays, write_back=False)
-                program.recording.replay(surfaces)
-                result, downloads = program.results(arrays, surfaces, write_back=False)
+                result, downloads = program.run(arrays, write_back=False)
                 for download in downloads:
                     download.start()
                 context.start_work()
@@ -100,7 +119,7 @@ class Pipeline(Generic[_Arguments, _Result]):
 
     def _measure(self, args: Any, kwargs: Any, warm_up: float) -> Profile:
         context, key, arrays = _identify(args, kwargs)
-        with context:
+        with context.locked():
             return measure(self._program(context, key, args, kwargs, arrays), arrays, warm_up)
 
     def _program(self, context: Context, key: Hashable, args: Any, kwargs: Any, arrays: list[Any]) -> Program:
@@ -132,7 +151,7 @@ def pipeline(function: Callable[_Arguments, _Result]) -> Pipeline[_Arguments, _R
     are traced: their contents may change from call to call, and they may only be passed to operators.
     Globals are read when tracing, and so never again for that signature.
 
-    The result also has the methods ``stream`` and ``profile``.
+    The result also has the methods ``stream`` and ``profile``, and can be pickled wherever the function can.
 
     Examples
     --------

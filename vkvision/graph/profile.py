@@ -59,6 +59,7 @@ def _size(spec: Spec) -> int:
 
 def measure(program: Program, arrays: list[Any], warm_up: float) -> Profile:
     """Run a program several times, changing no argument, and return the medians. Hold its context's lock."""
+    recording = program.recording(arrays)
     plan, queue = program.plan, program.context.queue
     # An idle GPU runs at a fraction of its clock.
     surfaces, until = program.bind(arrays, write_back=False), time.perf_counter() + warm_up
@@ -66,7 +67,7 @@ def measure(program: Program, arrays: list[Any], warm_up: float) -> Profile:
     while time.perf_counter() < until:
         start = time.perf_counter()
         for _ in range(replays):
-            program.recording.replay(surfaces)
+            recording.replay(surfaces)
         queue.wait_idle()
         replays = math.ceil(replays * _BURST_SECONDS / (time.perf_counter() - start))
     surfaces.clear()
@@ -78,7 +79,7 @@ def measure(program: Program, arrays: list[Any], warm_up: float) -> Profile:
         surfaces = program.bind(arrays, write_back=False)
         queue.wait_idle()
         upload = time.perf_counter() - start
-        steps = program.recording.time_steps(surfaces)
+        steps = recording.time_steps(surfaces)
         start = time.perf_counter()
         _, downloads = program.results(arrays, surfaces, write_back=False)
         for download in downloads:
@@ -93,7 +94,7 @@ def measure(program: Program, arrays: list[Any], warm_up: float) -> Profile:
     inputs = zip(plan.inputs, program.inputs(arrays), strict=True)
     uploaded = sum(_size(plan.images[slot]) for slot, image in inputs if not isinstance(image, Tensor))
     moved = [sum(_size(plan.images[image]) for image in (*step.reads, *step.writes)) for step in plan.steps]
-    inside = sum(block.size for block in program.recording.intermediates)
+    inside = sum(block.size for block in recording.intermediates)
     return Profile(
         steps=list(map(Timing, program.step_names(), seconds, moved)),
         copies=[

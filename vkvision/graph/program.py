@@ -1,7 +1,7 @@
 """A pipeline for one signature: its tape, and a recording that is kept in step with the traced values."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,18 +10,14 @@ from vkvision.graph.executor import deliver, place
 from vkvision.graph.operands import Image, check_targets, overlap
 from vkvision.graph.plan import Plan
 from vkvision.graph.recording import Recording, structure
+from vkvision.graph.tiles.images import in_tiles
 from vkvision.graph.tracing import Cell, Playback, Tape, snapshot
-from vkvision.graph.trees import leaves_of, map_leaves
+from vkvision.graph.trees import map_leaves
 from vkvision.runtime.context import Context
+from vkvision.runtime.spec import Region
 from vkvision.runtime.surface import Surface
 from vkvision.runtime.tensor import Tensor, new_tensor
 from vkvision.runtime.transfer import Download
-
-
-class _Output(NamedTuple):
-    cell: int  # negative for an argument that is written to
-    slot: int
-    is_tensor: bool
 
 
 def _contents(array: Any) -> bytes:
@@ -32,7 +28,8 @@ class Program:
     """Use it under its context's lock. `arrays` are always the arrays and Tensors of one call's arguments."""
 
     plan: Plan
-    recording: Recording
+    _tensors: list[int]  # the sources that are Tensors and are used as images...
+    _regions: list[Region]  # ...and their valid regions
 
     def __init__(
         self, context: Context, function: Callable[..., Any], args: Any, kwargs: Any, arrays: list[Any]
@@ -42,10 +39,15 @@ class Program:
         playback, self._tape.playback = self._tape.playback, None  # it holds the first call's arrays
         assert playback
         self._shapes = {cell: symbol.spec[:3] for cell, symbol in playback.symbols.items()}
-        self._structure: object = None
-        self._resident: dict[int, Tensor] = {}
         self._contents = {source: _contents(arrays[source]) for source in self._tape.calls_by_value}
+        self._recording: Recording | None = None
+        self._resident: dict[int, Tensor] = {}  # constant images, by source
         self._adopt(playback, arrays)
+        context.holders.add(self)
+
+    def release(self) -> None:
+        """Give up the recording and its memory. The next call makes another."""
+        self._recording, self._resident = None, {}
 
     def refresh(self, arrays: list[Any]) -> bool:
         """Follow the values and valid regions of new arguments. False: shapes changed too, so trace again."""
@@ -54,22 +56,77 @@ class Program:
             if (contents := _contents(arrays[source])) != known:
                 changed[source] = contents
         moved = self._regions != [arrays[source]._spec.valid for source in self._tensors]
-        if moved or (changed and not self._patch(changed, arrays)):
-            playback = Playback(self.context.device.capabilities, [*arrays, *self._tape.constants])
-            for call in self._tape.calls:
-                known_cells = len(playback.symbols)
-                playback.play(call)
-                if any(
-                    playback.symbols[cell].spec[:3] != self._shapes[cell]
-                    for cell in list(playback.symbols)[known_cells:]
-                ):
+        if moved or changed:
+            try:
+                self._plan_is_current = False
+                if (moved or not self._patch(changed, arrays)) and not self._play(arrays):
                     return False
-            self._adopt(playback, arrays)
-        self._contents.update(changed)
+                self._contents.update(changed)
+            except BaseException:  # the recording may have some of the new values
+                self._plan_is_current = False
+                self.release()
+                raise
+        return True
+
+    def run(self, arrays: list[Any], write_back: bool) -> tuple[Any, list[Download]]:
+        """Return what the function returns, and the downloads that must finish before its arrays are read.
+
+        Without `write_back` the arguments are neither changed nor returned: copies take their places.
+        """
+        try:
+            recording = self.recording(arrays)
+            surfaces = self.bind(arrays, write_back)
+        except MemoryError:
+            recording = None
+        if recording:
+            recording.replay(surfaces, self._paced)
+            return self.results(arrays, surfaces, write_back)
+
+        self.release()
+        if not self._plan_is_current:
+            self._play(arrays)
+        kinds = [output.is_tensor for output in self._outputs]
+        images = in_tiles(
+            self.context, self.plan, self.inputs(arrays), self._targets(arrays, write_back), kinds
+        )
+        by_cell = {output.cell: image for output, image in zip(self._outputs, images, strict=True)}
+        return self._assemble(arrays, by_cell, write_back), []
+
+    def recording(self, arrays: list[Any]) -> Recording:
+        """Return the recording, making it if need be. Raise MemoryError if the plan can only run in tiles."""
+        if self._recording:
+            return self._recording
+        if not self._plan_is_current:
+            self._play(arrays)
+        recording, resident = Recording(self.context, self.plan), {}
+        for slot, source, image in zip(
+            self.plan.inputs, self._input_sources, self.inputs(arrays), strict=True
+        ):
+            if source >= len(arrays) and not isinstance(image, Tensor):
+                resident[source] = new_tensor(
+                    self.context, self.context.upload(image, self.plan.images[slot])
+                )
+        self._recording, self._resident = recording, resident
+        return recording
+
+    def _play(self, arrays: list[Any]) -> bool:
+        """Describe every call again. False if a result's shape changes."""
+        playback = Playback(self.context.device.capabilities, [*arrays, *self._tape.constants])
+        for call in self._tape.calls:
+            known_cells = len(playback.symbols)
+            playback.play(call)
+            if any(
+                playback.symbols[cell].spec[:3] != self._shapes[cell]
+                for cell in list(playback.symbols)[known_cells:]
+            ):
+                return False
+        self._adopt(playback, arrays)
         return True
 
     def _patch(self, changed: dict[int, bytes], arrays: list[Any]) -> bool:
         """Describe only the calls that take changed values. False if more than their steps' values differ."""
+        if not (recording := self._recording):
+            return False
         values = {}
         for number in {number for source in changed for number in self._tape.calls_by_value[source]}:
             images, old_plans = self._played[number]
@@ -86,37 +143,22 @@ class Program:
                     values.update(
                         {self._first_steps[run] + i: step.launch.values for i, step in enumerate(plan.steps)}
                     )
-        self.recording.set_values(values)
+        recording.set_values(values)
         return True
 
     def _adopt(self, playback: Playback, arrays: list[Any]) -> None:
-        returned = [leaf.index for leaf in leaves_of(self._tape.result) if isinstance(leaf, Cell)]
-        cells = [
-            cell
-            for cell in dict.fromkeys([*returned, *range(~0, ~len(arrays), -1)])
-            if playback.is_written(cell)
-        ]
-        outputs = [
-            _Output(cell, playback.symbols[cell].slot, playback.symbols[cell].is_tensor) for cell in cells
-        ]
-        plan, first_steps = playback.builder.finish([output.slot for output in outputs])
-        input_sources = [playback.source_of_slot[slot] for slot in plan.inputs]
-
-        for slot, source in zip(plan.inputs, input_sources, strict=True):
-            if source >= len(arrays) and source not in self._resident:
-                constant = playback.sources[source]  # a snapshot, and so dense if it is a Tensor
-                if not isinstance(constant, Tensor):
-                    constant = new_tensor(self.context, self.context.upload(constant, plan.images[slot]))
-                self._resident[source] = constant
-        if (new_structure := structure(plan)) == self._structure:
-            self.recording.set_values({number: step.launch.values for number, step in enumerate(plan.steps)})
+        plan, outputs, input_sources, first_steps = playback.join(self._tape.result, len(arrays))
+        if self._recording and structure(plan) == structure(self.plan):
+            self._recording.set_values({number: step.launch.values for number, step in enumerate(plan.steps)})
         else:
-            self.recording, self._structure = Recording(self.context, plan), new_structure
+            self.release()
 
         self.plan, self._first_steps = plan, first_steps
+        self._plan_is_current = True  # `_patch` gives new values to the recording alone
         self._outputs, self._played = outputs, playback.played
         self._input_sources = input_sources
         self._written = [output for output in outputs if output.cell < 0]
+        self._paced = not all(output.is_tensor for output in outputs)
         self._tensors = [
             ~cell
             for cell in playback.symbols
@@ -145,27 +187,21 @@ class Program:
     def inputs(self, arrays: list[Any]) -> list[Image]:
         """Return the plan's inputs."""
         return [
-            arrays[source] if source < len(arrays) else self._resident[source]
+            arrays[source]
+            if source < len(arrays)
+            else self._resident.get(source, self._tape.constants[source - len(arrays)])
             for source in self._input_sources
         ]
 
     def bind(self, arrays: list[Any], write_back: bool) -> dict[int, Surface]:
         """Return surfaces for the plan's inputs, filled, and for its outputs."""
-        targets: Sequence[Image | None] = ()
-        if write_back and self._written:
-            check_targets(
-                [arrays[~o.cell] for o in self._written], [self.plan.images[o.slot] for o in self._written]
-            )
-            targets = [arrays[~output.cell] if output.cell < 0 else None for output in self._outputs]
+        targets = self._targets(arrays, write_back)
         return place(self.context, self.plan, self.inputs(arrays), targets, self.plan.outputs)
 
     def results(
         self, arrays: list[Any], surfaces: dict[int, Surface], write_back: bool
     ) -> tuple[Any, list[Download]]:
-        """Return what the function returns, and the downloads that must finish before its arrays are read.
-
-        Without `write_back` the arguments are neither changed nor returned: copies take their places.
-        """
+        """Return what `run` does, once the recording has been replayed on these surfaces."""
         images, downloads = {}, []
         for cell, slot, is_tensor in self._outputs:
             target = arrays[~cell] if write_back and cell < 0 else None
@@ -174,6 +210,18 @@ class Program:
             )
             if download:
                 downloads.append(download)
+        return self._assemble(arrays, images, write_back), downloads
+
+    def _targets(self, arrays: list[Any], write_back: bool) -> Sequence[Image | None]:
+        if not (write_back and self._written):
+            return ()
+        check_targets(
+            [arrays[~o.cell] for o in self._written], [self.plan.images[o.slot] for o in self._written]
+        )
+        return [arrays[~output.cell] if output.cell < 0 else None for output in self._outputs]
+
+    def _assemble(self, arrays: list[Any], images: dict[int, Image], write_back: bool) -> Any:
+        """Return the function's result, given the outputs by cell."""
 
         def result_of(leaf: Any) -> Any:
             if type(leaf) is not Cell:
@@ -182,4 +230,4 @@ class Program:
                 return images[leaf.index]
             return arrays[~leaf.index] if write_back else snapshot(arrays[~leaf.index])
 
-        return map_leaves(result_of, self._tape.result), downloads
+        return map_leaves(result_of, self._tape.result)

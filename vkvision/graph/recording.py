@@ -1,24 +1,26 @@
 """A plan with memory for its intermediates, recorded once and replayed many times."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from vkvision.graph.memory_plan import share_memory
+from vkvision.graph.memory_plan import intermediate_blocks
 from vkvision.graph.plan import Plan
 from vkvision.kernels.library import pipeline_for
 from vkvision.native import _native
 from vkvision.runtime.barriers import Barriers
 from vkvision.runtime.context import Context
+from vkvision.runtime.grid import Part, split_grid
 from vkvision.runtime.memory import Block
-from vkvision.runtime.queue import UNIFORM_BYTES, split_groups
+from vkvision.runtime.queue import UNIFORM_BYTES
 from vkvision.runtime.surface import Surface, dense_placement
 
 
 def structure(plan: Plan) -> Hashable:
     """Return all of a plan that a recording depends on: not its values, and not its valid regions."""
     steps = tuple(
-        (*launch[:2], launch.value_offsets, len(launch.values), *images) for launch, *images in plan.steps
+        (*launch[:2], launch.value_offsets, len(launch.values), reads, writes)
+        for launch, reads, writes, _ in plan.steps
     )
     return steps, tuple(spec[:-1] for spec in plan.images), plan.inputs, plan.outputs
 
@@ -31,14 +33,41 @@ class _Command(NamedTuple):
     pipeline: _native.Pipeline
     images: tuple[int, ...]
     uniforms: list[tuple[_native.Buffer, int, int]]
-    origin: bytes
-    groups: tuple[int, int, int]
+    part: Part
+
+    @property
+    def work(self) -> int:
+        return self.part.work
 
     def record(self, sequence: _native.Sequence, surfaces: Mapping[int, Surface]) -> None:
         if self.after_barrier:
             Barriers.record(sequence)
         bindings = [surfaces[image].binding for image in self.images]
-        sequence.dispatch(self.pipeline, bindings, self.uniforms, self.origin, self.groups)
+        sequence.dispatch(self.pipeline, bindings, self.uniforms, self.part.origin, self.part.groups)
+
+
+class _Nest(NamedTuple):
+    """Commands that are recorded already."""
+
+    sequence: _native.Sequence
+    work: int
+
+    def record(self, sequence: _native.Sequence, _surfaces: Mapping[int, Surface]) -> None:
+        sequence.execute(self.sequence)
+
+
+class _Stamp(NamedTuple):
+    """A reading of the device's clock."""
+
+    pool: _native.Timestamps
+    number: int
+    work: int = 0
+
+    def record(self, sequence: _native.Sequence, _surfaces: Mapping[int, Surface]) -> None:
+        sequence.timestamp(self.pool, self.number)
+
+
+_Part = _Command | _Nest | _Stamp
 
 
 class Recording:
@@ -51,9 +80,8 @@ class Recording:
 
     def __init__(self, context: Context, plan: Plan) -> None:
         self._context, self._plan = context, plan
-        capabilities = context.device.capabilities
-        most = capabilities.binding_bytes
-        block_of, sizes = share_memory(plan, lambda spec: dense_placement(spec, most).stride * spec.planes)
+        most = context.device.capabilities.binding_bytes
+        block_of, sizes = intermediate_blocks(context, plan)
         leases = [context.pool.lease(size) for size in sizes]
         self.intermediates = [lease.block for lease in leases]
         self._surfaces = {
@@ -71,12 +99,12 @@ class Recording:
         cuts = [index for index, command in enumerate(self._commands) if command.after_barrier]
         self._head = self._accesses(self._commands[: cuts[0]] if cuts else self._commands)
         self._tail = self._accesses(self._commands[cuts[-1] :]) if cuts else None
-        self._parts: list[_Command | _native.Sequence] = []
+        self._parts: list[_Part] = []
         for inner, group in groupby(
             self._commands, lambda command: set(command.images) <= self._surfaces.keys()
         ):
             commands = list(group)
-            self._parts += [self._nest(commands)] if inner else commands
+            self._parts += self._nests(commands) if inner else commands
 
     def _make_commands(self) -> list[_Command]:
         device, values, barriers = self._context.device, self._values.block, Barriers()
@@ -88,16 +116,15 @@ class Recording:
             return [stand_ins.setdefault(owner, Block(values.buffer, 0, 0)) for owner in owners]
 
         commands = []
-        for number, (launch, reads, writes) in enumerate(self._plan.steps):
+        for number, (launch, reads, writes, _) in enumerate(self._plan.steps):
             barrier = barriers.needed_before(blocks(reads), blocks(writes))
-            pipeline, start = pipeline_for(device, launch.variant), values.offset + self._offsets[number]
+            pipeline = pipeline_for(device, self._context.handle, launch.variant)
+            start = values.offset + self._offsets[number]
             uniforms = [(values.buffer, start + offset, UNIFORM_BYTES) for offset in launch.value_offsets]
-            for part, (origin, groups) in enumerate(
-                split_groups(launch.groups, device.capabilities.max_groups)
-            ):
+            for index, part in enumerate(split_grid(launch.grid, device.capabilities)):
                 # Parts write different pixels, but validation layers only see that they share a binding.
                 commands.append(
-                    _Command(number, barrier or part > 0, pipeline, reads + writes, uniforms, origin, groups)
+                    _Command(number, barrier or index > 0, pipeline, reads + writes, uniforms, part)
                 )
         return commands
 
@@ -107,11 +134,21 @@ class Recording:
         reads = {image for step in steps for image in step.reads}
         return reads, {image for step in steps for image in step.writes}
 
-    def _nest(self, commands: list[_Command]) -> _native.Sequence:
-        sequence = _native.Sequence(self._context.device.handle, len(commands), True)
+    def _nests(self, commands: Iterable[_Command]) -> Iterator[_Nest]:
+        """Record the commands, in sequences that each fit in a submission."""
+        groups: list[list[_Command]] = []
+        room = 0
         for command in commands:
-            command.record(sequence, self._surfaces)
-        return sequence
+            if command.work > room:
+                groups.append([])
+                room = self._context.device.capabilities.max_work
+            groups[-1].append(command)
+            room -= command.work
+        for group in groups:
+            sequence = _native.Sequence(self._context.handle, len(group), True)
+            for command in group:
+                command.record(sequence, self._surfaces)
+            yield _Nest(sequence, sum(command.work for command in group))
 
     def set_values(self, values: Mapping[int, bytes]) -> None:
         """Give steps new values, of the same size, for the replays that follow."""
@@ -122,32 +159,20 @@ class Recording:
                 sequence.update(block.buffer, block.offset + self._offsets[number], data)
                 self._current[number] = data
 
-    def replay(self, outside: dict[int, Surface]) -> None:
+    def replay(self, outside: dict[int, Surface], paced: bool = False) -> None:
         """Queue the plan, given a surface for each of its inputs and outputs."""
-        queue = self._context.queue
-        surfaces = self._surfaces | outside
-        queue.prepare(*self._blocks(self._head, surfaces))
-        for part in self._parts:
-            if isinstance(part, _Command):
-                part.record(queue.sequence_with_room(), surfaces)
-            else:
-                queue.sequence_with_room().execute(part)
-        self._finish(outside, surfaces)
+        self._queue(self._parts, outside, paced)
 
     def time_steps(self, outside: dict[int, Surface]) -> list[float]:
         """Run the plan one step at a time, and return the seconds that the device took for each."""
         device, queue = self._context.device, self._context.queue
         if not device.timestamp_bits:
             raise _native.DeviceError(f"{device.info.name} has no clock to time steps with")
-        stamps = _native.Timestamps(device.handle, len(self._commands) + 1)
-        surfaces = self._surfaces | outside
-        queue.prepare(*self._blocks(self._head, surfaces))
-        queue.sequence_with_room().timestamp(stamps, 0)
+        stamps = _native.Timestamps(self._context.handle, len(self._commands) + 1)
+        parts: list[_Part] = [_Stamp(stamps, 0)]
         for index, command in enumerate(self._commands):
-            sequence = queue.sequence_with_room()
-            command._replace(after_barrier=True).record(sequence, surfaces)
-            sequence.timestamp(stamps, index + 1)
-        self._finish(outside, surfaces)
+            parts += [command._replace(after_barrier=True), _Stamp(stamps, index + 1)]
+        self._queue(parts, outside, paced=False)
         queue.wait_idle()
 
         ticks, seconds = stamps.read(), [0.0] * len(self._plan.steps)
@@ -162,10 +187,17 @@ class Recording:
         reads = [self._values.block, *[surfaces[image].lease.block for image in images[0]]]
         return reads, [surfaces[image].lease.block for image in images[1]]
 
-    def _finish(self, outside: dict[int, Surface], surfaces: Mapping[int, Surface]) -> None:
-        queue = self._context.queue
-        if self._tail:
-            queue.barriers.note_recorded(*self._blocks(self._tail, surfaces))
-        queue.note_use(
-            [self._values.block, *self.intermediates, *[each.lease.block for each in outside.values()]]
-        )
+    def _queue(self, parts: list[_Part], outside: dict[int, Surface], paced: bool) -> None:
+        queue, surfaces = self._context.queue, self._surfaces | outside
+        blocks = [self._values.block, *self.intermediates, *[each.lease.block for each in outside.values()]]
+        try:
+            queue.prepare(*self._blocks(self._head, surfaces))
+            for part in parts:
+                part.record(queue.sequence_with_room(part.work, paced), surfaces)
+            if self._tail:
+                queue.barriers.note_recorded(*self._blocks(self._tail, surfaces))
+            queue.note_use(blocks)
+        except BaseException:  # what was recorded will still run, after the blocks have gone back to the pool
+            queue.barriers.note_unknown(blocks)
+            queue.note_use(blocks)
+            raise

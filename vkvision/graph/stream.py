@@ -17,7 +17,7 @@ class Started(NamedTuple):
 
     def finish(self) -> Any:
         """Return the result, once its arrays are filled."""
-        with self.context:
+        with self.context.locked():
             for download in self.downloads:
                 download.finish()
         return self.result

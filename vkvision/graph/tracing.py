@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
-from vkvision.device.capabilities import Capabilities
+from vkvision.device.capabilities import GUARANTEED, Capabilities
 from vkvision.graph.builder import Builder
 from vkvision.graph.operands import Symbol, operand
 from vkvision.graph.plan import Plan
@@ -51,8 +51,8 @@ def traceable(
 def snapshot(leaf: Any) -> Any:
     """Return an array or a Tensor with the contents that this has now. Anything else is returned as it is."""
     if isinstance(leaf, Tensor):
-        with leaf._context:
-            copy = new_tensor(leaf._context, leaf._context.duplicate(leaf._surface))
+        with leaf._context.locked():
+            copy = new_tensor(leaf._context, leaf._context.duplicate(leaf._surface, bindable=False))
         copy._spec = leaf._spec
         return copy
     return np.array(leaf, subok=True) if is_array(leaf) else leaf
@@ -95,6 +95,23 @@ class Played(NamedTuple):
     plans: list[tuple[int, Plan]]
 
 
+class Output(NamedTuple):
+    """An image that a pipeline returns or writes to."""
+
+    cell: int  # negative for an argument that is written to
+    slot: int
+    is_tensor: bool
+
+
+class Joined(NamedTuple):
+    """The plan of a whole tape."""
+
+    plan: Plan
+    outputs: list[Output]  # in the order of the plan's
+    sources: list[int]  # the source that each of the plan's inputs is
+    first_steps: dict[int, int]  # as from Builder.finish
+
+
 class Playback:
     """One pass over a tape's calls, with given sources."""
 
@@ -131,6 +148,17 @@ class Playback:
         """Tell whether a cell holds what an operator made, and not (or no longer) a source."""
         return cell in self.symbols and self.symbols[cell].slot not in self.source_of_slot
 
+    def join(self, result: Any, arguments: int) -> Joined:
+        """Return the plan of the Cells in `result`, and of what is written to the first few sources."""
+        returned = [leaf.index for leaf in leaves_of(result) if isinstance(leaf, Cell)]
+        outputs = [
+            Output(cell, self.symbols[cell].slot, self.symbols[cell].is_tensor)
+            for cell in dict.fromkeys([*returned, *range(~0, ~arguments, -1)])
+            if self.is_written(cell)
+        ]
+        plan, first_steps = self.builder.finish([output.slot for output in outputs])
+        return Joined(plan, outputs, [self.source_of_slot[slot] for slot in plan.inputs], first_steps)
+
     def _add_source(self, cell: int) -> Symbol:
         source = self.sources[~cell]
         spec = operand("image", source, COPYABLE_TYPES).spec
@@ -141,17 +169,21 @@ class Playback:
 
 
 class Tape:
-    """The calls that a function made to operators, given arguments that hold these `arrays`."""
+    """The calls that a function made to operators, given arguments that hold these `arrays`.
+
+    Without a context, they are described for any device.
+    """
 
     def __init__(
-        self, context: Context, function: Callable[..., Any], args: Any, kwargs: Any, arrays: list[Any]
+        self, context: Context | None, function: Callable[..., Any], args: Any, kwargs: Any, arrays: list[Any]
     ) -> None:
         self.calls: list[Call] = []
         self.constants: list[Any] = []
         self.calls_by_value: dict[
             int, list[int]
         ] = {}  # for each source that is a value, the calls that take it
-        self.playback: Playback | None = Playback(context.device.capabilities, list(arrays))
+        capabilities = context.device.capabilities if context else GUARANTEED
+        self.playback: Playback | None = Playback(capabilities, list(arrays))
         self._context, self._arrays = context, len(arrays)
 
         count = iter(range(len(arrays)))
@@ -208,6 +240,7 @@ class Tape:
     def _constant(self, image: Any) -> Cell:
         assert self.playback
         if isinstance(image, Tensor) and image._context is not self._context:
+            image._context.locked()  # raises if the reason is that its device was lost
             raise ValueError(f"all Tensors of a pipeline must be on one device, but {image} is on another")
         self.constants.append(snapshot(image if is_array(image) else np.asarray(image)))
         self.playback.sources.append(self.constants[-1])

@@ -23,7 +23,7 @@ class Variant(NamedTuple):
 class Kernel:
     """A shader built for one device. `name` and `spirv` are public."""
 
-    def __init__(self, device: Device, variant: Variant) -> None:
+    def __init__(self, device: Device, handle: _native.Device, variant: Variant) -> None:
         width, height = variant.workgroup
         if width * height > device.capabilities.max_invocations:
             raise ValueError(
@@ -32,7 +32,7 @@ class Kernel:
         self.name = variant.name
         self.spirv = build_spirv(find_shader(variant.name), dict(variant.options), variant.supplied)
         with creation_lock:
-            self._pipeline = _native.Pipeline(device.handle, self.spirv, variant.workgroup)
+            self._pipeline = _native.Pipeline(handle, self.spirv, variant.workgroup)
 
 
 class KernelLibrary:
@@ -67,7 +67,8 @@ class KernelLibrary:
         An object with the shader's ``name`` and its ``spirv``; the same one for the same request.
         """
         refuse_after_fork()
-        return _kernel(current_device(), Variant(find_shader(name).stem, parse_options(build_options)))
+        device = current_device()
+        return _kernel(device, device.handle, Variant(find_shader(name).stem, parse_options(build_options)))
 
 
 KernelLibrary._instance = object.__new__(KernelLibrary)
@@ -76,6 +77,16 @@ KernelLibrary._instance = object.__new__(KernelLibrary)
 _kernel = lru_cache(maxsize=_MAX_KERNELS)(Kernel)
 
 
-def pipeline_for(device: Device, variant: Variant) -> _native.Pipeline:
+def pipeline_for(device: Device, handle: _native.Device, variant: Variant) -> _native.Pipeline:
     """Do as `create_kernel` does, for a request already in its final form: every dispatch comes here."""
-    return _kernel(device, variant)._pipeline
+    return _kernel(device, handle, variant)._pipeline
+
+
+def kernel_count() -> int:
+    """Return how many pipelines are kept."""
+    return _kernel.cache_info().currsize
+
+
+def forget_kernels() -> None:
+    """Drop the pipelines, which would keep a lost device open."""
+    _kernel.cache_clear()

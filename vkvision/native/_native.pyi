@@ -28,6 +28,8 @@ class Instance:
 
 class Device:
     def __init__(self, instance: Instance, index: int, queue_family: int, dot_product: bool, /) -> None: ...
+    @property
+    def lost(self) -> bool: ...  # once any call has said so
 
 class Buffer:
     def __init__(self, device: Device, size: int, memory_types: _Items[int], mapped: bool, /) -> None: ...

@@ -12,8 +12,13 @@ vk::DispatchLoaderDynamic api;
 void check(VkResult result, const char* doing) {
     if (result >= VK_SUCCESS) return;
     std::string message = std::string("Vulkan failed while ") + doing + ": " + vk::to_string(vk::Result(result));
-    if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY || result == VK_ERROR_OUT_OF_HOST_MEMORY) throw OutOfMemory(message);
-    throw DeviceError(message);
+    switch (result) {
+        case VK_ERROR_OUT_OF_DEVICE_MEMORY:
+        case VK_ERROR_OUT_OF_HOST_MEMORY:
+        case VK_ERROR_MEMORY_MAP_FAILED:
+        case VK_ERROR_TOO_MANY_OBJECTS: throw OutOfMemory(message);
+        default: throw DeviceError(message);
+    }
 }
 
 bool offers(const std::vector<vk::ExtensionProperties>& extensions, const char* name) {

@@ -39,6 +39,11 @@ Device::~Device() {
     if (instance->owned()) destroy();
 }
 
+void Device::check(VkResult result, const char* doing) {
+    if (result == VK_ERROR_DEVICE_LOST) lost = true;
+    vkvision::check(result, doing);
+}
+
 void Device::destroy() {
     handle.destroyPipelineLayout(pipeline_layout, nullptr, api);
     handle.destroyDescriptorSetLayout(set_layout, nullptr, api);
@@ -46,13 +51,12 @@ void Device::destroy() {
 }
 
 Buffer::Buffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types, bool map)
-    : device(device), size(size), memory(*device->instance, device->handle), handle(*device->instance, device->handle) {
+    : device(device), size(size), memory(*device), handle(*device) {
     using Usage = vk::BufferUsageFlagBits;
     auto usage = Usage::eStorageBuffer | Usage::eUniformBuffer | Usage::eTransferSrc | Usage::eTransferDst;
-    vk::Buffer buffer = device->handle.createBuffer({{}, size, usage}, nullptr, api);
-    handle.handle = buffer;
+    handle.make(vk::BufferCreateInfo({}, size, usage), "creating a buffer");
 
-    auto needs = device->handle.getBufferMemoryRequirements(buffer, api);
+    auto needs = device->handle.getBufferMemoryRequirements(handle.handle, api);
     auto properties = device->physical.getMemoryProperties(api);
     VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
     for (uint32_t type : memory_types) {
@@ -61,14 +65,15 @@ Buffer::Buffer(std::shared_ptr<Device> device, size_t size, const std::vector<ui
         VkMemoryAllocateInfo info = vk::MemoryAllocateInfo(needs.size, type);
         VkDeviceMemory allocated;
         result = api.vkAllocateMemory(device->handle, &info, nullptr, &allocated);
+        if (result == VK_ERROR_DEVICE_LOST) break;
         if (result != VK_SUCCESS) continue;
         memory.handle = allocated;
         coherent = bool(properties.memoryTypes[type].propertyFlags & vk::MemoryPropertyFlagBits::eHostCoherent);
         break;
     }
-    check(result, "allocating memory");
-    check(api.vkBindBufferMemory(device->handle, handle, memory, 0), "binding memory");
-    if (map) check(api.vkMapMemory(device->handle, memory, 0, VK_WHOLE_SIZE, 0, &mapped), "mapping memory");
+    device->check(result, "allocating memory");
+    device->check(api.vkBindBufferMemory(device->handle, handle, memory, 0), "binding memory");
+    if (map) device->check(api.vkMapMemory(device->handle, memory, 0, VK_WHOLE_SIZE, 0, &mapped), "mapping memory");
 }
 
 char* Buffer::host_range(size_t offset, size_t bytes) const {
@@ -79,32 +84,33 @@ char* Buffer::host_range(size_t offset, size_t bytes) const {
 void Buffer::invalidate() const {
     if (coherent) return;
     VkMappedMemoryRange all{VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE, nullptr, memory, 0, VK_WHOLE_SIZE};
-    check(api.vkInvalidateMappedMemoryRanges(device->handle, 1, &all), "reading memory");
+    device->check(api.vkInvalidateMappedMemoryRanges(device->handle, 1, &all), "reading memory");
 }
 
 Pipeline::Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup)
-    : device(device), handle(*device->instance, device->handle) {
+    : device(device), handle(*device) {
     std::vector<uint32_t> words(spirv.size() / 4);
     std::memcpy(words.data(), spirv.data(), 4 * words.size());
-    VKVISION_CHILD(ShaderModule) shader(*device->instance, device->handle);
-    shader.handle = device->handle.createShaderModule({{}, words}, nullptr, api);
+    VKVISION_CHILD(ShaderModule) shader(*device);
+    shader.make(vk::ShaderModuleCreateInfo({}, words), "loading a shader");
 
     vk::SpecializationMapEntry entries[] = {{0, 0, 4}, {1, 4, 4}};
     vk::SpecializationInfo constants(2, entries, sizeof workgroup, workgroup.data());
     vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, shader.handle, "main", &constants);
-    handle.handle = device->handle.createComputePipeline({}, {{}, stage, device->pipeline_layout}, nullptr, api).value;
+    VkComputePipelineCreateInfo info = vk::ComputePipelineCreateInfo({}, stage, device->pipeline_layout);
+    device->check(api.vkCreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &info, nullptr, &handle.handle),
+                  "building a shader");
 }
 
-Timestamps::Timestamps(std::shared_ptr<Device> device, uint32_t count)
-    : device(device), count(count), handle(*device->instance, device->handle) {
-    handle.handle = device->handle.createQueryPool({{}, vk::QueryType::eTimestamp, count}, nullptr, api);
+Timestamps::Timestamps(std::shared_ptr<Device> device, uint32_t count) : device(device), count(count), handle(*device) {
+    handle.make(vk::QueryPoolCreateInfo({}, vk::QueryType::eTimestamp, count), "creating timestamps");
 }
 
 std::vector<uint64_t> Timestamps::read() const {
     std::vector<uint64_t> ticks(count);
     VkResult result =
         api.vkGetQueryPoolResults(device->handle, handle, 0, count, 8 * count, ticks.data(), 8, VK_QUERY_RESULT_64_BIT);
-    check(result, "reading timestamps");
+    device->check(result, "reading timestamps");
     if (result == VK_NOT_READY) throw std::logic_error("a timestamp has not been written yet");
     return ticks;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <string_view>
 
 #include "api.hpp"
@@ -11,29 +12,13 @@ namespace vkvision {
 // Every pipeline has this one layout, within what Vulkan guarantees: storage buffers first, then uniforms.
 constexpr uint32_t STORAGE_BINDINGS = 4, UNIFORM_BINDINGS = 4, PUSH_CONSTANT_BYTES = 128;
 
-// Owns one child of a device, and destroys it through the member `destroy` of the entry point table.
-template <class Handle, auto destroy>
-class Child {
-public:
-    Child(const Instance& instance, VkDevice device) : instance(instance), device(device) {}
-    Child(const Child&) = delete;
-    ~Child() {
-        if (handle && instance.owned()) (api.*destroy)(device, handle, nullptr);
-    }
-    operator Handle() const { return handle; }
-
-    Handle handle = VK_NULL_HANDLE;
-
-private:
-    const Instance& instance;
-    VkDevice device;
-};
-#define VKVISION_CHILD(Type) Child<Vk##Type, &vk::DispatchLoaderDynamic::vkDestroy##Type>
-
 struct Device {
     Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family, bool dot_product);
     Device(const Device&) = delete;
     ~Device();
+
+    // Every result of a call on this device comes here, so that its loss is never missed.
+    void check(VkResult result, const char* doing);
 
     std::shared_ptr<Instance> instance;
     vk::PhysicalDevice physical;
@@ -42,10 +27,38 @@ struct Device {
     vk::Queue queue;
     vk::DescriptorSetLayout set_layout;
     vk::PipelineLayout pipeline_layout;
+    std::atomic<bool> lost{false};
 
 private:
     void destroy();
 };
+
+// Owns one child of a device, which it makes and destroys through these members of the entry point table.
+template <class Handle, auto create, auto destroy>
+class Child {
+public:
+    explicit Child(Device& device) : device(device) {}
+    Child(const Child&) = delete;
+    ~Child() {
+        if (handle && device.instance->owned()) (api.*destroy)(device.handle, handle, nullptr);
+    }
+    operator Handle() const { return handle; }
+
+    template <class Info>
+    void make(const Info& info, const char* doing) {
+        Handle made;
+        const typename Info::NativeType& native = info;
+        device.check((api.*create)(device.handle, &native, nullptr, &made), doing);
+        handle = made;
+    }
+
+    Handle handle = VK_NULL_HANDLE;
+
+private:
+    Device& device;
+};
+#define VKVISION_CHILD(Type) \
+    Child<Vk##Type, &vk::DispatchLoaderDynamic::vkCreate##Type, &vk::DispatchLoaderDynamic::vkDestroy##Type>
 
 struct Buffer {
     // Takes the first of `memory_types` that suits a buffer and has room; with `map`, maps it for good.
@@ -56,7 +69,7 @@ struct Buffer {
 
     std::shared_ptr<Device> device;
     size_t size;
-    Child<VkDeviceMemory, &vk::DispatchLoaderDynamic::vkFreeMemory> memory;
+    Child<VkDeviceMemory, nullptr, &vk::DispatchLoaderDynamic::vkFreeMemory> memory;
     VKVISION_CHILD(Buffer) handle;
     void* mapped = nullptr;
     bool coherent = false;
@@ -66,7 +79,7 @@ struct Pipeline {
     Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup);
 
     std::shared_ptr<Device> device;
-    VKVISION_CHILD(Pipeline) handle;
+    Child<VkPipeline, nullptr, &vk::DispatchLoaderDynamic::vkDestroyPipeline> handle;
 };
 
 struct Timestamps {

@@ -106,7 +106,9 @@ NB_MODULE(_native, m) {
         return all;
     });
 
-    nb::class_<Device>(m, "Device").def(nb::init<std::shared_ptr<Instance>, size_t, uint32_t, bool>());
+    nb::class_<Device>(m, "Device")
+        .def(nb::init<std::shared_ptr<Instance>, size_t, uint32_t, bool>())
+        .def_prop_ro("lost", [](const Device& device) { return device.lost.load(); });
 
     nb::class_<Buffer>(m, "Buffer")
         .def(nb::init<std::shared_ptr<Device>, size_t, const std::vector<uint32_t>&, bool>())

@@ -22,8 +22,6 @@ VkResult noted(VkResult result) {
     return result;
 }
 
-void check_kompute(const char* doing) { check(std::exchange(outcome, VK_SUCCESS), doing); }
-
 void fill_kompute_table() {
     auto& table = VULKAN_HPP_DEFAULT_DISPATCHER = api;
     table.vkCreateFence = [](VkDevice, const VkFenceCreateInfo*, const VkAllocationCallbacks*, VkFence* fence) {
@@ -50,6 +48,10 @@ void fill_kompute_table() {
         VkCommandBufferBeginInfo nested{info->sType, nullptr, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT, &nothing};
         return api.vkBeginCommandBuffer(buffer, for_nesting ? &nested : info);
     };
+    table.vkEndCommandBuffer = [](VkCommandBuffer buffer) {
+        noted(api.vkEndCommandBuffer(buffer));
+        return VK_SUCCESS;  // or Kompute would go on recording into it
+    };
     table.vkFreeCommandBuffers = [](VkDevice, VkCommandPool, uint32_t, const VkCommandBuffer*) {};  // the pool does
     table.vkQueueSubmit = [](VkQueue queue, uint32_t count, const VkSubmitInfo* submits, VkFence fence) {
         return noted(api.vkQueueSubmit(queue, count, submits, fence));
@@ -75,17 +77,14 @@ constexpr std::chrono::microseconds POLLING_TIME(200);
 }  // namespace
 
 Sequence::Sequence(std::shared_ptr<Device> device, uint32_t max_dispatches, bool nested)
-    : device(device),
-      fence(*device->instance, device->handle),
-      descriptors(*device->instance, device->handle),
-      nested(nested) {
+    : device(device), fence(*device), descriptors(*device), nested(nested) {
     static std::once_flag once;
     std::call_once(once, fill_kompute_table);
 
-    if (!nested) fence.handle = device->handle.createFence({}, nullptr, api);
+    if (!nested) fence.make(vk::FenceCreateInfo(), "creating a fence");
     std::array<vk::DescriptorPoolSize, 2> sizes{{{vk::DescriptorType::eStorageBuffer, STORAGE_BINDINGS * max_dispatches},
                                                  {vk::DescriptorType::eUniformBuffer, UNIFORM_BINDINGS * max_dispatches}}};
-    descriptors.handle = device->handle.createDescriptorPool({{}, max_dispatches, sizes}, nullptr, api);
+    descriptors.make(vk::DescriptorPoolCreateInfo({}, max_dispatches, sizes), "creating descriptors");
     for_nesting = nested;
     sequence = std::make_shared<kp::Sequence>(std::make_shared<vk::PhysicalDevice>(device->physical),
                                               std::make_shared<vk::Device>(device->handle),
@@ -100,11 +99,34 @@ Sequence::~Sequence() {
         api.vkWaitForFences(device->handle, 1, &fence.handle, VK_TRUE, UINT64_MAX);
 }
 
+void Sequence::check_kompute(const char* doing) { device->check(std::exchange(outcome, VK_SUCCESS), doing); }
+
 template <class Commands>
 void Sequence::record(Commands commands) {
-    for_nesting = nested;
+    begin_recording();
     auto noting = [this, commands = std::move(commands)](VkCommandBuffer buffer) { commands(command_buffer = buffer); };
-    sequence->record(std::make_shared<Operation<decltype(noting)>>(std::move(noting)));
+    operations.push_back(std::make_shared<Operation<decltype(noting)>>(std::move(noting)));
+    sequence->record(operations.back());
+}
+
+void Sequence::begin_recording() {
+    for_nesting = nested;
+    try {
+        sequence->begin();
+    } catch (const vk::SystemError& error) {
+        device->check(VkResult(error.code().value()), "recording work");
+    }
+}
+
+void Sequence::end_recording() {
+    if (spoiled) {
+        sequence->clear();
+        begin_recording();
+        for (const auto& operation : operations) sequence->record(operation);
+    }
+    sequence->end();
+    spoiled = outcome != VK_SUCCESS;
+    check_kompute("recording work");
 }
 
 void Sequence::dispatch(std::shared_ptr<Pipeline> pipeline, std::vector<Range> storage, std::vector<Range> uniforms,
@@ -115,7 +137,7 @@ void Sequence::dispatch(std::shared_ptr<Pipeline> pipeline, std::vector<Range> s
 
     vk::DescriptorSet set;
     vk::DescriptorSetAllocateInfo info(descriptors.handle, device->set_layout);
-    check(VkResult(device->handle.allocateDescriptorSets(&info, &set, api)), "allocating descriptors");
+    device->check(VkResult(device->handle.allocateDescriptorSets(&info, &set, api)), "allocating descriptors");
 
     std::array<vk::DescriptorBufferInfo, STORAGE_BINDINGS + UNIFORM_BINDINGS> buffers;
     std::array<vk::WriteDescriptorSet, STORAGE_BINDINGS + UNIFORM_BINDINGS> writes;
@@ -159,13 +181,14 @@ void Sequence::copy(std::shared_ptr<Buffer> from, size_t from_offset, std::share
 }
 
 void Sequence::update(std::shared_ptr<Buffer> to, size_t offset, std::string_view data) {
-    // Vulkan copies the data as it records.
-    record([=](VkCommandBuffer commands) { api.vkCmdUpdateBuffer(commands, to->handle, offset, data.size(), data.data()); });
+    record([=, bytes = std::string(data)](VkCommandBuffer commands) {
+        api.vkCmdUpdateBuffer(commands, to->handle, offset, bytes.size(), bytes.data());
+    });
 }
 
 void Sequence::execute(std::shared_ptr<Sequence> other) {
-    if (!other->nested || !other->command_buffer) throw std::invalid_argument("not a recorded, nested sequence");
-    other->sequence->end();
+    if (!other->nested || other->operations.empty()) throw std::invalid_argument("not a recorded, nested sequence");
+    other->end_recording();
     record([other](VkCommandBuffer commands) { api.vkCmdExecuteCommands(commands, 1, &other->command_buffer); });
 }
 
@@ -177,10 +200,10 @@ void Sequence::timestamp(std::shared_ptr<Timestamps> pool, uint32_t index) {
 }
 
 void Sequence::submit() {
-    check(api.vkResetFences(device->handle, 1, &fence.handle), "resetting a fence");
+    if (operations.empty()) record([](VkCommandBuffer) {});  // or Kompute would submit the previous recording again
+    end_recording();
+    device->check(api.vkResetFences(device->handle, 1, &fence.handle), "resetting a fence");
     lent_fence = fence;
-    for_nesting = false;
-    sequence->begin();  // or, with nothing recorded, Kompute would submit the previous recording again
     sequence->evalAsync();
     running = outcome == VK_SUCCESS;
     if (!running) sequence->evalAwait();  // Kompute believes that it is
@@ -189,7 +212,8 @@ void Sequence::submit() {
 
 bool Sequence::wait(double seconds) {
     if (!running) return true;
-    VkResult result = api.vkGetFenceStatus(device->handle, fence);
+    // The fences of a lost device may well report success.
+    VkResult result = device->lost ? VK_ERROR_DEVICE_LOST : api.vkGetFenceStatus(device->handle, fence);
     if (result == VK_NOT_READY && seconds > 0) {
         auto until = std::chrono::steady_clock::now() + POLLING_TIME;
         while (result == VK_NOT_READY && std::chrono::steady_clock::now() < until)
@@ -197,7 +221,7 @@ bool Sequence::wait(double seconds) {
         if (result == VK_NOT_READY)
             result = api.vkWaitForFences(device->handle, 1, &fence.handle, VK_TRUE, uint64_t(seconds * 1e9));
     }
-    check(result, "waiting for the device");
+    device->check(result, "waiting for the device");
     if (result != VK_SUCCESS) return false;
     running = false;
     sequence->evalAwait();
@@ -207,6 +231,7 @@ bool Sequence::wait(double seconds) {
 void Sequence::clear() {
     if (running) throw std::logic_error("the sequence is still running");
     sequence->clear();
+    operations.clear();
     api.vkResetDescriptorPool(device->handle, descriptors, 0);
 }
 

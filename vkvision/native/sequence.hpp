@@ -6,8 +6,9 @@
 #include "device.hpp"
 
 namespace kp {
+class OpBase;
 class Sequence;
-}
+}  // namespace kp
 
 namespace vkvision {
 
@@ -28,6 +29,7 @@ public:
     void execute(std::shared_ptr<Sequence> other);
     void timestamp(std::shared_ptr<Timestamps> pool, uint32_t index);
 
+    // If this fails for lack of memory nothing has run, and it may be called again.
     void submit();
     // Whether the submission has finished, after waiting at most `seconds` for that.
     bool wait(double seconds);
@@ -37,13 +39,18 @@ public:
 private:
     template <class Commands>
     void record(Commands commands);
+    void begin_recording();
+    void end_recording();
+    void check_kompute(const char* doing);
 
     std::shared_ptr<Device> device;
     VKVISION_CHILD(Fence) fence;
     VKVISION_CHILD(DescriptorPool) descriptors;
     std::shared_ptr<kp::Sequence> sequence;
+    std::vector<std::shared_ptr<kp::OpBase>> operations;
     VkCommandBuffer command_buffer = VK_NULL_HANDLE;
     bool nested, running = false;
+    bool spoiled = false;  // the command buffer could not be finished, so the operations must be recorded again
 };
 
 }  // namespace vkvision

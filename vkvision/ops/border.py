@@ -8,17 +8,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.executor import run
+from vkvision.graph.footprint import Footprint, Stretch, Window, runs_per_step
 from vkvision.graph.operands import WRITABLE_KINDS, operand
 from vkvision.graph.plan import Dispatch, Plan
 from vkvision.graph.tracing import traceable
 from vkvision.ops import check
 from vkvision.ops.edges import Border, Edge, check_border, valid_sides
-from vkvision.ops.launch import kind_of, launch, tuned_workgroup
+from vkvision.ops.launch import kind_of, launch, run_length, tuned_workgroup
 from vkvision.runtime.host import COPYABLE_TYPES
 from vkvision.runtime.memory import round_up
-from vkvision.runtime.queue import Launch
 from vkvision.runtime.spec import MAX_SIDE, Region, Spec
-from vkvision.runtime.surface import CHUNK
+from vkvision.runtime.surface import CHUNK, MAX_ROW_BYTES
 from vkvision.runtime.tensor import Tensor
 
 Size = int | tuple[int, int, int, int] | list[int]
@@ -156,7 +156,7 @@ def _describe_pad(capabilities: Capabilities, source: Spec, sides: tuple[int, ..
 
     # Writing the rows' padding too saves reading their last chunks.
     rectangle = Region(0, 0, round_up(result.row_bytes, CHUNK), result.height)
-    step = Dispatch(_fill(capabilities, source, edge, source.whole, (left, top), rectangle), (0,), (1,))
+    step = _fill(capabilities, source, edge, source.whole, (left, top), rectangle)._replace(writes=(1,))
     return Plan((source, result._replace(valid=valid if w else source.valid)), (step,), (1,))
 
 
@@ -167,12 +167,12 @@ def _describe_fill(
     outer = image.whole.intersection(
         Region(inner.x - left, inner.y - top, left + inner.w + right, top + inner.h + bottom)
     )
-    pixel_bytes = image.row_bytes // image.width
+    pixel_bytes = image.pixel_bytes
     x, w, origin = outer.x * pixel_bytes, outer.w * pixel_bytes, (inner.x, inner.y)
 
-    launches = []
+    steps = []
     if outer.h > inner.h:
-        launches.append(
+        steps.append(
             _fill(
                 capabilities,
                 image,
@@ -186,12 +186,12 @@ def _describe_fill(
     if outer.w > inner.w:
         first, end = -(-inner.x * pixel_bytes // CHUNK), (inner.x + inner.w) * pixel_bytes // CHUNK
         middle = (first, max(end - first, 0))  # the chunks that hold nothing but region
-        launches.append(
+        steps.append(
             _fill(capabilities, image, edge, inner, origin, Region(x, inner.y, w, inner.h), chunks=middle)
         )
 
     valid = image.valid if image.valid.intersection(outer) == outer else outer
-    return Plan((image._replace(valid=valid),), tuple(Dispatch(each, (0,), (0,)) for each in launches), (0,))
+    return Plan((image._replace(valid=valid),), tuple(steps), (0,))
 
 
 def _fill(
@@ -203,12 +203,14 @@ def _fill(
     rectangle: Region,
     chunks: tuple[int, int] = (2**31 - 1, 0),
     rows: tuple[int, int] = (2**31 - 1, 0),
-) -> Launch:
-    """Write `rectangle`, which is in bytes and rows, with the source's `region` placed at `origin`.
+) -> Dispatch:
+    """Write `rectangle` of image 0, which is in bytes and rows, with its `region` placed at `origin`.
 
     `chunks` and `rows` are each the (first, count) of those to skip.
     """
     x, y, w, h = rectangle
+    if x + w > MAX_ROW_BYTES:
+        raise ValueError(f"a row with a border may have {MAX_ROW_BYTES} bytes, got {x + w}")
     params = struct.pack(
         "14i",
         *region,
@@ -223,6 +225,12 @@ def _fill(
         chunks[1],
         rows[1],
     )
-    extent = (-(-(x + w) // CHUNK) - x // CHUNK - chunks[1], h - rows[1])
+    across, down = Stretch(x // CHUNK, -(-(x + w) // CHUNK), *chunks), Stretch(y, y + h, *rows)
+    extent = (across.position(across.end), down.position(down.end))
     workgroup = tuned_workgroup(capabilities, kind_of("fill_border", source))
-    return launch("fill_border", source, edge, options={}, extent=extent, workgroup=workgroup, params=params)
+    kernel = launch(
+        "fill_border", source, edge, options={}, extent=extent, workgroup=workgroup, params=params
+    )
+    reach = Window(origin, (-origin[0], -origin[1]), edge.mode, region)
+    runs = runs_per_step(source, run_length(source.dtype))
+    return Dispatch(kernel, (0,), (0,), Footprint(reach, runs, stretches=(across, down)))

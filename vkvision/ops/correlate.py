@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, DTypeLike
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.executor import run
 from vkvision.graph.operands import operand
-from vkvision.graph.plan import Dispatch, Plan
+from vkvision.graph.plan import Plan
 from vkvision.graph.tracing import traceable
 from vkvision.ops import check
-from vkvision.ops.correlate_kernels import launch_pass, worth_separating
+from vkvision.ops.correlate_kernels import dispatch_pass, worth_separating
 from vkvision.ops.edges import Border, Edge, check_border, valid_after_window
 from vkvision.ops.taps import MAX_TAPS, Pass, plan_passes
 from vkvision.runtime.spec import DType, Spec
@@ -173,13 +173,14 @@ def _describe(
         partial(worth_separating, capabilities, source, dtype),
     )
     if len(passes) == 1:
-        whole = launch_pass(capabilities, source, result, edge, passes[0], anchor)
-        return Plan((source, result), (Dispatch(whole, (0,), (1,)),), (1,))
+        return Plan(
+            (source, result), (dispatch_pass(capabilities, source, result, edge, passes[0], anchor),), (1,)
+        )
 
     between, between_edge = _intermediate(source, edge, passes[0])
-    across = launch_pass(capabilities, source, between, edge, passes[0], (anchor[0], 0))
-    down = launch_pass(capabilities, between, result, between_edge, passes[1], (0, anchor[1]))
-    return Plan((source, result, between), (Dispatch(across, (0,), (2,)), Dispatch(down, (2,), (1,))), (1,))
+    across = dispatch_pass(capabilities, source, between, edge, passes[0], (anchor[0], 0))
+    down = dispatch_pass(capabilities, between, result, between_edge, passes[1], (0, anchor[1]))
+    return Plan((source, result, between), (across._replace(writes=(2,)), down._replace(reads=(2,))), (1,))
 
 
 def _intermediate(source: Spec, edge: Edge, row_pass: Pass) -> tuple[Spec, Edge]:

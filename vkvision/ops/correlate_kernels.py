@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vkvision.device.capabilities import Capabilities
+from vkvision.graph.footprint import Footprint, Window, runs_per_step
+from vkvision.graph.plan import Dispatch
 from vkvision.ops.edges import Edge
 from vkvision.ops.launch import kind_of, launch, run_length, runs_of, type_name, workgroups
 from vkvision.ops.rounding import pack_rounding
 from vkvision.ops.taps import MAX_TAPS, Pass, Taps
-from vkvision.runtime.queue import Launch
+from vkvision.runtime.grid import LIGHT_WORK
 from vkvision.runtime.spec import DType, Spec
 
 # Limits of the tiled shader, which keeps a row of windows in registers and unrolls over it.
@@ -131,15 +133,15 @@ def _words(taps: Taps) -> NDArray[Any]:
     return taps if taps.dtype.kind == "f" else taps.astype(np.int32)
 
 
-def launch_pass(
+def dispatch_pass(
     capabilities: Capabilities,
     source: Spec,
     result: Spec,
     edge: Edge,
     step: Pass,
     anchor: tuple[int, int],
-) -> Launch:
-    """Describe a pass. An image with twice the other's channels holds two-word sums."""
+) -> Dispatch:
+    """Describe a pass from image 0 to image 1. One with twice the other's channels holds two-word sums."""
     height, width = step.taps.shape
     split_result = result.interleaved > source.interleaved
     split_source = source.interleaved > result.interleaved
@@ -161,14 +163,19 @@ def launch_pass(
         tables = [_words(step.taps), _words(step.taps >> 32)] if wide else [_words(step.taps)]
 
     rounding = pack_rounding(step.divisor, step.nearest, 64 if wide else 32)
-    return launch(
+    covered, run = source if split_result else result, run_length(source.dtype, result.dtype)
+    per_row = 2 * _row_steps(source, width, path.tap_bytes) if path.tiled else width * (24 if wide else 8)
+    kernel = launch(
         "correlate_tiled" if path.tiled else "correlate",
         source,
         edge,
         options=options,
-        extent=runs_of(source if split_result else result, run_length(source.dtype, result.dtype)),
+        extent=runs_of(covered, run),
         workgroup=path.workgroup,
         rows=path.rows,
+        work=LIGHT_WORK + int(run * height * per_row),
         params=rounding + struct.pack("4i", width, height, *anchor),
         tables=tuple(table.tobytes() for table in tables),
     )
+    window = Window(anchor, (width - 1 - anchor[0], height - 1 - anchor[1]), edge.mode)
+    return Dispatch(kernel, (0,), (1,), Footprint(window, runs_per_step(covered, run), path.tiled))

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.executor import run
+from vkvision.graph.footprint import Footprint, Window, runs_per_step
 from vkvision.graph.operands import operand
 from vkvision.graph.plan import Dispatch, Plan
 from vkvision.graph.tracing import traceable
@@ -70,5 +71,6 @@ def _describe(capabilities: Capabilities, source: Spec, axes: str, edge: Edge) -
     workgroup = tuned_workgroup(capabilities, kind_of("derivative", source, axes))
     extent = runs_of(result, run_length(dtype))
     kernel = launch("derivative", source, edge, options=options, extent=extent, workgroup=workgroup)
+    footprint = Footprint(Window((1, 1), (1, 1), edge.mode), runs_per_step(result, run_length(dtype)))
     outputs = tuple(range(1, 1 + len(axes)))
-    return Plan((source, *(result for _ in axes)), (Dispatch(kernel, (0,), outputs),), outputs)
+    return Plan((source, *(result for _ in axes)), (Dispatch(kernel, (0,), outputs, footprint),), outputs)

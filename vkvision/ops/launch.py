@@ -6,7 +6,7 @@ from functools import cache
 from vkvision.device.capabilities import Capabilities
 from vkvision.kernels.library import Variant
 from vkvision.ops.edges import Edge
-from vkvision.runtime.queue import Launch
+from vkvision.runtime.grid import LIGHT_WORK, Launch
 from vkvision.runtime.spec import DType, Spec
 
 # By numpy's kind and size. Only copies take the last two, and to a copy only the size matters.
@@ -72,14 +72,15 @@ def launch(
     extent: tuple[int, int],
     workgroup: tuple[int, int],
     rows: int = 1,
+    work: int = LIGHT_WORK,
     params: bytes = b"",
     tables: tuple[bytes, ...] = (),
 ) -> Launch:
     """Describe a kernel that reads `source` and covers `extent` (runs, rows), `rows` to an invocation.
 
-    `params` is uniform binding 4, the border's values are 5, and `tables` follow.
+    `work` is a rough count of one run's instructions. `params` is uniform binding 4, the border's values
+    are 5, and `tables` follow.
     """
     common = {f"DATA_TYPE_{type_name(source.dtype)}": True, "CHANNELS": source.interleaved, edge.option: True}
     variant = Variant(kernel, (*common.items(), ("ROWS", rows), *options.items()), workgroup)
-    grid = (extent[0], -(-extent[1] // rows), source.planes)
-    return Launch.of(variant, grid, (params, edge.table(source), *tables))
+    return Launch.of(variant, (*extent, source.planes), (params, edge.table(source), *tables), work, rows)

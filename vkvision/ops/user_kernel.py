@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from functools import partial, update_wrapper
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.executor import run
+from vkvision.graph.footprint import Footprint, Window, runs_per_step
 from vkvision.graph.operands import Operand, operand
 from vkvision.graph.plan import Dispatch, Plan
 from vkvision.graph.tracing import traceable
@@ -17,11 +19,13 @@ from vkvision.ops import check
 from vkvision.ops.edges import Edge, check_border, valid_after_window
 from vkvision.ops.launch import pixel_run_length, runs_of, type_name
 from vkvision.ops.rounding import pack_rounding
+from vkvision.ops.taps import MAX_TAPS
 from vkvision.ops.user_source import Param, UserSource
-from vkvision.runtime.queue import Launch
+from vkvision.runtime.grid import LIGHT_WORK, Launch
 from vkvision.runtime.spec import MAX_SIDE, DType, Spec
 
 _FLOAT32 = np.dtype(np.float32)
+_WORK_PER_READ = 24
 
 
 def kernel(
@@ -48,7 +52,7 @@ def kernel(
     params : names
         Each is a float in the source, unless a type comes first: "int count", "vec3 tint".
     radius : int
-        The farthest that `pixel` reads from `at`, along x or y.
+        The farthest that `pixel` reads from `at`, along x or y. Large images run in tiles with this halo.
     dtype : an image type or int32, optional
         The result's type; by default the first image's.
 
@@ -92,7 +96,23 @@ def kernel(
         return run(_describe, sources, (settings,), given["out"])[0]
 
     user_kernel.__signature__ = signature  # type: ignore[attr-defined]
-    return traceable(user_kernel, tuple(user.inputs))
+    declarations = [f"{param.glsl_type} {param.name}" for param in user.params]
+    again = partial(kernel, source, inputs=user.inputs, params=declarations, radius=radius, dtype=result_type)
+    return _Picklable(traceable(user_kernel, tuple(user.inputs)), again)
+
+
+class _Picklable:
+    """A function that is pickled as the call that made it."""
+
+    def __init__(self, function: Callable[..., Any], again: Callable[[], Callable[..., Any]]) -> None:
+        update_wrapper(self, function)
+        self._function, self._again = function, again
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._function(*args, **kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._again, ()
 
 
 def _check_alike(names: list[str], sources: list[Operand]) -> None:
@@ -146,6 +166,10 @@ def _describe(_: Capabilities, *arguments: Any) -> Plan:
         options |= {f"INPUT{n}_TYPE": type_name(source.dtype), f"INPUT{n}_CHANNELS": source.interleaved}
     variant = Variant("user_kernel", tuple(options.items()), (16, 8), user.files)
     uniforms = (pack_rounding(1, True, 32) + values, edge.table(result._replace(dtype=_FLOAT32)))
-    launch = Launch.of(variant, (*runs_of(result, length), result.planes), uniforms)
-    reads = tuple(range(len(sources)))
-    return Plan((*sources, result), (Dispatch(launch, reads, (len(sources),)),), (len(sources),), reads)
+    # A large radius more often means a few far reads than a window of that size.
+    work = LIGHT_WORK + length * _WORK_PER_READ * len(sources) * min((2 * radius + 1) ** 2, MAX_TAPS)
+    launch = Launch.of(variant, (*runs_of(result, length), result.planes), uniforms, work)
+    window = Window((radius, radius), (radius, radius), edge.mode)
+    footprint = Footprint(window, runs_per_step(result, length), check=(("RADIUS", radius),))
+    reads, writes = tuple(range(len(sources))), (len(sources),)
+    return Plan((*sources, result), (Dispatch(launch, reads, writes, footprint),), writes, reads)

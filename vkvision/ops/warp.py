@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.executor import run
+from vkvision.graph.footprint import Affine, Footprint, runs_per_step
 from vkvision.graph.operands import operand
 from vkvision.graph.plan import Dispatch, Plan
 from vkvision.graph.tracing import traceable
@@ -17,11 +18,12 @@ from vkvision.ops import check
 from vkvision.ops.edges import Border, Edge, check_border
 from vkvision.ops.launch import kind_of, launch, pixel_run_length, runs_of, tuned_workgroup, type_name
 from vkvision.ops.warp_region import ONE, valid_after_warp
-from vkvision.runtime.queue import Launch
+from vkvision.runtime.grid import Launch
 from vkvision.runtime.spec import MAX_SIDE, Spec
 
 _PARAMS = struct.Struct("6qI")
 _MAX_COORDINATE = 1 << 29
+_WORK_PER_ELEMENT = 128
 _WEIGHT_BITS = {"U8": 11, "U16": 20, "S16": 20, "FP16": 24, "FP32": 24}  # as in shaders/include/sample.glsl
 
 
@@ -113,19 +115,24 @@ def _fixed_row(row: list[float], result: Spec, bias: int) -> tuple[int, int, int
 
 
 @lru_cache(maxsize=64)  # matrices change from frame to frame; nothing in here does
-def _launch(capabilities: Capabilities, source: Spec, result: Spec, bilinear: bool, edge: Edge) -> Launch:
+def _launch(
+    capabilities: Capabilities, source: Spec, result: Spec, bilinear: bool, edge: Edge
+) -> tuple[Launch, int]:
+    """Return the launch, but for its matrix, and `Footprint.runs`."""
     length = pixel_run_length(source)
     squarish = (8, 32 if capabilities.max_invocations >= 256 else 16)  # keeps a rotation's gathers together
     kind = kind_of("warp_affine", source, "bilinear" if bilinear else "nearest")
-    return launch(
+    template = launch(
         "warp_affine",
         source,
         edge,
         options={"BILINEAR": bilinear, "RUN": length},
         extent=runs_of(result, length),
         workgroup=tuned_workgroup(capabilities, kind, squarish),
+        work=length * _WORK_PER_ELEMENT,
         params=bytes(_PARAMS.size),
     )
+    return template, runs_per_step(result, length)
 
 
 def _describe(
@@ -142,7 +149,7 @@ def _describe(
         raise ValueError(f"shape must be (height, width), each from 1 to {MAX_SIDE}, got {shape}")
     result = source.resized(*shape) if shape else source
     bilinear = interpolation == "bilinear"
-    template = _launch(capabilities, source, result, bilinear, edge)
+    template, runs = _launch(capabilities, source, result, bilinear, edge)
 
     # Shaders cut coordinates short, to a weight or to a pixel; half of that step makes it a rounding.
     kept_bits = _WEIGHT_BITS[type_name(source.dtype)] if bilinear else 0
@@ -152,4 +159,5 @@ def _describe(
     if edge.mode == "undefined" or source.valid[2:] != (source.width, source.height):
         result = result._replace(valid=valid_after_warp(source.valid, result, (x, y), 1 + bilinear))
     kernel = template.with_params(_PARAMS.pack(x[0], y[0], x[1], y[1], x[2], y[2], nearest))
-    return Plan((source, result), (Dispatch(kernel, (0,), (1,)),), (1,))
+    footprint = Footprint(Affine(x, y, 1 + bilinear, edge.mode), runs)
+    return Plan((source, result), (Dispatch(kernel, (0,), (1,), footprint),), (1,))

@@ -3,12 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from vkvision.graph.footprint import FixedRow
 from vkvision.runtime.spec import Region, Spec
 
 ONE = 1 << 32  # in the fixed point of coordinates
 _CANDIDATE_ROWS = 128
-
-FixedRow = tuple[int, int, int]  # a coordinate's step per column, its step per row, and its origin
 
 
 def valid_after_warp(valid: Region, result: Spec, matrix: tuple[FixedRow, FixedRow], taps: int) -> Region:

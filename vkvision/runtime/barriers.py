@@ -24,12 +24,20 @@ class Barriers:
     def __init__(self) -> None:
         self._stretch = 0  # how many barriers there have been
 
-    def needed_before(self, reads: Sequence[Block], writes: Sequence[Block]) -> bool:
-        """Take note of the next command, and tell whether the caller must `record` a barrier ahead of it."""
+    def needed_before(
+        self, reads: Sequence[Block], writes: Sequence[Block], sequence: _native.Sequence | None = None
+    ) -> bool:
+        """Take note of the next command, and tell whether it needs a barrier, which goes into `sequence`."""
         needed = self._depends(reads, writes)
+        if needed and sequence:
+            self.record(sequence)  # first, because it can fail
         self._stretch += needed
         self._mark(reads, writes)
         return needed
+
+    def note_unknown(self, blocks: Sequence[Block]) -> None:
+        """Take note of commands that may have done anything to these blocks."""
+        self._mark((), blocks)
 
     def note_recorded(self, reads: Sequence[Block], writes: Sequence[Block]) -> None:
         """Take note of a barrier that was recorded unasked, and of the commands since."""

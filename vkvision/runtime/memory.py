@@ -1,7 +1,8 @@
 """Pooled device memory. Allocating from Vulkan takes hundreds of microseconds, and may be limited to 4096."""
 
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -21,6 +22,11 @@ def round_up(value: int, step: int) -> int:
 def size_class(size: int) -> int:
     """Return the size of the block that serves a request: up to 3% more, so that similar sizes share."""
     return round_up(size, max(ALIGNMENT, 1 << size.bit_length() >> 6))
+
+
+def largest_class(size: int) -> int:
+    """Return the size of the largest block within `size` bytes."""
+    return size - size % max(ALIGNMENT, 1 << size.bit_length() >> 6)
 
 
 @dataclass(eq=False, slots=True)
@@ -57,38 +63,76 @@ class Pool:
     """
 
     new_buffer: Callable[[int], _native.Buffer]
-    wait_idle: Callable[[], None]  # lets finished work drop its buffers
+    reliefs: Sequence[Callable[[], None]]  # ways to get memory back when it runs out, the cheapest first
     idle_limit: int  # bytes of unused memory that are kept when the pool grows
     limit: int | None = None
-    held_bytes: int = 0
     _buffers: dict[_native.Buffer, list[Block]] = field(default_factory=dict)
     _free: dict[int, list[Block]] = field(default_factory=dict)
     _returned: deque[Block] = field(default_factory=deque)
 
+    @property
+    def held_bytes(self) -> int:
+        """The size of all buffers."""
+        return sum(blocks[0].size * len(blocks) for blocks in self._buffers.values())
+
+    @property
+    def used_bytes(self) -> int:
+        """The size of the blocks that are leased."""
+        self._collect()
+        return self.held_bytes - sum(size * len(blocks) for size, blocks in self._free.items())
+
+    @property
+    def pinned_bytes(self) -> int:
+        """The size of the buffers that have a leased block, and so cannot make room for others."""
+        return self.held_bytes - sum(blocks[0].size * len(blocks) for blocks in self._idle())
+
     def lease(self, size: int) -> Lease:
         """Return a block of at least `size` bytes, or raise MemoryError."""
-        while self._returned:
-            block = self._returned.popleft()
-            self._free.setdefault(block.size, []).append(block)
+        self._collect()
         size = size_class(size)
         if not self._free.get(size):
             self._grow(size)
         return Lease(self._free[size].pop(), self._returned)
 
+    def trim(self, keep_bytes: int) -> None:
+        """Drop wholly unused buffers, but for the most recently used ones that fit in `keep_bytes`."""
+        idle = sorted(self._idle(), key=lambda blocks: -max(block.ticket for block in blocks))
+        for rank, blocks in enumerate(idle):
+            buffer, size = blocks[0].buffer, blocks[0].size
+            if rank < _MAX_IDLE_BUFFERS and size * len(blocks) <= keep_bytes:
+                keep_bytes -= size * len(blocks)
+                continue
+            self._free[size] = [block for block in self._free[size] if block.buffer is not buffer]
+            del self._buffers[buffer]
+
+    def _idle(self) -> list[list[Block]]:
+        """Return the blocks of each buffer that is wholly unused."""
+        self._collect()
+        free = Counter(block.buffer for blocks in self._free.values() for block in blocks)
+        return [blocks for buffer, blocks in self._buffers.items() if free[buffer] == len(blocks)]
+
+    def _collect(self) -> None:
+        while self._returned:
+            block = self._returned.popleft()
+            self._free.setdefault(block.size, []).append(block)
+
     def _grow(self, size: int) -> None:
-        self._trim(self.idle_limit)
+        self.trim(self.idle_limit)
         # Buffers hold more blocks as a size grows popular, so many small images need few allocations.
         existing = sum(len(blocks) for blocks in self._buffers.values() if blocks[0].size == size)
-        try:
-            self._add_buffer(size, 1 + min(existing // 8, _MAX_SHARED_BUFFER_BYTES // size))
-        except MemoryError:
-            self._trim(0)
-            self.wait_idle()
-            self._add_buffer(size, 1)
+        count = 1 + min(existing // 8, _MAX_SHARED_BUFFER_BYTES // size)
+        for relief in self.reliefs:
+            with suppress(MemoryError):
+                return self._add_buffer(size, count)
+            relief()
+            self.trim(0)
+            count = 1
+        return None if self._free.get(size) else self._add_buffer(size, count)
 
     def _add_buffer(self, size: int, count: int) -> None:
-        needed = f"{size * count} bytes of device memory are needed, with {self.held_bytes} in use"
-        if self.limit is not None and self.held_bytes + size * count > self.limit:
+        held = self.held_bytes
+        needed = f"{size * count} bytes of device memory are needed, with {held} in use"
+        if self.limit is not None and held + size * count > self.limit:
             raise MemoryError(f"{needed}, but VKVISION_MEMORY_LIMIT allows {self.limit}")
         try:
             buffer = self.new_buffer(size * count)
@@ -96,22 +140,3 @@ class Pool:
             raise MemoryError(f"{needed}: {error}") from None
         self._buffers[buffer] = [Block(buffer, i * size, size) for i in range(count)]
         self._free.setdefault(size, []).extend(self._buffers[buffer])
-        self.held_bytes += size * count
-
-    def _trim(self, keep_bytes: int) -> None:
-        """Drop wholly unused buffers, but for the most recently used ones that fit in `keep_bytes`."""
-        free_blocks = Counter(block.buffer for blocks in self._free.values() for block in blocks)
-        idle = [
-            self._buffers[buffer]
-            for buffer, count in free_blocks.items()
-            if count == len(self._buffers[buffer])
-        ]
-        idle.sort(key=lambda blocks: -max(block.ticket for block in blocks))
-        for rank, blocks in enumerate(idle):
-            buffer, size = blocks[0].buffer, blocks[0].size
-            if rank < _MAX_IDLE_BUFFERS and size * len(blocks) <= keep_bytes:
-                keep_bytes -= size * len(blocks)
-                continue
-            del self._buffers[buffer]
-            self._free[size] = [block for block in self._free[size] if block.buffer is not buffer]
-            self.held_bytes -= size * len(blocks)

@@ -30,6 +30,16 @@ class _Loan:
         self._return_to.append(self._pages)
 
 
+def idle_bytes() -> int:
+    """Return the size of what is kept."""
+    return sum(pages.size for pages in _idle.copy())
+
+
+def release() -> None:
+    """Drop what is kept."""
+    _idle.clear()
+
+
 def empty_array(shape: tuple[int, ...], dtype: DType) -> NDArray[Any]:
     """Return an array as np.empty does. The caller must fill all of it."""
     size = math.prod(shape) * dtype.itemsize

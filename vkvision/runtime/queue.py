@@ -1,23 +1,26 @@
-"""Recording commands into Kompute sequences, submitting them, and waiting for them."""
+"""Recording commands into Kompute sequences, submitting them, and waiting for them.
 
-import struct
+Ctrl-C can strike after any call, and memory can run out in any call to Vulkan. So counters change before the
+call that they stand for, and a batch stays in the queue until it has run.
+"""
+
 from collections import deque
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import accumulate
 from typing import NamedTuple
 
 from vkvision.device.discovery import Device
-from vkvision.kernels.library import Variant, pipeline_for
+from vkvision.kernels.library import pipeline_for
 from vkvision.native import _native
 from vkvision.runtime.barriers import Barriers
-from vkvision.runtime.memory import ALIGNMENT, Block, round_up
+from vkvision.runtime.grid import Launch, split_grid
+from vkvision.runtime.memory import Block
 
 UNIFORM_BYTES = 16 << 10  # the guaranteed size of a uniform binding
 
 _DISPATCHES_PER_BATCH = 64
 _VALUE_BYTES_PER_BATCH = 4 * UNIFORM_BYTES
-_MAX_BATCHES_IN_FLIGHT = 64
+_MAX_PENDING_BATCHES = 64
+_FULL_BATCHES_ON_DEVICE = 3  # work that the device has been given cannot be taken back, even to exit
 _WAIT_SLICE_SECONDS = 0.05  # Python looks for Ctrl-C between slices
 
 
@@ -29,67 +32,38 @@ class Binding(NamedTuple):
     geometry: bytes  # a Plane of shaders/include/grid.glsl
 
 
-class Launch(NamedTuple):
-    """A kernel, its workgroups, and the contents of its uniform bindings."""
-
-    variant: Variant
-    groups: tuple[int, int, int]
-    values: bytes
-    value_offsets: tuple[int, ...]
-
-    @classmethod
-    def of(cls, variant: Variant, grid: tuple[int, int, int], uniforms: Sequence[bytes]) -> "Launch":
-        """Make a launch of at least `grid` invocations."""
-        groups = (-(-grid[0] // variant.workgroup[0]), -(-grid[1] // variant.workgroup[1]), grid[2])
-        padded = [data.ljust(round_up(len(data), ALIGNMENT), b"\0") for data in uniforms]
-        return cls(variant, groups, b"".join(padded), tuple(accumulate(map(len, padded[:-1]), initial=0)))
-
-    def with_params(self, params: bytes) -> "Launch":
-        """Return this with other contents, of the same size, in its first uniform binding."""
-        return Launch(self.variant, self.groups, params + self.values[len(params) :], self.value_offsets)
-
-
-@lru_cache(maxsize=256)
-def split_groups(
-    groups: tuple[int, int, int], most: tuple[int, int, int]
-) -> list[tuple[bytes, tuple[int, int, int]]]:
-    """Cut a grid of workgroups into parts that the device accepts: each one's packed origin, and size."""
-    xs, ys, zs = (
-        [(start, min(step, count - start)) for start in range(0, count, step)]
-        for count, step in zip(groups, most, strict=True)
-    )
-    return [(struct.pack("3I", x, y, z), (nx, ny, nz)) for z, nz in zs for y, ny in ys for x, nx in xs]
-
-
 class _Batch:
     """A sequence, and the buffer of the values that its dispatches read. Both are used over and over."""
 
-    def __init__(self, device: Device) -> None:
-        self.sequence = _native.Sequence(device.handle, _DISPATCHES_PER_BATCH, False)
+    def __init__(self, handle: _native.Device, memory_types: list[int]) -> None:
+        self.sequence = _native.Sequence(handle, _DISPATCHES_PER_BATCH, False)
         # Uniforms are always bound at their full size, so the last ones need room after them.
-        size = _VALUE_BYTES_PER_BATCH + UNIFORM_BYTES
-        self.values = _native.Buffer(device.handle, size, device.memory_types.values, True)
-        self.value_bytes = 0
-        self.dispatches = 0
+        self.values = _native.Buffer(handle, _VALUE_BYTES_PER_BATCH + UNIFORM_BYTES, memory_types, True)
+        self.value_bytes = self.dispatches = self.work = 0
 
 
 class Queue:
-    """A device's queue. Submissions are numbered from 1: a number is a ticket to wait on."""
+    """A device's queue. Submissions are numbered from 1: a number is a ticket to wait on.
+
+    Commands that are `paced` do not run far ahead of the device, so that little is left if they are given up.
+    """
 
     def __init__(self, device: Device) -> None:
-        self._device = device
+        self.device, self.handle = device, device.handle
         self.barriers = Barriers()
         self._open: _Batch | None = None
-        self._in_flight: deque[_Batch] = deque()
+        self._pending: deque[_Batch] = deque()  # closed, and not known to have finished
+        self._running = self._running_work = 0  # how many of those the device has been given, and their work
         self._spare: list[_Batch] = []
-        self._submitted = 0
-        self._failure: str | None = None
+        self._closed = 0
 
-    def dispatch(self, launch: Launch, reads: Sequence[Binding], writes: Sequence[Binding]) -> None:
+    def dispatch(
+        self, launch: Launch, reads: Sequence[Binding], writes: Sequence[Binding], paced: bool = False
+    ) -> None:
         """Record a kernel. Its storage bindings are `reads` and then `writes`, which it may also read."""
-        pipeline = pipeline_for(self._device, launch.variant)
-        for origin, groups in split_groups(launch.groups, self._device.capabilities.max_groups):
-            batch = self._with_room(len(launch.values))
+        pipeline = pipeline_for(self.device, self.handle, launch.variant)
+        for origin, groups, work in split_grid(launch.grid, self.device.capabilities):
+            batch = self._with_room(len(launch.values), work, paced)
             self.prepare([read.block for read in reads], [write.block for write in writes])
             batch.values.write(batch.value_bytes, launch.values)
             uniforms = [(batch.values, batch.value_bytes + at, UNIFORM_BYTES) for at in launch.value_offsets]
@@ -105,89 +79,123 @@ class Queue:
     def prepare(self, reads: Sequence[Block], writes: Sequence[Block]) -> _native.Sequence:
         """Return the open sequence, ready for commands that read and write these blocks."""
         sequence = self._batch().sequence
-        if self.barriers.needed_before(reads, writes):
-            Barriers.record(sequence)
+        self.barriers.needed_before(reads, writes, sequence)
         self.note_use((*reads, *writes))
         return sequence
 
-    def sequence_with_room(self) -> _native.Sequence:
+    def sequence_with_room(self, work: int, paced: bool) -> _native.Sequence:
         """Return a sequence for one more dispatch. It may be a new one: call `note_use` afterwards."""
-        return self._with_room(0).sequence
+        return self._with_room(0, work, paced).sequence
 
     def note_use(self, blocks: Sequence[Block]) -> None:
         """Remember that the next submission uses these blocks."""
         for block in blocks:
-            block.ticket = self._submitted + 1
+            block.ticket = self._closed + 1
 
     def submit_for_host(self) -> int:
         """Submit what is recorded; once the returned ticket is done, the CPU can read what was written."""
         Barriers.before_host_read(self._batch().sequence)
         self.submit()
-        return self._submitted
+        return self._closed
 
     def submit(self) -> None:
-        """Submit what is recorded, if anything."""
+        """Submit what is recorded, if anything. Behind much other work it is held back: see `holding`."""
         if batch := self._open:
             self._open = None
-            try:
-                batch.sequence.submit()
-            except (_native.DeviceError, MemoryError) as error:
-                # Tensors already stand for this work, so nothing on the device can be trusted any more.
-                self._failure = f"work was lost on {self._device.info.name}: {error}"
-                raise _native.DeviceError(self._failure) from None
-            self._in_flight.append(batch)
-            self._submitted += 1
+            self._closed += 1
+            self._pending.append(batch)
+        self._feed()
+
+    @property
+    def holding(self) -> bool:
+        """Whether there is work that only a later `submit` or `wait` will give to the device."""
+        return self._running < len(self._pending)
 
     def busy(self) -> bool:
         """Tell whether the device has a submission to go on to after the one that it is running."""
-        return len(self._in_flight) > 1 and not self.done(self._submitted - 1)
+        return len(self._pending) > 1 and not self.done(self._closed - 1)
 
     def done(self, ticket: int) -> bool:
         """Tell, without waiting, whether a submission and all before it have finished."""
-        while ticket > self._submitted - len(self._in_flight):
-            if not (self._in_flight and self._in_flight[0].sequence.finished()):
+        while ticket > self._closed - len(self._pending):
+            if not (self._running and self._pending[0].sequence.finished()):
                 return False
             self._retire()
         return True
 
     def wait(self, ticket: int) -> None:
         """Wait until a submission and all before it have finished."""
-        if self._failure:
-            raise _native.DeviceError(self._failure)
-        if ticket > self._submitted:
+        if ticket > self._closed:
             self.submit()
-        while self._in_flight and ticket > self._submitted - len(self._in_flight):
-            if self._in_flight[0].sequence.wait(_WAIT_SLICE_SECONDS):
+        while self._pending and ticket > self._closed - len(self._pending):
+            self._feed()
+            if self._pending[0].sequence.wait(_WAIT_SLICE_SECONDS):
                 self._retire()
 
     def wait_idle(self) -> None:
         """Wait for everything recorded so far."""
-        self.wait(self._submitted + 1)
+        self.wait(self._closed + 1)
 
-    def _with_room(self, value_bytes: int) -> _Batch:
+    def wait_for_running(self) -> None:
+        """Wait for what the device has been given, and give it no more."""
+        while self._running:
+            if self._pending[0].sequence.wait(_WAIT_SLICE_SECONDS):
+                self._retire()
+
+    def release(self) -> None:
+        """Drop the batches that are not in use, which on a lost device are all."""
+        self._spare.clear()
+        if self.handle.lost:
+            self._open, self._running = None, 0
+            self._pending.clear()
+
+    def _feed(self) -> None:
+        while self._running < len(self._pending):
+            if self._running_work >= _FULL_BATCHES_ON_DEVICE * self.device.capabilities.max_work:
+                if not self._pending[0].sequence.finished():
+                    return
+                self._retire()
+                continue
+            batch = self._pending[self._running]
+            self._running += 1
+            self._running_work += batch.work
+            try:
+                batch.sequence.submit()
+            except (_native.DeviceError, MemoryError):
+                self._running -= 1
+                self._running_work -= batch.work
+                raise
+
+    def _with_room(self, value_bytes: int, work: int, paced: bool) -> _Batch:
         batch = self._batch()
         if (
             batch.dispatches == _DISPATCHES_PER_BATCH
             or batch.value_bytes + value_bytes > _VALUE_BYTES_PER_BATCH
+            or (batch.work and batch.work + work > self.device.capabilities.max_work)
         ):
             self.submit()
+            if paced:
+                self.wait(self._closed - 1)
             batch = self._batch()
         batch.dispatches += 1
+        batch.work += work
         return batch
 
     def _batch(self) -> _Batch:
         if self._open is None:
-            if self._failure:
-                raise _native.DeviceError(self._failure)
             if not self._spare:
-                oldest = self._submitted - len(self._in_flight) + 1
-                if not self.done(oldest) and len(self._in_flight) == _MAX_BATCHES_IN_FLIGHT:
+                oldest = self._closed - len(self._pending) + 1
+                if not self.done(oldest) and len(self._pending) >= _MAX_PENDING_BATCHES:
                     self.wait(oldest)
-            self._open = self._spare.pop() if self._spare else _Batch(self._device)
+            self._open = (
+                self._spare.pop() if self._spare else _Batch(self.handle, self.device.memory_types.values)
+            )
         return self._open
 
     def _retire(self) -> None:
-        batch = self._in_flight.popleft()
+        self._running -= 1
+        self._running_work -= self._pending[0].work
+        batch = self._pending.popleft()
         batch.sequence.clear()
-        batch.value_bytes = batch.dispatches = 0
+        batch.value_bytes = batch.dispatches = batch.work = 0
         self._spare.append(batch)

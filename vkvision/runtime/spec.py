@@ -55,6 +55,10 @@ class Spec(NamedTuple):
         return self.width * self.interleaved
 
     @property
+    def pixel_bytes(self) -> int:
+        return self.interleaved * self.dtype.itemsize
+
+    @property
     def row_bytes(self) -> int:
         return self.width * self.interleaved * self.dtype.itemsize
 

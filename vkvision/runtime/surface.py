@@ -5,11 +5,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from vkvision.kernels.library import Variant
+from vkvision.runtime.grid import Launch
 from vkvision.runtime.memory import ALIGNMENT, Lease, round_up
-from vkvision.runtime.queue import Binding, Launch, Queue
+from vkvision.runtime.queue import Binding, Queue
 from vkvision.runtime.spec import Region, Spec
 
 CHUNK = 16  # rows start on multiples of this many bytes, and shaders may overwrite a row's last chunk
+MAX_ROW_BYTES = (1 << 31) - (1 << 20)  # for the shaders that count them, in 32 signed bits
 _CACHE_LINE = 128
 
 
@@ -34,37 +36,55 @@ class Placement(NamedTuple):
         return self.readable and self.owns_padding
 
 
-def _place(spec: Spec, start: int, pitch: int, stride: int, owns_padding: bool) -> Placement:
+def geometry(
+    start: int, pitch: int, stride: int, width: int, height: int, seam: tuple[int, int] = (0, 0)
+) -> bytes:
+    """Return a Plane of shaders/include/grid.glsl. The first three are in bytes; `start` may be negative."""
+    chunks = (start // CHUNK % (1 << 32), pitch // CHUNK, stride // CHUNK)
+    return struct.pack("7I", *chunks, width, height, *seam)
+
+
+def place_rows(spec: Spec, start: int, pitch: int, stride: int, owns_padding: bool) -> Placement:
+    """Describe rows that are laid out already."""
     end = round_up(start + (spec.planes - 1) * stride + (spec.height - 1) * pitch + spec.row_bytes, CHUNK)
-    chunks = (start % ALIGNMENT // CHUNK, pitch // CHUNK, stride // CHUNK)
-    return Placement(
-        start, pitch, stride, end, owns_padding, struct.pack("5I", *chunks, spec.width, spec.height)
-    )
+    plane = geometry(start % ALIGNMENT, pitch, stride, spec.width, spec.height)
+    return Placement(start, pitch, stride, end, owns_padding, plane)
+
+
+def pitch_of(row_bytes: int) -> int:
+    """Return the room for a row. Long ones start on cache lines, so that odd widths are no slower."""
+    return round_up(row_bytes, _CACHE_LINE if row_bytes >= 32 * _CACHE_LINE else CHUNK)
+
+
+def dense_bytes(spec: Spec) -> int:
+    """Return the room for an image."""
+    return pitch_of(spec.row_bytes) * spec.height * spec.planes
 
 
 @lru_cache(maxsize=1024)
 def dense_placement(spec: Spec, most_bytes: int) -> Placement:
-    """Lay a new image out. Long rows start on cache lines, so that odd widths are as fast as even ones."""
-    pitch = round_up(spec.row_bytes, _CACHE_LINE if spec.row_bytes >= 32 * _CACHE_LINE else CHUNK)
-    if (size := pitch * spec.height * spec.planes) > most_bytes:
+    """Lay a new image out."""
+    if (size := dense_bytes(spec)) > most_bytes:
         raise MemoryError(
             f"an image of shape {spec.shape} and type {spec.dtype} needs {size} bytes, "
             f"but the device allows one image {most_bytes}"
         )
-    return _place(spec, 0, pitch, pitch * spec.height, owns_padding=True)
+    pitch = pitch_of(spec.row_bytes)
+    return place_rows(spec, 0, pitch, pitch * spec.height, owns_padding=True)
 
 
 class Surface:
     """An image on a device, or a rectangle of one."""
 
-    __slots__ = ("binding", "lease", "placement", "spec")
+    __slots__ = ("binding", "lease", "placement", "span", "spec")
 
     def __init__(self, lease: Lease, spec: Spec, placement: Placement) -> None:
         self.lease, self.spec, self.placement = lease, spec, placement
         block, first = lease.block, placement.start // ALIGNMENT * ALIGNMENT
-        self.binding = Binding(
-            block, (block.buffer, block.offset + first, placement.end - first), placement.geometry
-        )
+        self.span = (
+            placement.end - first
+        )  # if this is more than the device's bindings hold, it cannot be bound
+        self.binding = Binding(block, (block.buffer, block.offset + first, self.span), placement.geometry)
 
     @property
     def dense(self) -> bool:
@@ -74,13 +94,18 @@ class Surface:
             spec.planes == 1 or place.stride == place.pitch * spec.height
         )
 
-    def crop(self, x: int, y: int, spec: Spec) -> "Surface":
-        """Return the rectangle of the size of `spec` at (x, y), in the same memory."""
+    def crop(self, x: int, y: int, spec: Spec, plane: int = 0) -> "Surface":
+        """Return the box of the size of `spec` that starts at (x, y) of a plane, in the same memory."""
         parent = self.placement
-        start = parent.start + y * parent.pitch + x * spec.interleaved * spec.dtype.itemsize
+        start = parent.start + plane * parent.stride + y * parent.pitch + x * spec.pixel_bytes
         ends_on_chunk = (start + spec.row_bytes) % CHUNK == 0
         owns_padding = ends_on_chunk or (parent.owns_padding and x + spec.width == self.spec.width)
-        return Surface(self.lease, spec, _place(spec, start, parent.pitch, parent.stride, owns_padding))
+        return Surface(self.lease, spec, place_rows(spec, start, parent.pitch, parent.stride, owns_padding))
+
+    def part(self, planes: range, rows: range, columns: range) -> "Surface":
+        """Return a box, for copies alone: its spec keeps this one's `shape`."""
+        spec = self.spec._replace(planes=len(planes), height=len(rows), width=len(columns))
+        return self.crop(columns.start, rows.start, spec, planes.start)
 
     def overlaps(self, other: "Surface") -> bool:
         """Tell whether the two have a pixel in common."""
@@ -96,11 +121,17 @@ def copy_launch(spec: Spec, source_start: int = 0, target_start: int = 0) -> Lau
     skew = target_start % CHUNK
     grid = (-(-(skew + spec.row_bytes) // CHUNK), spec.height, spec.planes)
     return Launch.of(
-        Variant("copy", ()), grid, [struct.pack("3I", source_start % CHUNK, skew, spec.row_bytes)]
+        Variant("copy", ()), grid, [struct.pack("3I", source_start % CHUNK, skew, spec.pixel_bytes)]
     )
 
 
 def record_copy(queue: Queue, source: Surface, target: Surface) -> None:
     """Copy between surfaces of one size, aligned or not, changing no byte outside the target."""
-    launch = copy_launch(target.spec, source.placement.start, target.placement.start)
-    queue.dispatch(launch, (source.binding,), (target.binding,))
+    if max(source.span, target.span) <= min(queue.device.capabilities.binding_bytes, MAX_ROW_BYTES):
+        launch = copy_launch(target.spec, source.placement.start, target.placement.start)
+        queue.dispatch(launch, (source.binding,), (target.binding,))
+        return
+    box = [range(target.spec.planes), range(target.spec.height), range(target.spec.width)]
+    axis, whole = next((axis, whole) for axis, whole in enumerate(box) if len(whole) > 1)
+    for box[axis] in (whole[: len(whole) // 2], whole[len(whole) // 2 :]):
+        record_copy(queue, source.part(*box), target.part(*box))

@@ -53,7 +53,7 @@ class Tensor:
     def numpy(self) -> NDArray[Any]:
         """Wait for the pixels, and return a copy of them."""
         array = new_array(self._spec)
-        with self._context:
+        with self._context.locked():
             self._context.download(self._surface, array).finish()
         return array
 
@@ -115,8 +115,8 @@ def upload(array: ArrayLike, *, layout: str | None = None) -> Tensor:
         raise TypeError("array must be on the host, got a Tensor; to copy one, upload its .numpy()")
     pixels, spec = host_image("array", array, COPYABLE_TYPES, layout)
     context = current_context()
-    with context:
-        return new_tensor(context, context.upload(pixels, spec))
+    with context.locked():
+        return new_tensor(context, context.upload(pixels, spec, bindable=False))
 
 
 def empty(shape: Sequence[int], dtype: DTypeLike, *, layout: str | None = None) -> Tensor:
@@ -131,5 +131,5 @@ def empty(shape: Sequence[int], dtype: DTypeLike, *, layout: str | None = None) 
     dtype = parse_dtype(dtype, COPYABLE_TYPES)
     spec = spec_of(sizes, dtype, None if layout is None else parse_layout(layout), "the Tensor")
     context = current_context()
-    with context:
-        return new_tensor(context, context.allocate(spec))
+    with context.locked():
+        return new_tensor(context, context.allocate(spec, bindable=False))

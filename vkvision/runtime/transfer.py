@@ -1,4 +1,4 @@
-"""Moving pixels between arrays and dense surfaces."""
+"""Moving pixels between arrays and surfaces whose rows are evenly spaced. What lies between rows is lost."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.device.discovery import Device
 from vkvision.native import _native
 from vkvision.runtime.memory import Block
 from vkvision.runtime.queue import Queue
@@ -27,6 +26,13 @@ def _byte_rows(array: NDArray[Any], spec: Spec) -> NDArray[np.uint8]:
     return rows.view(np.uint8)
 
 
+def _has_rows(array: NDArray[Any], spec: Spec) -> bool:
+    """Tell whether `_byte_rows` gives a view."""
+    return array.dtype == spec.dtype and (
+        array.flags.c_contiguous or (spec.planes == 1 and np.may_share_memory(_byte_rows(array, spec), array))
+    )
+
+
 def _bands(rows: NDArray[np.uint8], pitch: int) -> Iterator[tuple[NDArray[np.uint8], int, int]]:
     """Yield each band's rows, with its start and its size in the surface."""
     step = max(_BAND_BYTES // pitch, 1)
@@ -38,8 +44,8 @@ def _bands(rows: NDArray[np.uint8], pitch: int) -> Iterator[tuple[NDArray[np.uin
 class _Staging:
     """Host-visible buffers for one direction, taken in turn."""
 
-    def __init__(self, device: Device, queue: Queue, memory_types: list[int]) -> None:
-        self._device, self._queue, self._memory_types = device, queue, memory_types
+    def __init__(self, queue: Queue, memory_types: list[int]) -> None:
+        self._queue, self._memory_types = queue, memory_types
         self.free: deque[Block] = deque()
 
     def take(self, size: int) -> Block:
@@ -49,22 +55,27 @@ class _Staging:
             if (block := self.free.popleft()).size >= size:
                 return block
         size = max(size, _BAND_BYTES)
-        return Block(_native.Buffer(self._device.handle, size, self._memory_types, True), 0, size)
+        return Block(_native.Buffer(self._queue.handle, size, self._memory_types, True), 0, size)
 
 
 class Transfers:
     """Uploads and downloads on one queue."""
 
-    def __init__(self, device: Device, queue: Queue) -> None:
+    def __init__(self, queue: Queue) -> None:
         self._queue = queue
-        self._mapped = device.capabilities.unified_memory
-        self._up = _Staging(device, queue, device.memory_types.upload)
-        self._down = _Staging(device, queue, device.memory_types.download)
+        self.mapped = queue.device.capabilities.unified_memory
+        self._up = _Staging(queue, queue.device.memory_types.upload)
+        self._down = _Staging(queue, queue.device.memory_types.download)
+
+    @property
+    def held_bytes(self) -> int:
+        """The size of the staging buffers that are kept."""
+        return sum(block.size for block in (*self._up.free, *self._down.free))
 
     def upload(self, array: NDArray[Any], surface: Surface) -> None:
         """Queue the array's pixels for the surface. The array may change as soon as this returns."""
         rows, block = _byte_rows(array, surface.spec), surface.lease.block
-        if self._mapped and self._queue.done(block.ticket):
+        if self.mapped and self._queue.done(block.ticket):
             block.buffer.write_rows(block.offset + surface.placement.start, surface.placement.pitch, rows)
             return
         for band, start, size in _bands(rows, surface.placement.pitch):
@@ -76,7 +87,12 @@ class Transfers:
 
     def download(self, surface: Surface, array: NDArray[Any]) -> "Download":
         """Return a download to an array of the surface's shape. Nothing is queued yet."""
-        return Download(self._queue, None if self._mapped else self._down, surface, array)
+        return Download(self._queue, None if self.mapped else self._down, surface, array)
+
+    def release(self) -> None:
+        """Drop the staging buffers."""
+        self._up.free.clear()
+        self._down.free.clear()
 
     def trim(self) -> None:
         """Drop the staging buffers that only downloads started ahead can have needed.
@@ -92,8 +108,7 @@ class Download:
 
     def __init__(self, queue: Queue, staging: _Staging | None, surface: Surface, array: NDArray[Any]) -> None:
         self._queue, self._staging, self._surface, self._array = queue, staging, surface, array
-        direct = array.flags.c_contiguous and array.dtype == surface.spec.dtype
-        self._target = array if direct else np.empty(surface.spec.shape, surface.spec.dtype)
+        self._target = array if _has_rows(array, surface.spec) else np.empty(array.shape, surface.spec.dtype)
         self._rows = _byte_rows(self._target, surface.spec)
         self.bytes = array.nbytes
         self._waiting = deque(_bands(self._rows, surface.placement.pitch) if staging else ())

@@ -1,0 +1,192 @@
+"""The task graph: a task per block of the results, which takes just the pieces that its tile needs."""
+
+import itertools
+import uuid
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from operator import getitem
+from typing import Any
+
+import dask.array
+import numpy as np
+from dask.highlevelgraph import HighLevelGraph
+from dask.task_spec import DataNode, List, Task, TaskRef
+
+from vkvision.dask._recipe import Recipe, Remote, Trace, intersection, relative
+from vkvision.graph.footprint import Box
+from vkvision.graph.tiles.schedule import Tile
+from vkvision.graph.tiles.transfer import Index, index_of
+from vkvision.graph.tracing import Cell
+from vkvision.graph.trees import map_leaves
+from vkvision.runtime.spec import Spec, parse_layout, spec_of
+from vkvision.runtime.tensor import Tensor
+
+Edges = list[int]  # along an axis: where each chunk starts, and where the last ends
+
+_NOTHING = Box(range(0), range(0))
+
+
+def map(
+    function: Callable[..., Any], array: Any, /, *args: Any, layout: str | None = None, **kwargs: Any
+) -> Any:
+    """Return ``function(array, *args, **kwargs)`` as Dask arrays, with the bits that one machine gives.
+
+    Each block is computed from the pixels that it needs, wherever they are: the overlap of filters, borders
+    at the edges of the whole image, and the far reads of warps are all worked out.
+
+    Parameters
+    ----------
+    function : operator, pipeline, or function of operators
+        It is traced as by `vkvision.pipeline`.
+    array : Dask array
+        The results are chunked like it, with interleaved channels kept together.
+    *args, **kwargs
+        Further Dask arrays among them are images too. All else is sent whole to every worker.
+    layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw"}, optional
+        Of the Dask arrays with that many axes. Needed where `vkvision.upload` would need it.
+
+    Examples
+    --------
+    >>> image = dask.array.from_array(np.array([[0, 0, 90, 0]], np.uint8), chunks=2)
+    >>> map(vk.correlate, image, [[1, 2, 3]], divisor="auto").compute()
+    array([[ 0, 45, 30, 15]], dtype=uint8)
+    """
+    if not callable(function):
+        raise TypeError(f"function must be an operator or a pipeline, got {type(function).__name__}")
+    if not isinstance(array, dask.array.Array):
+        raise TypeError(f"array must be a Dask array, got {type(array).__name__}")
+    if kwargs.get("out") is not None:
+        raise TypeError("out cannot be used with Dask arrays; store the result with dask.array.store")
+    layout = None if layout is None else parse_layout(layout)
+    arrays: dict[Remote, Any] = {}
+
+    def stand_in(leaf: Any) -> Any:
+        if not isinstance(leaf, dask.array.Array):
+            return leaf
+        if np.isnan(leaf.shape).any():
+            raise ValueError("a Dask array's chunks must have known sizes; call its compute_chunk_sizes()")
+        remote = Remote(leaf.shape, leaf.dtype, layout if layout and len(layout) == leaf.ndim else None)
+        arrays[remote] = leaf
+        return remote
+
+    recipe = Recipe(function, *map_leaves(stand_in, ((array, *args), kwargs)))
+    model = spec_of(array.shape, array.dtype, layout, "array")
+    trace = recipe.trace(None)
+    if any(isinstance(source, Tensor) for source in trace.sources):
+        raise TypeError("a Tensor cannot go to Dask's workers; pass its .numpy()")
+    if any(isinstance(trace.sources[number], Remote) for number in trace.tape.calls_by_value):
+        raise TypeError("a Dask array can be an image but no other argument; pass its .compute()")
+
+    results = _Graph(recipe, trace, arrays).results(model, array.chunks)
+    by_cell = {output.cell: result for output, result in zip(trace.joined.outputs, results, strict=True)}
+
+    def result_of(leaf: Any) -> Any:
+        if type(leaf) is not Cell:
+            return leaf
+        if leaf.index in by_cell:
+            return by_cell[leaf.index]
+        source = trace.sources[~leaf.index]
+        return arrays[source] if isinstance(source, Remote) else source
+
+    return map_leaves(result_of, trace.tape.result)
+
+
+class _Graph:
+    def __init__(self, recipe: Recipe, trace: Trace, arrays: dict[Remote, Any]) -> None:
+        self._trace, self._plan, self._arrays = trace, trace.joined.plan, arrays
+        self._edges = {remote: [_edges(sizes) for sizes in array.chunks] for remote, array in arrays.items()}
+        self._name = f"vkvision-{uuid.uuid4().hex}"
+        self._recipe = f"recipe-{self._name}"
+        self._tasks: dict[Any, Any] = {self._recipe: DataNode(self._recipe, recipe)}
+        self._picks: dict[
+            tuple[Any, ...], Any
+        ] = {}  # the tasks that take a result's block out of a list of them
+
+    def results(self, model: Spec, chunks: tuple[tuple[int, ...], ...]) -> list[Any]:
+        """Return the plan's outputs. Those of one shape come from the same tasks."""
+        specs = [self._plan.images[image] for image in self._plan.outputs]
+        names = [f"result{number}-{self._name}" for number in range(len(specs))]
+        edges = [_edges_like(spec, model, chunks) for spec in specs]
+        forms = [(spec.layout, spec.shape) for spec in specs]
+        for form in dict.fromkeys(forms):
+            self._add_blocks(
+                {n: names[n] for n in range(len(specs)) if forms[n] == form}, edges[forms.index(form)]
+            )
+
+        graph = HighLevelGraph.from_collections(self._name, self._tasks, list(self._arrays.values()))
+        results = []
+        for name, spec, axes in zip(names, specs, edges, strict=True):
+            layer = {key: task for key, task in self._picks.items() if key[0] == name}
+            own = HighLevelGraph({**graph.layers, name: layer}, {**graph.dependencies, name: {self._name}})
+            sizes = tuple(tuple(np.diff(axis).tolist()) for axis in axes)
+            results.append(dask.array.Array(own, name, sizes, meta=np.empty((0,) * len(axes), spec.dtype)))
+        return results
+
+    def _add_blocks(self, names: dict[int, str], edges: list[Edges]) -> None:
+        spec = self._plan.images[self._plan.outputs[min(names)]]
+        for block in np.ndindex(*(len(axis) - 1 for axis in edges)):
+            spans = {
+                axis: range(*ends[i : i + 2]) for axis, ends, i in zip(spec.layout, edges, block, strict=True)
+            }
+            planes, box = _planes(spec, spans), Box(spans["h"], spans["w"])
+            boxes = [box if number in names else _NOTHING for number in range(len(self._plan.outputs))]
+            key = (f"block{min(names)}-{self._name}", *block)
+
+            places, pieces = [], []
+            for number, (source, index, chunk, within) in enumerate(self._pieces(planes, boxes)):
+                piece = (f"piece{min(names)}-{self._name}", *block, number)
+                self._tasks[piece] = Task(piece, getitem, TaskRef(chunk), within)
+                places.append((source, index))
+                pieces.append(TaskRef(piece))
+            wanted = tuple((planes, each) for each in boxes)
+            self._tasks[key] = Task(
+                key, Recipe.make_block, TaskRef(self._recipe), wanted, places, List(*pieces)
+            )
+            for number, name in names.items():
+                self._picks[(name, *block)] = Task((name, *block), getitem, TaskRef(key), number)
+
+    def _pieces(self, planes: range, boxes: list[Box]) -> Iterator[tuple[int, Index, Any, Index]]:
+        """Yield each piece's source, its index in that, the key of its chunk, and its index in the chunk."""
+        for number, patch in Tile(self._plan, boxes).inputs:
+            source, spec = self._trace.joined.sources[number], self._plan.images[patch.image]
+            if not isinstance(remote := self._trace.sources[source], Remote):
+                continue
+            edges = self._edges[remote]
+            for box in patch.cover.needed.boxes(spec.width):
+                index = index_of(spec, planes, box)
+                blocks = [
+                    range(bisect_right(axis, span.start) - 1, bisect_left(axis, span.stop))
+                    for axis, span in zip(edges, index, strict=True)
+                ]
+                for block in itertools.product(*blocks):
+                    chunk = tuple(slice(*axis[i : i + 2]) for axis, i in zip(edges, block, strict=True))
+                    if shared := intersection(index, chunk):
+                        yield source, shared, (self._arrays[remote].name, *block), relative(shared, chunk)
+
+
+def _edges(sizes: tuple[int, ...]) -> Edges:
+    return list(itertools.accumulate(sizes, initial=0))
+
+
+def _edges_like(spec: Spec, model: Spec, chunks: tuple[tuple[int, ...], ...]) -> list[Edges]:
+    """Return an image's chunks: the model's, in which a block must be a range of planes."""
+    given = dict(zip(model.layout, chunks, strict=True))
+    edges = {}
+    for axis, size in zip(spec.layout, spec.shape, strict=True):
+        sizes = given.get(axis, (size,))
+        if axis == "c" and spec.layout.endswith("c"):
+            edges[axis] = [0, size]
+        elif sum(sizes) == size:
+            edges[axis] = sorted(set(_edges(sizes)))
+        else:
+            edges[axis] = [*range(0, size, max(sizes)), size]
+    if spec.layout == "nchw" and len(edges["c"]) > 2:
+        edges["n"] = list(range(spec.shape[0] + 1))
+    return list(edges.values())
+
+
+def _planes(spec: Spec, spans: dict[str, range]) -> range:
+    images = spans.get("n", range(1))
+    if "chw" not in spec.layout:
+        return images
+    return range(images[0] * spec.channels + spans["c"].start, images[-1] * spec.channels + spans["c"].stop)

@@ -1,0 +1,76 @@
+"""The one block of device memory in which tiles run, one after another."""
+
+from vkvision.graph.footprint import Box
+from vkvision.graph.tiles.areas import Arc, Area
+from vkvision.graph.tiles.schedule import Patch, Run, Tile
+from vkvision.runtime.memory import ALIGNMENT, Lease
+from vkvision.runtime.queue import Binding, Queue
+from vkvision.runtime.surface import Surface, geometry, place_rows
+
+HEADER_BYTES = ALIGNMENT  # room for the flag that `report_stray_read` in shaders/include/store.glsl sets
+
+
+class PlacedTile:
+    """Some planes of a tile, in the arena."""
+
+    def __init__(self, arena: Lease, tile: Tile, planes: range) -> None:
+        self._arena, self._tile, self._planes = arena, tile, planes
+
+    def surface(self, patch: Patch, box: Box) -> Surface:
+        """Return where a box of a patch's image is."""
+        start, pitch, stride = self._layout(patch)
+        spec, (rows, columns) = self._tile.plan.images[patch.image], patch.cover.held
+        start += rows.offset(box.rows.start) * pitch + columns.offset(box.columns.start) * spec.pixel_bytes
+        spec = spec._replace(planes=len(self._planes), height=len(box.rows), width=len(box.columns))
+        return Surface(self._arena, spec, place_rows(spec, start, pitch, stride, owns_padding=False))
+
+    def dispatch(self, queue: Queue, run: Run, paced: bool) -> None:
+        """Record a run."""
+        launch, check = run.step.launch, run.step.footprint.check
+        reads, any_seam = [], False
+        for patch, touched in run.reads:
+            spec, held = self._tile.plan.images[patch.image], patch.cover.held
+            (y, seam_y), (x, seam_x) = map(_origin_and_seam, held, touched)
+            reads.append(self._binding(patch, (x, y), (spec.width, spec.height), (seam_x, seam_y)))
+            any_seam |= bool(seam_x or seam_y)
+        writes = [self._output(patch, run.box, from_header=bool(check)) for patch in run.writes]
+        options = (*launch.variant.options, *check, *([("SEAMS", True)] if any_seam else []))
+        variant, grid = launch.variant._replace(options=options), launch.grid.over(*run.grid, self._planes)
+        queue.dispatch(launch._replace(variant=variant, grid=grid), reads, writes, paced)
+
+    def _output(self, patch: Patch, box: Box, from_header: bool) -> Binding:
+        held: Area = patch.cover.held
+        origin = (
+            box.columns.start - held.columns.offset(box.columns.start),
+            box.rows.start - held.rows.offset(box.rows.start),
+        )
+        return self._binding(patch, origin, (box.columns.stop, box.rows.stop), (0, 0), from_header)
+
+    def _binding(
+        self,
+        patch: Patch,
+        origin: tuple[int, int],
+        size: tuple[int, int],
+        seam: tuple[int, int],
+        from_header: bool = False,
+    ) -> Binding:
+        """Bind a patch as an image of `size`, whose pixel at `origin` is the first in memory."""
+        (start, pitch, stride), block = self._layout(patch), self._arena.block
+        first, end = 0 if from_header else start, start + stride * len(self._planes)
+        pixel_bytes = self._tile.plan.images[patch.image].pixel_bytes
+        corner = start - first - self._planes.start * stride - origin[1] * pitch - origin[0] * pixel_bytes
+        plane = geometry(corner, pitch, stride, *size, seam)
+        return Binding(block, (block.buffer, block.offset + first, end - first), plane)
+
+    def _layout(self, patch: Patch) -> tuple[int, int, int]:
+        """Return a patch's start in the arena, and the bytes from row to row and from plane to plane."""
+        pitch = self._tile.pitch(patch)
+        start = HEADER_BYTES + self._tile.offsets[patch] * len(self._planes)
+        return start, pitch, pitch * patch.cover.held.rows.length
+
+
+def _origin_and_seam(held: Arc, touched: Arc) -> tuple[int, int]:
+    """Only a run that reads both ends of the axis has to know that they are joined."""
+    if len(touched.spans) > 1:
+        return held.start, held.start
+    return touched.start - held.offset(touched.start), 0

@@ -1,0 +1,77 @@
+"""Tiling for a call on users' images: the counterpart of `place` and `deliver` in the executor."""
+
+import math
+import mmap
+import os
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import numpy as np
+
+from vkvision.graph.footprint import Box
+from vkvision.graph.operands import Image, overlap
+from vkvision.graph.plan import Plan
+from vkvision.graph.tiles.run import StrayReadError, run_tiles
+from vkvision.graph.tiles.transfer import Sliceable
+from vkvision.runtime.context import Context
+from vkvision.runtime.host import new_array
+from vkvision.runtime.spec import Spec
+from vkvision.runtime.surface import Surface, dense_bytes, record_copy
+from vkvision.runtime.tensor import Tensor, new_tensor
+
+
+def in_tiles(
+    context: Context,
+    plan: Plan,
+    inputs: Sequence[Image],
+    targets: Sequence[Image | None],
+    as_tensors: Sequence[bool],
+) -> list[Image]:
+    """Run a plan, and return its results: the targets, and for the rest new Tensors or arrays."""
+    specs = [plan.images[index] for index in plan.outputs]
+    results: list[Image] = []
+    sinks: list[Surface | Sliceable] = []
+    for index, spec, target, as_tensor in zip_longest(plan.outputs, specs, targets, as_tensors):
+        if target is None:
+            target = (
+                new_tensor(context, context.allocate(spec, bindable=False)) if as_tensor else _new_array(spec)
+            )
+        results.append(target)
+        others = [image for slot, image in zip(plan.inputs, inputs, strict=True) if slot != index]
+        if isinstance(target, Tensor) and any(overlap(target, image) for image in others):
+            sinks.append(context.allocate(spec, bindable=False))
+        else:
+            sinks.append(_pixels(target))
+
+    wanted = tuple((range(spec.planes), Box(range(spec.height), range(spec.width))) for spec in specs)
+    try:
+        run_tiles(context, plan, [*map(_pixels, inputs)], sinks, wanted)
+    except StrayReadError as error:
+        needed = sum(dense_bytes(plan.images[index]) for index in {*plan.inputs, *plan.outputs})
+        allowed = f"the device allows one image {context.device.capabilities.binding_bytes}"
+        if context.pool.limit is not None:
+            allowed += f", and VKVISION_MEMORY_LIMIT allows {context.pool.limit} in all"
+        raise MemoryError(f"{error}; whole, it needs {needed} bytes, but {allowed}") from None
+
+    for result, sink, spec in zip(results, sinks, specs, strict=True):
+        if isinstance(result, Tensor) and isinstance(sink, Surface):
+            if sink is not result._surface:
+                record_copy(context.queue, sink, result._surface)
+            result._spec = spec
+    context.start_work()
+    return results
+
+
+def _pixels(image: Image) -> Surface | Sliceable:
+    return image._surface if isinstance(image, Tensor) else np.asarray(image)
+
+
+def _new_array(spec: Spec) -> Image:
+    # The system may well promise more than it has, and kill the process that takes it at its word.
+    needed, memory = math.prod(spec.shape) * spec.dtype.itemsize, os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE
+    if needed > memory:
+        raise MemoryError(
+            f"a result of shape {spec.shape} and type {spec.dtype} needs {needed} bytes, but this machine "
+            f"has {memory}; give a np.memmap as out="
+        )
+    return new_array(spec)

@@ -1,0 +1,139 @@
+"""Running a plan in tiles."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vkvision.graph.footprint import Box
+from vkvision.graph.plan import Plan
+from vkvision.graph.tiles.aliasing import last_readers
+from vkvision.graph.tiles.arena import HEADER_BYTES, PlacedTile
+from vkvision.graph.tiles.schedule import Tile
+from vkvision.graph.tiles.split import USUAL_TILE_BYTES, Job, NoRoomError, split
+from vkvision.graph.tiles.transfer import Sliceable, fill_patch, index_of, start_downloads
+from vkvision.runtime.context import Context
+from vkvision.runtime.memory import Lease, largest_class
+from vkvision.runtime.spec import spec_of
+from vkvision.runtime.surface import CHUNK, Surface, dense_placement, record_copy
+from vkvision.runtime.transfer import Download
+
+_SMALLEST_RETRY_BYTES = 1 << 20
+_FLAG = spec_of((1, CHUNK), np.dtype(np.uint8), None)
+
+
+class StrayReadError(ValueError):
+    """A user's kernel broke the promise on which its tiles were cut."""
+
+    def __init__(self) -> None:
+        super().__init__("a kernel reads further than its radius=, and so cannot run in parts")
+
+
+class _Early(NamedTuple):
+    """Results that may not be written yet, because they replace pixels that are still to be read."""
+
+    last_reader: int
+    pixels: NDArray[Any]
+    place: NDArray[Any]
+
+
+def run_tiles(
+    context: Context,
+    plan: Plan,
+    sources: Sequence[Surface | Sliceable],
+    targets: Sequence[Surface | Sliceable],
+    wanted: tuple[tuple[range, Box], ...],
+) -> None:
+    """Write the `wanted` planes and box of each output to its target. Hold the context's lock.
+
+    Sources and targets stand for whole images. Arrays among them may overlap, but surfaces may not.
+    """
+    jobs, arena = _reserve(context, plan, wanted)
+    readers = [last_readers(plan, jobs, sources, *output) for output in enumerate(targets)]
+    paced = not all(isinstance(target, Surface) for target in targets)
+    flag = None
+    if any(step.footprint.check for step in plan.steps):
+        flag = Surface(arena, _FLAG, dense_placement(_FLAG, CHUNK))
+        context.transfers.upload(np.zeros(_FLAG.shape, np.uint8), flag)
+
+    underway: list[Download] = []
+    early: list[_Early] = []
+    for number, (planes, boxes, _) in enumerate(jobs):
+        tile = Tile(plan, boxes)
+        placed = PlacedTile(arena, tile, planes)
+        if context.transfers.mapped:  # results are read from the arena itself
+            _finish(underway)
+        for index, patch in tile.inputs:
+            fill_patch(context, placed, patch, plan.images[patch.image], planes, sources[index])
+        for run in tile.runs:
+            placed.dispatch(context.queue, run, paced)
+        if flag:
+            _check(context, flag)
+
+        started, new = [], []
+        for index, patch in tile.outputs:
+            surface, target = placed.surface(patch, boxes[index]), targets[index]
+            if isinstance(target, Surface):
+                record_copy(context.queue, surface, target.part(planes, *boxes[index]))
+                continue
+            pixels = place = target[index_of(plan.images[patch.image], planes, boxes[index])]
+            if readers[index][number] > number:
+                pixels = np.empty(place.shape, place.dtype)
+                new.append(_Early(readers[index][number], pixels, place))
+            started += start_downloads(context, surface, pixels)
+        # The device works on this tile while the host takes the one before.
+        _finish(underway)
+        underway, early = started, _write(early, number) + new
+    _finish(underway)
+    context.transfers.trim()
+
+
+def _reserve(context: Context, plan: Plan, wanted: tuple[tuple[range, Box], ...]) -> tuple[list[Job], Lease]:
+    """Return the jobs, and an arena that holds any of them."""
+    pool, room = context.pool, context.device.capabilities.binding_bytes
+    allowed = f"the device allows {room}"
+    if pool.limit is not None:
+        if pool.limit - pool.pinned_bytes < USUAL_TILE_BYTES:
+            context.release_holders()
+        if (left := pool.limit - pool.pinned_bytes) < room:
+            room, allowed = (
+                left,
+                f"VKVISION_MEMORY_LIMIT allows {pool.limit}, of which {pool.limit - left} are in use",
+            )
+    while True:
+        try:
+            jobs = split(plan, wanted, largest_class(room) - HEADER_BYTES)
+        except NoRoomError as error:
+            needed = error.needed + HEADER_BYTES
+            raise MemoryError(
+                f"even in tiles, this needs {needed} bytes of device memory, but {allowed}"
+            ) from None
+        size = HEADER_BYTES + max(job.bytes for job in jobs)
+        try:
+            return jobs, pool.lease(size)
+        except MemoryError:  # other programs have the rest
+            if size < _SMALLEST_RETRY_BYTES:
+                raise
+            room, allowed = size // 2, f"the device could not give {size}"
+
+
+def _check(context: Context, flag: Surface) -> None:
+    value = np.empty(_FLAG.shape, np.uint8)
+    context.transfers.download(flag, value).finish()
+    if value.any():
+        raise StrayReadError
+
+
+def _finish(downloads: list[Download]) -> None:
+    for download in downloads:
+        download.finish()
+    downloads.clear()
+
+
+def _write(early: list[_Early], last_read: int) -> list[_Early]:
+    """Write the results that no job after `last_read` stands in the way of, and return the others."""
+    for each in early:
+        if each.last_reader <= last_read:
+            each.place[...] = each.pixels
+    return [each for each in early if each.last_reader > last_read]

@@ -1,0 +1,139 @@
+"""One tile of a plan: working back from a box of each output, which patches of the other images it takes.
+
+Shaders go on working in the positions of the whole image, so a tile has the very bits of the untiled run.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
+
+from vkvision.graph.footprint import COLUMN_STEP, Box
+from vkvision.graph.memory_plan import share_memory
+from vkvision.graph.plan import Dispatch, Plan
+from vkvision.graph.tiles.areas import Area, in_whole_steps
+from vkvision.runtime.memory import ALIGNMENT, round_up
+from vkvision.runtime.surface import pitch_of
+
+
+@dataclass(eq=False, slots=True)
+class Cover:
+    """A part of an image, or of all the images that one dispatch writes."""
+
+    needed: Area  # must hold the right pixels
+    held: Area  # must be in memory, because invocations whose results are dropped may read it
+
+    def add(self, needed: Area, touched: Area) -> None:
+        self.needed |= needed
+        self.held = self.held | touched | self.needed
+
+
+class Patch(NamedTuple):
+    """A part of an image in one piece of memory. An image that is read in far places has several."""
+
+    image: int
+    cover: Cover
+
+
+class Run(NamedTuple):
+    """A dispatch, for a box of its outputs."""
+
+    step: Dispatch
+    box: Box
+    grid: tuple[range, range]  # the runs and the rows of its grid that write the box
+    reads: list[tuple[Patch, Area]]  # with the area that it may touch
+    writes: list[Patch]
+
+
+class Tile:
+    """The runs that make a box, perhaps empty, of each of the plan's outputs; and where their patches lie."""
+
+    def __init__(self, plan: Plan, boxes: Sequence[Box]) -> None:
+        self.plan = plan
+        self._family = {
+            image: step.writes for step in plan.steps if len(step.writes) > 1 for image in step.writes
+        }
+        self._covers: dict[tuple[int, ...], list[Cover]] = {}
+
+        self.outputs: list[tuple[int, Patch]] = []  # each after its number among the plan's
+        for number, (image, box) in enumerate(zip(plan.outputs, boxes, strict=True)):
+            if box.rows and box.columns:
+                area = Area.around(([box.rows], [box.columns]), plan.images[image])
+                self.outputs.append((number, self._ask_for(image, area, area)))
+        self.runs = [run for step in reversed(plan.steps) for run in self._runs_of(step)][::-1]
+        self.inputs = [
+            (number, Patch(image, cover))
+            for number, image in enumerate(plan.inputs)
+            for cover in self._covers_of(image)
+        ]
+
+        ends = dict.fromkeys(patch for _, patch in (*self.inputs, *self.outputs))
+        uses = [[*(patch for patch, _ in run.reads), *run.writes] for run in self.runs]
+        block_of, sizes = share_memory(uses, ends, self._room_for)
+        block_of |= {patch: len(sizes) + number for number, patch in enumerate(ends)}
+        *starts, self.bytes = accumulate([*sizes, *map(self._room_for, ends)], initial=0)
+        self.offsets = {patch: starts[block] for patch, block in block_of.items()}  # both for one plane
+
+    def pitch(self, patch: Patch) -> int:
+        """Return the bytes from row to row."""
+        return pitch_of(patch.cover.held.columns.length * self.plan.images[patch.image].pixel_bytes)
+
+    def _room_for(self, patch: Patch) -> int:
+        return round_up(self.pitch(patch) * patch.cover.held.rows.length, ALIGNMENT)
+
+    def _covers_of(self, image: int) -> list[Cover]:
+        return self._covers.setdefault(self._family.get(image, (image,)), [])
+
+    def _ask_for(self, image: int, needed: Area, touched: Area) -> Patch:
+        """Return a patch that holds an area: one that is there already, unless it is too far from that."""
+        covers, held = self._covers_of(image), touched | needed
+        for cover in covers:
+            if (cover.held | held).size <= cover.held.size + held.size:
+                cover.add(needed, touched)
+                return Patch(image, cover)
+        covers.append(Cover(needed, held))
+        return Patch(image, covers[-1])
+
+    def _runs_of(self, step: Dispatch) -> list[Run]:
+        runs, reach = [], step.footprint.reach
+        for cover in self._covers_of(step.writes[0]):
+            for box in cover.needed.boxes(self.plan.images[step.writes[0]].width):
+                if not all(grid := _grid_for(step, box)):
+                    continue
+                reads, invoked = [], _invoked_for(step, box)
+                for image in step.reads:
+                    spec = self.plan.images[image]
+                    needed, touched = (Area.around(reach.reads(each, spec), spec) for each in (box, invoked))
+                    if image in step.writes:
+                        cover.add(needed, touched)
+                    patch = (
+                        Patch(image, cover) if image in step.writes else self._ask_for(image, needed, touched)
+                    )
+                    reads.append((patch, touched))
+                runs.append(Run(step, box, grid, reads, [Patch(image, cover) for image in step.writes]))
+        return runs
+
+
+def _grid_for(step: Dispatch, box: Box) -> tuple[range, range]:
+    per_step, stretches = step.footprint.runs, step.footprint.stretches
+    runs = range(box.columns.start * per_step // COLUMN_STEP, -(-box.columns.stop * per_step // COLUMN_STEP))
+    if not stretches:
+        return runs, box.rows
+    across, down = (
+        range(stretch.position(span.start), stretch.position(span.stop))
+        for stretch, span in zip(stretches, (runs, box.rows), strict=True)
+    )
+    return across, down
+
+
+def _invoked_for(step: Dispatch, box: Box) -> Box:
+    """Return the positions, in the output or past it, whose reach is read along with that of the box."""
+    rows, columns = box.rows, in_whole_steps(box.columns)
+    if not step.footprint.whole_groups:
+        return Box(rows, columns)
+    (group_runs, group_rows), per_step = step.launch.grid.step, step.footprint.runs
+    steps = -(-round_up(len(columns) // COLUMN_STEP * per_step, group_runs) // per_step)
+    return Box(
+        range(rows.start, rows.start + round_up(len(rows), group_rows)),
+        range(columns.start - COLUMN_STEP, columns.start + (steps + 1) * COLUMN_STEP),
+    )
