@@ -5,8 +5,6 @@ import subprocess
 import sys
 import tempfile
 import textwrap
-from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +50,7 @@ def run_process(*command, **environment):
         validation = Validation(Path(folder))
         environment = {**os.environ, **validation.environment, **environment}
         process = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
-        assert validation.take_messages() == ""
+        assert (messages := validation.take_messages()) == "", messages
     return process
 
 
@@ -64,16 +62,9 @@ def run_python(code, **environment):
     return process
 
 
-@contextmanager
 def capabilities(**changes):
     """Make operators believe other things of the device."""
-    device = current_device()
-    real = device.capabilities
-    device.capabilities = replace(real, **changes)
-    try:
-        yield
-    finally:
-        device.capabilities = real
+    return current_device().believing(**changes)
 
 
 def every_pair(*axes):

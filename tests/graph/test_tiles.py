@@ -242,7 +242,9 @@ def test_out_may_overlap_the_input(rng, tmp_path, shift, mapped_twice):
 
 def test_what_cannot_be_tiled_is_refused_with_the_bytes(rng):
     image = noise(rng, (400, 500), "uint8")
-    mirror = vk.kernel("vec4 pixel(ivec2 at) { return src(image_size() - 1 - at); }")
+    mirror = vk.kernel(
+        "const int RADIUS = 1; vec4 pixel(ivec2 at) { return src(image_size() - RADIUS - at); }"
+    )
     out = np.zeros_like(image)
     with capabilities(binding_bytes=ROOM):
         for call, cause in (

@@ -41,6 +41,8 @@ __attribute__((noinline)) Word forward(Entry& entry, PARAMETERS) {
         remaining--, injected++;
         // A device that is really lost runs nothing more, so this one must not either.
         if (failure == DEVICE_LOST && device) entries[numbers["vkDeviceWaitIdle"]].real(device, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+        // And a command buffer whose end fails is not being recorded any more.
+        if (entry.name == "vkEndCommandBuffer") entry.real(a, 0, 0, 0, 0, 0, 0, 0, 0, 0);
         return failure;
     }
     if (entry.name == "vkDestroyDevice" && a == device) device = 0;

@@ -1,10 +1,15 @@
+import shutil
+
 import numpy as np
 import pytest
 
 import vkvision as vk
-from support import run_python
+from guards import POISON
+from support import capabilities, run_python
 from vkvision.runtime.context import current_context
 from vkvision.runtime.memory import ALIGNMENT, Pool
+from vkvision.runtime.surface import Surface, dense_placement
+from vkvision.runtime.tensor import new_tensor
 
 
 def counting_pool(**limits):
@@ -76,3 +81,108 @@ def test_the_memory_limit_refuses_and_the_library_goes_on():
     refusal, total = run_python(code, VKVISION_MEMORY_LIMIT="1000000").stdout.splitlines()
     assert "VKVISION_MEMORY_LIMIT allows 1000000" in refusal
     assert total == "144"
+
+
+def test_a_pipeline_goes_between_tiles_and_replays_as_the_limit_allows():
+    code = """
+        from vkvision import reference
+        image = np.random.default_rng(0).integers(0, 256, (400, 500), np.uint8)
+        steps = lambda library, image, m: library.pad(library.warp_affine(library.pad(image, 1), m), 1)
+        pipeline = vk.pipeline(lambda *given: steps(vk, *given))
+
+        def check(shift):
+            matrix = np.array([[1, 0, shift], [0, 1, 0]])
+            assert np.array_equal(pipeline(image, matrix), steps(reference, image, matrix))
+            stats = vk.memory_stats()
+            assert stats.used_bytes + stats.idle_bytes <= 1000000
+            print(next(iter(pipeline._programs.values()))._recording is not None)
+
+        check(1), check(2)
+        crowd = vk.empty((800, 1000), "uint8")  # takes the pipeline's intermediates
+        check(2), check(3)
+        del crowd
+        check(3), check(4)
+    """
+    replayed = run_python(code, VKVISION_MEMORY_LIMIT="1000000").stdout.split()
+    assert replayed == ["True", "True", "False", "False", "True", "True"]
+
+
+def test_an_image_of_800_mb_passes_through_64_mib(tmp_path):
+    code = f"""
+        import re, threading, time
+        from vkvision import reference
+        side, kernel = 20000, [[1, 2, 3], [4, 5, 6], [7, 8, 8]]
+        image, out = (np.memmap(f"{tmp_path}/{{name}}", np.uint16, "w+", shape=(side, side)) for name in "ab")
+        row, column = np.random.default_rng(0).integers(0, 65536, (2, side), np.uint16)
+        for y in range(0, side, 100):
+            image[y : y + 100] = row * column[y : y + 100, None]
+
+        def own_bytes():
+            status = open("/proc/self/status").read()
+            return int(re.search(r"RssAnon:\\s*(\\d+)", status)[1]) << 10
+
+        def watch():
+            while True:
+                seen.append(own_bytes())
+                time.sleep(0.02)
+
+        vk.correlate(image[:9, :9], kernel, divisor="auto")
+        seen = [own_bytes()]
+        threading.Thread(target=watch, daemon=True).start()
+        vk.correlate(image, kernel, divisor="auto", out=out)
+        print(max(seen) - seen[0])
+
+        model = lambda part: reference.correlate(part, kernel, divisor="auto")
+        assert np.array_equal(out[:, :40], model(image[:, :41])[:, :40])
+        assert np.array_equal(out[:, -40:], model(image[:, -41:])[:, 1:])
+        assert np.array_equal(out[9990:10010], model(image[9989:10011])[1:-1])
+    """
+    try:
+        assert int(run_python(code, VKVISION_MEMORY_LIMIT=str(64 << 20)).stdout) < 200 << 20
+    finally:
+        shutil.rmtree(tmp_path)
+
+
+def test_stats_show_what_is_held_and_release_returns_it():
+    code = """
+        from dataclasses import astuple
+        show = lambda: print(*(size >> 20 for size in astuple(vk.memory_stats())[:3]))
+        show()
+        kept = vk.upload(np.ones((2048, 2048), np.uint8))
+        twice = vk.pipeline(lambda image: vk.pad(vk.pad(image, 0), 0))
+        twice(kept).numpy()
+        show()
+        vk.release_memory()
+        show()
+        assert twice(kept).numpy().all()
+    """
+    unused, working, released = (
+        list(map(int, line.split())) for line in run_python(code).stdout.splitlines()
+    )
+    assert unused == [0, 0, 0]
+    assert working[:2] == [8, 4]
+    assert working[2] >= 4
+    assert released == [4, 0, 0]
+
+
+def test_a_result_never_shows_an_earlier_image():
+    zeros = np.zeros((1100, 1001), np.uint8)
+    for call in (
+        lambda image: vk.warp_affine(image, [[1, 0, 5000], [0, 1, 0]], border="undefined"),
+        lambda image: vk.correlate(image, np.ones((3, 3)), border="undefined"),
+        lambda image: vk.pad(image[3:-3, 3:-3], 3, border="undefined"),
+    ):
+        for binding_bytes in (128 << 20, 256 << 10):
+            with capabilities(binding_bytes=binding_bytes):
+                assert call(zeros + 255).all()
+                assert not call(zeros).any()
+                assert not call(vk.upload(zeros)).numpy().any()
+
+
+def test_the_guards_would_show_a_write_past_the_end(guards):
+    fresh = vk.empty((8, 16), "uint8")
+    assert (fresh.numpy() == POISON).all()
+    taller = fresh._spec.resized(9, 16)
+    too_tall = Surface(fresh._surface.lease, taller, dense_placement(taller, 1 << 20))
+    vk.pad(np.zeros((9, 16), np.uint8), 0, out=new_tensor(current_context(), too_tall))
+    assert guards.take_damage() == 1

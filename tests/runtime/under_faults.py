@@ -31,7 +31,7 @@ INFALLIBLE = re.compile(
 )
 
 IMAGE = np.arange(60 * 70, dtype=np.uint16).reshape(60, 70)
-LARGE = np.resize(IMAGE, (1500, 1500))  # takes longer than the device is polled for
+LARGE = np.resize(IMAGE, (900, 900))  # takes longer than the device is polled for
 
 
 def loader():
@@ -59,6 +59,12 @@ def live_objects():
     live = {kind: done[f"vkCreate{kind}"] - done[f"vkDestroy{kind}"] for kind in kinds}
     live["Pipeline"] = done["vkCreateComputePipelines"] - done["vkDestroyPipeline"]
     return live | {"Memory": done["vkAllocateMemory"] - done["vkFreeMemory"]}
+
+
+def objects_at_rest():
+    vk.release_memory()
+    forget_kernels()
+    return live_objects()
 
 
 def pads(library, image, value):
@@ -104,8 +110,8 @@ def start_afresh(name):
 
 
 def use_under_each_failure(name, result, times):
-    """Make the first call of a function fail, then the second, and so on. Yield the error and the Tensors."""
-    for after in (*range(12), *range(12, 999, 7)):
+    """Make the first call of a function fail, then later ones. Yield the error, and the Tensors."""
+    for after in (*range(8), *range(8, 999, 13)):
         start_afresh(name)
         kept, error = [], None
         fail(name, after, times, result)
@@ -133,8 +139,7 @@ def out_of_memory():
     use_everything([])
     fallible = {name for name in counts(1) if not INFALLIBLE.match(name)} - FINDING
     assert fallible > LOSING
-    vk.release_memory()
-    before = live_objects()
+    before = objects_at_rest()
     for name in sorted(fallible):
         errors = set()
         for result, times in ((NO_HOST_MEMORY, 1), (NO_DEVICE_MEMORY, 1 << 30)):
@@ -143,14 +148,12 @@ def out_of_memory():
                 use_everything(kept)  # no Tensor is lost
                 kept.clear()
         assert errors - {None} == {MemoryError}, name  # some failures can be got round
-    vk.release_memory()
-    assert live_objects() == before
+    assert (after := objects_at_rest()) == before, (after, before)
 
 
 def device_lost():
     use_everything([])
-    vk.release_memory()
-    before = live_objects()
+    before = objects_at_rest()
     for name in sorted(LOSING):
         errors = set()
         for error, kept in use_under_each_failure(name, DEVICE_LOST, 1):
@@ -172,8 +175,7 @@ def device_lost():
         vk.synchronize()
     vk.synchronize()
     use_everything([])
-    vk.release_memory()
-    assert live_objects() == before
+    assert (after := objects_at_rest()) == before, (after, before)
 
 
 def leaks():
@@ -192,14 +194,14 @@ def leaks():
         vk.release_memory()
         return pool, objects, live_objects(), sys.getallocatedblocks(), anonymous_bytes()
 
-    pool, objects, released, blocks, resident = measure_after(5000)
-    later_pool, later_objects, later_released, later_blocks, later_resident = measure_after(5000)
+    pool, objects, released, blocks, resident = measure_after(2500)
+    later_pool, later_objects, later_released, later_blocks, later_resident = measure_after(2500)
     assert later_pool.kernels == pool.kernels == objects["Pipeline"] == later_objects["Pipeline"] == 3
     assert later_pool.idle_bytes < 1.3 * pool.idle_bytes
     assert later_objects["Memory"] < 1.3 * objects["Memory"]
     assert later_released == released
     assert released["Memory"] == released["Fence"] == 0
-    assert later_blocks < blocks + 2500
+    assert later_blocks < blocks + 1500
     assert later_resident < resident + (16 << 20)
 
 

@@ -37,16 +37,20 @@ class Case:
     zoom: float = 0.7  # source pixels per result pixel; up to 0.7 a square reads nothing outside itself
     border: str = "replicate"
     on_host: bool = False  # numpy to numpy
+    to_out: bool = False  # into arrays that are used again
+    memory_limit: int | None = None
     target: Target | None = None
     easy: "Case | None" = None
 
     @property
     def name(self) -> str:
-        if self.operator == "chain":
+        if self.memory_limit:
+            return f"{replace(self, memory_limit=None).name}, in tiles"
+        if self.operator == "chain" and not self.to_out:
             return f"pipeline u8, {'streamed numpy to numpy' if self.on_host else 'frames on the device'}"
         words = [
-            self.operator,
-            f"{self.window}×{self.window}" if self.window else "",
+            self.operator.replace("chain", "pipeline"),
+            f"{self.window}×{self.window}" if self.window and self.operator != "chain" else "",
             "separable" * self.separable,
         ]
         words += [
@@ -54,7 +58,10 @@ class Case:
             np.dtype(self.dtype).kind + str(8 * np.dtype(self.dtype).itemsize),
         ]
         notes = [f"zoom {self.zoom}" * (self.zoom != Case.zoom), f"{self.width} wide" * (self.width % 2)]
-        notes += [self.border * (self.border != Case.border), "numpy to numpy" * self.on_host]
+        notes += [
+            self.border * (self.border != Case.border),
+            "large arrays" if self.to_out else "numpy to numpy" * self.on_host,
+        ]
         return ", ".join(filter(None, [" ".join(filter(None, words)), *notes]))
 
     def image(self) -> Array:
@@ -86,10 +93,14 @@ class Case:
         return arguments
 
 
-def chain(library: Any, image: Any, matrix: Any, kernel: Any, border: str, shape: Any = None) -> Any:
+def chain(
+    library: Any, image: Any, matrix: Any, kernel: Any, border: str, shape: Any = None, **out: Any
+) -> Any:
     """Warp, smooth and differentiate, with vkvision or with its models."""
     warped = library.warp_affine(image, matrix, shape=shape, border=border)
-    return library.derivative(library.correlate(warped, kernel, divisor="auto", border=border), border=border)
+    return library.derivative(
+        library.correlate(warped, kernel, divisor="auto", border=border), border=border, **out
+    )
 
 
 class Contender(NamedTuple):
@@ -140,6 +151,20 @@ def all_cases(side: int, frame: tuple[int, int]) -> Iterator[Case]:
 
     for case in (filters[1], warp):
         yield replace(case, height=frame[0], width=frame[1], on_host=True, target=Target("OpenCV", 1.5))
+    turned = replace(warp, zoom=1)
+    for case in (
+        replace(filters[1], dtype="uint16"),
+        derivative,
+        warp,
+        turned,
+        square("chain", "uint8", None, window=5),
+    ):
+        whole = replace(case, on_host=True, to_out=True, target=None)
+        yield whole
+        yield replace(
+            whole, memory_limit=max(side * side, 1 << 15), target=Target("easy", 1 / 1.2), easy=whole
+        )
+
     # At this zoom a 16:9 frame reads nothing outside itself, where NPP would write nothing.
     resident = Case("chain", "uint8", *frame, window=5, zoom=0.55, target=Target("NPP", 1.5))
     yield from (resident, replace(resident, on_host=True, target=Target("OpenCV", 3)))

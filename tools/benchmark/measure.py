@@ -65,7 +65,7 @@ def _tolerance(case: Case) -> float:
     if case.operator == "warp_affine":
         return 2  # peers hold coordinates in float32, and the image is noise
     if case.operator == "correlate":
-        return 1 + case.separable if case.dtype == "uint8" else 0.01  # some truncate, in each pass
+        return 0.01 if case.dtype == "float32" else 1 + case.separable  # some truncate, in each pass
     return 0
 
 

@@ -27,6 +27,8 @@ def contender(case: Case) -> Contender:
     """Call the public operator, which allocates its own result."""
     image, arguments = case.image(), case.arguments()
     operator = vk.pipeline(partial(chain, vk)) if case.operator == "chain" else getattr(vk, case.operator)
+    if case.to_out:
+        return _into_arrays(case, operator)
     inputs = [image if case.on_host else vk.upload(image) for _ in range(ROTATION)]
     stream = (
         operator.stream(cycle(inputs), **arguments) if case.operator == "chain" and case.on_host else None
@@ -38,6 +40,22 @@ def contender(case: Case) -> Contender:
     return Contender(
         call, vk.synchronize, lambda: [r if case.on_host else r.numpy() for r in _as_list(call(0))]
     )
+
+
+def _into_arrays(case: Case, operator: Callable[..., Any]) -> Contender:
+    """The system's first touch of a large new array would hide what tiles cost."""
+    image, arguments, pool = case.image(), case.arguments(), current_context().pool
+    out = tuple(np.zeros_like(result) for result in _as_list(operator(image, **arguments)))
+
+    def call(_: int) -> list[Array]:
+        usual, pool.limit = pool.limit, case.memory_limit
+        try:
+            return _as_list(operator(image, **arguments, out=out))
+        finally:
+            pool.limit = usual
+
+    vk.release_memory()
+    return Contender(call, vk.synchronize, lambda: [result.copy() for result in call(0)])
 
 
 def copies(size: int) -> Iterator[Contender]:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from vkvision.cli import compile, info, run, tune
+from vkvision.cli import check, compile, info, run, tune
 from vkvision.cli.errors import EXPECTED, describe
 
 
@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"vkvision {version('vkvision')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (info, run, tune, compile):
+    for command in (info, check, run, tune, compile):
         command.add_to(commands.add_parser)
     arguments = parser.parse_args(run.normalize_operator(list(sys.argv[1:] if argv is None else argv)))
     try:

@@ -32,7 +32,8 @@ def _facts(device: Device) -> dict[str, str]:
         "Vulkan": info.vulkan_version,
         "memory": f"{info.memory_bytes >> 20} MiB, {'mapped' if can.unified_memory else 'staged'}",
         "tuning": f"{tuned} kernels differ from the defaults" if tuned else "the defaults",
-        "largest image": f"{can.binding_bytes >> 20} MiB",
+        "largest Tensor": f"{min(can.allocation_bytes, info.memory_bytes) >> 20} MiB",
+        "tiles": f"for images past {can.binding_bytes >> 20} MiB",
         "workgroups": f"{can.max_invocations} invocations, {can.shared_bytes >> 10} KiB shared",
         "packed dot products": "in hardware"
         if can.fast_dot_product

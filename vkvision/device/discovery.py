@@ -4,9 +4,11 @@ import logging
 import operator
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 from vkvision.device.capabilities import GUARANTEED, Capabilities, under_profile
 from vkvision.device.memory_types import LOCAL, rank_memory_types
@@ -96,6 +98,16 @@ class Device:
                     self._instance, self.info.index, self._queue_family, self.capabilities.dot_product
                 )
             return self._handle
+
+    @contextmanager
+    def believing(self, **changes: Any) -> Iterator[None]:
+        """Make operators take other paths, by changing what they believe of the device."""
+        real = self.capabilities
+        self.capabilities = replace(real, **changes)
+        try:
+            yield
+        finally:
+            self.capabilities = real
 
 
 def _version(facts: "_native.DeviceFacts") -> tuple[int, int, int]:

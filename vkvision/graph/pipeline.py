@@ -129,6 +129,8 @@ class Pipeline(Generic[_Arguments, _Result]):
         if not (program and program.refresh(arrays)):
             program = Program(context, self._function, args, kwargs, arrays)
             with self._programs_lock:
+                for lost in [each for each, kept in self._programs.items() if kept.context.handle.lost]:
+                    del self._programs[lost]
                 self._programs[key] = program
                 if len(self._programs) > _MAX_SIGNATURES:
                     self._programs.popitem(last=False)

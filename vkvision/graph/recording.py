@@ -134,17 +134,20 @@ class Recording:
         reads = {image for step in steps for image in step.reads}
         return reads, {image for step in steps for image in step.writes}
 
-    def _nests(self, commands: Iterable[_Command]) -> Iterator[_Nest]:
+    def _nests(self, commands: Iterable[_Command]) -> Iterator[_Part]:
         """Record the commands, in sequences that each fit in a submission."""
         groups: list[list[_Command]] = []
-        room = 0
+        room, most = 0, self._context.device.capabilities.max_work
         for command in commands:
             if command.work > room:
                 groups.append([])
-                room = self._context.device.capabilities.max_work
+                room = most
             groups[-1].append(command)
             room -= command.work
         for group in groups:
+            if group[0].work > most // 2:  # there may be thousands, and each runs far longer than it records
+                yield from group
+                continue
             sequence = _native.Sequence(self._context.handle, len(group), True)
             for command in group:
                 command.record(sequence, self._surfaces)

@@ -114,6 +114,8 @@ class Context:
         with self._lock:
             self.release_holders()
             self.pool.trim(0)
+            if self.handle.lost:
+                self.pool.disown()
             self.transfers.release()
             self.queue.release()
 

@@ -105,6 +105,10 @@ class Pool:
             self._free[size] = [block for block in self._free[size] if block.buffer is not buffer]
             del self._buffers[buffer]
 
+    def disown(self) -> None:
+        """Forget all buffers, so that those in use go with their last leases."""
+        self._buffers, self._free, self._returned = {}, {}, deque()
+
     def _idle(self) -> list[list[Block]]:
         """Return the blocks of each buffer that is wholly unused."""
         self._collect()

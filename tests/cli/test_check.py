@@ -1,0 +1,77 @@
+"""``vkvision check``."""
+
+import os
+import re
+import sys
+
+import numpy as np
+import pytest
+
+from support import ROOT, run_process
+from vkvision.cli import check, main
+from vkvision.cli.check_cases import all_cases
+from vkvision.cli.options import image_operators
+from vkvision.device.discovery import current_device
+from vkvision.kernels.sources import built_in_shaders
+from vkvision.runtime.queue import Queue
+
+LAST_LINE = "digest of the integer results: 1179863cc04b7048"
+
+
+def test_it_passes_on_every_operator_shader_and_path(capsys, monkeypatch, tile_counts):
+    used, dispatch = set(), Queue.dispatch
+
+    def spy(queue, launch, *arguments):
+        used.update([launch.variant.name, *(name for name, value in launch.variant.options if value)])
+        dispatch(queue, launch, *arguments)
+
+    monkeypatch.setattr(Queue, "dispatch", spy)
+    assert main(["check"]) == 0
+    output = capsys.readouterr().out
+    assert output.splitlines()[-1] == LAST_LINE
+    assert LAST_LINE in (ROOT / "docs" / "command.md").read_text()
+
+    assert set(re.findall(r"^(\w+) +default", output, re.MULTILINE)) == {*image_operators(), "kernel"}
+    assert used > {*built_in_shaders(), "WIDE_SUMS", "SPLIT_SOURCE", "SEAMS", "RADIUS", "BILINEAR"}
+    assert ("TAP_BYTES" in used) == current_device().capabilities.dot_product
+    assert len(tile_counts) == 2 * len([*all_cases()])
+
+
+def test_the_digest_is_the_same_with_subgroups_of_another_size():
+    """On lavapipe these have 4 and 16 invocations. Each takes a while, so the two profiles share them."""
+    width = "512" if os.environ.get("VKVISION_PROFILE") == "minimal" else "128"
+    code = "from vkvision.cli import main; raise SystemExit(main(['check']))"
+    process = run_process(sys.executable, "-c", code, LP_NATIVE_VECTOR_WIDTH=width)
+    assert (process.returncode, process.stdout.splitlines()[-1]) == (0, LAST_LINE)
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "float32"])
+def test_one_wrong_value_fails_it(capsys, monkeypatch, dtype):
+    case = next(each for each in all_cases() if (each.operator, each.image.dtype) == ("derivative", dtype))
+    on_a_view = check._on_a_view
+
+    def one_off(case):
+        gx, gy = on_a_view(case)
+        gy[1, 2, 3] += 1 if np.issubdtype(gy.dtype, np.integer) else 0.001
+        return gx, gy
+
+    monkeypatch.setattr(check, "all_cases", lambda: [case])
+    monkeypatch.setattr(check, "_on_a_view", one_off)
+    assert main(["check"]) == 1
+    output, errors = capsys.readouterr()
+    assert re.findall(r"derivative +(.*?) +1 +WRONG", output) == ["Tensor view"]
+    assert "1 wrong; at (1, 2, 3)" in errors
+
+
+def test_a_shader_that_writes_nothing_fails_it(capsys, monkeypatch):
+    case, dispatch = next(each for each in all_cases() if each.operator == "correlate"), Queue.dispatch
+    monkeypatch.setattr(check, "all_cases", lambda: [case])
+    monkeypatch.setattr(
+        Queue,
+        "dispatch",
+        lambda queue, launch, *more: (
+            launch.variant.name == "correlate_tiled" or dispatch(queue, launch, *more)
+        ),
+    )
+    assert main(["check"]) == 1
+    assert re.search("fast shader +1 +WRONG", capsys.readouterr().out)

@@ -1,0 +1,133 @@
+"""``vkvision check``."""
+
+import argparse
+import hashlib
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import vkvision as vk
+from vkvision.cli.check_cases import Case, all_cases
+from vkvision.device.capabilities import Capabilities
+from vkvision.device.discovery import current_device
+from vkvision.device.tuning import Tuning
+from vkvision.graph.trees import leaves_of
+
+_ROW = "{:<14}{:<22}{:>6}  {:<8}{}"
+_PORTABLE = {"tuning": Tuning(), "software": True, "fast_dot_product": False}
+_FILTERS = ("correlate", "convolve")
+
+
+def _on_arrays(case: Case) -> Any:
+    return case.function(case.image.copy(), **case.options)
+
+
+def _on_a_view(case: Case) -> Any:
+    view = vk.pad(vk.upload(case.image), (1, 0, 0, 1), border=case.options["border"])[1:, 1:]
+    return [tensor.numpy() for tensor in leaves_of(case.function(view, **case.options))]
+
+
+def _replayed(case: Case) -> Any:
+    def steps(image: Any) -> Any:
+        copy = vk.pad(image, 0, border=case.options["border"])
+        return [vk.pad(each, 0) for each in leaves_of(case.function(copy, **case.options))]
+
+    pipeline = vk.pipeline(steps)
+    pipeline(np.zeros_like(case.image))
+    return pipeline(case.image)
+
+
+def _run_afresh(run: Callable[[Case], Any], case: Case) -> list[Any]:
+    """Leave wrong pixels in the memory first, or a path that wrote nothing could pass on earlier results."""
+    with current_device().believing(**_PORTABLE):
+        run(case._replace(image=np.zeros_like(case.image)))
+    return leaves_of(run(case))
+
+
+class _Path(NamedTuple):
+    """A way to the same results."""
+
+    name: str
+    beliefs: dict[str, Any]  # changes to the device's capabilities
+    run: Callable[[Case], Any] = _on_arrays
+    operators: tuple[str, ...] = ()  # those that it makes a difference to, if not all
+
+
+def _paths(can: Capabilities) -> Iterator[_Path]:
+    yield _Path("default", {})
+    fast = _PORTABLE | {"software": False}
+    yield _Path("portable shader", _PORTABLE, operators=_FILTERS)
+    yield _Path("fast shader", fast, operators=_FILTERS)
+    if can.dot_product:
+        yield _Path("packed dot products", fast | {"fast_dot_product": True}, operators=_FILTERS)
+    yield _Path("Tensor view", {}, _on_a_view)
+    yield _Path("pipeline", {}, _replayed)
+    yield _Path("cut submissions", {"max_groups": (2, 3, 1), "max_work": 1 << 20})
+    yield _Path("tiles", {"binding_bytes": 40 << 10})
+
+
+def add_to(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    """Add the subcommand."""
+    summary = "compare every operator, on every path, with its model"
+    add_parser("check", help=summary, description=summary).set_defaults(command=_check)
+
+
+def _check(_: argparse.Namespace) -> int:
+    device = current_device()
+    print(f"{device.info.name}, driver {device.info.driver or 'unknown'}\n")
+    print(_ROW.format("operator", "path", "cases", "result", "digest"))
+    by_operator: dict[str, list[Case]] = {}
+    for case in all_cases():
+        by_operator.setdefault(case.operator, []).append(case)
+
+    usual, failures = [], []
+    for operator, cases in sorted(by_operator.items()):
+        expected = [leaves_of(case.model(case.image.copy(), **case.options)) for case in cases]
+        for path in _paths(device.capabilities):
+            if path.operators and operator not in path.operators:
+                continue
+            with device.believing(**path.beliefs):
+                results = [_run_afresh(path.run, case) for case in cases]
+            wrong = [
+                f"{operator}, {path.name}, {case.image.dtype} {case.image.shape}: {problem}"
+                for case, got, wanted in zip(cases, results, expected, strict=True)
+                for pair in zip(got, wanted, strict=True)
+                if (problem := _difference(*pair, case.float_error))
+            ]
+            print(
+                _ROW.format(operator, path.name, len(cases), "WRONG" if wrong else "ok", _digest(results)),
+                flush=True,
+            )
+            failures += wrong
+            usual += results if path.name == "default" else []
+
+    print(f"\ndigest of the integer results: {_digest(usual)}")
+    for failure in failures:
+        print(f"vkvision: {failure}", file=sys.stderr)
+    return 1 if failures else 0
+
+
+def _difference(got: NDArray[Any], wanted: NDArray[Any], float_error: float | None) -> str | None:
+    """Say how a result differs from the model's by more than docs/conventions.md allows."""
+    if (got.dtype, got.shape) != (wanted.dtype, wanted.shape):
+        return f"got {got.dtype} {got.shape}, not {wanted.dtype} {wanted.shape}"
+    if wanted.dtype.kind == "f" and float_error is not None:
+        step = np.finfo(wanted.dtype)
+        wrong = ~np.isclose(got.astype(float), wanted, float(step.eps), float_error + float(step.tiny))
+    else:
+        wrong = got != wanted
+    if not wrong.any():
+        return None
+    first = tuple(np.argwhere(wrong)[0].tolist())
+    return f"{wrong.sum()} wrong; at {first} it is {got[first]}, not {wanted[first]}"
+
+
+def _digest(results: list[Any]) -> str:
+    digest = hashlib.sha256()
+    for image in leaves_of(results):
+        if image.dtype.kind != "f":
+            digest.update(image.astype(image.dtype.newbyteorder("<")).tobytes())
+    return digest.hexdigest()[:16]
