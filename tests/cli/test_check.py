@@ -15,7 +15,7 @@ from vkvision.device.discovery import current_device
 from vkvision.kernels.sources import built_in_shaders
 from vkvision.runtime.queue import Queue
 
-LAST_LINE = "digest of the integer results: 1179863cc04b7048"
+LAST_LINE = "digest of the integer results: 04442dbca12fecc1"
 
 
 def test_it_passes_on_every_operator_shader_and_path(capsys, monkeypatch, tile_counts):

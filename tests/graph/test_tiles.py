@@ -9,7 +9,9 @@ import vkvision as vk
 from support import BORDERS, assert_same_bits, capabilities, noise, noise_image
 from vkvision.device.discovery import current_device
 from vkvision.graph.footprint import through_border
+from vkvision.graph.tiles import strips
 from vkvision.graph.trees import leaves_of
+from vkvision.runtime.transfer import Transfers
 
 pytestmark = pytest.mark.usefixtures("guards")
 
@@ -111,6 +113,23 @@ def test_warps(rng, compare, border, dtype, form):
         compare(vk.warp_affine, image, turn(rng.uniform(0, 360), rng.uniform(0.5, 1.5), image), **options)
         far = turn(90, 1, image) + np.array([[0, 0, -9000.25], [0, 0, 700]])
         compare(vk.warp_affine, image, far, shape=(170, 161), **options)
+
+
+@pytest.mark.parametrize("border", BORDERS[:5])
+def test_a_turned_tile_is_uploaded_in_strips(rng, monkeypatch, compare, border):
+    image, uploaded, upload = noise_image(rng, (500, 600), "uint8", ("hw", 1)), [], Transfers.upload
+
+    def counting(transfers, array, surface):
+        uploaded[-1] += array.size * (array.shape[0] > 1)  # the poison has one row
+        upload(transfers, array, surface)
+
+    monkeypatch.setattr(Transfers, "upload", counting)
+    for least_bytes in (1 << 20, 1 << 10):
+        monkeypatch.setattr(strips, "_LEAST_STRIP_BYTES", least_bytes)
+        strips.strips.cache_clear()
+        uploaded.append(-image.size)
+        compare(vk.warp_affine, image, turn(40, 1, image), border=border, room=4 * ROOM)
+    assert uploaded[1] < 0.9 * uploaded[0]
 
 
 def test_a_thumbnail_and_an_enlargement(rng, compare):

@@ -16,7 +16,7 @@ using Word = uintptr_t;
 #define PARAMETERS Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j
 using Function = Word (*)(PARAMETERS);
 
-constexpr int DEVICE_LOST = -4;
+constexpr int NOT_READY = 1, DEVICE_LOST = -4;
 constexpr size_t MOST_FUNCTIONS = 1500;
 
 struct Entry {
@@ -45,6 +45,8 @@ __attribute__((noinline)) Word forward(Entry& entry, PARAMETERS) {
         if (entry.name == "vkEndCommandBuffer") entry.real(a, 0, 0, 0, 0, 0, 0, 0, 0, 0);
         return failure;
     }
+    // Short work is only polled for.
+    if (entry.name == "vkGetFenceStatus" && failing == "vkWaitForFences") return NOT_READY;
     if (entry.name == "vkDestroyDevice" && a == device) device = 0;
     lock.unlock();
     Word result = entry.real(a, b, c, d, e, f, g, h, i, j);

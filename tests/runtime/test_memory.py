@@ -62,9 +62,8 @@ def test_idle_memory_gives_way_before_the_limit_refuses():
     ],
 )
 def test_an_operator_holds_only_its_images(monkeypatch, call, bytes_per_pixel):
-    image, pool, sizes = vk.upload(np.zeros((64, 127), np.uint8)), current_context().pool, []
-    lease = pool.lease
-    monkeypatch.setattr(pool, "lease", lambda size: sizes.append(size) or lease(size))
+    image, lease, sizes = vk.upload(np.zeros((64, 127), np.uint8)), Pool.lease, []
+    monkeypatch.setattr(Pool, "lease", lambda pool, size: sizes.append(size) or lease(pool, size))
     call(image)
     assert sum(sizes) == 64 * 128 * bytes_per_pixel
 

@@ -84,13 +84,13 @@ def test_a_forked_child_is_refused_at_once_but_keeps_earlier_results():
                     print(error)
             print(result.sum())
             del tensor
-            sys.exit()
+            sys.exit(7)
         forked.set()
-        print(os.wait()[1], tensor.numpy().sum())
+        print(os.waitstatus_to_exitcode(os.wait()[1]), tensor.numpy().sum())
     """
     *refusals, in_child, in_parent = run_python(code).stdout.splitlines()
     assert ["spawn" in refusal for refusal in refusals] == [True] * 8
-    assert (in_child, in_parent) == (str(2002 * 1002), "0 2000000")
+    assert (in_child, in_parent) == (str(2002 * 1002), "7 2000000")
 
 
 def test_after_a_bare_import_forked_children_work():

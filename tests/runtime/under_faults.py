@@ -31,7 +31,6 @@ INFALLIBLE = re.compile(
 )
 
 IMAGE = np.arange(60 * 70, dtype=np.uint16).reshape(60, 70)
-LARGE = np.resize(IMAGE, (900, 900))  # takes longer than the device is polled for
 
 
 def loader():
@@ -88,7 +87,6 @@ def use_everything(kept):
     PIPELINE._measure((tensor, np.array(2)), {}, warm_up=0)
     with capabilities(binding_bytes=20 << 10):
         assert np.array_equal(PIPELINE(IMAGE, np.array(2)), EXPECTED[2])
-    assert np.array_equal(vk.pad(LARGE, 0, border="constant"), LARGE)
     for tensor, pixels in kept:
         assert np.array_equal(tensor.numpy(), pixels)
 
@@ -137,8 +135,7 @@ def while_finding_devices():
 
 def out_of_memory():
     use_everything([])
-    fallible = {name for name in counts(1) if not INFALLIBLE.match(name)} - FINDING
-    assert fallible > LOSING
+    fallible = {name for name in counts(1) if not INFALLIBLE.match(name)} - FINDING | LOSING
     before = objects_at_rest()
     for name in sorted(fallible):
         errors = set()

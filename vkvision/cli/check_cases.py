@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 import vkvision as vk
 from vkvision import reference
 
-# Every type, every border that a shader knows, and every way that channels lie. The first is large enough
-# for the fast filters to have workgroups that touch no edge.
+# Every type, every border that a shader knows, and every way that channels lie. All are too large for
+# the tiles of the check, and in the first the fast filters have workgroups that touch no edge.
 _FORMS = (
     ("uint8", "hw", (70, 1100), "replicate"),
-    ("uint8", "hwc", (61, 203, 3), "wrap"),
-    ("uint16", "nhw", (2, 75, 150), "reflect"),
-    ("int16", "chw", (2, 75, 150), "constant"),
-    ("float16", "hwc", (61, 90, 4), "reflect101"),
+    ("uint8", "hwc", (61, 403, 3), "wrap"),
+    ("uint16", "nhw", (2, 75, 250), "reflect"),
+    ("int16", "chw", (2, 75, 250), "constant"),
+    ("float16", "hwc", (61, 150, 4), "reflect101"),
     ("float32", "hwc", (61, 75, 5), "constant"),
 )
 _FLOAT_PEAK = 128

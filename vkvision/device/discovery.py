@@ -88,7 +88,7 @@ class Device:
     def handle(self) -> _native.Device:
         """The logical device. Another takes the place of one that was lost."""
         with creation_lock:
-            if self._handle is None and self.capabilities.software:
+            if self._handle is None and self.info.kind == "software":
                 logging.getLogger("vkvision").warning(
                     _SLOW,
                     self.info.name,
@@ -135,6 +135,7 @@ def _discover() -> tuple[Device, ...]:
 def _note_fork() -> None:
     global _inherited
     _inherited = True
+    _native.skip_inherited_exit_handlers()
 
 
 def refuse_after_fork() -> None:

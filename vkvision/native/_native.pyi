@@ -23,6 +23,8 @@ class DeviceFacts(TypedDict):
     dot_product: bool
     fast_dot_product: bool
 
+def skip_inherited_exit_handlers() -> None: ...
+
 class Instance:
     def describe_devices(self) -> list[DeviceFacts]: ...
 

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 namespace vkvision {
@@ -24,6 +26,13 @@ void check(VkResult result, const char* doing) {
 bool offers(const std::vector<vk::ExtensionProperties>& extensions, const char* name) {
     return std::any_of(extensions.begin(), extensions.end(),
                        [&](const auto& extension) { return std::strcmp(extension.extensionName, name) == 0; });
+}
+
+void skip_inherited_exit_handlers() {
+#ifdef __GLIBC__
+    // Handlers run last to first, and after Python has finished.
+    on_exit([](int status, void*) { std::fflush(nullptr), _exit(status); }, nullptr);
+#endif
 }
 
 Instance::Instance() : process(getpid()) {

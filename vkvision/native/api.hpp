@@ -27,6 +27,9 @@ extern vk::DispatchLoaderDynamic api;
 void check(VkResult result, const char* doing);
 bool offers(const std::vector<vk::ExtensionProperties>& extensions, const char* name);
 
+// For a forked child: end it without the C exit handlers of its parent. NVIDIA's crash or hang there.
+void skip_inherited_exit_handlers();
+
 struct Instance {
     Instance();
     Instance(const Instance&) = delete;

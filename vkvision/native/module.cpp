@@ -100,6 +100,8 @@ NB_MODULE(_native, m) {
     m.attr("DeviceError") = nb::handle(device_error);
     nb::register_exception_translator(translate, device_error);
 
+    m.def("skip_inherited_exit_handlers", skip_inherited_exit_handlers);
+
     nb::class_<Instance>(m, "Instance").def(nb::init<>()).def("describe_devices", [](const Instance& instance) {
         nb::list all;
         for (auto physical : instance.physical_devices) all.append(describe(physical));

@@ -10,7 +10,7 @@ from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
 
 from vkvision.graph.plan import Plan
-from vkvision.graph.tiles.schedule import Tile
+from vkvision.graph.tiles.schedule import tile_of
 from vkvision.graph.tiles.split import Job
 
 
@@ -37,7 +37,7 @@ def last_readers(
     reads = [
         (reader, *(end for span in (job.planes, *box) for end in (span.start, span.stop)))
         for reader, job in enumerate(jobs)
-        for number, patch in Tile(plan, job.boxes).inputs
+        for number, patch in tile_of(plan, job.boxes).inputs
         if number in shared
         for box in patch.cover.needed.boxes(spec.width)
     ]

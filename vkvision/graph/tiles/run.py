@@ -10,7 +10,7 @@ from vkvision.graph.footprint import Box
 from vkvision.graph.plan import Plan
 from vkvision.graph.tiles.aliasing import last_readers
 from vkvision.graph.tiles.arena import HEADER_BYTES, PlacedTile
-from vkvision.graph.tiles.schedule import Tile
+from vkvision.graph.tiles.schedule import tile_of
 from vkvision.graph.tiles.split import USUAL_TILE_BYTES, Job, NoRoomError, split
 from vkvision.graph.tiles.transfer import Sliceable, fill_patch, index_of, start_downloads
 from vkvision.runtime.context import Context
@@ -60,7 +60,7 @@ def run_tiles(
     underway: list[Download] = []
     early: list[_Early] = []
     for number, (planes, boxes, _) in enumerate(jobs):
-        tile = Tile(plan, boxes)
+        tile = tile_of(plan, boxes)
         placed = PlacedTile(arena, tile, planes)
         if context.transfers.mapped:  # results are read from the arena itself
             _finish(underway)
@@ -86,7 +86,6 @@ def run_tiles(
         _finish(underway)
         underway, early = started, _write(early, number) + new
     _finish(underway)
-    context.transfers.trim()
 
 
 def _reserve(context: Context, plan: Plan, wanted: tuple[tuple[range, Box], ...]) -> tuple[list[Job], Lease]:

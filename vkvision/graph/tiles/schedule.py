@@ -4,11 +4,12 @@ Shaders go on working in the positions of the whole image, so a tile has the ver
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from vkvision.graph.footprint import COLUMN_STEP, Box
+from vkvision.graph.footprint import COLUMN_STEP, Affine, Box, Window
 from vkvision.graph.memory_plan import share_memory
 from vkvision.graph.plan import Dispatch, Plan
 from vkvision.graph.tiles.areas import Area, in_whole_steps
@@ -22,6 +23,7 @@ class Cover:
 
     needed: Area  # must hold the right pixels
     held: Area  # must be in memory, because invocations whose results are dropped may read it
+    readers: list[tuple[Window | Affine, Box]] = field(default_factory=list)  # and the boxes that they write
 
     def add(self, needed: Area, touched: Area) -> None:
         self.needed |= needed
@@ -109,9 +111,13 @@ class Tile:
                     patch = (
                         Patch(image, cover) if image in step.writes else self._ask_for(image, needed, touched)
                     )
+                    patch.cover.readers.append((reach, box))
                     reads.append((patch, touched))
                 runs.append(Run(step, box, grid, reads, [Patch(image, cover) for image in step.writes]))
         return runs
+
+
+tile_of = lru_cache(maxsize=128)(Tile)
 
 
 def _grid_for(step: Dispatch, box: Box) -> tuple[range, range]:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from vkvision.graph.footprint import COLUMN_STEP, Box
 from vkvision.graph.plan import Plan
-from vkvision.graph.tiles.schedule import Tile
+from vkvision.graph.tiles.schedule import tile_of
 from vkvision.runtime.spec import Spec
 
 # More is no faster, and would take more of the host's memory for staging.
-USUAL_TILE_BYTES = 32 << 20
+USUAL_TILE_BYTES = 64 << 20
 # How much more two halves may take than their whole, before a cut across columns is tried, and at all.
 _CHEAP_CUT, _DEAR_CUT = 1.1, 1.5
 # Tiles that are nearly all halo would repeat the work so often that the call seemed to hang.
@@ -75,7 +75,7 @@ def _groups(planes: range, per_image: int, most: int) -> Iterator[range]:
 
 def _tiles(plan: Plan, boxes: Boxes, most_bytes: int) -> list[tuple[Boxes, int]]:
     """Halve the boxes until they fit. Return each tile, with its size for one plane."""
-    waiting, tiles = [(boxes, Tile(plan, boxes).bytes)], []
+    waiting, tiles = [(boxes, tile_of(plan, boxes).bytes)], []
     allowance = _MAX_REPEATS * waiting[0][1]
     while waiting:
         boxes, size = waiting.pop()
@@ -98,7 +98,7 @@ def _halves(plan: Plan, boxes: Boxes, size: int) -> list[tuple[Boxes, int]]:
 
     def cut(axis: int) -> list[tuple[Boxes, int]]:
         first, second = zip(*(_halve(box, axis) for box in boxes), strict=True)
-        return [] if first == boxes else [(half, Tile(plan, half).bytes) for half in (first, second)]
+        return [] if first == boxes else [(half, tile_of(plan, half).bytes) for half in (first, second)]
 
     bands = cut(0)
     if bands and _total(bands) <= _CHEAP_CUT * size:

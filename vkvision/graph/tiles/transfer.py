@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from vkvision.graph.footprint import Box
 from vkvision.graph.tiles.arena import PlacedTile
-from vkvision.graph.tiles.schedule import Patch
+from vkvision.graph.tiles.schedule import Cover, Patch
+from vkvision.graph.tiles.strips import strips
 from vkvision.runtime.context import Context
 from vkvision.runtime.spec import Spec
 from vkvision.runtime.surface import Surface, record_copy
@@ -43,35 +44,41 @@ def fill_patch(
             record_copy(context.queue, source.part(planes, *box), placed.surface(patch, box))
         return
 
-    # An upload overwrites what lies between its rows, so boxes that are side by side go together.
-    needed, axis = patch.cover.needed.columns, spec.layout.index("w")
-    if len(needed.spans) > 1 and not patch.cover.held.columns.start:
-        needed = patch.cover.held.columns  # which is all of them, in the image's own order
-    for rows in patch.cover.needed.rows.spans:
-        parts = [
-            source[index_of(spec, planes, Box(rows, range(span.start, min(span.stop, spec.width))))]
-            for span in needed.spans
-        ]
-        if len(parts) > 1:
-            parts.insert(
-                1, np.zeros_like(parts[0], shape=_with(parts[0].shape, axis, needed.period - spec.width))
-            )
-        pixels = parts[0] if len(parts) == 1 else np.concatenate(parts, axis)
-        box = Box(rows, range(needed.start, needed.start + pixels.shape[axis]))
+    for box, pixels in _pixels_for(patch.cover, spec, planes, source):
         for surface, part in _evenly_spaced(placed.surface(patch, box), pixels):
             context.transfers.upload(part, surface)
 
 
 def start_downloads(context: Context, surface: Surface, array: NDArray[Any]) -> list[Download]:
-    """Queue a box of the arena for an array."""
-    downloads = [context.transfers.download(*pair) for pair in _evenly_spaced(surface, array)]
-    for download in downloads:
-        download.start()
-    return downloads
+    """Queue a box of the arena for an array, and return what is still to be finished."""
+    first, *others = (context.transfers.download(*pair) for pair in _evenly_spaced(surface, array))
+    for download in others:  # there may be too many for each to have staging of its own
+        download.finish()
+    first.start()
+    return [first]
 
 
-def _with(shape: tuple[int, ...], axis: int, size: int) -> tuple[int, ...]:
-    return (*shape[:axis], size, *shape[axis + 1 :])
+def _pixels_for(
+    cover: Cover, spec: Spec, planes: range, source: Sliceable
+) -> Iterator[tuple[Box, NDArray[Any]]]:
+    """Yield boxes with their pixels. An upload overwrites what lies between its rows, so none share a row."""
+    if len(cover.needed.columns.spans) == 1:
+        for box in (len(planes) == 1 and strips(cover, spec)) or cover.needed.boxes(spec.width):
+            yield box, source[index_of(spec, planes, box)]
+        return
+    for rows in cover.needed.rows.spans:
+        if len(cover.held.columns.spans) == 1:  # the whole width, in the image's own order
+            yield Box(rows, range(spec.width)), source[index_of(spec, planes, Box(rows, range(spec.width)))]
+            continue
+        (last, first), axis = cover.needed.columns.spans, spec.layout.index("w")
+        right, left = (
+            source[index_of(spec, planes, Box(rows, span))] for span in (range(last.start, spec.width), first)
+        )
+        padding = np.zeros((*left.shape[:axis], last.stop - spec.width, *left.shape[axis + 1 :]), left.dtype)
+        yield (
+            Box(rows, range(last.start, last.stop + len(first))),
+            np.concatenate([right, padding, left], axis),
+        )
 
 
 def _evenly_spaced(surface: Surface, array: NDArray[Any]) -> Iterator[tuple[Surface, NDArray[Any]]]:
