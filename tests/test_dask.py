@@ -138,7 +138,7 @@ def test_on_a_cluster_of_processes_with_a_device_each(tmp_path):
         (tmp_path / driver.name).write_text(driver.read_text())
     twice = os.pathsep.join(map(str, [*drivers, *tmp_path.iterdir()]))
     code = """
-        import json, os, dask.array as da, distributed, vkvision.dask
+        import json, os, dask.array as da, distributed
         from vkvision.device.discovery import current_device
         from vkvision.runtime.context import open_contexts
 
@@ -154,7 +154,7 @@ def test_on_a_cluster_of_processes_with_a_device_each(tmp_path):
             distributed.LocalCluster(n_workers=2, threads_per_worker=2, dashboard_address=None) as cluster,
             distributed.Client(cluster) as client,
         ):
-            results = da.compute(*vkvision.dask.map(edges, da.from_array(image, (100, 150)), turn))
+            results = da.compute(*vk.dask.map(edges, da.from_array(image, (100, 150)), turn))
             workers = client.run(lambda: (os.getpid(), [each.device.info.index for each in open_contexts()]))
         opened_here = len(open_contexts())
         same = [np.array_equal(*pair) for pair in zip(results, edges(image, turn), strict=True)]

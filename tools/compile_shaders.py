@@ -67,6 +67,7 @@ def _whole_words(options: Options) -> bool:
 
 _PIXELS = ("U8", "U16", "S16", "FP16", "FP32")
 _BORDERS = _one_of("FILL_IMAGE_BORDERS_", "REPLICATE", "CONSTANT", "REFLECT", "REFLECT101", "WRAP")
+_BORDERS.append({"FILL_IMAGE_BORDERS_WRAP": True, "SEAMS": True})
 _CHANNELS = _values("CHANNELS", 1, 2, 3, 4, 5)
 _IMAGE = [_one_of("DATA_TYPE_", *_PIXELS), _BORDERS, _CHANNELS]
 _ANY_TYPE = [_one_of("DATA_TYPE_", *_PIXELS, "S32"), _BORDERS, _CHANNELS]
@@ -86,7 +87,14 @@ _WINDOWS = [
 DECLARED = {
     "copy": Declared([]),
     "user_kernel": Declared(
-        [_RESULTS, _BORDERS, _CHANNELS, _RUNS, [{"INPUT0_TYPE": name} for name in _PIXELS]],
+        [
+            _RESULTS,
+            _BORDERS,
+            _CHANNELS,
+            _RUNS,
+            [{"INPUT0_TYPE": name} for name in _PIXELS],
+            _values("RADIUS", None, 0, 2),
+        ],
         _whole_words,
         UserSource("vec4 pixel(ivec2 at) { return a(at + 1) * gain + b(at); }", ["a", "b"], ["gain"]).files,
     ),

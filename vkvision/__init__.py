@@ -4,6 +4,9 @@ The names in ``__all__``, the modules `vkvision.reference` and `vkvision.dask`, 
 the include ``vkvision.glsl`` are public. All else may change.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from vkvision.device.discovery import devices, use_device
 from vkvision.graph.pipeline import pipeline
 from vkvision.kernels.library import KernelLibrary
@@ -40,3 +43,11 @@ __all__ = [
     "use_device",
     "warp_affine",
 ]
+
+if not TYPE_CHECKING:  # or type checkers would accept any name
+
+    def __getattr__(name: str) -> object:
+        """Import the public modules when they are first used."""
+        if name in ("dask", "reference"):
+            return importlib.import_module(f"vkvision.{name}")
+        raise AttributeError(f"module 'vkvision' has no attribute {name!r}")

@@ -15,7 +15,7 @@ from vkvision.device.discovery import current_device
 from vkvision.kernels.sources import built_in_shaders
 from vkvision.runtime.queue import Queue
 
-LAST_LINE = "digest of the integer results: 04442dbca12fecc1"
+LAST_LINE = "digest of the integer results: da643591c75d13b8"
 
 
 def test_it_passes_on_every_operator_shader_and_path(capsys, monkeypatch, tile_counts):
@@ -52,7 +52,7 @@ def test_one_wrong_value_fails_it(capsys, monkeypatch, dtype):
 
     def one_off(case):
         gx, gy = on_a_view(case)
-        gy[1, 2, 3] += 1 if np.issubdtype(gy.dtype, np.integer) else 0.001
+        gy.flat[0] += 1 if np.issubdtype(gy.dtype, np.integer) else 0.001
         return gx, gy
 
     monkeypatch.setattr(check, "all_cases", lambda: [case])
@@ -60,7 +60,7 @@ def test_one_wrong_value_fails_it(capsys, monkeypatch, dtype):
     assert main(["check"]) == 1
     output, errors = capsys.readouterr()
     assert re.findall(r"derivative +(.*?) +1 +WRONG", output) == ["Tensor view"]
-    assert "1 wrong; at (1, 2, 3)" in errors
+    assert "1 wrong; at (0, 0, 0" in errors
 
 
 def test_a_shader_that_writes_nothing_fails_it(capsys, monkeypatch):

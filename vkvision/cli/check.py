@@ -66,7 +66,8 @@ def _paths(can: Capabilities) -> Iterator[_Path]:
     yield _Path("Tensor view", {}, _on_a_view)
     yield _Path("pipeline", {}, _replayed)
     yield _Path("cut submissions", {"max_groups": (2, 3, 1), "max_work": 1 << 20})
-    yield _Path("tiles", {"tuning": Tuning(), "binding_bytes": 64 << 10})
+    # With the same shaders on every device, so that the same room is enough.
+    yield _Path("tiles", fast | {"binding_bytes": 64 << 10})
 
 
 def add_to(add_parser: Callable[..., argparse.ArgumentParser]) -> None:

@@ -17,10 +17,10 @@ from vkvision import reference
 _FORMS = (
     ("uint8", "hw", (70, 1100), "replicate"),
     ("uint8", "hwc", (61, 403, 3), "wrap"),
-    ("uint16", "nhw", (2, 75, 250), "reflect"),
+    ("uint16", "nhwc", (2, 61, 80, 4), "reflect"),
     ("int16", "chw", (2, 75, 250), "constant"),
-    ("float16", "hwc", (61, 150, 4), "reflect101"),
-    ("float32", "hwc", (61, 75, 5), "constant"),
+    ("float16", "hwc", (61, 130, 5), "reflect101"),
+    ("float32", "nhw", (2, 75, 130), "constant"),
 )
 _FLOAT_PEAK = 128
 _TURN = [[0.8125, -0.4, 11.3], [0.4, 0.8125, -20.7]]
