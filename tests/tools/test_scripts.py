@@ -22,11 +22,12 @@ def test_the_demo_writes_its_sheet(tmp_path):
         assert np.asarray(sheet).std() > 50
 
 
-def test_every_benchmark_case_agrees_with_the_model_and_with_opencv(monkeypatch):
+def test_every_benchmark_case_agrees_with_the_model_and_with_opencv(monkeypatch, tile_counts):
     monkeypatch.setattr(measure, "seconds_per_call", lambda call, *_: (call(0), 1e-4)[1])
     monkeypatch.setattr(measure, "PEERS", ("OpenCV",))
     rows = {case: measure.measure(case, 0) for case in all_cases(100, (54, 96))}
     assert all(row.seconds["ours"] and row.seconds["OpenCV"] for row in rows.values())
+    assert len(tile_counts) == 7 * sum("in tiles" in case.name for case in rows) > 0
     derivative, *_, on_host = (format_row(row, ["OpenCV"], rows) for row in rows.values())
     assert derivative == "| derivative u8 | 100 | 100% | 100 | 90% of the limit | 100% of the limit |"
     assert on_host.endswith("| 3× OpenCV | 1× OpenCV: **missed** |")

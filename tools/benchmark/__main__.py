@@ -24,7 +24,7 @@ def main() -> int:
         *(f"{name} {peer.VERSION}" for name, peer in peers().items()),
         sep="; ",
     )
-    print(f"{side}×{side} on the device and in large arrays; {frame[1]}×{frame[0]} for the other rows\n")
+    print(f"{side}×{side} on the device and in tiles; {frame[1]}×{frame[0]} for the other rows\n")
     print(report.header(peers()))
     rows: dict[Case, Row] = {}
     for case in all_cases(side, frame):

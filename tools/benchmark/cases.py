@@ -17,7 +17,7 @@ PAD = 3  # odd, so that 16-bit pixels change places within their words
 class Target(NamedTuple):
     """A goal: our speed is at least `ratio` times that of `versus`."""
 
-    versus: str  # "limit", "NPP", "OpenCV", or "easy" for the same case at its easiest
+    versus: str  # "limit", "NPP", "OpenCV", "untiled", or "easy" for the same case at its easiest
     ratio: float
 
 
@@ -37,16 +37,13 @@ class Case:
     zoom: float = 0.7  # source pixels per result pixel; up to 0.7 a square reads nothing outside itself
     border: str = "replicate"
     on_host: bool = False  # numpy to numpy
-    to_out: bool = False  # into arrays that are used again
-    memory_limit: int | None = None
+    memory_limit: int | None = None  # which makes it run in tiles
     target: Target | None = None
     easy: "Case | None" = None
 
     @property
     def name(self) -> str:
-        if self.memory_limit:
-            return f"{replace(self, memory_limit=None).name}, in tiles"
-        if self.operator == "chain" and not self.to_out:
+        if self.operator == "chain" and not self.memory_limit:
             return f"pipeline u8, {'streamed numpy to numpy' if self.on_host else 'frames on the device'}"
         words = [
             self.operator.replace("chain", "pipeline"),
@@ -60,7 +57,7 @@ class Case:
         notes = [f"zoom {self.zoom}" * (self.zoom != Case.zoom), f"{self.width} wide" * (self.width % 2)]
         notes += [
             self.border * (self.border != Case.border),
-            "large arrays" if self.to_out else "numpy to numpy" * self.on_host,
+            "in tiles" if self.memory_limit else "numpy to numpy" * self.on_host,
         ]
         return ", ".join(filter(None, [" ".join(filter(None, words)), *notes]))
 
@@ -159,11 +156,8 @@ def all_cases(side: int, frame: tuple[int, int]) -> Iterator[Case]:
         turned,
         square("chain", "uint8", None, window=5),
     ):
-        whole = replace(case, on_host=True, to_out=True, target=None)
-        yield whole
-        yield replace(
-            whole, memory_limit=max(side * side, 1 << 15), target=Target("easy", 1 / 1.2), easy=whole
-        )
+        limit = max(side * side, 20_000)
+        yield replace(case, on_host=True, memory_limit=limit, target=Target("untiled", 1 / 1.2))
 
     # At this zoom a 16:9 frame reads nothing outside itself, where NPP would write nothing.
     resident = Case("chain", "uint8", *frame, window=5, zoom=0.55, target=Target("NPP", 1.5))

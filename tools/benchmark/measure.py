@@ -1,6 +1,7 @@
 """Runs a case for every library, and checks what each one computed."""
 
 import importlib
+import statistics
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -71,12 +72,15 @@ def _tolerance(case: Case) -> float:
 
 def measure(case: Case, warm_up: float) -> Row:
     """Time and check a case. Our result must equal the model's, and each peer's must agree with ours."""
-    contender = ours.contender(case)
+    contender, untiled = ours.tiled_and_untiled(case) if case.memory_limit else (ours.contender(case), None)
     results = contender.results()
     right = ours.equals_model(case, results)
     # An idle GPU lowers its clocks, and the checks leave it idle.
     seconds = {"ours": seconds_per_call(contender.call, contender.wait, warm_up) if right else None}
-    del contender
+    if untiled and right:  # in turns, because the host's memory is faster at some moments than at others
+        turns = [[seconds_per_call(each.call, each.wait) for each in (contender, untiled)] for _ in range(5)]
+        seconds["ours"], seconds["untiled"] = map(statistics.median, zip(*turns, strict=True))
+    del contender, untiled
     if not case.on_host:
         moved = case.image().nbytes + sum(result.nbytes for result in results)
         seconds["limit"] = _copy_seconds(moved // 32 * 16)

@@ -23,12 +23,14 @@ def _as_list(result: Any) -> list[Any]:
     return list(result) if isinstance(result, tuple) else [result]
 
 
+def _operator(case: Case) -> Any:
+    return vk.pipeline(partial(chain, vk)) if case.operator == "chain" else getattr(vk, case.operator)
+
+
 def contender(case: Case) -> Contender:
     """Call the public operator, which allocates its own result."""
     image, arguments = case.image(), case.arguments()
-    operator = vk.pipeline(partial(chain, vk)) if case.operator == "chain" else getattr(vk, case.operator)
-    if case.to_out:
-        return _into_arrays(case, operator)
+    operator = _operator(case)
     inputs = [image if case.on_host else vk.upload(image) for _ in range(ROTATION)]
     stream = (
         operator.stream(cycle(inputs), **arguments) if case.operator == "chain" and case.on_host else None
@@ -42,20 +44,25 @@ def contender(case: Case) -> Contender:
     )
 
 
-def _into_arrays(case: Case, operator: Callable[..., Any]) -> Contender:
-    """The system's first touch of a large new array would hide what tiles cost."""
+def tiled_and_untiled(case: Case) -> tuple[Contender, Contender]:
+    """Both write to one set of arrays: the system's first touch of new ones would hide what tiles cost."""
     image, arguments, pool = case.image(), case.arguments(), current_context().pool
-    out = tuple(np.zeros_like(result) for result in _as_list(operator(image, **arguments)))
+    out = tuple(np.zeros_like(result) for result in _as_list(_operator(case)(image, **arguments)))
 
-    def call(_: int) -> list[Array]:
-        usual, pool.limit = pool.limit, case.memory_limit
-        try:
-            return _as_list(operator(image, **arguments, out=out))
-        finally:
-            pool.limit = usual
+    def under(limit: int | None) -> Contender:
+        operator = _operator(case)
+
+        def call(_: int) -> list[Array]:
+            usual, pool.limit = pool.limit, limit
+            try:
+                return _as_list(operator(image, **arguments, out=out))
+            finally:
+                pool.limit = usual
+
+        return Contender(call, vk.synchronize, lambda: [result.copy() for result in call(0)])
 
     vk.release_memory()
-    return Contender(call, vk.synchronize, lambda: [result.copy() for result in call(0)])
+    return under(case.memory_limit), under(None)
 
 
 def copies(size: int) -> Iterator[Contender]:

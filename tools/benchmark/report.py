@@ -52,7 +52,9 @@ def format_row(row: Row, peers: Iterable[str], earlier: dict[Case, Row]) -> str:
 def _ratio(versus: str, ratio: float) -> str:
     if versus == "limit":
         return f"{ratio:.0%} of the limit"
-    return f"{round(100 / ratio - 100):+}% time" if versus == "easy" else f"{ratio:.3g}× {versus}"
+    return (
+        f"{round(100 / ratio - 100):+}% time" if versus in ("easy", "untiled") else f"{ratio:.3g}× {versus}"
+    )
 
 
 def host_table(seconds: dict[str, float]) -> str:
