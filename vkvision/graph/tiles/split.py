@@ -1,5 +1,6 @@
 """Cutting a plan's outputs into tiles that fit."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from vkvision.runtime.spec import Spec
 USUAL_TILE_BYTES = 64 << 20
 # How much more two halves may take than their whole, before a cut across columns is tried, and at all.
 _CHEAP_CUT, _DEAR_CUT = 1.1, 1.5
+_HALO_ALLOWANCE = 1.02
 # Tiles that are nearly all halo would repeat the work so often that the call seemed to hang.
 _MAX_REPEATS = 32
 
@@ -76,11 +78,11 @@ def _groups(planes: range, per_image: int, most: int) -> Iterator[range]:
 def _tiles(plan: Plan, boxes: Boxes, most_bytes: int) -> list[tuple[Boxes, int]]:
     """Halve the boxes until they fit. Return each tile, with its size for one plane."""
     waiting, tiles = [(boxes, tile_of(plan, boxes).bytes)], []
-    allowance = _MAX_REPEATS * waiting[0][1]
+    allowance, usual = _MAX_REPEATS * waiting[0][1], min(most_bytes, USUAL_TILE_BYTES)
     while waiting:
         boxes, size = waiting.pop()
-        if size > min(most_bytes, USUAL_TILE_BYTES):
-            halves = _halves(plan, boxes, size)
+        if size > usual:
+            halves = _halves(plan, boxes, size, usual)
             if size > most_bytes and not halves:
                 raise NoRoomError(size)
             if halves and (size > most_bytes or _total(halves) <= _DEAR_CUT * size):
@@ -93,11 +95,14 @@ def _tiles(plan: Plan, boxes: Boxes, most_bytes: int) -> list[tuple[Boxes, int]]
     return tiles
 
 
-def _halves(plan: Plan, boxes: Boxes, size: int) -> list[tuple[Boxes, int]]:
+def _halves(plan: Plan, boxes: Boxes, size: int, room: int) -> list[tuple[Boxes, int]]:
     """Return the better two halves, or none. Bands of rows are preferred, as files are read that way."""
+    # Each tile costs the host time, so what needs five is cut into two fifths and three.
+    count = max(math.ceil(size * _HALO_ALLOWANCE / room), 2)
+    share = count // 2 / count
 
     def cut(axis: int) -> list[tuple[Boxes, int]]:
-        first, second = zip(*(_halve(box, axis) for box in boxes), strict=True)
+        first, second = zip(*(_halve(box, axis, share) for box in boxes), strict=True)
         return [] if first == boxes else [(half, tile_of(plan, half).bytes) for half in (first, second)]
 
     bands = cut(0)
@@ -115,11 +120,11 @@ def _total(halves: list[tuple[Boxes, int]]) -> int:
     return sum(size for _, size in halves)
 
 
-def _halve(box: Box, axis: int) -> tuple[Box, Box]:
-    """Return two halves along rows (0) or columns (1). If it cannot be cut, the second is empty."""
+def _halve(box: Box, axis: int, share: float) -> tuple[Box, Box]:
+    """Return a share of its rows (0) or columns (1), and the rest, which is empty if it cannot be cut."""
     span, step = box[axis], COLUMN_STEP if axis else 1
     first, end = span.start // step, -(-span.stop // step)
-    middle = (first + end) // 2 * step if end - first > 1 else span.stop
+    middle = (first + max(int((end - first) * share), 1)) * step if end - first > 1 else span.stop
     before, after = range(span.start, middle), range(middle, span.stop)
     return (
         (Box(box.rows, before), Box(box.rows, after))
