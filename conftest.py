@@ -12,6 +12,7 @@ import vkvision
 from guards import Guards
 from support import Validation
 from vkvision.graph.tiles import run as tiles
+from vkvision.runtime.queue import Queue
 
 
 def pytest_configure(config):
@@ -38,6 +39,19 @@ def guards():
     with pytest.MonkeyPatch.context() as monkeypatch:
         yield (guards := Guards(monkeypatch))
         assert guards.take_damage() == 0
+
+
+@pytest.fixture
+def launched(monkeypatch):
+    """The name and the options of each kernel that is dispatched."""
+    seen, dispatch = [], Queue.dispatch
+
+    def spy(queue, launch, *arguments):
+        seen.append({"name": launch.variant.name, **dict(launch.variant.options)})
+        dispatch(queue, launch, *arguments)
+
+    monkeypatch.setattr(Queue, "dispatch", spy)
+    return seen
 
 
 @pytest.fixture

@@ -12,10 +12,23 @@ from vkvision import reference
 
 GOLDEN = ROOT.parent / "shared" / "golden"
 ABSENT = pytest.param(None, marks=pytest.mark.skip(reason=f"ACL's test vectors are not in {GOLDEN}"))
+# ACL's names for the filters of tier 2, with ours and its arguments.
+FILTERS = {
+    "sobel": ("sobel", {}),
+    "scharr": ("scharr", {}),
+    "box3x3": ("box", {"size": 3, "rounding": "truncate"}),
+    "gaussian3x3": ("gaussian", {"size": 3, "rounding": "truncate"}),
+    "gaussian5x5": ("gaussian", {"size": 5, "rounding": "truncate"}),
+    "median3x3": ("median", {}),
+    "erode": ("erode", {}),
+    "dilate": ("dilate", {}),
+}
 CASES = [ABSENT]
 if GOLDEN.is_dir():
     CASES = [
-        pytest.param(c, id=c["id"]) for c in json.loads((GOLDEN / "cases.json").read_text()) if c["tier"] == 1
+        pytest.param(case, id=case["id"])
+        for case in json.loads((GOLDEN / "cases.json").read_text())
+        if case["tier"] == 1 or case["op"] in (*FILTERS, "non_linear_filter")
     ]
 
 
@@ -28,6 +41,12 @@ def arrays():
 def compute(library, op, image, params):
     """Return the results by the names that the vectors give them."""
     border = {"border": params["border"], "border_value": params["border_value"]}
+    if op in FILTERS:
+        result = getattr(library, FILTERS[op][0])(image, **FILTERS[op][1], **params)
+        return result._asdict() if isinstance(result, tuple) else {"dst": result}
+    if op == "non_linear_filter":
+        name = {"min": "erode", "max": "dilate", "median": "median"}[params["function"]]
+        return {"dst": getattr(library, name)(image, params["mask"], **border)}
     if op == "derivative":
         result = library.derivative(image, axes=params["axes"], **border)
         return result._asdict() if params["axes"] == "xy" else {"g" + params["axes"]: result}
@@ -44,7 +63,7 @@ def compute(library, op, image, params):
 
 @pytest.mark.parametrize("library", [vk, reference], ids=["shader", "model"])
 @pytest.mark.parametrize("case", CASES)
-def test_tier_1(case, library):
+def test_vectors(case, library):
     (key,) = case["inputs"].values()
     image = vk.as_layout(arrays()[key].copy(), "nhw"[-arrays()[key].ndim :])
     results = compute(library, case["op"], vk.upload(image) if library is vk else image, case["params"])

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from spirv_checks import problems
 from vkvision.kernels.sources import Supplied, built_in_shaders
 from vkvision.kernels.spirv import build_spirv
+from vkvision.ops.median_network import network_source
 from vkvision.ops.user_source import UserSource
 
 Options = dict[str, Any]
@@ -73,6 +74,7 @@ _IMAGE = [_one_of("DATA_TYPE_", *_PIXELS), _BORDERS, _CHANNELS]
 _ANY_TYPE = [_one_of("DATA_TYPE_", *_PIXELS, "S32"), _BORDERS, _CHANNELS]
 _RESULTS = _one_of("RESULT_TYPE_", *_PIXELS, "S32")
 _RUNS = _values("RUN", 3, 4, 6, 8, 12, 16)
+_PICKS = _one_of("", "MINIMUM", "MAXIMUM", "MEDIAN")
 _SUMS = [
     {},
     {"WIDE_SUMS": True},
@@ -111,6 +113,12 @@ DECLARED = {
             _values("UNROLL_ROWS", False, True),
         ],
         _tiled_allowed,
+    ),
+    "rank": Declared([*_IMAGE, _PICKS, [{}, {"RUN": 4}]]),
+    "rank_tiled": Declared(
+        [*_IMAGE, _PICKS, _WINDOWS[:4], _values("ROWS", 1, 2), [{}, {"RUN": 4}]],
+        lambda options: not _has(options, "MEDIAN") or options["WINDOW_WIDTH"] == 3,
+        (("network", network_source(3, 3)),),
     ),
     "warp_affine": Declared([*_IMAGE, _values("BILINEAR", False, True), _RUNS], _whole_words),
 }

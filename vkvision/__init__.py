@@ -14,6 +14,9 @@ from vkvision.native._native import DeviceError
 from vkvision.ops.border import fill_border, pad
 from vkvision.ops.correlate import Separable, convolve, correlate
 from vkvision.ops.derivative import derivative
+from vkvision.ops.rank import closing, dilate, erode, median, opening
+from vkvision.ops.smooth import box, gaussian
+from vkvision.ops.sobel import scharr, sobel
 from vkvision.ops.user_kernel import kernel
 from vkvision.ops.warp import warp_affine
 from vkvision.runtime.context import synchronize
@@ -27,17 +30,26 @@ __all__ = [
     "Separable",
     "Tensor",
     "as_layout",
+    "box",
+    "closing",
     "convolve",
     "correlate",
     "derivative",
     "devices",
+    "dilate",
     "empty",
+    "erode",
     "fill_border",
+    "gaussian",
     "kernel",
+    "median",
     "memory_stats",
+    "opening",
     "pad",
     "pipeline",
     "release_memory",
+    "scharr",
+    "sobel",
     "synchronize",
     "upload",
     "use_device",

@@ -1,38 +1,21 @@
 #version 450
 // Correlation with the window's size compiled in and its rows in registers: the fast path of correlate.comp.
 //
-// WINDOW_WIDTH, WINDOW_HEIGHT, ANCHOR_X: the window. UNROLL_ROWS: unroll over its rows too.
+// UNROLL_ROWS: unroll over the window's rows too.
 // TAP_BYTES, 1 or 2: U8 pixels meet the taps four at a time, in packed dot products, one tap byte after another.
 #extension GL_GOOGLE_include_directive : require
 #ifdef TAP_BYTES
 #extension GL_EXT_spirv_intrinsics : require
 #endif
-#include "types.glsl"
+#include "rounding.glsl"
+#include "store.glsl"
+#include "window.glsl"
 
-#ifndef WINDOW_WIDTH
-#define WINDOW_WIDTH 3
-#endif
-#ifndef WINDOW_HEIGHT
-#define WINDOW_HEIGHT WINDOW_WIDTH
-#endif
-#ifndef ANCHOR_X
-#define ANCHOR_X (WINDOW_WIDTH / 2)
-#endif
 #ifdef UNROLL_ROWS
 #define OVER_ROWS [[unroll]]
 #else
 #define OVER_ROWS [[dont_unroll]]
 #endif
-
-const int LEFT = ANCHOR_X * CHANNELS, REACH = (WINDOW_WIDTH - 1) * CHANNELS;  // in elements
-const int HALO_LEFT = (LEFT + RUN - 1) / RUN, HALO_RIGHT = (REACH - LEFT + RUN - 1) / RUN;
-const int HALO_ROWS = WINDOW_HEIGHT - 1;
-const int SPAN = HALO_LEFT + 1 + HALO_RIGHT;  // runs under an invocation's windows
-const int START = HALO_LEFT * RUN - LEFT;     // the element of those at which its first window starts
-
-#include "rounding.glsl"
-#include "store.glsl"
-#include "tile.glsl"
 
 layout(binding = 4) uniform Params { Rounding rounding; ivec2 size, anchor; } p;
 layout(binding = 6) uniform Taps { uvec4 taps[1024]; };

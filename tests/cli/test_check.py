@@ -15,7 +15,7 @@ from vkvision.device.discovery import current_device
 from vkvision.kernels.sources import built_in_shaders
 from vkvision.runtime.queue import Queue
 
-LAST_LINE = "digest of the integer results: da643591c75d13b8"
+LAST_LINE = "digest of the integer results: 9042a983d8d514ec"
 
 
 def test_it_passes_on_every_operator_shader_and_path(capsys, monkeypatch, tile_counts):

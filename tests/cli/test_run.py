@@ -53,6 +53,10 @@ def test_every_operator_with_a_model_is_offered():
         ("correlate --kernel [[1,2],[3,-4]] --dtype int16", {"kernel": [[1, 2], [3, -4]], "dtype": "int16"}),
         ("convolve --kernel k.npy --divisor auto", {"kernel": np.eye(3), "divisor": "auto"}),
         ("convolve --kernel {'column':[.5,.5],'row':[1]}", {"kernel": vk.Separable([0.5, 0.5], [1])}),
+        ("gaussian --sigma 0.5,2", {"sigma": (0.5, 2)}),
+        ("sobel --size 5 --axes x", {"size": 5, "axes": "x"}),
+        ("Median --footprint 5", {"footprint": 5}),
+        ("closing --footprint k.npy", {"footprint": np.eye(3)}),
         ("derivative --axes y", {"axes": "y"}),
         (
             "warp_affine --matrix [[2,0,1],[0,2,1]] --forward --shape 9,20",

@@ -88,6 +88,17 @@ def test_filters(rng, compare, border, dtype, form):
         )
 
 
+@pytest.mark.parametrize("border", ["constant", "wrap"])
+@pytest.mark.parametrize("software", [True, False])
+def test_named_filters(rng, compare, border, software):
+    image = noise(rng, (150, 403), "uint8")
+    with capabilities(software=software):
+        compare(vk.median, image, 5, border=border)
+        compare(vk.opening, image, (4, 17), border=border, room=2 * ROOM)
+        compare(vk.dilate, image, np.tri(4, 7), border=border)
+        compare(vk.sobel, image, border=border, room=2 * ROOM)
+
+
 @pytest.mark.parametrize("border", ["reflect", "wrap"])
 @pytest.mark.parametrize("scale", [1, 1 << 20], ids=["one word", "two words"])
 def test_two_passes(rng, compare, border, scale):

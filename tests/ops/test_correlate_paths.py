@@ -6,25 +6,11 @@ import pytest
 import vkvision as vk
 from support import BORDERS, PIXEL_TYPES, assert_same_bits, capabilities, every_pair, noise, noise_image
 from vkvision.device.discovery import current_device
-from vkvision.runtime.queue import Queue
 
 pytestmark = pytest.mark.usefixtures("guards")
 
 FORMS = (("hw", 1), ("hwc", 3), ("nchw", 2), ("hwc", 4), ("hwc", 5))
 WINDOWS = ((3, 3), (2, 5), (4, 1), (1, 4))
-
-
-@pytest.fixture
-def launched(monkeypatch):
-    """The name and the options of each kernel that is dispatched."""
-    seen, dispatch = [], Queue.dispatch
-
-    def spy(queue, launch, *arguments):
-        seen.append({"name": launch.variant.name, **dict(launch.variant.options)})
-        dispatch(queue, launch, *arguments)
-
-    monkeypatch.setattr(Queue, "dispatch", spy)
-    return seen
 
 
 def compare_paths(rng, launched, source, form, kernel, dot_products=False, **options):

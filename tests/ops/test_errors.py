@@ -11,6 +11,18 @@ RGB, HALF = np.zeros((6, 8, 3), np.uint8), np.zeros((6, 8), np.float16)
 EYE = np.eye(2, 3)
 
 REFUSED = [
+    (ValueError, "size must be 3, 5 or 7, got 9", lambda: vk.sobel(IMAGE, size=9)),
+    (ValueError, "size must be from 1 to 4096, got 0", lambda: vk.box(IMAGE, 0)),
+    (TypeError, "size must be an int or .* got 2.5", lambda: vk.box(IMAGE, 2.5)),
+    (TypeError, "needs a sigma, a size, or both", lambda: vk.gaussian(IMAGE)),
+    (ValueError, "size must be odd", lambda: vk.gaussian(IMAGE, size=(3, 4))),
+    (ValueError, "sigma must be .* got nan", lambda: vk.gaussian(IMAGE, np.nan)),
+    (ValueError, "sigma must be .* to 511, got 1000000", lambda: vk.gaussian(IMAGE, 10**6)),
+    (ValueError, "footprint may have 49 pixels, got 81", lambda: vk.median(IMAGE, 9)),
+    (ValueError, "footprint may have 4096 pixels", lambda: vk.erode(IMAGE, np.tri(99))),
+    (ValueError, "footprint must be from 1 to 4096", lambda: vk.erode(IMAGE, 10**9)),
+    (ValueError, "a pixel that is not zero", lambda: vk.dilate(IMAGE, np.zeros((3, 3)))),
+    (TypeError, "footprint must be an int, .* or a 2-D mask", lambda: vk.opening(IMAGE, [1, 0, 1])),
     (
         TypeError,
         r"image must be one of uint8, .* got float64.*np.float32",

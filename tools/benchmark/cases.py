@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+RANK_FILTERS = ("median", "erode", "dilate", "opening", "closing")
 PAD = 3  # odd, so that 16-bit pixels change places within their words
 
 
@@ -25,9 +26,7 @@ class Target(NamedTuple):
 class Case:
     """One row of the table."""
 
-    operator: (
-        str  # "derivative", "pad", "correlate", "warp_affine", or "chain" for warp, correlate, derivative
-    )
+    operator: str  # one of vkvision's, or "chain" for warp, correlate, derivative
     dtype: str
     height: int
     width: int
@@ -61,14 +60,36 @@ class Case:
         ]
         return ", ".join(filter(None, [" ".join(filter(None, words)), *notes]))
 
+    @property
+    def gradients(self) -> bool:
+        """Whether the results are gx and gy."""
+        return self.operator in ("derivative", "sobel", "scharr", "chain")
+
     def image(self) -> Array:
         return _noise((self.height, self.width, self.channels)[: 2 + (self.channels > 1)], self.dtype)
 
     def kernel(self) -> Array:
         """Small positive integers, symmetric about the centre so that a flip makes no difference."""
+        if self.operator in ("box", "gaussian"):
+            return np.outer(self.weights(), self.weights())
         taps = np.random.default_rng(self.window).integers(1, 9, (self.window, self.window), np.int32)
         taps = taps + taps[::-1, ::-1]
         return np.outer(taps[self.window // 2], taps[:, self.window // 2]) if self.separable else taps
+
+    @property
+    def sigma(self) -> float | None:
+        """Of a Gaussian, whose window reaches four times as far. Small ones are binomial."""
+        return (self.window - 1) / 8 if self.window > 7 else None
+
+    def weights(self) -> Array:
+        """The row, and the column, of a box or a Gaussian."""
+        if self.operator == "box":
+            row = np.ones(self.window)
+        elif self.sigma:
+            row = np.exp(-0.5 * np.linspace(-4, 4, self.window) ** 2)
+        else:
+            row = np.array([math.comb(self.window - 1, k) for k in range(self.window)])
+        return np.asarray(row / row.sum(), np.float32)
 
     def matrix(self) -> Array:
         """A 30° turn about the centre, from the result to the image."""
@@ -83,6 +104,12 @@ class Case:
             arguments.update(size=PAD)
         elif self.operator == "correlate":
             arguments.update(kernel=self.kernel(), divisor="auto")
+        elif self.operator == "gaussian":
+            arguments.update(sigma=self.sigma, size=self.window)
+        elif self.operator in ("box", "sobel"):
+            arguments.update(size=self.window)
+        elif self.operator in RANK_FILTERS:
+            arguments.update(footprint=self.window)
         elif self.operator == "warp_affine":
             arguments.update(matrix=self.matrix())
         elif self.operator == "chain":
@@ -145,6 +172,15 @@ def all_cases(side: int, frame: tuple[int, int]) -> Iterator[Case]:
         yield replace(zoomed_out, border=border, target=Target("easy", 1 / 1.1), easy=zoomed_out)
     yield square("correlate", "uint8", None, window=15, separable=True)
     yield square("correlate", "uint8", None, window=15)
+
+    named = {"sobel": [3], "scharr": [0], "box": [3, 15], "gaussian": [5, 17, 41], "median": [3, 5, 7]}
+    for operator, windows in (
+        named | {"erode": [3, 9, 31], "dilate": [5], "opening": [5], "closing": [5]}
+    ).items():
+        yield from (square(operator, "uint8", Target("NPP", 1), window=window) for window in windows)
+    for operator, window in (("gaussian", 17), ("median", 3), ("erode", 3)):
+        for dtype, channels in (("uint8", 3), ("uint16", 1), ("float32", 1)):
+            yield square(operator, dtype, Target("NPP", 1), window=window, channels=channels)
 
     for case in (filters[1], warp):
         yield replace(case, height=frame[0], width=frame[1], on_host=True, target=Target("OpenCV", 1.5))

@@ -65,8 +65,9 @@ def _tolerance(case: Case) -> float:
         return 8  # differences of 1 before the last step, which for NPP is a Sobel filter of gain 8
     if case.operator == "warp_affine":
         return 2  # peers hold coordinates in float32, and the image is noise
-    if case.operator == "correlate":
-        return 0.01 if case.dtype == "float32" else 1 + case.separable  # some truncate, in each pass
+    if case.operator in ("correlate", "box", "gaussian"):
+        passes = 1 + (case.separable or case.operator == "gaussian")
+        return 0.01 if case.dtype == "float32" else passes  # some truncate, in each pass
     return 0
 
 

@@ -11,6 +11,8 @@ from benchmark.cases import PAD, ROTATION, Case, Contender
 
 VERSION = f"{cupy.__version__} on {cupy.cuda.runtime.getDeviceProperties(0)['name'].decode()}"
 
+_OPERATORS = ("derivative", "pad", "correlate", "warp_affine")  # for the others, NPP is the peer
+
 wait = cupy.cuda.Device().synchronize
 
 
@@ -24,7 +26,7 @@ def copies(size: int) -> Iterator[Contender]:
 
 def contenders(case: Case) -> Iterator[Contender]:
     """Yield the way to do one operator on the device with a replicated border."""
-    if case.on_host or case.border != "replicate" or case.operator == "chain":
+    if case.on_host or case.border != "replicate" or case.operator not in _OPERATORS:
         return
     inputs = [cupy.asarray(case.image()) for _ in range(ROTATION)]
     axes = inputs[0].ndim

@@ -19,8 +19,8 @@ from benchmark.peer_cupy import wait
 _FOLDER = Path(os.environ.get("CUDA_PATH", "/usr/local/cuda")) / "lib64"
 if not any(_FOLDER.glob("libnppc.so*")):
     raise ImportError(f"NPP is not in {_FOLDER}")
-_CORE, _FILTER, _GEOMETRY, _EXCHANGE = (
-    ctypes.CDLL(str(min(_FOLDER.glob(f"libnpp{part}.so*")))) for part in ("c", "if", "ig", "idei")
+_CORE, _FILTER, _GEOMETRY, _EXCHANGE, _MORPHOLOGY = (
+    ctypes.CDLL(str(min(_FOLDER.glob(f"libnpp{part}.so*")))) for part in ("c", "if", "ig", "idei", "im")
 )
 _CORE.nppGetLibVersion.restype = ctypes.POINTER(c_int * 3)
 VERSION = ".".join(map(str, _CORE.nppGetLibVersion().contents))
@@ -91,12 +91,15 @@ def _call(library: ctypes.CDLL, name: str, *arguments: Any) -> _Call:
 
 
 def _filter(name: str, source: _Image, result: _Image, *more: Any) -> _Call:
+    library = _MORPHOLOGY if name.startswith(("Erode", "Dilate")) else _FILTER
     sizes = (source.step, source.size, _Pair(), result.storage, result.step, source.size)
-    return _call(_FILTER, name, source.storage, *sizes, *more, _REPLICATE)
+    return _call(library, name, source.storage, *sizes, *more, _REPLICATE)
 
 
 def _kind(case: Case) -> str:
-    return {"uint8": "8u", "float16": "16u", "float32": "32f"}[case.dtype] + f"_C{case.channels}R"
+    return {"uint8": "8u", "uint16": "16u", "float16": "16u", "float32": "32f"}[
+        case.dtype
+    ] + f"_C{case.channels}R"
 
 
 def _warp(case: Case, source: _Image, result: _Image) -> _Call:
@@ -124,6 +127,50 @@ def _correlations(case: Case, source: _Image, result: _Image) -> Iterator[list[_
         ]
 
 
+def _named_filters(case: Case, source: _Image, result: _Image, spare: _Image) -> Iterator[list[_Call]]:
+    """Yield each way to do a box, a Gaussian, a median or morphology."""
+    side, kind = case.window, _kind(case)
+    window = (_Pair(side, side), _Pair(side // 2, side // 2))
+    if case.operator == "box":
+        yield [_filter(f"FilterBoxBorder_{kind}", source, result, *window)]
+    elif case.operator == "gaussian":
+        yield [
+            _filter(f"FilterGaussAdvancedBorder_{kind}", source, result, side, cupy.asarray(case.weights()))
+        ]
+    elif case.operator == "median":
+        size = ctypes.c_uint32()
+        _call(
+            _FILTER,
+            f"FilterMedianBorderGetBufferSize_{kind}",
+            source.size,
+            window[0],
+            ctypes.byref(size),
+            _REPLICATE,
+        )()
+        yield [
+            _filter(
+                f"FilterMedianBorder_{kind}", source, result, *window, cupy.empty(size.value + 1, np.uint8)
+            )
+        ]
+    if case.operator in ("box", "gaussian"):
+        weights = cupy.asarray(case.weights())
+        suffix = f"Border{'32f' * (case.dtype != 'float32')}_{kind}"
+        yield [
+            _filter(f"FilterRow{suffix}", source, spare, weights, side, side // 2),
+            _filter(f"FilterColumn{suffix}", spare, result, weights, side, side // 2),
+        ]
+    elif case.operator != "median":
+        steps = {"opening": ["Erode", "Dilate"], "closing": ["Dilate", "Erode"]}.get(
+            case.operator, [case.operator.title()]
+        )
+        hops = list(zip(steps, [source, spare], [spare, result][-len(steps) :], strict=False))
+        mask, extreme = cupy.ones((side, side), np.uint8), {"Erode": "Min", "Dilate": "Max"}
+        yield [_filter(f"{step}Border_{kind}", a, b, mask, *window) for step, a, b in hops]
+        yield [_filter(f"Filter{extreme[step]}Border_{kind}", a, b, *window) for step, a, b in hops]
+        if side == 3:
+            yield [_filter(f"{step}3x3Border_{kind}", a, b) for step, a, b in hops]
+
+
 def _sobels(source: _Image, gx: _Image, gy: _Image) -> list[_Call]:
     """NPP has no central difference. Its Sobel filters move the same bytes."""
     return [
@@ -145,18 +192,23 @@ def contenders(case: Case) -> Iterator[Contender]:
     """Yield the ways to do a case. NPP's filters only replicate, and its warps have no border."""
     if case.on_host or case.border != "replicate" or case.zoom > Case.zoom:
         return
-    image, gradients = case.image(), case.operator in ("derivative", "chain")
+    image, gradients = case.image(), case.gradients
     inputs = [_Image(image.shape, image.dtype) for _ in range(ROTATION)]
     for each in inputs:
         each.rows[...] = cupy.asarray(image.reshape(len(image), -1))
     shape = (case.height + 2 * PAD, case.width + 2 * PAD) if case.operator == "pad" else image.shape
     results = [_Image(shape, np.int16) for _ in "xy"] if gradients else [_Image(shape, image.dtype)]
-    between = [_Image(shape, image.dtype) for _ in range(2 * (case.operator == "chain"))]
+    between = [_Image(shape, image.dtype) for _ in range(2)]
 
     def ways(source: _Image) -> Iterator[list[_Call]]:
         result = results[0]
-        if case.operator == "derivative":
+        if case.operator in ("derivative", "sobel"):
             yield _sobels(source, *results)
+        elif case.operator == "scharr":
+            yield [
+                _filter(f"FilterScharr{edges}Border_8u16s_C1R", source, each)
+                for edges, each in zip(("Vert", "Horiz"), results, strict=True)
+            ]
         elif case.operator == "pad":
             to = (result.storage, result.step, result.size, PAD, PAD)
             yield [
@@ -173,6 +225,8 @@ def contenders(case: Case) -> Iterator[Contender]:
             yield from _correlations(case, source, result)
         elif case.operator == "warp_affine":
             yield [_warp(case, source, result)]
+        elif case.operator != "chain":
+            yield from _named_filters(case, source, result, between[0])
         else:
             for smooth in _correlations(case, *between):
                 yield [_warp(case, source, between[0]), *smooth, *_sobels(between[1], *results)]
@@ -183,5 +237,5 @@ def contenders(case: Case) -> Iterator[Contender]:
             for step in by_input[i % ROTATION]:
                 step()
 
-        expected = partial(_expected_sobels, case) if gradients else None
+        expected = partial(_expected_sobels, case) if case.operator in ("derivative", "chain") else None
         yield Contender(call, wait, lambda: [result.get() for result in results], expected)

@@ -14,6 +14,12 @@ _BORDERS = {
     "constant": cv2.BORDER_CONSTANT,
     "reflect101": cv2.BORDER_REFLECT_101,
 }
+_MORPHOLOGY = {
+    "erode": cv2.MORPH_ERODE,
+    "dilate": cv2.MORPH_DILATE,
+    "opening": cv2.MORPH_OPEN,
+    "closing": cv2.MORPH_CLOSE,
+}
 
 
 def contenders(case: Case) -> Iterator[Contender]:
@@ -22,6 +28,7 @@ def contenders(case: Case) -> Iterator[Contender]:
     results: dict[str, Array] = {}
     kernel = (case.kernel() / case.kernel().sum()).astype(np.float32) if case.window else np.zeros((1, 1))
     column, row, matrix = kernel.sum(1), kernel.sum(0), case.matrix()
+    window = (case.window, case.window)
 
     def apply(operator: str, source: Array) -> Array:
         out = results.get(operator)
@@ -32,11 +39,21 @@ def contenders(case: Case) -> Iterator[Contender]:
                 int(operator == "gx"),
                 int(operator == "gy"),
                 out,
-                ksize=1,
+                ksize={"sobel": case.window, "scharr": cv2.FILTER_SCHARR}.get(case.operator, 1),
                 borderType=border,
             )
         elif operator == "pad":
             out = cv2.copyMakeBorder(source, PAD, PAD, PAD, PAD, border, out)
+        elif operator == "box":
+            out = cv2.blur(source, window, out, borderType=border)
+        elif operator == "gaussian":
+            out = cv2.GaussianBlur(source, window, case.sigma or 0, out, borderType=border)
+        elif operator == "median":
+            out = cv2.medianBlur(source, case.window, out)
+        elif operator in _MORPHOLOGY:
+            out = cv2.morphologyEx(
+                source, _MORPHOLOGY[operator], np.ones(window, np.uint8), out, borderType=border
+            )
         elif case.separable:
             out = cv2.sepFilter2D(source, -1, row, column, out, borderType=border)
         elif operator == "correlate":
@@ -47,7 +64,7 @@ def contenders(case: Case) -> Iterator[Contender]:
         results[operator] = np.asarray(out)
         return results[operator]
 
-    last_steps = ("gx", "gy") if case.operator in ("derivative", "chain") else (case.operator,)
+    last_steps = ("gx", "gy") if case.gradients else (case.operator,)
 
     def call(_: int) -> None:
         source = apply("correlate", apply("warp_affine", image)) if case.operator == "chain" else image

@@ -18,7 +18,8 @@ from vkvision.graph.trees import leaves_of
 
 _ROW = "{:<14}{:<22}{:>6}  {:<8}{}"
 _PORTABLE = {"tuning": Tuning(), "software": True, "fast_dot_product": False}
-_FILTERS = ("correlate", "convolve")
+_LINEAR = ("correlate", "convolve", "box", "gaussian", "sobel", "scharr")
+_FILTERS = (*_LINEAR, "median", "erode", "dilate", "opening", "closing")
 
 
 def _on_arrays(case: Case) -> Any:
@@ -62,7 +63,7 @@ def _paths(can: Capabilities) -> Iterator[_Path]:
     yield _Path("portable shader", _PORTABLE, operators=_FILTERS)
     yield _Path("fast shader", fast, operators=_FILTERS)
     if can.dot_product:
-        yield _Path("packed dot products", fast | {"fast_dot_product": True}, operators=_FILTERS)
+        yield _Path("packed dot products", fast | {"fast_dot_product": True}, operators=_LINEAR)
     yield _Path("Tensor view", {}, _on_a_view)
     yield _Path("pipeline", {}, _replayed)
     yield _Path("cut submissions", {"max_groups": (2, 3, 1), "max_work": 1 << 20})

@@ -91,6 +91,16 @@ def all_cases() -> Iterator[Case]:
         if number in (1, 3):
             yield Case("warp_affine", image, {"matrix": _TURN, "interpolation": "nearest", **edge})
             yield Case("kernel", image, edge)
+        if number == 0:
+            yield from (Case(operator, image, edge) for operator in ("sobel", "scharr", "median", "opening"))
+            yield Case("box", image, {"size": 3, **edge})
+            yield Case("gaussian", image, {"sigma": 1.4, **edge})
+        if number == 3:
+            yield Case("median", image, {"footprint": 5, **edge})
+            yield Case("closing", image, {"footprint": np.tri(3, 4), **edge})
+        if number == 5:
+            yield Case("erode", image, {"footprint": (11, 4), **edge})
+            yield Case("dilate", image, edge)
         if number == 2:  # sums of two words: in fixed point, and kept between passes
             yield _filter("convolve", image, edge, large / 7)
             yield _filter("correlate", image, edge, line, line << 16)

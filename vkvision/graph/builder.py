@@ -1,6 +1,6 @@
-"""Joins the plans of a pipeline's operators into one."""
+"""Joins plans into one: those of a pipeline's operators, or the parts of an operator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from vkvision.device.capabilities import Capabilities
@@ -80,3 +80,21 @@ class Builder:
     def _new_slot(self, spec: Spec) -> int:
         self._images.append(spec)
         return len(self._images) - 1
+
+
+def side_by_side(capabilities: Capabilities, plans: Sequence[Plan]) -> Plan:
+    """Join plans that read the same one image."""
+    builder = Builder(capabilities)
+    source = builder.symbol(plans[0].images[0], is_tensor=True)
+    builder.inputs.append(source.slot)
+    return builder.finish([result.slot for plan in plans for result in builder.add(plan, [source], ())])[0]
+
+
+def in_series(capabilities: Capabilities, source: Spec, stages: Sequence[Callable[[Spec], Plan]]) -> Plan:
+    """Join plans from one image to one image, each described for the result of the one before."""
+    builder = Builder(capabilities)
+    image = builder.symbol(source, is_tensor=True)
+    builder.inputs.append(image.slot)
+    for stage in stages:
+        (image,) = builder.add(stage(image.spec), [image], ())
+    return builder.finish([image.slot])[0]

@@ -76,6 +76,17 @@ def integers(name: str, value: Any, fields: str, alternative: str = "") -> tuple
     return numbers
 
 
+def window_size(name: str, value: object, most: int) -> tuple[int, int]:
+    """Return (height, width), given that or one number for both."""
+    array = values(name, value).array()
+    if array.dtype.kind not in "iu" or array.shape not in ((), (2,)):
+        raise TypeError(f"{name} must be an int or (height, width) in ints, got {value!r:.80}")
+    height, width = np.broadcast_to(array, 2).tolist()
+    if not 1 <= min(height, width) <= max(height, width) <= most:
+        raise ValueError(f"{name} must be from 1 to {most}, got {value!r}")
+    return height, width
+
+
 def divisor(value: object) -> int | float:
     """Return a positive number, or 0 for "auto"."""
     if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:

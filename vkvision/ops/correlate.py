@@ -122,7 +122,7 @@ def _filter(
         check.rounds_to_nearest(rounding),
         check_border(border, border_value, source.spec),
     )
-    return run(_describe, (source,), arguments, out)[0]
+    return run(describe_filter, (source,), arguments, out)[0]
 
 
 def _check_kernel(kernel: object) -> tuple[check.Values, ...]:
@@ -145,7 +145,7 @@ def _check_vector(name: str, vector: object) -> check.Values:
     return values._replace(shape=(length,))
 
 
-def _describe(
+def describe_filter(
     capabilities: Capabilities,
     source: Spec,
     kernel: tuple[check.Values, ...],
@@ -155,6 +155,7 @@ def _describe(
     nearest: bool,
     edge: Edge,
 ) -> Plan:
+    """Plan a correlation, or with `flip` a convolution. `kernel` is (dense,) or (column, row)."""
     parts = [np.flip(part.array()) if flip else part.array() for part in kernel]
     for part in parts:
         if not (largest := np.abs(part).max()) < check.MAX_REAL:

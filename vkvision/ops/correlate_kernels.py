@@ -10,7 +10,17 @@ from vkvision.device.capabilities import Capabilities
 from vkvision.graph.footprint import Footprint, Window, runs_per_step
 from vkvision.graph.plan import Dispatch
 from vkvision.ops.edges import Edge
-from vkvision.ops.launch import kind_of, launch, run_length, runs_of, type_name, workgroups
+from vkvision.ops.launch import (
+    SQUARISH_WORKGROUPS,
+    halo_runs,
+    kind_of,
+    launch,
+    run_length,
+    runs_of,
+    tile_bytes,
+    type_name,
+    workgroups,
+)
 from vkvision.ops.rounding import pack_rounding
 from vkvision.ops.taps import MAX_TAPS, Pass, Taps
 from vkvision.runtime.grid import LIGHT_WORK
@@ -21,7 +31,6 @@ _MAX_WINDOW_WIDTH = 33
 _MAX_WINDOW_WORDS = 64
 _MAX_UNROLLED_STEPS = 2048
 _MANY_STEPS = 32  # per window: beyond this, a second row of 16 sums costs more in registers than it saves
-_SQUARISH_WORKGROUPS = ((32, 4), (16, 8), (8, 16))
 
 # Writing an intermediate image and reading it back takes about this many steps, per byte of an element.
 _ROUND_TRIP_STEPS = 25
@@ -63,16 +72,15 @@ def _tap_bytes(capabilities: Capabilities, source: Spec, taps: Taps) -> int:
     return count if source.interleaved <= 4 and _row_steps(source, width, count) <= width + 1 else 0
 
 
-def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: Pass, anchor_x: int) -> Path:
+def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: Pass, window: Window) -> Path:
     """Return the tuned path for a pass with one-word sums, or the one that is usually best."""
     height, width = step.taps.shape
     run = run_length(source.dtype, result.dtype)
     run_bytes = run * source.dtype.itemsize
-    halo = -(-anchor_x * source.interleaved // run) - (-(width - 1 - anchor_x) * source.interleaved // run)
     tap_bytes = _tap_bytes(capabilities, source, step.taps)
 
-    def tile_bytes(path: Path) -> int:
-        return int((path.workgroup[0] + halo) * (path.workgroup[1] * path.rows + height - 1) * run_bytes)
+    def shared_bytes(path: Path) -> int:
+        return tile_bytes(source, run, window, path.workgroup, path.rows)
 
     def tiled(workgroup: tuple[int, int], rows: int, tap_bytes: int) -> Path:
         steps = height * _row_steps(source, width, tap_bytes) * run * rows
@@ -82,13 +90,13 @@ def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: P
         packed_vectors = path.tap_bytes * _packed_words(width, source.interleaved)
         return bool(
             width <= _MAX_WINDOW_WIDTH
-            and (halo + 1) * run_bytes <= 4 * _MAX_WINDOW_WORDS
+            and (halo_runs(source, run, window) + 1) * run_bytes <= 4 * _MAX_WINDOW_WORDS
             and height * (packed_vectors or -(-width // 4)) <= MAX_TAPS // 4
-            and tile_bytes(path) <= capabilities.shared_bytes
+            and shared_bytes(path) <= capabilities.shared_bytes
         )
 
     rows = 1 if run == 16 and height * _row_steps(source, width, tap_bytes) > _MANY_STEPS else 2
-    usual = min((tiled(workgroup, rows, tap_bytes) for workgroup in _SQUARISH_WORKGROUPS), key=tile_bytes)
+    usual = min((tiled(workgroup, rows, tap_bytes) for workgroup in SQUARISH_WORKGROUPS), key=shared_bytes)
 
     def candidates() -> list[Path]:
         others = [usual]
@@ -146,7 +154,8 @@ def dispatch_pass(
     split_result = result.interleaved > source.interleaved
     split_source = source.interleaved > result.interleaved
     wide = step.wide or split_result or split_source
-    path = _PORTABLE if wide else _choose_path(capabilities, source, result, step, anchor[0])
+    window = Window(anchor, (width - 1 - anchor[0], height - 1 - anchor[1]), edge.mode)
+    path = _PORTABLE if wide else _choose_path(capabilities, source, result, step, window)
 
     options: dict[str, object] = {f"RESULT_TYPE_{type_name(result.dtype)}": True}
     if path.tiled:
@@ -177,5 +186,4 @@ def dispatch_pass(
         params=rounding + struct.pack("4i", width, height, *anchor),
         tables=tuple(table.tobytes() for table in tables),
     )
-    window = Window(anchor, (width - 1 - anchor[0], height - 1 - anchor[1]), edge.mode)
     return Dispatch(kernel, (0,), (1,), Footprint(window, runs_per_step(covered, run), path.tiled))

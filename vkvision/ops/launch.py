@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from functools import cache
 
 from vkvision.device.capabilities import Capabilities
+from vkvision.graph.footprint import Window
 from vkvision.kernels.library import Variant
+from vkvision.kernels.sources import Supplied
 from vkvision.ops.edges import Edge
 from vkvision.runtime.grid import LIGHT_WORK, Launch
 from vkvision.runtime.spec import DType, Spec
@@ -20,6 +22,7 @@ _TYPE_NAMES = {
     "i1": "U8",
     "u4": "S32",
 }
+SQUARISH_WORKGROUPS = ((32, 4), (16, 8), (8, 16))
 _WORKGROUPS = ((32, 4), (16, 8), (8, 16), (128, 1), (16, 4), (32, 8), (8, 32))
 
 
@@ -44,6 +47,17 @@ def pixel_run_length(spec: Spec) -> int:
 def runs_of(spec: Spec, run: int) -> tuple[int, int]:
     """Return how many runs of `run` elements an image has in a row, and how many rows."""
     return -(-spec.row_elements // run), spec.height
+
+
+def halo_runs(source: Spec, run: int, window: Window) -> int:
+    """Return how many runs a window reaches to the left and to the right together."""
+    return sum(-(-reach[0] * source.interleaved // run) for reach in (window.before, window.after))
+
+
+def tile_bytes(source: Spec, run: int, window: Window, workgroup: tuple[int, int], rows: int) -> int:
+    """Return the shared memory that shaders/include/tile.glsl takes."""
+    height = workgroup[1] * rows + window.before[1] + window.after[1]
+    return (workgroup[0] + halo_runs(source, run, window)) * height * run * source.dtype.itemsize
 
 
 def kind_of(kernel: str, source: Spec, *details: object) -> str:
@@ -75,6 +89,7 @@ def launch(
     work: int = LIGHT_WORK,
     params: bytes = b"",
     tables: tuple[bytes, ...] = (),
+    supplied: Supplied = (),
 ) -> Launch:
     """Describe a kernel that reads `source` and covers `extent` (runs, rows), `rows` to an invocation.
 
@@ -82,5 +97,5 @@ def launch(
     are 5, and `tables` follow.
     """
     common = {f"DATA_TYPE_{type_name(source.dtype)}": True, "CHANNELS": source.interleaved, edge.option: True}
-    variant = Variant(kernel, (*common.items(), ("ROWS", rows), *options.items()), workgroup)
+    variant = Variant(kernel, (*common.items(), ("ROWS", rows), *options.items()), workgroup, supplied)
     return Launch.of(variant, (*extent, source.planes), (params, edge.table(source), *tables), work, rows)

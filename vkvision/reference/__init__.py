@@ -8,6 +8,25 @@ float64, and the shaders' lie within the tolerance of docs/conventions.md.
 from vkvision.reference._border import fill_border, pad
 from vkvision.reference._correlate import convolve, correlate
 from vkvision.reference._derivative import derivative
+from vkvision.reference._rank import closing, dilate, erode, median, opening
+from vkvision.reference._smooth import box, gaussian
+from vkvision.reference._sobel import scharr, sobel
 from vkvision.reference._warp import warp_affine
 
-__all__ = ["convolve", "correlate", "derivative", "fill_border", "pad", "warp_affine"]
+__all__ = [
+    "box",
+    "closing",
+    "convolve",
+    "correlate",
+    "derivative",
+    "dilate",
+    "erode",
+    "fill_border",
+    "gaussian",
+    "median",
+    "opening",
+    "pad",
+    "scharr",
+    "sobel",
+    "warp_affine",
+]

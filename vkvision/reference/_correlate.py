@@ -1,12 +1,19 @@
 """Models of the linear filters."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from vkvision.reference._image import Array, Batch, divide, extend, to_type
+
+
+class Vectors(NamedTuple):
+    """Stands for `vkvision.Separable`."""
+
+    column: ArrayLike
+    row: ArrayLike
 
 
 def correlate(

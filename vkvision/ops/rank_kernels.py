@@ -1,0 +1,68 @@
+"""The choice of a shader for one pass of a filter that picks a pixel."""
+
+import struct
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.graph.footprint import Footprint, Window, runs_per_step
+from vkvision.graph.plan import Dispatch
+from vkvision.ops.edges import Edge
+from vkvision.ops.launch import SQUARISH_WORKGROUPS, launch, run_length, runs_of, tile_bytes
+from vkvision.ops.median_network import network_source
+from vkvision.runtime.grid import LIGHT_WORK
+from vkvision.runtime.spec import Spec
+
+Pick = Literal["MINIMUM", "MAXIMUM", "MEDIAN"]
+Mask = NDArray[np.bool_]
+
+_MAX_KEYS = 160  # that an invocation of the fast shader holds in registers
+
+
+def dispatch_rank(
+    capabilities: Capabilities, source: Spec, edge: Edge, pick: Pick, mask: Mask, anchor: tuple[int, int]
+) -> Dispatch:
+    """Describe a pass from image 0 to image 1."""
+    (height, width), count = mask.shape, int(mask.sum())
+    window = Window(anchor, (width - 1 - anchor[0], height - 1 - anchor[1]), edge.mode)
+    # A network's code grows with the run, and so do the registers that it takes.
+    run = 4 if pick == "MEDIAN" and count > 9 else run_length(source.dtype)
+    options = {pick: True, "RUN": run}
+
+    rows = 2 if pick != "MEDIAN" and height > 1 and width * source.interleaved <= 33 else 1
+    keys = (run + (width - 1) * source.interleaved) * (height if pick == "MEDIAN" else rows)
+    size, workgroup = min((tile_bytes(source, run, window, each, rows), each) for each in SQUARISH_WORKGROUPS)
+    fast = (
+        mask.all() and keys <= _MAX_KEYS and size <= capabilities.shared_bytes and not capabilities.software
+    )
+    if fast:
+        kernel = launch(
+            "rank_tiled",
+            source,
+            edge,
+            options=options | {"WINDOW_WIDTH": width, "WINDOW_HEIGHT": height, "ANCHOR_X": anchor[0]},
+            extent=runs_of(source, run),
+            workgroup=workgroup,
+            rows=rows,
+            work=LIGHT_WORK + (16 * run * count if pick == "MEDIAN" else 4 * keys * height + run * width),
+            params=struct.pack("i", anchor[1]),
+            supplied=(("network", network_source(height, width) if pick == "MEDIAN" else ""),),
+        )
+    else:
+        offsets = (np.argwhere(mask)[:, ::-1] - anchor).astype("<i2")
+        kernel = launch(
+            "rank",
+            source,
+            edge,
+            options=options,
+            extent=runs_of(source, run),
+            workgroup=(32, 4),
+            work=LIGHT_WORK + run * count * (8 + 32 * source.dtype.itemsize * (pick == "MEDIAN")),
+            params=struct.pack("i", count),
+            tables=(offsets.tobytes(),),
+        )
+    return Dispatch(
+        kernel, (0,), (1,), Footprint(window, runs_per_step(source, run), whole_groups=bool(fast))
+    )

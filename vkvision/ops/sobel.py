@@ -1,0 +1,140 @@
+"""Smoothed gradients. They are kernels for `correlate`."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.graph.builder import side_by_side
+from vkvision.graph.executor import run
+from vkvision.graph.operands import operand
+from vkvision.graph.plan import Plan
+from vkvision.graph.tracing import traceable
+from vkvision.ops import check
+from vkvision.ops.correlate import describe_filter
+from vkvision.ops.derivative import Gradients
+from vkvision.ops.edges import Border, Edge, check_border
+from vkvision.runtime.spec import DType, Spec
+
+Vectors = tuple[
+    tuple[int, ...], tuple[int, ...]
+]  # the smoothing across the axis, and the difference along it
+
+_SOBEL: dict[int, Vectors] = {
+    3: ((1, 2, 1), (-1, 0, 1)),
+    5: ((1, 4, 6, 4, 1), (-1, -2, 0, 2, 1)),
+    7: ((1, 6, 15, 20, 15, 6, 1), (-1, -4, -5, 0, 5, 4, 1)),
+}
+_SCHARR: Vectors = ((3, 10, 3), (-1, 0, 1))
+
+
+@traceable
+def sobel(
+    image: check.ImageLike,
+    *,
+    size: int = 3,
+    axes: Literal["xy", "x", "y"] = "xy",
+    dtype: DTypeLike | None = None,
+    border: Border = "replicate",
+    border_value: ArrayLike = 0,
+    out: check.Out | tuple[check.Out, check.Out] = None,
+) -> Any:
+    """Compute Sobel's gradients, unscaled. gx is positive where the image brightens to the right.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    size : {3, 5, 7}
+    axes : {"xy", "x", "y"}
+        "xy" returns the named tuple (gx, gy); "x" or "y" computes and returns that one alone.
+    dtype : an image type or int32, optional
+        The result's type. By default an integer image gets the smaller of int16 and int32 that holds every
+        result, and a float image keeps its own.
+    border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. "undefined" takes the window's reach off the valid region.
+    border_value : number, or one per channel
+        The value for "constant".
+    out : array or Tensor, or a tuple of two, optional
+        Where to put the results.
+
+    Examples
+    --------
+    >>> sobel(np.array([[0, 0, 9]], np.uint8), axes="x")
+    array([[ 0, 36, 36]], dtype=int16)
+    """
+    side = check.values("size", size).array()
+    if side.ndim or side.item() not in _SOBEL:
+        raise ValueError(f"size must be 3, 5 or 7, got {size!r}")
+    return _gradients(image, _SOBEL[side.item()], axes, dtype, border, border_value, out)
+
+
+@traceable
+def scharr(
+    image: check.ImageLike,
+    *,
+    axes: Literal["xy", "x", "y"] = "xy",
+    dtype: DTypeLike | None = None,
+    border: Border = "replicate",
+    border_value: ArrayLike = 0,
+    out: check.Out | tuple[check.Out, check.Out] = None,
+) -> Any:
+    """Compute Scharr's 3×3 gradients, unscaled. Their direction is truer than Sobel's.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    axes : {"xy", "x", "y"}
+        "xy" returns the named tuple (gx, gy); "x" or "y" computes and returns that one alone.
+    dtype : an image type or int32, optional
+        The result's type. By default an integer image gets the smaller of int16 and int32 that holds every
+        result, and a float image keeps its own.
+    border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. "undefined" takes the window's reach off the valid region.
+    border_value : number, or one per channel
+        The value for "constant".
+    out : array or Tensor, or a tuple of two, optional
+        Where to put the results.
+
+    Examples
+    --------
+    >>> scharr(np.array([[0, 0, 9]], np.uint8), axes="x")
+    array([[  0, 144, 144]], dtype=int16)
+    """
+    return _gradients(image, _SCHARR, axes, dtype, border, border_value, out)
+
+
+def _gradients(
+    image: object,
+    vectors: Vectors,
+    axes: object,
+    dtype: DTypeLike | None,
+    border: object,
+    border_value: object,
+    out: object,
+) -> Any:
+    source = operand("image", image, check.PIXEL_TYPES)
+    arguments = (
+        vectors,
+        check.choice("axes", axes, ("xy", "x", "y")),
+        None if dtype is None else check.result_type(dtype, source.spec.dtype),
+        check_border(border, border_value, source.spec),
+    )
+    results = run(_describe, (source,), arguments, out)
+    return Gradients(*results) if len(results) == 2 else results[0]
+
+
+def _describe(
+    capabilities: Capabilities, source: Spec, vectors: Vectors, axes: str, dtype: DType | None, edge: Edge
+) -> Plan:
+    if dtype is None:
+        peak = sum(vectors[0]) * sum(map(abs, vectors[1])) // 2 << 8 * source.dtype.itemsize
+        dtype = (
+            source.dtype if source.dtype.kind == "f" else np.dtype("int16" if peak <= 1 << 15 else "int32")
+        )
+    smoothing, difference = (check.values("kernel", vector) for vector in vectors)
+    kernels = {"x": (smoothing, difference), "y": (difference, smoothing)}
+    return side_by_side(
+        capabilities,
+        [describe_filter(capabilities, source, kernels[axis], False, 1, dtype, True, edge) for axis in axes],
+    )
