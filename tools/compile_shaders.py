@@ -53,6 +53,8 @@ def _correlate_allowed(options: Options) -> bool:
 
 
 def _tiled_allowed(options: Options) -> bool:
+    if _has(options, "WIDE_SUMS"):
+        return _integer_math(options)
     return not _has(options, "TAP_BYTES") or (
         _has(options, "DATA_TYPE_U8") and _integer_math(options) and options["CHANNELS"] <= 4
     )
@@ -109,7 +111,7 @@ DECLARED = {
             _RESULTS,
             _WINDOWS,
             _values("ROWS", 1, 2),
-            _values("TAP_BYTES", None, 1, 2),
+            [*_values("TAP_BYTES", None, 1, 2), {"WIDE_SUMS": True}],
             _values("UNROLL_ROWS", False, True),
         ],
         _tiled_allowed,

@@ -1,7 +1,7 @@
 #version 450
 // Correlation with the window's size compiled in and its rows in registers: the fast path of correlate.comp.
 //
-// UNROLL_ROWS: unroll over the window's rows too.
+// UNROLL_ROWS: unroll over the window's rows too. WIDE_SUMS: sums take two words, though taps take one.
 // TAP_BYTES, 1 or 2: U8 pixels meet the taps four at a time, in packed dot products, one tap byte after another.
 #extension GL_GOOGLE_include_directive : require
 #ifdef TAP_BYTES
@@ -20,7 +20,13 @@
 layout(binding = 4) uniform Params { Rounding rounding; ivec2 size, anchor; } p;
 layout(binding = 6) uniform Taps { uvec4 taps[1024]; };
 
-Number sums[ROWS][RUN];
+#ifdef WIDE_SUMS
+#define Sum Wide
+#else
+#define Sum Number
+#endif
+
+Sum sums[ROWS][RUN];
 uint words[SPAN * SRC_WORDS];
 
 #ifdef TAP_BYTES
@@ -42,7 +48,7 @@ int add_window_row(int sum, int row, int first) {
 // Each row of the window starts a new vector of `taps`.
 const int TAP_VECTORS = (WINDOW_WIDTH + 3) / 4, PASSES = 1;
 
-Number add_window_row(Number sum, int row, int first) {
+Sum add_window_row(Sum sum, int row, int first) {
     [[unroll]] for (int i = 0; i < WINDOW_WIDTH; i++) {
         int element = first + i * CHANNELS;
         uint tap = taps[row * TAP_VECTORS + i / 4][i & 3];
@@ -50,6 +56,8 @@ Number add_window_row(Number sum, int row, int first) {
 #if FLOAT_MATH
         precise float next = fma(uintBitsToFloat(tap), value, sum);
         sum = next;
+#elif defined(WIDE_SUMS)
+        sum = wide_add(sum, wide_signed_product(int(tap), value));
 #else
         sum += int(tap) * value;
 #endif
@@ -72,7 +80,7 @@ void add_row(int pass, int row, bool from_tile) {
 
 void start_pass(int pass) {
     [[unroll]] for (int r = 0; r < ROWS; r++)
-        [[unroll]] for (int i = 0; i < RUN; i++) sums[r][i] = pass == 0 ? Number(0) : sums[r][i] * 256;
+        [[unroll]] for (int i = 0; i < RUN; i++) sums[r][i] = pass == 0 ? Sum(0) : sums[r][i] * 256;
 }
 
 void main() {

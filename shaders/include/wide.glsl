@@ -20,6 +20,12 @@ Wide wide_product(uint a, uint b) {
     return product;
 }
 
+Wide wide_signed_product(int a, int b) {
+    ivec2 product;
+    imulExtended(a, b, product.y, product.x);
+    return Wide(product);
+}
+
 // The low half of the product, which is the same for signed and unsigned factors.
 Wide wide_multiply(Wide a, Wide b) { return wide_product(a.x, b.x) + Wide(0, a.x * b.y + a.y * b.x); }
 

@@ -289,6 +289,12 @@ def test_what_cannot_be_tiled_is_refused_with_the_bytes(rng):
     assert_same_bits(mirror(image), image[::-1, ::-1])
 
 
+@pytest.mark.parametrize("room", [0, 1, 256, 600])
+def test_hardly_any_room_is_a_memory_error_too(room):
+    with capabilities(binding_bytes=room), pytest.raises(MemoryError, match=f"allows {room}$"):
+        vk.derivative(np.zeros((40, 40), "uint8"))
+
+
 def test_tiles_that_would_be_nearly_all_halo_are_refused():
     with capabilities(binding_bytes=ROOM), pytest.raises(MemoryError, match="even in tiles"):
         vk.correlate(np.zeros((600, 600), "uint8"), vk.Separable(np.ones(180), np.ones(97)))

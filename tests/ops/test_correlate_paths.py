@@ -49,6 +49,19 @@ def test_tiles_with_other_results_and_larger_windows(rng, launched, source, dtyp
 
 
 @pytest.mark.parametrize(
+    ("source", "dtype", "channels", "kernel", "divisor"),
+    [
+        ("uint16", "uint16", 1, vk.Separable(np.hanning(9), np.hanning(17)), "auto"),
+        ("int16", "int16", 3, np.sin(np.arange(12)).reshape(3, 4), 2),
+        ("uint8", "int32", 1, np.array([[2**31 - 1, 1 - 2**31], [-5, 2**30]]), 300),
+    ],
+)
+def test_tiles_with_sums_of_two_words(rng, launched, source, dtype, channels, kernel, divisor):
+    form, dots = ("hwc", channels), current_device().capabilities.dot_product
+    assert compare_paths(rng, launched, source, form, kernel, dots, divisor=divisor, dtype=dtype)["WIDE_SUMS"]
+
+
+@pytest.mark.parametrize(
     ("channels", "window", "low", "high", "dtype", "tap_bytes"),
     [
         (1, (3, 3), -128, 127, "uint8", 1),

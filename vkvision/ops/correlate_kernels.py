@@ -73,17 +73,17 @@ def _tap_bytes(capabilities: Capabilities, source: Spec, taps: Taps) -> int:
 
 
 def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: Pass, window: Window) -> Path:
-    """Return the tuned path for a pass with one-word sums, or the one that is usually best."""
+    """Return the tuned path for a pass with one-word taps, or the one that is usually best."""
     height, width = step.taps.shape
     run = run_length(source.dtype, result.dtype)
     run_bytes = run * source.dtype.itemsize
-    tap_bytes = _tap_bytes(capabilities, source, step.taps)
+    tap_bytes = 0 if step.wide else _tap_bytes(capabilities, source, step.taps)
 
     def shared_bytes(path: Path) -> int:
         return tile_bytes(source, run, window, path.workgroup, path.rows)
 
     def tiled(workgroup: tuple[int, int], rows: int, tap_bytes: int) -> Path:
-        steps = height * _row_steps(source, width, tap_bytes) * run * rows
+        steps = height * _row_steps(source, width, tap_bytes) * run * rows * (1 + 2 * step.wide)
         return Path(True, workgroup, rows, tap_bytes, bool(steps <= _MAX_UNROLLED_STEPS))
 
     def fits(path: Path) -> bool:
@@ -112,7 +112,7 @@ def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: P
         source,
         f"to {result.dtype}",
         f"{height}x{width}",
-        *(["packed", tap_bytes] if tap_bytes else []),
+        *(["packed", tap_bytes] if tap_bytes else ["wide"] * step.wide),
     )
     return capabilities.tuning.choose(
         kind, usual if fits(usual) and not capabilities.software else _PORTABLE, candidates
@@ -155,14 +155,15 @@ def dispatch_pass(
     split_source = source.interleaved > result.interleaved
     wide = step.wide or split_result or split_source
     window = Window(anchor, (width - 1 - anchor[0], height - 1 - anchor[1]), edge.mode)
-    path = _PORTABLE if wide else _choose_path(capabilities, source, result, step, window)
+    two_word_data = split_result or split_source or (wide and np.abs(step.taps).max() >= 1 << 31)
+    path = _PORTABLE if two_word_data else _choose_path(capabilities, source, result, step, window)
 
-    options: dict[str, object] = {f"RESULT_TYPE_{type_name(result.dtype)}": True}
+    options: dict[str, object] = {f"RESULT_TYPE_{type_name(result.dtype)}": True, "WIDE_SUMS": wide}
     if path.tiled:
         options.update(WINDOW_WIDTH=width, WINDOW_HEIGHT=height, ANCHOR_X=anchor[0])
         options.update(TAP_BYTES=path.tap_bytes or None, UNROLL_ROWS=path.unroll)
     else:
-        options.update(WIDE_SUMS=wide, SPLIT_RESULT=split_result, SPLIT_SOURCE=split_source)
+        options.update(SPLIT_RESULT=split_result, SPLIT_SOURCE=split_source)
 
     if path.tap_bytes:
         tables = [_packed_taps(step.taps, source.interleaved, path.tap_bytes)]
@@ -173,7 +174,7 @@ def dispatch_pass(
 
     rounding = pack_rounding(step.divisor, step.nearest, 64 if wide else 32)
     covered, run = source if split_result else result, run_length(source.dtype, result.dtype)
-    per_row = 2 * _row_steps(source, width, path.tap_bytes) if path.tiled else width * (24 if wide else 8)
+    per_row = (2 * _row_steps(source, width, path.tap_bytes) if path.tiled else 8 * width) * (1 + 2 * wide)
     kernel = launch(
         "correlate_tiled" if path.tiled else "correlate",
         source,

@@ -14,7 +14,7 @@ from vkvision.runtime.spec import Spec
 USUAL_TILE_BYTES = 64 << 20
 # How much more two halves may take than their whole, before a cut across columns is tried, and at all.
 _CHEAP_CUT, _DEAR_CUT = 1.1, 1.5
-_HALO_ALLOWANCE = 1.02
+_HALO_ALLOWANCE = 1.02  # what cutting usually adds
 # Tiles that are nearly all halo would repeat the work so often that the call seemed to hang.
 _MAX_REPEATS = 32
 
@@ -98,7 +98,7 @@ def _tiles(plan: Plan, boxes: Boxes, most_bytes: int) -> list[tuple[Boxes, int]]
 def _halves(plan: Plan, boxes: Boxes, size: int, room: int) -> list[tuple[Boxes, int]]:
     """Return the better two halves, or none. Bands of rows are preferred, as files are read that way."""
     # Each tile costs the host time, so what needs five is cut into two fifths and three.
-    count = max(math.ceil(size * _HALO_ALLOWANCE / room), 2)
+    count = max(math.ceil(size * _HALO_ALLOWANCE / max(room, 1)), 2)
     share = count // 2 / count
 
     def cut(axis: int) -> list[tuple[Boxes, int]]:
