@@ -18,15 +18,11 @@ from vkvision.runtime.queue import Queue
 LAST_LINE = "digest of the integer results: 9042a983d8d514ec"
 
 
-def test_it_passes_on_every_operator_shader_and_path(capsys, monkeypatch, tile_counts):
-    used, dispatch = set(), Queue.dispatch
-
-    def spy(queue, launch, *arguments):
-        used.update([launch.variant.name, *(name for name, value in launch.variant.options if value)])
-        dispatch(queue, launch, *arguments)
-
-    monkeypatch.setattr(Queue, "dispatch", spy)
+def test_it_passes_on_every_operator_shader_and_path(capsys, launched, tile_counts):
     assert main(["check"]) == 0
+    used = {each["name"] for each in launched} | {
+        name for each in launched for name in each if each[name]
+    } - {"name"}
     output = capsys.readouterr().out
     assert output.splitlines()[-1] == LAST_LINE
     assert LAST_LINE in (ROOT / "docs" / "command.md").read_text()

@@ -101,8 +101,8 @@ def _tune(arguments: argparse.Namespace) -> int:
 
 def _offers(device: Device, workload: Workload, image: vk.Tensor) -> dict[str, list[str]]:
     observing = _Observing()
-    device.capabilities = replace(device.capabilities, tuning=observing)
-    Tape(image._context, workload, (image,), {}, [image])  # describes the work, and builds nothing
+    with device.believing(tuning=observing):
+        Tape(image._context, workload, (image,), {}, [image])  # describes the work, and builds nothing
     return observing.offers
 
 

@@ -15,6 +15,7 @@ from dask.task_spec import DataNode, List, Task, TaskRef
 from vkvision.dask._recipe import Recipe, Remote, Trace, intersection, relative
 from vkvision.graph.footprint import Box
 from vkvision.graph.tiles.schedule import Tile
+from vkvision.graph.tiles.split import NO_BOX
 from vkvision.graph.tiles.transfer import Index, index_of
 from vkvision.graph.tracing import Cell
 from vkvision.graph.trees import map_leaves
@@ -22,8 +23,6 @@ from vkvision.runtime.spec import Spec, parse_layout, spec_of
 from vkvision.runtime.tensor import Tensor
 
 Edges = list[int]  # along an axis: where each chunk starts, and where the last ends
-
-_NOTHING = Box(range(0), range(0))
 
 
 def map(
@@ -98,9 +97,7 @@ class _Graph:
         self._name = f"vkvision-{uuid.uuid4().hex}"
         self._recipe = f"recipe-{self._name}"
         self._tasks: dict[Any, Any] = {self._recipe: DataNode(self._recipe, recipe)}
-        self._picks: dict[
-            tuple[Any, ...], Any
-        ] = {}  # the tasks that take a result's block out of a list of them
+        self._picks: dict[Any, Any] = {}  # the tasks that take a result's block out of a list of them
 
     def results(self, model: Spec, chunks: tuple[tuple[int, ...], ...]) -> list[Any]:
         """Return the plan's outputs. Those of one shape come from the same tasks."""
@@ -129,7 +126,7 @@ class _Graph:
                 axis: range(*ends[i : i + 2]) for axis, ends, i in zip(spec.layout, edges, block, strict=True)
             }
             planes, box = _planes(spec, spans), Box(spans["h"], spans["w"])
-            boxes = [box if number in names else _NOTHING for number in range(len(self._plan.outputs))]
+            boxes = [box if number in names else NO_BOX for number in range(len(self._plan.outputs))]
             key = (f"block{min(names)}-{self._name}", *block)
 
             places, pieces = [], []

@@ -7,16 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vkvision.dask._workers import worker_context
-from vkvision.graph.footprint import Box
 from vkvision.graph.tiles.run import run_tiles
+from vkvision.graph.tiles.split import Wanted
 from vkvision.graph.tiles.transfer import Index, Sliceable, index_of
 from vkvision.graph.tracing import Joined, Tape
 from vkvision.graph.trees import is_array, leaves_of, map_leaves
 from vkvision.runtime.context import Context
 from vkvision.runtime.host import labeled
 from vkvision.runtime.spec import DType
-
-Wanted = tuple[tuple[range, Box], ...]  # the planes and the box of each output
 
 
 class Remote:

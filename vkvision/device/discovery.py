@@ -89,10 +89,7 @@ class Device:
         """The logical device. Another takes the place of one that was lost."""
         with creation_lock:
             if self._handle is None and self.info.kind == "software":
-                logging.getLogger("vkvision").warning(
-                    _SLOW,
-                    self.info.name,
-                )
+                logging.getLogger("vkvision").warning(_SLOW, self.info.name)
             if self._handle is None or self._handle.lost:
                 self._handle = _native.Device(
                     self._instance, self.info.index, self._queue_family, self.capabilities.dot_product

@@ -14,7 +14,7 @@ from vkvision.graph.plan import Plan
 from vkvision.graph.tracing import traceable
 from vkvision.ops import check
 from vkvision.ops.correlate_kernels import dispatch_pass, worth_separating
-from vkvision.ops.edges import Border, Edge, check_border, valid_after_window
+from vkvision.ops.edges import Border, Edge, check_border, valid_after_window, window_of
 from vkvision.ops.taps import MAX_TAPS, Pass, plan_passes
 from vkvision.runtime.spec import DType, Spec
 
@@ -161,10 +161,8 @@ def describe_filter(
         if not (largest := np.abs(part).max()) < check.MAX_REAL:
             raise ValueError(f"kernel must be finite and below {check.MAX_REAL:g}, got {largest}")
     height, width = (side for part in parts for side in part.shape)
-    anchor, after = (width // 2, height // 2), ((width - 1) // 2, (height - 1) // 2)
-    if flip:
-        anchor, after = after, anchor
-    result = source._replace(dtype=dtype, valid=valid_after_window(source, edge.mode, anchor, after))
+    window = window_of(height, width, edge, flip)
+    result = source._replace(dtype=dtype, valid=valid_after_window(source, window))
 
     passes = plan_passes(
         tuple(parts),
@@ -174,13 +172,14 @@ def describe_filter(
         partial(worth_separating, capabilities, source, dtype),
     )
     if len(passes) == 1:
-        return Plan(
-            (source, result), (dispatch_pass(capabilities, source, result, edge, passes[0], anchor),), (1,)
-        )
+        whole = dispatch_pass(capabilities, source, result, edge, passes[0], window)
+        return Plan((source, result), (whole,), (1,))
 
     between, between_edge = _intermediate(source, edge, passes[0])
-    across = dispatch_pass(capabilities, source, between, edge, passes[0], (anchor[0], 0))
-    down = dispatch_pass(capabilities, between, result, between_edge, passes[1], (0, anchor[1]))
+    across = dispatch_pass(capabilities, source, between, edge, passes[0], window_of(1, width, edge, flip))
+    down = dispatch_pass(
+        capabilities, between, result, between_edge, passes[1], window_of(height, 1, edge, flip)
+    )
     return Plan((source, result, between), (across._replace(writes=(2,)), down._replace(reads=(2,))), (1,))
 
 

@@ -147,20 +147,19 @@ def dispatch_pass(
     result: Spec,
     edge: Edge,
     step: Pass,
-    anchor: tuple[int, int],
+    window: Window,
 ) -> Dispatch:
     """Describe a pass from image 0 to image 1. One with twice the other's channels holds two-word sums."""
     height, width = step.taps.shape
     split_result = result.interleaved > source.interleaved
     split_source = source.interleaved > result.interleaved
     wide = step.wide or split_result or split_source
-    window = Window(anchor, (width - 1 - anchor[0], height - 1 - anchor[1]), edge.mode)
     two_word_data = split_result or split_source or (wide and np.abs(step.taps).max() >= 1 << 31)
     path = _PORTABLE if two_word_data else _choose_path(capabilities, source, result, step, window)
 
     options: dict[str, object] = {f"RESULT_TYPE_{type_name(result.dtype)}": True, "WIDE_SUMS": wide}
     if path.tiled:
-        options.update(WINDOW_WIDTH=width, WINDOW_HEIGHT=height, ANCHOR_X=anchor[0])
+        options.update(WINDOW_WIDTH=width, WINDOW_HEIGHT=height, ANCHOR_X=window.before[0])
         options.update(TAP_BYTES=path.tap_bytes or None, UNROLL_ROWS=path.unroll)
     else:
         options.update(SPLIT_RESULT=split_result, SPLIT_SOURCE=split_source)
@@ -184,7 +183,7 @@ def dispatch_pass(
         workgroup=path.workgroup,
         rows=path.rows,
         work=LIGHT_WORK + int(run * height * per_row),
-        params=rounding + struct.pack("4i", width, height, *anchor),
+        params=rounding + struct.pack("4i", width, height, *window.before),
         tables=tuple(table.tobytes() for table in tables),
     )
     return Dispatch(kernel, (0,), (1,), Footprint(window, runs_per_step(covered, run), path.tiled))

@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.executor import run
-from vkvision.graph.footprint import Footprint, Window, runs_per_step
+from vkvision.graph.footprint import Footprint, runs_per_step
 from vkvision.graph.operands import operand
 from vkvision.graph.plan import Dispatch, Plan
 from vkvision.graph.tracing import traceable
 from vkvision.ops import check
-from vkvision.ops.edges import Border, Edge, check_border, valid_after_window
+from vkvision.ops.edges import Border, Edge, check_border, valid_after_window, window_of
 from vkvision.ops.launch import kind_of, launch, run_length, runs_of, tuned_workgroup
 from vkvision.runtime.spec import Spec
 
@@ -66,11 +66,12 @@ def derivative(
 
 def _describe(capabilities: Capabilities, source: Spec, axes: str, edge: Edge) -> Plan:
     dtype = source.dtype if source.dtype.kind == "f" else np.dtype(f"i{2 * source.dtype.itemsize}")
-    result = source._replace(dtype=dtype, valid=valid_after_window(source, edge.mode, (1, 1), (1, 1)))
+    window = window_of(3, 3, edge)
+    result = source._replace(dtype=dtype, valid=valid_after_window(source, window))
     options = {f"GRAD_{axis.upper()}": True for axis in axes}
     workgroup = tuned_workgroup(capabilities, kind_of("derivative", source, axes))
     extent = runs_of(result, run_length(dtype))
     kernel = launch("derivative", source, edge, options=options, extent=extent, workgroup=workgroup)
-    footprint = Footprint(Window((1, 1), (1, 1), edge.mode), runs_per_step(result, run_length(dtype)))
+    footprint = Footprint(window, runs_per_step(result, run_length(dtype)))
     outputs = tuple(range(1, 1 + len(axes)))
     return Plan((source, *(result for _ in axes)), (Dispatch(kernel, (0,), outputs, footprint),), outputs)

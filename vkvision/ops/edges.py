@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
+from vkvision.graph.footprint import Window
 from vkvision.ops import check
 from vkvision.runtime.spec import DType, Region, Spec
 
@@ -62,13 +63,19 @@ def _bits(values: check.Values, dtype: DType, channels: int) -> bytes:
     return np.broadcast_to(converted, channels).tobytes()
 
 
-def valid_after_window(spec: Spec, mode: str, before: tuple[int, int], after: tuple[int, int]) -> Region:
-    """Return the pixels whose window holds only valid ones. It reaches (x, y) `before` and `after` them."""
+def window_of(height: int, width: int, edge: Edge, mirrored: bool = False) -> Window:
+    """Return a window that is anchored at ``size // 2``, or that one mirrored through its anchor."""
+    before, after = (width // 2, height // 2), ((width - 1) // 2, (height - 1) // 2)
+    return Window(after, before, edge.mode) if mirrored else Window(before, after, edge.mode)
+
+
+def valid_after_window(spec: Spec, window: Window) -> Region:
+    """Return the pixels whose window holds only valid ones."""
     x, y, w, h = spec.valid
     if w == 0:
         return spec.valid
-    left, right = _valid_span(x, x + w, spec.width, mode, before[0], after[0])
-    top, bottom = _valid_span(y, y + h, spec.height, mode, before[1], after[1])
+    left, right = _valid_span(x, x + w, spec.width, window.border, window.before[0], window.after[0])
+    top, bottom = _valid_span(y, y + h, spec.height, window.border, window.before[1], window.after[1])
     return Region.between(left, top, right, bottom)
 
 

@@ -13,7 +13,7 @@ from vkvision.graph.operands import operand
 from vkvision.graph.plan import Plan
 from vkvision.graph.tracing import traceable
 from vkvision.ops import check
-from vkvision.ops.edges import Border, Edge, check_border, valid_after_window
+from vkvision.ops.edges import Border, Edge, check_border, valid_after_window, window_of
 from vkvision.ops.rank_kernels import Mask, Pick, dispatch_rank
 from vkvision.ops.taps import MAX_TAPS
 from vkvision.runtime.spec import Spec
@@ -248,10 +248,9 @@ def _describe(
 
 def _describe_pass(capabilities: Capabilities, edge: Edge, stage: _Stage, mask: Mask, source: Spec) -> Plan:
     height, width = mask.shape
-    before, after = (width // 2, height // 2), ((width - 1) // 2, (height - 1) // 2)
-    if stage.mirrored:
-        mask, before, after = mask[::-1, ::-1], after, before
-    result = source._replace(valid=valid_after_window(source, edge.mode, before, after))
+    window = window_of(height, width, edge, stage.mirrored)
+    mask = mask[::-1, ::-1] if stage.mirrored else mask
+    result = source._replace(valid=valid_after_window(source, window))
     return Plan(
-        (source, result), (dispatch_rank(capabilities, source, edge, stage.pick, mask, before),), (1,)
+        (source, result), (dispatch_rank(capabilities, source, edge, stage.pick, mask, window),), (1,)
     )

@@ -22,11 +22,10 @@ _MAX_KEYS = 160  # that an invocation of the fast shader holds in registers
 
 
 def dispatch_rank(
-    capabilities: Capabilities, source: Spec, edge: Edge, pick: Pick, mask: Mask, anchor: tuple[int, int]
+    capabilities: Capabilities, source: Spec, edge: Edge, pick: Pick, mask: Mask, window: Window
 ) -> Dispatch:
     """Describe a pass from image 0 to image 1."""
-    (height, width), count = mask.shape, int(mask.sum())
-    window = Window(anchor, (width - 1 - anchor[0], height - 1 - anchor[1]), edge.mode)
+    (height, width), count, anchor = mask.shape, int(mask.sum()), window.before
     # A network's code grows with the run, and so do the registers that it takes.
     run = 4 if pick == "MEDIAN" and count > 9 else run_length(source.dtype)
     options = {pick: True, "RUN": run}

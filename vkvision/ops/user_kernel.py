@@ -150,9 +150,9 @@ def _describe(_: Capabilities, *arguments: Any) -> Plan:
     settings: tuple[UserSource, int, DType, bytes, Edge] = arguments[-1]
     user, radius, dtype, values, edge = settings
 
-    valid = sources[0].whole
+    valid, window = sources[0].whole, Window((radius, radius), (radius, radius), edge.mode)
     for source in sources:
-        valid = valid.intersection(valid_after_window(source, edge.mode, (radius, radius), (radius, radius)))
+        valid = valid.intersection(valid_after_window(source, window))
     result = sources[0]._replace(dtype=dtype, valid=valid)
 
     length = pixel_run_length(result)
@@ -169,7 +169,6 @@ def _describe(_: Capabilities, *arguments: Any) -> Plan:
     # A large radius more often means a few far reads than a window of that size.
     work = LIGHT_WORK + length * _WORK_PER_READ * len(sources) * min((2 * radius + 1) ** 2, MAX_TAPS)
     launch = Launch.of(variant, (*runs_of(result, length), result.planes), uniforms, work)
-    window = Window((radius, radius), (radius, radius), edge.mode)
     footprint = Footprint(window, runs_per_step(result, length), check=(("RADIUS", radius),))
     reads, writes = tuple(range(len(sources))), (len(sources),)
     return Plan((*sources, result), (Dispatch(launch, reads, writes, footprint),), writes, reads)

@@ -18,15 +18,19 @@ def round_up(value: int, step: int) -> int:
     return -(-value // step) * step
 
 
+def _class_step(size: int) -> int:
+    return max(ALIGNMENT, 1 << size.bit_length() >> 6)
+
+
 @lru_cache(maxsize=1024)
 def size_class(size: int) -> int:
     """Return the size of the block that serves a request: up to 3% more, so that similar sizes share."""
-    return round_up(size, max(ALIGNMENT, 1 << size.bit_length() >> 6))
+    return round_up(size, _class_step(size))
 
 
 def largest_class(size: int) -> int:
     """Return the size of the largest block within `size` bytes."""
-    return size - size % max(ALIGNMENT, 1 << size.bit_length() >> 6)
+    return size - size % _class_step(size)
 
 
 @dataclass(eq=False, slots=True)

@@ -81,9 +81,7 @@ class Surface:
     def __init__(self, lease: Lease, spec: Spec, placement: Placement) -> None:
         self.lease, self.spec, self.placement = lease, spec, placement
         block, first = lease.block, placement.start // ALIGNMENT * ALIGNMENT
-        self.span = (
-            placement.end - first
-        )  # if this is more than the device's bindings hold, it cannot be bound
+        self.span = placement.end - first  # which may be more than a binding holds
         self.binding = Binding(block, (block.buffer, block.offset + first, self.span), placement.geometry)
 
     @property
@@ -133,5 +131,6 @@ def record_copy(queue: Queue, source: Surface, target: Surface) -> None:
         return
     box = [range(target.spec.planes), range(target.spec.height), range(target.spec.width)]
     axis, whole = next((axis, whole) for axis, whole in enumerate(box) if len(whole) > 1)
-    for box[axis] in (whole[: len(whole) // 2], whole[len(whole) // 2 :]):
+    for half in (whole[: len(whole) // 2], whole[len(whole) // 2 :]):
+        box[axis] = half
         record_copy(queue, source.part(*box), target.part(*box))

@@ -39,6 +39,10 @@ class Arc(NamedTuple):
         """Return how far along the arc a position is."""
         return (position - self.start) % self.period
 
+    def start_seen_from(self, position: int) -> int:
+        """Return where the arc starts: before 0 if the seam lies between there and this position."""
+        return position - self.offset(position)
+
 
 class Area(NamedTuple):
     """Rows and columns. The columns are whole steps, so the last may lie past the image's width."""

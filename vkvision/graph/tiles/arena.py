@@ -1,7 +1,7 @@
 """The one block of device memory in which tiles run, one after another."""
 
 from vkvision.graph.footprint import Box
-from vkvision.graph.tiles.areas import Arc, Area
+from vkvision.graph.tiles.areas import Arc
 from vkvision.graph.tiles.schedule import Patch, Run, Tile
 from vkvision.runtime.memory import ALIGNMENT, Lease
 from vkvision.runtime.queue import Binding, Queue
@@ -39,11 +39,8 @@ class PlacedTile:
         queue.dispatch(launch._replace(variant=variant, grid=grid), reads, writes, paced)
 
     def _output(self, patch: Patch, box: Box, from_header: bool) -> Binding:
-        held: Area = patch.cover.held
-        origin = (
-            box.columns.start - held.columns.offset(box.columns.start),
-            box.rows.start - held.rows.offset(box.rows.start),
-        )
+        rows, columns = patch.cover.held
+        origin = (columns.start_seen_from(box.columns.start), rows.start_seen_from(box.rows.start))
         return self._binding(patch, origin, (box.columns.stop, box.rows.stop), (0, 0), from_header)
 
     def _binding(
@@ -73,4 +70,4 @@ def _origin_and_seam(held: Arc, touched: Arc) -> tuple[int, int]:
     """Only a run that reads both ends of the axis has to know that they are joined."""
     if len(touched.spans) > 1:
         return held.start, held.start
-    return touched.start - held.offset(touched.start), 0
+    return held.start_seen_from(touched.start), 0

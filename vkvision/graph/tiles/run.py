@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.graph.footprint import Box
 from vkvision.graph.plan import Plan
 from vkvision.graph.tiles.aliasing import last_readers
 from vkvision.graph.tiles.arena import HEADER_BYTES, PlacedTile
 from vkvision.graph.tiles.schedule import tile_of
-from vkvision.graph.tiles.split import USUAL_TILE_BYTES, Job, NoRoomError, split
-from vkvision.graph.tiles.transfer import Sliceable, fill_patch, index_of, start_downloads
+from vkvision.graph.tiles.split import USUAL_TILE_BYTES, Job, NoRoomError, Wanted, split
+from vkvision.graph.tiles.transfer import Sliceable, fill_patch, index_of, start_download
 from vkvision.runtime.context import Context
 from vkvision.runtime.memory import Lease, largest_class
 from vkvision.runtime.spec import spec_of
@@ -43,7 +42,7 @@ def run_tiles(
     plan: Plan,
     sources: Sequence[Surface | Sliceable],
     targets: Sequence[Surface | Sliceable],
-    wanted: tuple[tuple[range, Box], ...],
+    wanted: Wanted,
 ) -> None:
     """Write the `wanted` planes and box of each output to its target. Hold the context's lock.
 
@@ -81,14 +80,14 @@ def run_tiles(
             if readers[index][number] > number:
                 pixels = np.empty(place.shape, place.dtype)
                 new.append(_Early(readers[index][number], pixels, place))
-            started += start_downloads(context, surface, pixels)
+            started.append(start_download(context, surface, pixels))
         # The device works on this tile while the host takes the one before.
         _finish(underway)
         underway, early = started, _write(early, number) + new
     _finish(underway)
 
 
-def _reserve(context: Context, plan: Plan, wanted: tuple[tuple[range, Box], ...]) -> tuple[list[Job], Lease]:
+def _reserve(context: Context, plan: Plan, wanted: Wanted) -> tuple[list[Job], Lease]:
     """Return the jobs, and an arena that holds any of them."""
     pool, room = context.pool, context.device.capabilities.binding_bytes
     allowed = f"the device allows {room}"

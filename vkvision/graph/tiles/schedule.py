@@ -108,9 +108,9 @@ class Tile:
                     needed, touched = (Area.around(reach.reads(each, spec), spec) for each in (box, invoked))
                     if image in step.writes:
                         cover.add(needed, touched)
-                    patch = (
-                        Patch(image, cover) if image in step.writes else self._ask_for(image, needed, touched)
-                    )
+                        patch = Patch(image, cover)
+                    else:
+                        patch = self._ask_for(image, needed, touched)
                     patch.cover.readers.append((reach, box))
                     reads.append((patch, touched))
                 runs.append(Run(step, box, grid, reads, [Patch(image, cover) for image in step.writes]))

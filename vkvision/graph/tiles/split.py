@@ -19,6 +19,8 @@ _HALO_ALLOWANCE = 1.02  # what cutting usually adds
 _MAX_REPEATS = 32
 
 Boxes = tuple[Box, ...]  # one for each of a plan's outputs
+Wanted = tuple[tuple[range, Box], ...]  # the planes and the box of each
+NO_BOX = Box(range(0), range(0))
 
 
 class Job(NamedTuple):
@@ -38,7 +40,7 @@ class NoRoomError(MemoryError):
 
 
 @lru_cache(maxsize=8)
-def split(plan: Plan, wanted: tuple[tuple[range, Box], ...], most_bytes: int) -> list[Job]:
+def split(plan: Plan, wanted: Wanted, most_bytes: int) -> list[Job]:
     """Return the jobs that make these planes and this box of each output, or raise NoRoomError."""
     kinds = [
         (planes, _planes_per_image(plan.images[image]))
@@ -47,7 +49,7 @@ def split(plan: Plan, wanted: tuple[tuple[range, Box], ...], most_bytes: int) ->
     jobs = []
     for planes, per_image in dict.fromkeys(kinds):
         boxes = tuple(
-            box if kind == (planes, per_image) else Box(range(0), range(0))
+            box if kind == (planes, per_image) else NO_BOX
             for kind, (_, box) in zip(kinds, wanted, strict=True)
         )
         if not any(box.rows for box in boxes):

@@ -49,13 +49,13 @@ def fill_patch(
             context.transfers.upload(part, surface)
 
 
-def start_downloads(context: Context, surface: Surface, array: NDArray[Any]) -> list[Download]:
+def start_download(context: Context, surface: Surface, array: NDArray[Any]) -> Download:
     """Queue a box of the arena for an array, and return what is still to be finished."""
     first, *others = (context.transfers.download(*pair) for pair in _evenly_spaced(surface, array))
     for download in others:  # there may be too many for each to have staging of its own
         download.finish()
     first.start()
-    return [first]
+    return first
 
 
 def _pixels_for(
