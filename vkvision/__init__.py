@@ -11,14 +11,28 @@ from vkvision.device.discovery import devices, use_device
 from vkvision.graph.pipeline import pipeline
 from vkvision.kernels.library import KernelLibrary
 from vkvision.native._native import DeviceError
+from vkvision.ops.arithmetic import absolute_difference, add, blend, multiply, subtract
+from vkvision.ops.bitwise import bitwise_and, bitwise_not, bitwise_or, bitwise_xor
 from vkvision.ops.border import fill_border, pad
+from vkvision.ops.channels import merge, split
+from vkvision.ops.color import convert_color
+from vkvision.ops.convert import convert, normalize
 from vkvision.ops.correlate import Separable, convolve, correlate
 from vkvision.ops.derivative import derivative
+from vkvision.ops.histogram import equalize, histogram, otsu
+from vkvision.ops.integral import integral
+from vkvision.ops.lookup import lookup
+from vkvision.ops.matrices import rotation_matrix
+from vkvision.ops.polar import magnitude, phase
+from vkvision.ops.pyramid import gaussian_pyramid, laplacian_pyramid, laplacian_reconstruct
 from vkvision.ops.rank import closing, dilate, erode, median, opening
+from vkvision.ops.reduce import mean_stddev, min_max, sum
+from vkvision.ops.resize import letterbox, resize
 from vkvision.ops.smooth import box, gaussian
 from vkvision.ops.sobel import scharr, sobel
+from vkvision.ops.threshold import adaptive_threshold, threshold
 from vkvision.ops.user_kernel import kernel
-from vkvision.ops.warp import warp_affine
+from vkvision.ops.warp import remap, warp_affine, warp_perspective
 from vkvision.runtime.context import synchronize
 from vkvision.runtime.host import as_layout
 from vkvision.runtime.tensor import Tensor, empty, upload
@@ -29,31 +43,65 @@ __all__ = [
     "KernelLibrary",
     "Separable",
     "Tensor",
+    "absolute_difference",
+    "adaptive_threshold",
+    "add",
     "as_layout",
+    "bitwise_and",
+    "bitwise_not",
+    "bitwise_or",
+    "bitwise_xor",
+    "blend",
     "box",
     "closing",
+    "convert",
+    "convert_color",
     "convolve",
     "correlate",
     "derivative",
     "devices",
     "dilate",
     "empty",
+    "equalize",
     "erode",
     "fill_border",
     "gaussian",
+    "gaussian_pyramid",
+    "histogram",
+    "integral",
     "kernel",
+    "laplacian_pyramid",
+    "laplacian_reconstruct",
+    "letterbox",
+    "lookup",
+    "magnitude",
+    "mean_stddev",
     "median",
     "memory_stats",
+    "merge",
+    "min_max",
+    "multiply",
+    "normalize",
     "opening",
+    "otsu",
     "pad",
+    "phase",
     "pipeline",
     "release_memory",
+    "remap",
+    "resize",
+    "rotation_matrix",
     "scharr",
     "sobel",
+    "split",
+    "subtract",
+    "sum",
     "synchronize",
+    "threshold",
     "upload",
     "use_device",
     "warp_affine",
+    "warp_perspective",
 ]
 
 if not TYPE_CHECKING:  # or type checkers would accept any name

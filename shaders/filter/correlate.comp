@@ -62,11 +62,11 @@ void main() {
     }
 
 #ifdef SPLIT_RESULT
-    store(0, ivec2(2 * run.x, run.y), uvec4(sums[0], sums[1]));
-    store(0, ivec2(2 * run.x + 1, run.y), uvec4(sums[2], sums[3]));
+    store(ivec2(2 * run.x, run.y), Unpacked(sums[0].x, sums[0].y, sums[1].x, sums[1].y));
+    store(ivec2(2 * run.x + 1, run.y), Unpacked(sums[2].x, sums[2].y, sums[3].x, sums[3].y));
 #else
-    uvec4 result = uvec4(0);
-    [[unroll]] for (int i = 0; i < RUN; i++) set_result(result, i, rounded_bits(sums[i], p.rounding));
-    store(0, run, result);
+    Unpacked result;
+    [[unroll]] for (int i = 0; i < RUN; i++) result[i] = rounded_bits(sums[i], p.rounding);
+    store(run, result);
 #endif
 }

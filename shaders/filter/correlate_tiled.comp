@@ -98,8 +98,8 @@ void main() {
     }
 
     [[unroll]] for (int r = 0; r < ROWS; r++) {
-        uvec4 result = uvec4(0);
-        [[unroll]] for (int i = 0; i < RUN; i++) set_result(result, i, rounded_bits(sums[r][i], p.rounding));
-        store(0, grid_position() + ivec2(0, r), result);
+        Unpacked result;
+        [[unroll]] for (int i = 0; i < RUN; i++) result[i] = rounded_bits(sums[r][i], p.rounding);
+        store(grid_position() + ivec2(0, r), result);
     }
 }

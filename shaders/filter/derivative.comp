@@ -17,9 +17,9 @@
 
 const ivec2 X = ivec2(CHANNELS, 0), Y = ivec2(0, 1);
 
-uvec4 difference(uvec4 after, uvec4 before) {
-    uvec4 result = uvec4(0);
-    [[unroll]] for (int i = 0; i < RUN; i++) set_result(result, i, result_bits(run_value(after, i) - run_value(before, i)));
+Unpacked difference(uvec4 after, uvec4 before) {
+    Unpacked result;
+    [[unroll]] for (int i = 0; i < RUN; i++) result[i] = result_bits(run_value(after, i) - run_value(before, i));
     return result;
 }
 
@@ -36,9 +36,8 @@ void main() {
         above = read_run(at - Y), below = read_run(at + Y);
     }
 #ifdef GRAD_X
-    store(0, run, difference(right, left));
-#endif
-#ifdef GRAD_Y
-    store(OUTPUTS - 1, run, difference(below, above));
+    store(run, difference(right, left), difference(below, above));
+#else
+    store(run, difference(below, above));
 #endif
 }

@@ -39,7 +39,7 @@ void main() {
     }
 #endif
 
-    uvec4 result = uvec4(0);
-    [[unroll]] for (int i = 0; i < RUN; i++) set_result(result, i, bits_of(keys[i]));
-    store(0, run, result);
+    Unpacked result;
+    [[unroll]] for (int i = 0; i < RUN; i++) result[i] = bits_of(keys[i]);
+    store(run, result);
 }

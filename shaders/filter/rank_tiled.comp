@@ -68,8 +68,8 @@ void main() {
     }
 
     [[unroll]] for (int r = 0; r < ROWS; r++) {
-        uvec4 result = uvec4(0);
-        [[unroll]] for (int i = 0; i < RUN; i++) set_result(result, i, bits_of(window_key(r, i)));
-        store(0, grid_position() + ivec2(0, r), result);
+        Unpacked result;
+        [[unroll]] for (int i = 0; i < RUN; i++) result[i] = bits_of(window_key(r, i));
+        store(grid_position() + ivec2(0, r), result);
     }
 }

@@ -1,10 +1,14 @@
 // Where an invocation is, and where the rows of the bound images are. The runtime supplies both.
-// Storage bindings 0 to 3 are images, inputs first; uniform bindings 4 to 7 hold the operator's values.
+// Storage bindings 0 to 3 are images, inputs first; uniform bindings 4 to 8 hold the operator's values.
 #ifndef GRID_GLSL
 #define GRID_GLSL
 #extension GL_EXT_control_flow_attributes : require
 
 layout(local_size_x_id = 0, local_size_y_id = 1) in;
+
+#ifndef INPUTS
+#define INPUTS 1
+#endif
 
 // An invocation works on this many rows.
 #ifndef ROWS
@@ -36,13 +40,14 @@ ivec2 group_position() {
 // The invocation's column, and the first of its rows.
 ivec2 grid_position() { return group_position() + ivec2(gl_LocalInvocationID.xy) * ivec2(1, ROWS); }
 
-// The chunk at which row y of this invocation's plane starts.
-uint row_start(Plane image, int y) {
+// The chunk at which row y of a plane starts; by default, of this invocation's.
+uint row_start(Plane image, int y, uint plane) {
 #ifdef SEAMS
     if (y < image.seam_y) y += image.height;
 #endif
-    return image.start + plane_index() * image.stride + uint(y) * image.pitch;
+    return image.start + plane * image.stride + uint(y) * image.pitch;
 }
+uint row_start(Plane image, int y) { return row_start(image, y, plane_index()); }
 
 // How far from the start of its row an element is kept. Patches are cut every 16 pixels.
 uint column_of(Plane image, uint element, int channels) {

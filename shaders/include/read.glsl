@@ -1,6 +1,7 @@
 // Reading the input, which is binding 0. Positions are (element, row) unless said otherwise.
 // `load_` functions take positions inside the image; `read_` functions take any, and apply the border.
-// Define SOURCE_REGION as an ivec4 (x, y, w, h) to make that rectangle the image.
+// Define SOURCE_REGION as an ivec4 (x, y, w, h) to make that rectangle the image, and SOURCE_PLANES
+// if the input has only so many planes, which the output's take in turn.
 #ifndef READ_GLSL
 #define READ_GLSL
 #include "border.glsl"
@@ -15,7 +16,11 @@ layout(binding = 0) readonly restrict buffer SourceChunks { uvec4 source_chunks[
 
 ivec2 source_pixels() { return SOURCE_REGION.zw; }
 ivec2 source_elements() { return source_pixels() * ivec2(CHANNELS, 1); }
+#ifdef SOURCE_PLANES
+uint source_row(int y) { return row_start(geometry.images[0], y + SOURCE_REGION.y, plane_index() % SOURCE_PLANES); }
+#else
 uint source_row(int y) { return row_start(geometry.images[0], y + SOURCE_REGION.y); }
+#endif
 uint source_column(int element) { return column_of(geometry.images[0], element + SOURCE_REGION.x * CHANNELS, CHANNELS); }
 
 // Whether the rectangle with these corners, the last one excluded, lies inside the image.

@@ -12,44 +12,48 @@ struct Rounding {
     float up_from;  // for float sums: the least fraction that rounds up
 };
 
-#if !DST_FLOAT
-const uint RESULT_MAX = ~0u >> (32 - DST_BITS + (DST_SIGNED ? 1 : 0));
+uint type_mask(int type) { return ~0u >> (32 - (type & 63)); }
+uint type_max(int type) { return type_mask(type) >> ((type & SIGNED) != 0 ? 1 : 0); }
 
-uint saturated_bits(uint magnitude, bool negative) {
-#if DST_SIGNED
-    return (negative ? -min(magnitude, RESULT_MAX + 1) : min(magnitude, RESULT_MAX)) & (2 * RESULT_MAX + 1);
-#else
-    return negative ? 0 : min(magnitude, RESULT_MAX);
-#endif
+// These return the bits of an element of `type`, which must be a constant.
+uint saturated(int value, int type) {
+    if ((type & SIGNED) == 0) return clamp(value, 0, int(type_max(type)));
+    return clamp(value, ~int(type_max(type)), int(type_max(type))) & type_mask(type);
+}
+
+uint saturated(uint magnitude, bool negative, int type) {
+    if ((type & SIGNED) == 0) return negative ? 0 : min(magnitude, type_max(type));
+    return (negative ? -min(magnitude, type_max(type) + 1) : min(magnitude, type_max(type))) & type_mask(type);
 }
 
 // |sum| + bias must be below 2^31.
-uint rounded_bits(int sum, Rounding rule) {
-#if DST_SIGNED
-    return saturated_bits(wide_product(abs(sum) + rule.bias.x, rule.magic.x).y >> rule.shift, sum < 0);
-#else
-    return saturated_bits(wide_product(max(sum + int(rule.bias.x), 0), rule.magic.x).y >> rule.shift, false);
-#endif
-}
+uint quotient_of(int sum, Rounding rule) { return wide_product(abs(sum) + rule.bias.x, rule.magic.x).y >> rule.shift; }
 
 // |sum| + bias must be below 2^63.
-uint rounded_bits(Wide sum, Rounding rule) {
-    Wide quotient = wide_shift_right(wide_multiply_high(wide_add(wide_abs(sum), rule.bias), rule.magic), rule.shift);
-    return saturated_bits(quotient.y == 0 ? quotient.x : ~0u, wide_is_negative(sum));
+Wide quotient_of(Wide sum, Rounding rule) {
+    return wide_shift_right(wide_multiply_high(wide_add(wide_abs(sum), rule.bias), rule.magic), rule.shift);
 }
-#endif
 
-#if FLOAT_MATH
-// In an integer result, NaN becomes 0. It is told by its bits, because isnan() may be compiled away.
-uint rounded_bits(float sum, Rounding rule) {
-#if DST_FLOAT
-    return result_bits(sum);
-#else
-    uint bits = floatBitsToUint(sum), size = bits & 0x7FFFFFFFu;
-    float magnitude = uintBitsToFloat(size > 0x7F800000u ? 0 : min(size, floatBitsToUint(2147483648.0)));
-    return saturated_bits(uint(magnitude) + uint(fract(magnitude) >= rule.up_from), bits != size);
-#endif
+uint rounded(int sum, Rounding rule, int type) {
+    if ((type & SIGNED) != 0) return saturated(quotient_of(sum, rule), sum < 0, type);
+    return saturated(wide_product(max(sum + int(rule.bias.x), 0), rule.magic.x).y >> rule.shift, false, type);
 }
-#endif
+
+uint rounded(Wide sum, Rounding rule, int type) {
+    Wide quotient = quotient_of(sum, rule);
+    return saturated(quotient.y == 0 ? quotient.x : ~0u, wide_is_negative(sum), type);
+}
+
+// In an integer result, NaN becomes 0. It is told by its bits, because isnan() may be compiled away.
+uint rounded(float sum, float up_from, int type) {
+    uint bits = floatBitsToUint(sum), size = bits & 0x7FFFFFFFu;
+    if ((type & FLOATING) != 0) return type == FP32 ? bits : packHalf2x16(vec2(sum, 0));
+    float magnitude = uintBitsToFloat(size > 0x7F800000u ? 0 : min(size, floatBitsToUint(2147483648.0)));
+    return saturated(uint(magnitude) + uint(fract(magnitude) >= up_from), bits != size, type);
+}
+
+uint rounded_bits(int sum, Rounding rule) { return rounded(sum, rule, DST_TYPE); }
+uint rounded_bits(Wide sum, Rounding rule) { return rounded(sum, rule, DST_TYPE); }
+uint rounded_bits(float sum, Rounding rule) { return rounded(sum, rule.up_from, DST_TYPE); }
 
 #endif

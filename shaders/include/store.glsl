@@ -1,63 +1,96 @@
-// Writing the outputs: OUTPUTS of them (1 or 2), bound after the INPUTS (1 to 3). Positions are (run, row).
+// Writing the outputs, which are bound after the INPUTS. Positions are (run, row).
+//
+// A shader hands its runs, OUTPUTS of them (1 or 2), to `store`. With EXPRESSION they are not stored as they are,
+// but go through the per-pixel steps that vkvision/graph/expression.py supplies, which have STORES results.
 #ifndef STORE_GLSL
 #define STORE_GLSL
 #include "grid.glsl"
 #include "types.glsl"
 
-#ifndef INPUTS
-#define INPUTS 1
-#endif
 #ifndef OUTPUTS
 #define OUTPUTS 1
+#endif
+#ifndef STORES
+#define STORES OUTPUTS
 #endif
 #ifndef RESULT_CHANNELS
 #define RESULT_CHANNELS CHANNELS
 #endif
 
-#if DST_WORDS == 4
-#define Stored uvec4
-#elif DST_WORDS == 2
-#define Stored uvec2
-#else
-#define Stored uint
-#endif
-
-#ifdef PARTIAL_STORES
-layout(binding = INPUTS) buffer Result0 { Stored result0[]; };
-#else
-layout(binding = INPUTS) writeonly restrict buffer Result0 { Stored result0[]; };
-#endif
-#if OUTPUTS > 1
-layout(binding = INPUTS + 1) writeonly restrict buffer Result1 { Stored result1[]; };
-#endif
-
 ivec2 result_elements() { return ivec2(geometry.images[INPUTS].width * RESULT_CHANNELS, geometry.images[INPUTS].height); }
 bool inside_result(ivec2 at) { return all(lessThan(at * ivec2(RUN, 1), result_elements())); }
 
-void store_unit(int which, uint index, Stored unit) {
-#if OUTPUTS > 1
-    if (which == 1) result1[index] = unit;
-    else
+#ifndef PARTIAL_STORES
+#define RESULT_VIEWS(n) \
+    layout(binding = INPUTS + n) writeonly restrict buffer vk_Words##n { uint vk_words##n[]; }; \
+    layout(binding = INPUTS + n) writeonly restrict buffer vk_Pairs##n { uvec2 vk_pairs##n[]; }; \
+    layout(binding = INPUTS + n) writeonly restrict buffer vk_Chunks##n { uvec4 vk_chunks##n[]; };
+#define STORE_UNIT(n) \
+    if (which == n) { \
+        if (words == 4) vk_chunks##n[index] = unit; \
+        else if (words == 2) vk_pairs##n[index] = unit.xy; \
+        else vk_words##n[index] = unit.x; \
+    }
+
+RESULT_VIEWS(0)
+#if STORES > 1
+RESULT_VIEWS(1)
 #endif
-    result0[index] = unit;
+#if STORES > 2
+RESULT_VIEWS(2)
+#endif
+
+// The counterpart of input_unit in inputs.glsl, and with the same need for constants.
+void store_unit(int which, uint words, uint row, uint index, uvec4 unit) {
+    index += row * (4 / words);
+    STORE_UNIT(0)
+#if STORES > 1
+    STORE_UNIT(1)
+#endif
+#if STORES > 2
+    STORE_UNIT(2)
+#endif
+}
+
+// The counterpart of input_run. The last run of a row may spill into the row's padding, but no further.
+void store_run(int which, int type, uint count, uint channels, uint planes, ivec2 at, Unpacked run) {
+    uint words = unit_words(type, count), per_word = 32 / (type & 63), per_unit = words * per_word;
+    uvec4 unit = uvec4(0);
+    [[unroll]] for (uint n = 0; n < LONGEST_RUN; n++) {
+        uint plane = n / count, i = n % count;
+        if (plane >= planes) continue;
+        unit[i % per_unit / per_word] += run[i * planes + plane] << (i % per_word * (type & 63));
+        if ((i + 1) % per_unit != 0) continue;
+        uint index = at.x * (count / per_unit) + i / per_unit;
+        uint row = row_start(geometry.images[INPUTS + which], at.y, plane_index() * planes + plane);
+        if (i < per_unit || index * per_unit < geometry.images[INPUTS].width * channels)
+            store_unit(which, words, row, index, unit);
+        unit = uvec4(0);
+    }
 }
 
 // For a kernel whose footprint is checked: in a tile, its output's binding starts with a flag.
-void report_stray_read() { store_unit(0, 0, Stored(1)); }
+void report_stray_read() { vk_words0[0] = 1; }
 
-// Stores a run, unless it lies outside the output. The last run of a row may spill into the row's padding.
-void store(int which, ivec2 at, uvec4 run) {
+#ifdef EXPRESSION
+#include <expression>
+#endif
+
+// Stores a run of each output, unless it lies outside them.
+void store(ivec2 at, Unpacked first, Unpacked second) {
     if (!inside_result(at)) return;
-    uint row = row_start(geometry.images[INPUTS + which], at.y);
-#if DST_WORDS == 3
-    [[unroll]] for (int i = 0; i < 3; i++)
-        if ((3 * at.x + i) * DST_PER_WORD < result_elements().x) store_unit(which, 4 * row + 3 * at.x + i, run[i]);
+#ifdef EXPRESSION
+    evaluate(at, first, second);
 #else
-    store_unit(which, row * (4 / DST_WORDS) + at.x, Stored(run));
+    store_run(0, DST_TYPE, RUN, RESULT_CHANNELS, 1, at, first);
+    if (OUTPUTS > 1) store_run(1, DST_TYPE, RUN, RESULT_CHANNELS, 1, at, second);
 #endif
 }
+void store(ivec2 at, Unpacked run) { store(at, run, run); }
 
-#ifdef PARTIAL_STORES
+#else
+layout(binding = INPUTS) buffer Result { uvec4 result_chunks[]; };
+
 // For each word of a chunk, a mask of the bytes that come before byte `end` of the chunk.
 uvec4 bytes_before(int end) {
     uvec4 half_bits = uvec4(4 * clamp(end - ivec4(0, 4, 8, 12), 0, 4));
@@ -71,9 +104,9 @@ void store_bytes(ivec2 at, uvec4 run, int first, int end) {
     end -= 16 * at.x;
     if (first > 0 || end < 16) {
         uvec4 ours = bytes_before(end) & ~bytes_before(first);
-        run = run & ours | result0[index] & ~ours;
+        run = run & ours | result_chunks[index] & ~ours;
     }
-    store_unit(0, index, run);
+    result_chunks[index] = run;
 }
 #endif
 

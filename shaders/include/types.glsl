@@ -101,6 +101,19 @@ float float_element(uint word, int index, int type) {
 // The bits of an input element, and its value.
 uint element_bits(uint word, int index) { return uint(integer_element(word, index, SRC_BITS)); }
 
+// A value, given its bits and nothing else.
+int integer_of(uint bits, int type) { return type == S16 ? integer_element(bits, 0, type) : int(bits); }
+float float_of(uint bits, int type) {
+    return (type & FLOATING) != 0 ? float_element(bits, 0, type) : float(integer_of(bits, type));
+}
+
+// An int that compares as the value does. -0 equals +0, and NaNs lie beyond the infinities.
+int rank_of(uint bits, int type) {
+    if ((type & FLOATING) == 0) return integer_of(bits, type);
+    uint sign_bit = 1u << ((type & 63) - 1);
+    return bits < sign_bit ? int(bits) : -int(bits - sign_bit);
+}
+
 Number element_value(uint word, int index) {
 #if FLOAT_MATH
     return float_element(word, index, SRC_TYPE);
@@ -124,9 +137,16 @@ uint result_bits(Number value) {
 #endif
 }
 
-// Puts an element into a run of results that started as zeros.
-void set_result(inout uvec4 run, int index, uint bits) {
-    run[index / DST_PER_WORD] += bits << (DST_BITS * (index & (DST_PER_WORD - 1)));
+// The bits of a run's elements, one to an entry.
+#ifndef LONGEST_RUN
+#define LONGEST_RUN RUN
+#endif
+#define Unpacked uint[LONGEST_RUN]
+
+// The words that one access moves, in a run of `count` elements. Runs must be whole words.
+uint unit_words(int type, uint count) {
+    uint words = count * uint(type & 63) / 32;
+    return words % 4 == 0 ? 4 : words % 2 == 0 ? 2 : 1;
 }
 
 #endif

@@ -23,7 +23,7 @@ layout(binding = 4) uniform Params { Rounding rounding; uvec4 values[64]; } vk_p
 const int vk_samples = RUN / GROUP;
 int vk_channel;  // the first of the GROUP that is being computed
 ivec2 vk_centre;  // the pixel that is being computed
-uvec4 vk_run;
+Unpacked vk_run;
 
 ivec2 image_size() { return ivec2(geometry.images[0].width, geometry.images[0].height); }
 
@@ -62,10 +62,7 @@ vec4 vk_read(int which, int type, int channels, ivec2 at) {
     return count == 1 ? values.xxxx : values;
 }
 
-bool vk_begin() {
-    vk_run = uvec4(0);
-    return inside_result(grid_position());
-}
+bool vk_begin() { return inside_result(grid_position()); }
 
 ivec2 vk_position(int index) {
     uint element = uint(grid_position().x * RUN + index * GROUP);
@@ -76,18 +73,18 @@ ivec2 vk_position(int index) {
 
 // Overloaded on what `pixel` returns. Integers go to an integer result without passing through float.
 void vk_put(int index, vec4 value) {
-    [[unroll]] for (int i = 0; i < GROUP; i++) set_result(vk_run, index * GROUP + i, rounded_bits(value[i], vk_params.rounding));
+    [[unroll]] for (int i = 0; i < GROUP; i++) vk_run[index * GROUP + i] = rounded_bits(value[i], vk_params.rounding);
 }
 void vk_put(int index, float value) { vk_put(index, vec4(value)); }
 #if !DST_FLOAT
 void vk_put(int index, ivec4 value) {
     [[unroll]] for (int i = 0; i < GROUP; i++)
-        set_result(vk_run, index * GROUP + i, saturated_bits(value[i] < 0 ? -uint(value[i]) : value[i], value[i] < 0));
+        vk_run[index * GROUP + i] = saturated(value[i], DST_TYPE);
 }
 void vk_put(int index, int value) { vk_put(index, ivec4(value)); }
 #endif
 
-void vk_end() { store(0, grid_position(), vk_run); }
+void vk_end() { store(grid_position(), vk_run); }
 
 #include <interface>
 #include <source>

@@ -84,7 +84,11 @@ REFUSED = [
     (TypeError, "dtype .* got 'big'", lambda: vk.correlate(IMAGE, [[1]], dtype="big")),
     (ValueError, "rounding must be", lambda: vk.convolve(IMAGE, [[1]], rounding="up")),
     (ValueError, "interpolation .* got 'area'", lambda: vk.warp_affine(IMAGE, EYE, interpolation="area")),
-    (ValueError, r"matrix must be 2×3 or 3×3, got shape \(3, 2\)", lambda: vk.warp_affine(IMAGE, EYE.T)),
+    (
+        ValueError,
+        r"matrix must be 2×3 or 3×3, or a stack of them, got shape \(3, 2\)",
+        lambda: vk.warp_affine(IMAGE, EYE.T),
+    ),
     (ValueError, "matrix must be affine", lambda: vk.warp_affine(IMAGE, np.ones((3, 3)))),
     (ValueError, "matrix must be finite", lambda: vk.warp_affine(IMAGE, EYE * np.nan)),
     (ValueError, "matrix must be invertible", lambda: vk.warp_affine(IMAGE, EYE * 0, forward=True)),

@@ -37,7 +37,8 @@ def peers() -> dict[str, ModuleType]:
 
 
 @cache
-def _copy_seconds(size: int) -> float:
+def copy_seconds(size: int) -> float:
+    """Return the time of the fastest plain copy of so many bytes."""
     libraries = [ours, *([peers()["CuPy"]] if "CuPy" in peers() else [])]
     return min(
         seconds_per_call(copy.call, copy.wait) for library in libraries for copy in library.copies(size)
@@ -84,7 +85,7 @@ def measure(case: Case, warm_up: float) -> Row:
     del contender, untiled
     if not case.on_host:
         moved = case.image().nbytes + sum(result.nbytes for result in results)
-        seconds["limit"] = _copy_seconds(moved // 32 * 16)
+        seconds["limit"] = copy_seconds(moved // 32 * 16)
 
     for name, peer in peers().items():
         if case.easy and name != "OpenCV":

@@ -1,11 +1,9 @@
-"""NVIDIA's NPP, through ctypes, on memory that CuPy holds."""
+"""NPP's ways to do the cases."""
 
 import ctypes
-import os
-from collections.abc import Callable, Iterator
-from ctypes import c_double, c_int, c_size_t, c_void_p
-from functools import cache, partial
-from pathlib import Path
+from collections.abc import Iterator
+from ctypes import c_double
+from functools import partial
 from typing import Any
 
 import cupy
@@ -13,87 +11,18 @@ import numpy as np
 from scipy import ndimage
 
 import vkvision as vk
+from benchmark import npp
 from benchmark.cases import PAD, ROTATION, Array, Case, Contender
+from benchmark.npp import LINEAR, REPLICATE, Call, Image, Pair, Rect, bound
 from benchmark.peer_cupy import wait
 
-_FOLDER = Path(os.environ.get("CUDA_PATH", "/usr/local/cuda")) / "lib64"
-if not any(_FOLDER.glob("libnppc.so*")):
-    raise ImportError(f"NPP is not in {_FOLDER}")
-_CORE, _FILTER, _GEOMETRY, _EXCHANGE, _MORPHOLOGY = (
-    ctypes.CDLL(str(min(_FOLDER.glob(f"libnpp{part}.so*")))) for part in ("c", "if", "ig", "idei", "im")
-)
-_CORE.nppGetLibVersion.restype = ctypes.POINTER(c_int * 3)
-VERSION = ".".join(map(str, _CORE.nppGetLibVersion().contents))
-
-_REPLICATE, _LINEAR, _MASK_3X3 = 2, 2, 200
-_ROW_ALIGNMENT = 512  # as NPP's own allocator has it
+VERSION = npp.VERSION
+_MASK_3X3 = 200
 
 
-class _Pair(ctypes.Structure):  # NppiSize and NppiPoint
-    _fields_ = (("x", c_int), ("y", c_int))
-
-
-class _Rect(ctypes.Structure):
-    _fields_ = (("corner", _Pair), ("size", _Pair))
-
-
-class _StreamContext(ctypes.Structure):
-    _fields_ = (
-        ("stream", c_void_p),
-        ("device", c_int),
-        ("processors", c_int),
-        ("threads_per_processor", c_int),
-        ("threads_per_block", c_int),
-        ("shared_bytes", c_size_t),
-        ("capability", _Pair),
-        ("stream_flags", c_int),
-        ("reserved", c_int),
-    )
-
-
-@cache
-def _stream_context() -> _StreamContext:
-    facts = cupy.cuda.runtime.getDeviceProperties(0)
-    names = ("multiProcessorCount", "maxThreadsPerMultiProcessor", "maxThreadsPerBlock", "sharedMemPerBlock")
-    return _StreamContext(None, 0, *(facts[name] for name in names), _Pair(facts["major"], facts["minor"]))
-
-
-class _Image:
-    """An image on the device, with aligned rows."""
-
-    def __init__(self, shape: tuple[int, ...], dtype: Any) -> None:
-        self._shape, row = shape, int(np.prod(shape[1:]))
-        self.storage = cupy.zeros(
-            (shape[0], row + -row % (_ROW_ALIGNMENT // np.dtype(dtype).itemsize)), dtype
-        )
-        self.rows = self.storage[:, :row]
-        self.step = self.storage.strides[0]
-        self.size = _Pair(shape[1], shape[0])
-
-    def get(self) -> Array:
-        return np.asarray(self.rows.get()).reshape(self._shape)
-
-
-_Call = Callable[[], None]
-
-
-def _call(library: ctypes.CDLL, name: str, *arguments: Any) -> _Call:
-    """Bind a function to its arguments. Arrays on the device are passed as pointers, and kept alive."""
-    function = getattr(library, f"nppi{name}_Ctx")
-    passed = [c_void_p(each.data.ptr) if isinstance(each, cupy.ndarray) else each for each in arguments]
-    passed.append(_stream_context())
-
-    def call(_kept: Any = arguments) -> None:
-        if (status := function(*passed)) < 0:
-            raise RuntimeError(f"{function.__name__} returned {status}")
-
-    return call
-
-
-def _filter(name: str, source: _Image, result: _Image, *more: Any) -> _Call:
-    library = _MORPHOLOGY if name.startswith(("Erode", "Dilate")) else _FILTER
-    sizes = (source.step, source.size, _Pair(), result.storage, result.step, source.size)
-    return _call(library, name, source.storage, *sizes, *more, _REPLICATE)
+def _filter(name: str, source: Image, result: Image, *more: Any) -> Call:
+    sizes = (source.step, source.size, Pair(), result.storage, result.step, source.size)
+    return bound(name, source.storage, *sizes, *more, REPLICATE)
 
 
 def _kind(case: Case) -> str:
@@ -102,35 +31,33 @@ def _kind(case: Case) -> str:
     ] + f"_C{case.channels}R"
 
 
-def _warp(case: Case, source: _Image, result: _Image) -> _Call:
-    area, matrix = _Rect(_Pair(), result.size), (c_double * 6)(*case.matrix().flat)
-    to = (result.storage, result.step, area, matrix, _LINEAR)
-    return _call(
-        _GEOMETRY, f"WarpAffineBack_{_kind(case)}", source.storage, source.size, source.step, area, *to
-    )
+def _warp(case: Case, source: Image, result: Image) -> Call:
+    area, matrix = Rect(Pair(), result.size), (c_double * 6)(*case.matrix().flat)
+    to = (result.storage, result.step, area, matrix, LINEAR)
+    return bound(f"WarpAffineBack_{_kind(case)}", source.storage, source.size, source.step, area, *to)
 
 
-def _correlations(case: Case, source: _Image, result: _Image) -> Iterator[list[_Call]]:
+def _correlations(case: Case, source: Image, result: Image) -> Iterator[list[Call]]:
     """Yield each way to correlate."""
     kernel, side, kind = case.kernel(), case.window, _kind(case)
     weights = cupy.asarray(kernel / kernel.sum(), np.float32)
-    window = (_Pair(side, side), _Pair(side // 2, side // 2))
+    window = (Pair(side, side), Pair(side // 2, side // 2))
     yield [_filter(f"FilterBorder{'32f' * (case.dtype == 'uint8')}_{kind}", source, result, weights, *window)]
     if case.dtype == "uint8":
         whole = cupy.asarray(kernel, np.int32)
         yield [_filter(f"FilterBorder_{kind}", source, result, whole, *window, int(kernel.sum()))]
     if case.separable:
-        between = _Image(case.image().shape, case.dtype)
+        between = Image(case.image().shape, case.dtype)
         yield [
             _filter(f"FilterRowBorder32f_{kind}", source, between, weights.sum(0), side, side // 2),
             _filter(f"FilterColumnBorder32f_{kind}", between, result, weights.sum(1), side, side // 2),
         ]
 
 
-def _named_filters(case: Case, source: _Image, result: _Image, spare: _Image) -> Iterator[list[_Call]]:
+def _named_filters(case: Case, source: Image, result: Image, spare: Image) -> Iterator[list[Call]]:
     """Yield each way to do a box, a Gaussian, a median or morphology."""
     side, kind = case.window, _kind(case)
-    window = (_Pair(side, side), _Pair(side // 2, side // 2))
+    window = (Pair(side, side), Pair(side // 2, side // 2))
     if case.operator == "box":
         yield [_filter(f"FilterBoxBorder_{kind}", source, result, *window)]
     elif case.operator == "gaussian":
@@ -139,13 +66,12 @@ def _named_filters(case: Case, source: _Image, result: _Image, spare: _Image) ->
         ]
     elif case.operator == "median":
         size = ctypes.c_uint32()
-        _call(
-            _FILTER,
+        bound(
             f"FilterMedianBorderGetBufferSize_{kind}",
             source.size,
             window[0],
             ctypes.byref(size),
-            _REPLICATE,
+            REPLICATE,
         )()
         yield [
             _filter(
@@ -171,7 +97,7 @@ def _named_filters(case: Case, source: _Image, result: _Image, spare: _Image) ->
             yield [_filter(f"{step}3x3Border_{kind}", a, b) for step, a, b in hops]
 
 
-def _sobels(source: _Image, gx: _Image, gy: _Image) -> list[_Call]:
+def _sobels(source: Image, gx: Image, gy: Image) -> list[Call]:
     """NPP has no central difference. Its Sobel filters move the same bytes."""
     return [
         _filter(f"FilterSobel{edges}Border_8u16s_C1R", source, result, _MASK_3X3)
@@ -193,14 +119,12 @@ def contenders(case: Case) -> Iterator[Contender]:
     if case.on_host or case.border != "replicate" or case.zoom > Case.zoom:
         return
     image, gradients = case.image(), case.gradients
-    inputs = [_Image(image.shape, image.dtype) for _ in range(ROTATION)]
-    for each in inputs:
-        each.rows[...] = cupy.asarray(image.reshape(len(image), -1))
+    inputs = [Image.of(image) for _ in range(ROTATION)]
     shape = (case.height + 2 * PAD, case.width + 2 * PAD) if case.operator == "pad" else image.shape
-    results = [_Image(shape, np.int16) for _ in "xy"] if gradients else [_Image(shape, image.dtype)]
-    between = [_Image(shape, image.dtype) for _ in range(2)]
+    results = [Image(shape, np.int16) for _ in "xy"] if gradients else [Image(shape, image.dtype)]
+    between = [Image(shape, image.dtype) for _ in range(2)]
 
-    def ways(source: _Image) -> Iterator[list[_Call]]:
+    def ways(source: Image) -> Iterator[list[Call]]:
         result = results[0]
         if case.operator in ("derivative", "sobel"):
             yield _sobels(source, *results)
@@ -212,8 +136,7 @@ def contenders(case: Case) -> Iterator[Contender]:
         elif case.operator == "pad":
             to = (result.storage, result.step, result.size, PAD, PAD)
             yield [
-                _call(
-                    _EXCHANGE,
+                bound(
                     f"CopyReplicateBorder_{_kind(case)}",
                     source.storage,
                     source.step,

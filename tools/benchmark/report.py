@@ -13,6 +13,21 @@ def line(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
+def microseconds(seconds: float) -> str:
+    """Return a cell with a time."""
+    return f"{seconds * 1e6:.0f}"
+
+
+def goal(reached: str, met: bool) -> str:
+    """Return a cell with a figure that has a target."""
+    return reached if met else f"{reached}: **missed**"
+
+
+def head(titles: list[str]) -> str:
+    """Return the head of a table of names and then figures."""
+    return f"{line(titles)}\n{line(['---', *['--:'] * (len(titles) - 1)])}"
+
+
 def header(peers: Iterable[str]) -> str:
     """Return the head of the main table."""
     titles = [
@@ -36,17 +51,15 @@ def format_row(row: Row, peers: Iterable[str], earlier: dict[Case, Row]) -> str:
     def time(name: str) -> str:
         if name not in seconds:
             return ""
-        return f"{value * 1e6:.0f}" if (value := seconds[name]) else "differs"
+        return microseconds(value) if (value := seconds[name]) else "differs"
 
-    goal = reached = ""
+    wanted = reached = ""
     if target := row.case.target:
-        goal = _ratio(target.versus, target.ratio)
+        wanted = _ratio(target.versus, target.ratio)
         if ours and (other := seconds.get(target.versus)):
-            reached = _ratio(target.versus, other / ours) + (
-                "" if other / ours >= target.ratio else ": **missed**"
-            )
+            reached = goal(_ratio(target.versus, other / ours), other / ours >= target.ratio)
     share = f"{limit / ours:.0%}" if ours and limit else ""
-    return line([row.case.name, time("ours"), share, *map(time, peers), goal, reached])
+    return line([row.case.name, time("ours"), share, *map(time, peers), wanted, reached])
 
 
 def _ratio(versus: str, ratio: float) -> str:
@@ -62,7 +75,5 @@ def host_table(seconds: dict[str, float]) -> str:
     rows = [line(["Call on a Tensor", "Host time, µs", "Target, µs"]), line(["---", "--:", "---"])]
     for name, value in seconds.items():
         target = _PIPELINE_TARGET if name.startswith("pipeline") else _CALL_TARGET
-        rows.append(
-            line([name, f"{value * 1e6:.0f}", f"{target}{'' if value * 1e6 <= target else ': **missed**'}"])
-        )
+        rows.append(line([name, microseconds(value), goal(str(target), value * 1e6 <= target)]))
     return "\n".join(rows)

@@ -11,30 +11,45 @@ from numpy.typing import NDArray
 
 import vkvision as vk
 from vkvision.cli.check_cases import Case, all_cases
+from vkvision.cli.options import STATISTICS
 from vkvision.device.capabilities import Capabilities
 from vkvision.device.discovery import current_device
 from vkvision.device.tuning import Tuning
 from vkvision.graph.trees import leaves_of
+from vkvision.runtime.context import current_context
+from vkvision.runtime.gather import bytes_spec, gathered
+from vkvision.runtime.host import COPYABLE_TYPES, host_image
+from vkvision.runtime.tensor import new_tensor
 
-_ROW = "{:<14}{:<22}{:>6}  {:<8}{}"
+_ROW = "{:<23}{:<22}{:>6}  {:<8}{}"
 _PORTABLE = {"tuning": Tuning(), "software": True, "fast_dot_product": False}
 _LINEAR = ("correlate", "convolve", "box", "gaussian", "sobel", "scharr")
-_FILTERS = (*_LINEAR, "median", "erode", "dilate", "opening", "closing")
+_FILTERS = (*_LINEAR, "median", "erode", "dilate", "opening", "closing", "adaptive_threshold")
 
 
 def _on_arrays(case: Case) -> Any:
-    return case.function(case.image.copy(), **case.options)
+    return case.call(case.image.copy())
 
 
 def _on_a_view(case: Case) -> Any:
-    view = vk.pad(vk.upload(case.image), (1, 0, 0, 1), border=case.options["border"])[1:, 1:]
-    return [tensor.numpy() for tensor in leaves_of(case.function(view, **case.options))]
+    view = vk.pad(vk.upload(case.image), (1, 0, 0, 1), border=case.options.get("border", "replicate"))[1:, 1:]
+    return [np.asarray(result) for result in leaves_of(case.call(view))]
+
+
+def _from_strides(case: Case) -> Any:
+    """As another library's tensors come in: here with their axes in the opposite order."""
+    context, spec = current_context(), host_image("image", case.image, COPYABLE_TYPES)[1]
+    turned = np.asfortranarray(case.image)
+    with context.locked():
+        span = context.upload(turned.ravel("F").view(np.uint8), bytes_spec(turned.nbytes))
+        surface = gathered(context, span, 0, [stride // turned.itemsize for stride in turned.strides], spec)
+    return case.call(new_tensor(context, surface)).numpy()
 
 
 def _replayed(case: Case) -> Any:
     def steps(image: Any) -> Any:
-        copy = vk.pad(image, 0, border=case.options["border"])
-        return [vk.pad(each, 0) for each in leaves_of(case.function(copy, **case.options))]
+        results = leaves_of(case.call(vk.pad(image, 0, border=case.options.get("border", "replicate"))))
+        return results if case.operator in STATISTICS else [vk.pad(each, 0) for each in results]
 
     pipeline = vk.pipeline(steps)
     pipeline(np.zeros_like(case.image))
@@ -65,6 +80,7 @@ def _paths(can: Capabilities) -> Iterator[_Path]:
     if can.dot_product:
         yield _Path("packed dot products", fast | {"fast_dot_product": True}, operators=_LINEAR)
     yield _Path("Tensor view", {}, _on_a_view)
+    yield _Path("strided tensor", {}, _from_strides, ("pad",))
     yield _Path("pipeline", {}, _replayed)
     yield _Path("cut submissions", {"max_groups": (2, 3, 1), "max_work": 1 << 20})
     # With the same shaders on every device, so that the same room is enough.
@@ -87,7 +103,7 @@ def _check(_: argparse.Namespace) -> int:
 
     usual, failures = [], []
     for operator, cases in sorted(by_operator.items()):
-        expected = [leaves_of(case.model(case.image.copy(), **case.options)) for case in cases]
+        expected = [leaves_of(case.expected()) for case in cases]
         for path in _paths(device.capabilities):
             if path.operators and operator not in path.operators:
                 continue

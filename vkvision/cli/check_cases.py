@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 import vkvision as vk
 from vkvision import reference
 
+Image = NDArray[Any]
+
 # Every type, every border that a shader knows, and every way that channels lie. All are too large for
 # the tiles of the check, and in the first the fast filters have workgroups that touch no edge.
 _FORMS = (
@@ -27,20 +29,23 @@ _TURN = [[0.8125, -0.4, 11.3], [0.4, 0.8125, -20.7]]
 
 
 class Case(NamedTuple):
-    """An operator's call."""
+    """An operator's call. `pixels` makes its first argument, and any other images, from the one `image`."""
 
     operator: str
     image: NDArray[Any]
     options: dict[str, Any]
     float_error: float | None = None  # beyond a step of the type, by docs/conventions.md; None: none at all
+    pixels: Callable[[Any, Any], tuple[Any, ...]] = lambda _library, image: (image,)
 
-    @property
-    def function(self) -> Callable[..., Any]:
-        return _own_kernel() if self.operator == "kernel" else getattr(vk, self.operator)
+    def call(self, image: Any) -> Any:
+        """Return the operator's result for this image, or for one like it."""
+        function = _own_kernel() if self.operator == "kernel" else getattr(vk, self.operator)
+        return function(*self.pixels(vk, image), **self.options)
 
-    @property
-    def model(self) -> Callable[..., Any]:
-        return _own_kernel_model if self.operator == "kernel" else getattr(reference, self.operator)
+    def expected(self) -> Any:
+        """Return the model's result."""
+        model = _own_kernel_model if self.operator == "kernel" else getattr(reference, self.operator)
+        return model(*self.pixels(reference, self.image.copy()), **self.options)
 
 
 @cache
@@ -74,6 +79,75 @@ def _filter(operator: str, image: NDArray[Any], options: dict[str, Any], *parts:
 
 def all_cases() -> Iterator[Case]:
     """Yield calls that between them reach every shader, and every kind of arithmetic in it."""
+    yield from _filters_and_borders()
+    gray, rgb, words, signed, halves, floats = (
+        vk.as_layout(_noise(shape, dtype), layout) for dtype, layout, shape, _ in _FORMS
+    )
+    yield from _geometry(gray, rgb, words, floats)
+    yield from _per_pixel(gray, rgb, words, signed, halves)
+    yield from _statistics(gray, rgb, signed, floats)
+
+
+def _geometry(gray: Image, rgb: Image, words: Image, floats: Image) -> Iterator[Case]:
+    tilt = [[0.9, 0.2, -3.5], [-0.1, 1.1, 4.25], [0.0002, -0.001, 1]]
+    yield Case("warp_affine", words, {"matrix": [_TURN, np.eye(2, 3) / 3], "interpolation": "bicubic"})
+    yield Case("warp_perspective", gray, {"matrix": tilt})
+    yield Case(
+        "warp_perspective", floats, {"matrix": tilt, "interpolation": "bicubic"}, 2.0**-19 * _FLOAT_PEAK
+    )
+    maps = {name: _noise((150, 130), "float32") / 4 + 30 for name in ("map_x", "map_y")}
+    yield Case("remap", rgb[:60, :60], maps | {"map_y": maps["map_y"][::-1]})
+    yield Case("resize", gray, {"shape": (50, 1300)})
+    yield Case("resize", rgb, {"shape": (19, 40), "interpolation": "area"})
+    yield Case("resize", words, {"shape": (100, 33), "interpolation": "bicubic", "antialias": True})
+    yield Case(
+        "letterbox", rgb, {"shape": (90, 200), "border_value": 114}, None, lambda _, image: ([image] * 2,)
+    )
+    yield Case("gaussian_pyramid", gray, {"levels": 3, "border": "reflect101"})
+    yield Case("laplacian_pyramid", gray, {"levels": 2})
+    pyramid = {"pixels": lambda library, image: (library.laplacian_pyramid(image, 2),)}
+    yield Case("laplacian_reconstruct", gray, {"dtype": "uint8"}, None, **pyramid)
+
+
+def _per_pixel(gray: Image, rgb: Image, words: Image, signed: Image, halves: Image) -> Iterator[Case]:
+    def with_another(operator: str, image: Image, error: float | None = None, **options: Any) -> Case:
+        other = vk.as_layout(np.flip(image), getattr(image, "layout", ""))
+        return Case(operator, image, options, error, lambda _, own: (own, other))
+
+    yield with_another("add", gray)
+    yield with_another("subtract", signed, overflow="wrap")
+    yield with_another("multiply", words, scale=1 / 65535)
+    yield with_another("absolute_difference", halves, 0)
+    yield with_another("blend", rgb, alpha=0.3)
+    yield from (with_another(f"bitwise_{name}", gray) for name in ("and", "or", "xor"))
+    yield Case("bitwise_not", signed, {})
+    yield with_another("magnitude", signed)
+    yield with_another("phase", signed, dtype="uint8")
+    yield with_another("phase", signed, 2.0**-18)
+    yield Case("threshold", words, {"level": [[9e3, 2e4, 3e4, 4e4], [5e4, 4e4, 3e4, 2e4]]})
+    yield Case("adaptive_threshold", gray, {"size": 5, "offset": 3})
+    yield Case("lookup", rgb, {"table": _noise((256, 3), "uint8")})
+    yield Case("convert", halves, {"dtype": "int16", "scale": 64})
+    yield Case(
+        "normalize", rgb, {"mean": (120, 110, 100), "std": 60, "dtype": "float16", "layout": "nchw"}, 2.0**-19
+    )
+    yield Case("split", words, {})
+    yield Case("merge", gray, {}, None, lambda _, image: ([image] * 3,))
+    for source, target in (("rgb", "gray"), ("bgr", "hsv"), ("hsv", "rgba"), ("rgb", "i420")):
+        yield Case("convert_color", rgb[:60, :402], {"source": source, "target": target})
+    yield Case("convert_color", gray[:69], {"source": "nv12", "target": "rgb"})
+
+
+def _statistics(gray: Image, rgb: Image, signed: Image, floats: Image) -> Iterator[Case]:
+    yield Case("histogram", signed, {"bins": 100, "range": (-30000, 9000)})
+    yield from (Case(operator, rgb, {}) for operator in ("equalize", "otsu", "integral", "min_max"))
+    yield from (
+        Case("sum", image, {"axis": axis}) for image, axis in ((gray, None), (gray, "y"), (signed, "x"))
+    )
+    yield from (Case("mean_stddev", image, {}, 2.0**-20 * _FLOAT_PEAK) for image in (signed, floats))
+
+
+def _filters_and_borders() -> Iterator[Case]:
     small = _noise((3, 3), "uint8").astype(int) // 4 - 9
     large = _noise((4, 5), "uint8").astype(int) * 9
     line = _noise((17,), "uint8").astype(int) // 32 + 1

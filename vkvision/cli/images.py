@@ -60,9 +60,14 @@ def _pixels(page: Any) -> NDArray[Any]:
     return np.array(page.numpy()).reshape(page.height, page.width, page.bands)
 
 
+def is_image_file(path: Path) -> bool:
+    """Tell whether the path's suffix names a format that can be written."""
+    return path.suffix.lower() in (*_FORMATS, ".npy")
+
+
 def check_suffix(path: Path) -> None:
-    """Raise unless the path's suffix names a format that can be written."""
-    if path.suffix.lower() not in (*_FORMATS, ".npy"):
+    """Raise unless it does."""
+    if not is_image_file(path):
         raise ValueError(
             f"{path} must end in one of {', '.join(_FORMATS)} or .npy; in a folder, --format chooses"
         )

@@ -34,6 +34,7 @@ def _facts(device: Device) -> dict[str, str]:
         "tuning": f"{tuned} kernels differ from the defaults" if tuned else "the defaults",
         "largest Tensor": f"{min(can.allocation_bytes, info.memory_bytes) >> 20} MiB",
         "tiles": f"for images past {can.binding_bytes >> 20} MiB",
+        "CUDA sharing": "if CUDA is installed" if can.cuda_sharing else "no",
         "workgroups": f"{can.max_invocations} invocations, {can.shared_bytes >> 10} KiB shared",
         "packed dot products": "in hardware"
         if can.fast_dot_product

@@ -11,28 +11,37 @@ from typing import Any
 
 import vkvision
 from vkvision.cli.errors import describe
-from vkvision.cli.images import read_image
+from vkvision.cli.images import is_image_file, read_image
 
 Operator = Callable[..., Any]
 
 VALUES_HELP = (
-    "Values are words, numbers, lists such as 1,2,3,4 or '[[1,2],[3,4]]', or .npy files. "
+    "Values are words, numbers, lists such as 1,2,3,4 or '[[1,2],[3,4]]', or image or .npy files. "
     "A separable kernel is \"{'column': [1,2,1], 'row': [-1,0,1]}\"."
 )
 
 
+LISTS = ("images", "planes", "pyramid")  # first parameters that take several images
+STATISTICS = ("histogram", "otsu", "sum", "mean_stddev", "min_max")  # whose results are not images
+
+
+def first_parameter(operator: Operator) -> str:
+    """Return its name, or "" if there is none."""
+    return next(iter(inspect.signature(operator).parameters), "")
+
+
 def image_operators() -> dict[str, Operator]:
-    """Return the public functions whose first argument is an image."""
+    """Return the public functions whose first argument is an image, or several."""
     public = {name: getattr(vkvision, name) for name in vkvision.__all__}
     return {
         name: function
         for name, function in public.items()
-        if inspect.isfunction(function) and list(inspect.signature(function).parameters)[:1] == ["image"]
+        if inspect.isfunction(function) and first_parameter(function) in ("image", "a", "gx", *LISTS)
     }
 
 
 def _parameters(operator: Operator) -> list[inspect.Parameter]:
-    return [p for p in inspect.signature(operator).parameters.values() if p.name not in ("image", "out")]
+    return [p for p in list(inspect.signature(operator).parameters.values())[1:] if p.name != "out"]
 
 
 def add_options(parser: argparse.ArgumentParser, operator: Operator) -> None:
@@ -54,7 +63,7 @@ def given_options(arguments: argparse.Namespace, operator: Operator) -> dict[str
 
 
 def _value(text: str) -> object:
-    if text.lower().endswith(".npy"):
+    if is_image_file(Path(text)):
         try:
             return read_image(Path(text))
         except (OSError, ValueError) as error:

@@ -64,6 +64,7 @@ def _workloads(side: int) -> Iterator[Workload]:
         yield lambda image, kernel=kernel: vk.correlate(image, kernel, divisor="auto")  # type: ignore[misc]
     yield lambda image: vk.warp_affine(image, turn)
     yield lambda image: vk.warp_affine(image, turn, interpolation="nearest")
+    yield lambda image: vk.warp_affine(image, turn, interpolation="bicubic")
 
 
 def _tune(arguments: argparse.Namespace) -> int:

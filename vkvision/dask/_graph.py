@@ -14,11 +14,11 @@ from dask.task_spec import DataNode, List, Task, TaskRef
 
 from vkvision.dask._recipe import Recipe, Remote, Trace, intersection, relative
 from vkvision.graph.footprint import Box
-from vkvision.graph.tiles.schedule import Tile
+from vkvision.graph.tiles.schedule import Tile, Wanted
 from vkvision.graph.tiles.split import NO_BOX
 from vkvision.graph.tiles.transfer import Index, index_of
 from vkvision.graph.tracing import Cell
-from vkvision.graph.trees import map_leaves
+from vkvision.graph.trees import leaves_of, map_leaves
 from vkvision.runtime.spec import Spec, parse_layout, spec_of
 from vkvision.runtime.tensor import Tensor
 
@@ -75,6 +75,12 @@ def map(
         raise TypeError("a Tensor cannot go to Dask's workers; pass its .numpy()")
     if any(isinstance(trace.sources[number], Remote) for number in trace.tape.calls_by_value):
         raise TypeError("a Dask array can be an image but no other argument; pass its .compute()")
+    figures = any(type(leaf) is Cell and leaf.reading for leaf in leaves_of(trace.tape.result))
+    if figures or any(step.footprint.settles for step in trace.joined.plan.steps):
+        raise TypeError(
+            "statistics, equalize and integral need whole images, and cannot be mapped over blocks; "
+            "use Dask's own reductions, or map_blocks over chunks that are whole images"
+        )
 
     results = _Graph(recipe, trace, arrays).results(model, array.chunks)
     by_cell = {output.cell: result for output, result in zip(trace.joined.outputs, results, strict=True)}
@@ -126,31 +132,30 @@ class _Graph:
                 axis: range(*ends[i : i + 2]) for axis, ends, i in zip(spec.layout, edges, block, strict=True)
             }
             planes, box = _planes(spec, spans), Box(spans["h"], spans["w"])
-            boxes = [box if number in names else NO_BOX for number in range(len(self._plan.outputs))]
+            wanted = tuple((planes, box if n in names else NO_BOX) for n in range(len(self._plan.outputs)))
             key = (f"block{min(names)}-{self._name}", *block)
 
             places, pieces = [], []
-            for number, (source, index, chunk, within) in enumerate(self._pieces(planes, boxes)):
+            for number, (source, index, chunk, within) in enumerate(self._pieces(wanted)):
                 piece = (f"piece{min(names)}-{self._name}", *block, number)
                 self._tasks[piece] = Task(piece, getitem, TaskRef(chunk), within)
                 places.append((source, index))
                 pieces.append(TaskRef(piece))
-            wanted = tuple((planes, each) for each in boxes)
             self._tasks[key] = Task(
                 key, Recipe.make_block, TaskRef(self._recipe), wanted, places, List(*pieces)
             )
             for number, name in names.items():
                 self._picks[(name, *block)] = Task((name, *block), getitem, TaskRef(key), number)
 
-    def _pieces(self, planes: range, boxes: list[Box]) -> Iterator[tuple[int, Index, Any, Index]]:
+    def _pieces(self, wanted: Wanted) -> Iterator[tuple[int, Index, Any, Index]]:
         """Yield each piece's source, its index in that, the key of its chunk, and its index in the chunk."""
-        for number, patch in Tile(self._plan, boxes).inputs:
+        for number, patch in Tile(self._plan, wanted).inputs:
             source, spec = self._trace.joined.sources[number], self._plan.images[patch.image]
             if not isinstance(remote := self._trace.sources[source], Remote):
                 continue
             edges = self._edges[remote]
             for box in patch.cover.needed.boxes(spec.width):
-                index = index_of(spec, planes, box)
+                index = index_of(spec, patch.cover.planes, box)
                 blocks = [
                     range(bisect_right(axis, span.start) - 1, bisect_left(axis, span.stop))
                     for axis, span in zip(edges, index, strict=True)

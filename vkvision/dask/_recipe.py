@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from vkvision.dask._workers import worker_context
 from vkvision.graph.tiles.run import run_tiles
-from vkvision.graph.tiles.split import Wanted
+from vkvision.graph.tiles.schedule import Wanted
 from vkvision.graph.tiles.transfer import Index, Sliceable, index_of
 from vkvision.graph.tracing import Joined, Tape
 from vkvision.graph.trees import is_array, leaves_of, map_leaves

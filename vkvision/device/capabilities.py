@@ -20,6 +20,7 @@ class Capabilities:
     dot_product: bool = False  # packed 4×8 dot products may be used...
     fast_dot_product: bool = False  # ...and the hardware has an instruction for them
     unified_memory: bool = False  # images can be mapped, and need no staging
+    cuda_sharing: bool = False  # images' memory can be handed to CUDA, if that is installed
     software: bool = False  # the device is the CPU: shared memory and unrolling only cost compile time
     tuning: Tuning = field(default_factory=Tuning, repr=False)
 

@@ -19,6 +19,7 @@ from vkvision.native._native import DeviceError
 # VkPhysicalDeviceType, in our order of preference.
 _KINDS = {2: "discrete", 1: "integrated", 3: "virtual", 0: "other", 4: "software"}
 _QUEUE_COMPUTE = 2
+_NVIDIA = 0x10DE
 _SLOW = "vkvision is using %s, a software device: results are right, but far slower than on a GPU"
 _DISCRETE_WORK = 1 << 36  # a fifth of what an entry-level card does in the 2 s that Windows and amdgpu allow
 _INSTALL = (
@@ -55,6 +56,7 @@ class Device:
             for index, (flags, bits) in enumerate(facts["queue_families"])
             if flags & _QUEUE_COMPUTE
         )
+        self.uuid = facts["uuid"]
         self.seconds_per_tick = facts["timestamp_period"] * 1e-9
         self.info = DeviceInfo(
             index=index,
@@ -76,6 +78,7 @@ class Device:
                 dot_product=facts["dot_product"],
                 fast_dot_product=facts["fast_dot_product"],
                 unified_memory=self.info.kind in ("integrated", "software"),
+                cuda_sharing=facts["exports_memory"] and facts["vendor"] == _NVIDIA,
                 software=self.info.kind == "software",
             )
         )
@@ -91,9 +94,8 @@ class Device:
             if self._handle is None and self.info.kind == "software":
                 logging.getLogger("vkvision").warning(_SLOW, self.info.name)
             if self._handle is None or self._handle.lost:
-                self._handle = _native.Device(
-                    self._instance, self.info.index, self._queue_family, self.capabilities.dot_product
-                )
+                features = (self.capabilities.dot_product, self.capabilities.cuda_sharing)
+                self._handle = _native.Device(self._instance, self.info.index, self._queue_family, *features)
             return self._handle
 
     @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.graph.footprint import Footprint, Window, runs_per_step
+from vkvision.graph.footprint import SAME_PIXELS, Footprint, runs_per_step
 from vkvision.graph.operands import Symbol
 from vkvision.graph.plan import Dispatch, Plan
 from vkvision.runtime.spec import Spec
@@ -17,7 +17,7 @@ class _Run(NamedTuple):
 
 
 def _copy(spec: Spec) -> Plan:
-    footprint = Footprint(Window(), runs_per_step(spec, CHUNK // spec.dtype.itemsize))
+    footprint = Footprint((SAME_PIXELS,), runs_per_step(spec, CHUNK // spec.dtype.itemsize))
     return Plan((spec, spec), (Dispatch(copy_launch(spec), (0,), (1,), footprint),), (1,))
 
 
@@ -67,34 +67,43 @@ class Builder:
                 kept.append(number)
 
         steps: list[Dispatch] = []
-        first_steps = {}
+        first_steps, constants = {}, []
         for number in reversed(kept):
             plan, slots = self._runs[number]
             first_steps[number] = len(steps)
-            for step in plan.steps:
-                reads, writes = (tuple(slots[i] for i in images) for images in (step.reads, step.writes))
-                steps.append(step._replace(reads=reads, writes=writes))
+            constants += [(slots[index], constant) for index, constant in plan.constants]
+            steps += [step.moved(slots) for step in plan.steps]
         inputs = tuple(slot for slot in self.inputs if slot in needed)
-        return Plan(tuple(self._images), tuple(steps), tuple(outputs), inputs), first_steps
+        return Plan(tuple(self._images), tuple(steps), tuple(outputs), inputs, tuple(constants)), first_steps
 
     def _new_slot(self, spec: Spec) -> int:
         self._images.append(spec)
         return len(self._images) - 1
 
 
-def side_by_side(capabilities: Capabilities, plans: Sequence[Plan]) -> Plan:
-    """Join plans that read the same one image."""
+def compose(
+    capabilities: Capabilities, sources: Sequence[Spec], function: Callable[..., Symbol | Sequence[Symbol]]
+) -> Plan:
+    """Return the plan of a function that gives symbols of the sources to operators, or to `apply`."""
     builder = Builder(capabilities)
-    source = builder.symbol(plans[0].images[0], is_tensor=True)
-    builder.inputs.append(source.slot)
-    return builder.finish([result.slot for plan in plans for result in builder.add(plan, [source], ())])[0]
+    symbols = [builder.symbol(source, is_tensor=True) for source in sources]
+    builder.inputs += [symbol.slot for symbol in symbols]
+    results = function(*symbols)
+    slots = [result.slot for result in ([results] if isinstance(results, Symbol) else results)]
+    return builder.finish(slots)[0]
+
+
+def apply(plan: Plan, *sources: Symbol) -> Symbol:
+    """Add a plan with one result to those that made its sources."""
+    return sources[0].recorder.add(plan, sources, ())[0]
 
 
 def in_series(capabilities: Capabilities, source: Spec, stages: Sequence[Callable[[Spec], Plan]]) -> Plan:
     """Join plans from one image to one image, each described for the result of the one before."""
-    builder = Builder(capabilities)
-    image = builder.symbol(source, is_tensor=True)
-    builder.inputs.append(image.slot)
-    for stage in stages:
-        (image,) = builder.add(stage(image.spec), [image], ())
-    return builder.finish([image.slot])[0]
+
+    def series(image: Symbol) -> Symbol:
+        for stage in stages:
+            image = apply(stage(image.spec), image)
+        return image
+
+    return compose(capabilities, [source], series)

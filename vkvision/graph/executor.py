@@ -5,7 +5,11 @@ from functools import lru_cache
 from itertools import zip_longest
 from typing import Any
 
+import numpy as np
+
 from vkvision.device.capabilities import Capabilities
+from vkvision.graph.figures import Figure, Reading
+from vkvision.graph.fusion import fuse
 from vkvision.graph.memory_plan import intermediate_blocks
 from vkvision.graph.operands import Image, Operand, Symbol, check_targets, context_of, targets_of
 from vkvision.graph.plan import Plan
@@ -25,14 +29,24 @@ def _plan(describe: Describe, capabilities: Capabilities, *arguments: Hashable) 
     return describe(capabilities, *arguments)
 
 
+@lru_cache(maxsize=256)
+def _fused_plan(describe: Describe, capabilities: Capabilities, *arguments: Hashable) -> Plan:
+    plan = describe(capabilities, *arguments)
+    return fuse(plan)[0] if len(plan.steps) > 1 else plan
+
+
 def run(
-    describe: Describe, sources: Sequence[Operand], arguments: tuple[Hashable, ...], out: object
+    describe: Describe,
+    sources: Sequence[Operand],
+    arguments: tuple[Hashable, ...],
+    out: object,
+    to_host: bool = False,
 ) -> list[Any]:
     """Run the plan ``describe(capabilities, *specs of the sources, *arguments)``, and return its results.
 
     `describe` must be pure, because plans are cached. Results are the images in `out` if there are any,
-    else Tensors if a source is one, else arrays. In a pipeline the plan is only noted. If there is no room
-    for all of it at once, it runs in tiles.
+    else Tensors if a source is one and they need not go `to_host`, else arrays. In a pipeline the plan is
+    only noted. If there is no room for all of it at once, it runs in tiles.
     """
     inputs, specs = zip(*sources, strict=True)
     targets = targets_of(out)
@@ -41,14 +55,14 @@ def run(
         plan = _plan(describe, recorder.capabilities, *specs, *arguments)
     else:
         context = context_of((*inputs, *targets))
-        plan = _plan(describe, context.device.capabilities, *specs, *arguments)
+        plan = _fused_plan(describe, context.device.capabilities, *specs, *arguments)
     if targets:
         check_targets(targets, [plan.images[index] for index in plan.outputs])
     if recorder:
         return recorder.add(plan, inputs, targets)
 
     with context.locked():
-        as_tensors = Tensor in map(type, inputs)
+        as_tensors = Tensor in map(type, inputs) and not to_host
         try:
             if context.pool.limit is not None:
                 intermediate_blocks(context, plan)  # refuses before memory is taken in vain
@@ -57,7 +71,7 @@ def run(
             surfaces = {}
         if not surfaces:
             return in_tiles(context, plan, inputs, targets, [as_tensors] * len(plan.outputs))
-        for launch, reads, writes, _ in plan.steps:
+        for launch, reads, writes, *_ in plan.steps:
             context.queue.dispatch(
                 launch,
                 [surfaces[i].binding for i in reads],
@@ -74,6 +88,17 @@ def run(
     return results
 
 
+def measure(
+    describe: Describe, source: Operand, arguments: tuple[Hashable, ...], readings: Sequence[Reading]
+) -> list[Any]:
+    """Run a plan whose one result holds statistics, and return them."""
+    (result,) = run(describe, (source,), arguments, None, to_host=True)
+    if isinstance(result, Symbol):
+        result.is_tensor = False
+        return [Figure(result, reading) for reading in readings]
+    return [reading.read(np.asarray(result)) for reading in readings]
+
+
 def place(
     context: Context,
     plan: Plan,
@@ -81,7 +106,7 @@ def place(
     targets: Sequence[Image | None],
     others: Iterable[int],
 ) -> dict[int, Surface]:
-    """Return surfaces for the plan's inputs, filled, and for the images `others`.
+    """Return surfaces for the plan's inputs and constants, filled, and for the images `others`.
 
     `targets` are where the outputs should end up. A dense temporary stands in for a view that is not
     aligned or spans more than a binding, and for a target in an input's memory.
@@ -92,6 +117,8 @@ def place(
             lease = target._surface.lease
             if not any(isinstance(image, Tensor) and image._surface.lease is lease for image in inputs):
                 surfaces[index] = target._surface
+    for index, constant in plan.constants:
+        surfaces[index] = context.constants.surface(constant)
     for index in others:
         if index not in surfaces:
             surfaces[index] = context.allocate(plan.images[index])

@@ -1,8 +1,8 @@
 """Which pixels of its inputs a dispatch reads for a rectangle of its outputs. Tiling needs nothing else."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from vkvision.runtime.spec import Region, Spec
+from vkvision.runtime.spec import MAX_SIDE, Region, Spec
 
 COLUMN_STEP = 16  # tiles are cut every so many pixels, which in any image is whole chunks and whole runs
 
@@ -34,6 +34,13 @@ def through_border(first: int, last: int, size: int, border: str) -> list[range]
     return [range(min(ends), max(ends) + 1)]
 
 
+class Reach(Protocol):
+    """How a dispatch reads one of its inputs."""
+
+    def reads(self, box: Box, source: Spec) -> Spans:
+        """Return spans that hold what is read for a box, which may lie past the output's end."""
+
+
 class Window(NamedTuple):
     """The result at p reads from p - `before` to p + `after`, both (x, y), of the image or of a region."""
 
@@ -49,6 +56,12 @@ class Window(NamedTuple):
     def _along(self, axis: int, span: range, start: int, size: int) -> list[range]:
         parts = through_border(span[0] - self.before[axis], span[-1] + self.after[axis], size, self.border)
         return [range(start + part.start, start + part.stop) for part in parts]
+
+
+SAME_PIXELS = Window()
+WHOLE_ROWS = Window((MAX_SIDE, 0), (MAX_SIDE, 0))
+WHOLE_COLUMNS = Window((0, MAX_SIDE), (0, MAX_SIDE))
+EVERYTHING = Window((MAX_SIDE, MAX_SIDE), (MAX_SIDE, MAX_SIDE))
 
 
 class Affine(NamedTuple):
@@ -71,6 +84,21 @@ class Affine(NamedTuple):
         return through_border(first, last + self.taps - 1, size, self.border)
 
 
+class ByImage(NamedTuple):
+    """A reach for each image of a batch of results."""
+
+    reaches: tuple[Reach, ...]
+    planes: int  # of one image
+
+    def within(self, planes: range) -> "ByImage":
+        """Return the reaches of these planes alone."""
+        return self._replace(reaches=self.reaches[planes[0] // self.planes : planes[-1] // self.planes + 1])
+
+    def reads(self, box: Box, source: Spec) -> Spans:
+        rows, columns = zip(*(reach.reads(box, source) for reach in self.reaches), strict=True)
+        return [span for spans in rows for span in spans], [span for spans in columns for span in spans]
+
+
 class Stretch(NamedTuple):
     """The runs or the rows that a grid covers, in order: from `first` to before `end`, less a gap."""
 
@@ -88,11 +116,16 @@ class Stretch(NamedTuple):
 class Footprint(NamedTuple):
     """What the tiler must know of a dispatch. Its shader must write nothing past its output's size."""
 
-    reach: Window | Affine  # into each of its inputs
+    reaches: tuple[Reach, ...]  # into each of its inputs
     runs: int  # how many of its invocations, side by side, write COLUMN_STEP pixels
     whole_groups: bool = False  # invocations past the output's end read too, and all read whole runs
     stretches: tuple[Stretch, Stretch] | None = None  # (runs, rows), if it does not write the whole output
     check: tuple[tuple[str, object], ...] = ()  # if the reach is only a promise: build options that check it
+    # For each binding, how many of its planes go with one of the grid's, if not 1. With 0, all do.
+    spreads: tuple[int, ...] = ()
+    settles: bool = False  # what it writes is made whole before anything reads it
+    # Its grid covers its input, and it adds to an output that starts as zeros. Parts may run in any order.
+    accumulates: bool = False
 
 
 def runs_per_step(spec: Spec, run: int) -> int:

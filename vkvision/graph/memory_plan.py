@@ -49,7 +49,7 @@ def intermediate_blocks(context: Context, plan: Plan) -> tuple[dict[int, int], l
         spec = plan.images[image]
         return dense_placement(spec, context.device.capabilities.binding_bytes).stride * spec.planes
 
-    outside = {*plan.inputs, *plan.outputs}
+    outside = {*plan.inputs, *plan.outputs, *dict(plan.constants)}
     block_of, sizes = share_memory([step.reads + step.writes for step in plan.steps], outside, size_of)
     total, limit = sum(map(size_class, [*sizes, *map(size_of, outside)])), context.pool.limit
     if limit is not None and total > limit:

@@ -11,7 +11,7 @@ from vkvision.graph.plan import Plan
 from vkvision.runtime.context import Context, current_context
 from vkvision.runtime.host import LabeledArray, check_type, host_image
 from vkvision.runtime.spec import DType, Spec
-from vkvision.runtime.tensor import Tensor
+from vkvision.runtime.tensor import Tensor, is_on_cuda, uploaded
 
 Image = Tensor | NDArray[Any]
 
@@ -62,6 +62,9 @@ def operand(name: str, image: object, accepted: tuple[DType, ...]) -> Operand:
         spec = image._spec
     elif isinstance(image, Symbol):
         spec = image.spec
+    elif is_on_cuda(image):
+        tensor = uploaded(name, image, accepted)
+        return Operand(tensor, tensor._spec)
     else:
         return Operand(*host_image(name, image, accepted))
     check_type(name, spec.dtype, accepted)
@@ -111,7 +114,10 @@ def overlap(first: object, second: object) -> bool:
 
 
 def context_of(images: Sequence[object]) -> Context:
-    """Return the context that the Tensors among the images share, or else the current one."""
+    """Return the context that the Tensors among the images share, or else the current one.
+
+    They can then be used: what other libraries have queued on them has finished.
+    """
     context = None
     for image in images:
         if isinstance(image, Tensor):
@@ -121,4 +127,6 @@ def context_of(images: Sequence[object]) -> Context:
                 names = [f"{c.device.info.name} ({c.device.info.index})" for c in (context, image._context)]
                 raise ValueError(f"all Tensors of a call must be on one device, got {' and '.join(names)}")
             context = image._context
+            if context.lent:
+                context.wait_for_borrowers(image._surface)
     return context or current_context()

@@ -66,11 +66,11 @@ class Pipeline(Generic[_Arguments, _Result]):
             program = self._program(context, key, args, kwargs, arrays)
             if program.writes_to_an_alias(arrays):
                 return self._function(*args, **kwargs)
-            result: _Result
-            result, downloads = program.run(arrays, write_back=True)
+            started, downloads = program.run(arrays, write_back=True)
             for download in downloads:
                 download.finish()
             context.start_work()
+        result: _Result = program.complete(started)
         return result
 
     def stream(
@@ -102,7 +102,7 @@ class Pipeline(Generic[_Arguments, _Result]):
                 for download in downloads:
                     download.start()
                 context.start_work()
-            return Started(context, result, downloads)
+            return Started(program, result, downloads)
 
         return in_order(start, iter(frames), operator.index(in_flight))
 

@@ -39,11 +39,11 @@ class Profile:
     def __str__(self) -> str:
         uploads = [copy for copy in self.copies if copy.name == "upload"]
         rows = [*uploads, *self.steps, *self.copies[len(uploads) :]]
-        lines = [f"{'step':<20}{'µs':>12}{'MB':>10}{'GB/s':>10}"]
+        width = max([20, *(len(row.name) + 1 for row in rows)])
+        lines = [f"{'step':<{width}}{'µs':>12}{'MB':>10}{'GB/s':>10}"]
         for name, seconds, size in rows:
-            lines.append(
-                f"{name:<20}{seconds * 1e6:12.1f}{size / 1e6:10.2f}{size / 1e9 / (seconds or math.inf):10.1f}"
-            )
+            rate = size / 1e9 / (seconds or math.inf)
+            lines.append(f"{name:<{width}}{seconds * 1e6:12.1f}{size / 1e6:10.2f}{rate:10.1f}")
         lines.append(
             f"peak memory {self.peak_bytes / 1e6:.2f} MB, "
             f"of which {self.intermediate_bytes / 1e6:.2f} MB intermediates"

@@ -7,12 +7,14 @@ import numpy as np
 
 from vkvision.graph.builder import Builder
 from vkvision.graph.executor import deliver, place
+from vkvision.graph.figures import Figure, read_figure
+from vkvision.graph.fusion import Place
 from vkvision.graph.operands import Image, check_targets, overlap
 from vkvision.graph.plan import Plan
 from vkvision.graph.recording import Recording, structure
 from vkvision.graph.tiles.images import in_tiles
 from vkvision.graph.tracing import Cell, Playback, Tape, snapshot
-from vkvision.graph.trees import map_leaves
+from vkvision.graph.trees import leaves_of, map_leaves
 from vkvision.runtime.context import Context
 from vkvision.runtime.spec import Region
 from vkvision.runtime.surface import Surface
@@ -40,6 +42,7 @@ class Program:
         assert playback
         self._shapes = {cell: symbol.spec[:3] for cell, symbol in playback.symbols.items()}
         self._contents = {source: _contents(arrays[source]) for source in self._tape.calls_by_value}
+        self._has_figures = any(type(leaf) is Cell and leaf.reading for leaf in leaves_of(self._tape.result))
         self._recording: Recording | None = None
         self._resident: dict[int, Tensor] = {}  # constant images, by source
         self._adopt(playback, arrays)
@@ -69,7 +72,7 @@ class Program:
         return True
 
     def run(self, arrays: list[Any], write_back: bool) -> tuple[Any, list[Download]]:
-        """Return what the function returns, and the downloads that must finish before its arrays are read.
+        """Return a result, and the downloads that must finish before it goes to `complete`.
 
         Without `write_back` the arguments are neither changed nor returned: copies take their places.
         """
@@ -91,6 +94,10 @@ class Program:
         )
         by_cell = {output.cell: image for output, image in zip(self._outputs, images, strict=True)}
         return self._assemble(arrays, by_cell, write_back), []
+
+    def complete(self, result: Any) -> Any:
+        """Return what the function returns."""
+        return map_leaves(read_figure, result) if self._has_figures else result
 
     def recording(self, arrays: list[Any]) -> Recording:
         """Return the recording, making it if need be. Raise MemoryError if the plan can only run in tiles."""
@@ -127,7 +134,7 @@ class Program:
         """Describe only the calls that take changed values. False if more than their steps' values differ."""
         if not (recording := self._recording):
             return False
-        values = {}
+        values: list[tuple[Place, bytes]] = []
         for number in {number for source in changed for number in self._tape.calls_by_value[source]}:
             images, old_plans = self._played[number]
             builder = Builder(self.context.device.capabilities)
@@ -139,21 +146,20 @@ class Program:
                 # A new valid region must reach the calls that follow.
                 if plan.images != old_plan.images or structure(plan) != structure(old_plan):
                     return False
-                if run in self._first_steps:
-                    values.update(
-                        {self._first_steps[run] + i: step.launch.values for i, step in enumerate(plan.steps)}
-                    )
+                if plan.constants != old_plan.constants:
+                    return False
+                values += zip(self._places.get(run, ()), (s.launch.values for s in plan.steps), strict=False)
         recording.set_values(values)
         return True
 
     def _adopt(self, playback: Playback, arrays: list[Any]) -> None:
-        plan, outputs, input_sources, first_steps = playback.join(self._tape.result, len(arrays))
+        plan, outputs, input_sources, places = playback.join(self._tape.result, len(arrays))
         if self._recording and structure(plan) == structure(self.plan):
-            self._recording.set_values({number: step.launch.values for number, step in enumerate(plan.steps)})
+            self._recording.set_values((Place(n, 0), step.launch.values) for n, step in enumerate(plan.steps))
         else:
             self.release()
 
-        self.plan, self._first_steps = plan, first_steps
+        self.plan, self._places = plan, places
         self._plan_is_current = True  # `_patch` gives new values to the recording alone
         self._outputs, self._played = outputs, playback.played
         self._input_sources = input_sources
@@ -167,13 +173,12 @@ class Program:
         self._regions = [arrays[source]._spec.valid for source in self._tensors]
 
     def step_names(self) -> list[str]:
-        """Return the operator that each step of the plan belongs to."""
-        names = ["copy"] * len(self.plan.steps)
+        """Return the operators that each step of the plan belongs to."""
+        names: list[list[str]] = [[] for _ in self.plan.steps]
         for call, played in zip(self._tape.calls, self._played, strict=True):
-            for run, plan in played.plans:
-                if (first := self._first_steps.get(run)) is not None:
-                    names[first : first + len(plan.steps)] = [call.operator.__name__] * len(plan.steps)
-        return names
+            for step in {place.step for run, _ in played.plans for place in self._places.get(run, ())}:
+                names[step].append(call.operator.__name__)
+        return [" + ".join(each) or "copy" for each in names]
 
     def writes_to_an_alias(self, arrays: list[Any]) -> bool:
         """Tell whether an argument that is written to overlaps another, which a trace cannot know of."""
@@ -226,6 +231,8 @@ class Program:
         def result_of(leaf: Any) -> Any:
             if type(leaf) is not Cell:
                 return snapshot(leaf)
+            if leaf.reading:
+                return Figure(images[leaf.index], leaf.reading)
             if leaf.index in images:
                 return images[leaf.index]
             return arrays[~leaf.index] if write_back else snapshot(arrays[~leaf.index])

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
+from vkvision.graph.fusion import Place
 from vkvision.graph.memory_plan import intermediate_blocks
 from vkvision.graph.plan import Plan
 from vkvision.kernels.library import pipeline_for
@@ -20,7 +21,7 @@ def structure(plan: Plan) -> Hashable:
     """Return all of a plan that a recording depends on: not its values, and not its valid regions."""
     steps = tuple(
         (*launch[:2], launch.value_offsets, len(launch.values), reads, writes)
-        for launch, reads, writes, _ in plan.steps
+        for launch, reads, writes, *_ in plan.steps
     )
     return steps, tuple(spec[:-1] for spec in plan.images), plan.inputs, plan.outputs
 
@@ -91,8 +92,10 @@ class Recording:
 
         self._offsets = list(accumulate((len(step.launch.values) for step in plan.steps), initial=0))
         self._values = context.pool.lease(self._offsets[-1] + UNIFORM_BYTES)  # bindings have their full size
-        self._current = [b""] * len(plan.steps)
-        self.set_values({number: step.launch.values for number, step in enumerate(plan.steps)})
+        self._current = bytearray(self._offsets[-1])
+        self._write_values(
+            dict(zip(self._offsets, (step.launch.values for step in plan.steps), strict=False))
+        )
 
         self._commands = self._make_commands()
         # Barriers inside cover the middle, so only the two ends must be ordered against other work.
@@ -116,7 +119,7 @@ class Recording:
             return [stand_ins.setdefault(owner, Block(values.buffer, 0, 0)) for owner in owners]
 
         commands = []
-        for number, (launch, reads, writes, _) in enumerate(self._plan.steps):
+        for number, (launch, reads, writes, *_) in enumerate(self._plan.steps):
             barrier = barriers.needed_before(blocks(reads), blocks(writes))
             pipeline = pipeline_for(device, self._context.handle, launch.variant)
             start = values.offset + self._offsets[number]
@@ -153,14 +156,19 @@ class Recording:
                 command.record(sequence, self._surfaces)
             yield _Nest(sequence, sum(command.work for command in group))
 
-    def set_values(self, values: Mapping[int, bytes]) -> None:
+    def set_values(self, values: Iterable[tuple[Place, bytes]]) -> None:
         """Give steps new values, of the same size, for the replays that follow."""
-        if changed := {number: data for number, data in values.items() if data != self._current[number]}:
+        starts = ((self._offsets[step] + offset, data) for (step, offset), data in values)
+        self._write_values({at: data for at, data in starts if data != self._current[at : at + len(data)]})
+
+    def _write_values(self, values: Mapping[int, bytes]) -> None:
+        if any(values.values()):
             block = self._values.block
             sequence = self._context.queue.prepare((), (block,))
-            for number, data in changed.items():
-                sequence.update(block.buffer, block.offset + self._offsets[number], data)
-                self._current[number] = data
+            for at, data in values.items():
+                if data:
+                    sequence.update(block.buffer, block.offset + at, data)
+                    self._current[at : at + len(data)] = data
 
     def replay(self, outside: dict[int, Surface], paced: bool = False) -> None:
         """Queue the plan, given a surface for each of its inputs and outputs."""

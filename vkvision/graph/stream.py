@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from typing import Any, NamedTuple
 
+from vkvision.graph.program import Program
 from vkvision.runtime.context import Context
 from vkvision.runtime.transfer import Download
 
@@ -11,16 +12,16 @@ from vkvision.runtime.transfer import Download
 class Started(NamedTuple):
     """A frame that is on the device's queue."""
 
-    context: Context
+    program: Program
     result: Any
     downloads: list[Download]
 
     def finish(self) -> Any:
         """Return the result, once its arrays are filled."""
-        with self.context.locked():
+        with self.program.context.locked():
             for download in self.downloads:
                 download.finish()
-        return self.result
+        return self.program.complete(self.result)
 
 
 def in_order(
@@ -39,7 +40,7 @@ def in_order(
                 if isinstance(ending, StopIteration):
                     return
                 raise
-            contexts.add(pending[-1].context)
+            contexts.add(pending[-1].program.context)
             if len(pending) == in_flight:
                 yield pending.popleft().finish()
     finally:

@@ -2,6 +2,7 @@
 
 from typing import Any, NoReturn
 
+from vkvision.graph.figures import Reading
 from vkvision.runtime.spec import DType
 
 _OPERATIONS = (
@@ -22,12 +23,18 @@ def refusal(use: str) -> TypeError:
 class Traced:
     """Stands for an argument or a result. Only `shape`, `dtype`, `ndim` and `layout` can be read."""
 
-    __slots__ = ("_cell", "_tape", "dtype", "layout", "ndim", "shape")
+    __slots__ = ("_cell", "_reading", "_tape", "dtype", "layout", "ndim", "shape")
 
     def __init__(
-        self, tape: object, cell: int, shape: tuple[int, ...], dtype: DType, layout: str | None
+        self,
+        tape: object,
+        cell: int,
+        shape: tuple[int, ...],
+        dtype: DType,
+        layout: str | None,
+        reading: Reading | None = None,
     ) -> None:
-        self._tape, self._cell = tape, cell
+        self._tape, self._cell, self._reading = tape, cell, reading
         self.shape, self.dtype, self.ndim, self.layout = shape, dtype, len(shape), layout
 
     def __getattr__(self, name: str) -> NoReturn:

@@ -15,14 +15,16 @@ import numpy as np
 
 from vkvision.device.capabilities import GUARANTEED, Capabilities
 from vkvision.graph.builder import Builder
+from vkvision.graph.figures import Figure, Reading
+from vkvision.graph.fusion import Place, fuse
 from vkvision.graph.operands import Symbol, operand
 from vkvision.graph.plan import Plan
 from vkvision.graph.traced import Traced, refusal
-from vkvision.graph.trees import is_array, leaves_of, map_leaves
+from vkvision.graph.trees import adopted, axes_of, is_array, leaves_of, map_leaves
 from vkvision.runtime.context import Context
 from vkvision.runtime.host import COPYABLE_TYPES
 from vkvision.runtime.spec import Spec
-from vkvision.runtime.tensor import Tensor, new_tensor
+from vkvision.runtime.tensor import Tensor, copy_of
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -33,7 +35,10 @@ active_tape: ContextVar["Tape | None"] = ContextVar("active_tape", default=None)
 def traceable(
     function: Callable[_Arguments, _Result], images: tuple[str, ...] = ("image",)
 ) -> Callable[_Arguments, _Result]:
-    """Make an operator usable in pipelines. Arguments other than `images` and `out` are values."""
+    """Make an operator usable in pipelines. Arguments other than `images` and `out` are values.
+
+    So are those among `images` that have fewer than two axes. A name that starts with * is a list of images.
+    """
 
     @functools.wraps(function)
     def operator(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
@@ -48,23 +53,26 @@ def traceable(
     return operator
 
 
+def traceable_in(*images: str) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
+    """Return `traceable` for an operator whose images have these names."""
+    return lambda function: traceable(function, images)
+
+
 def snapshot(leaf: Any) -> Any:
     """Return an array or a Tensor with the contents that this has now. Anything else is returned as it is."""
-    if isinstance(leaf, Tensor):
-        with leaf._context.locked():
-            copy = new_tensor(leaf._context, leaf._context.duplicate(leaf._surface, bindable=False))
-        copy._spec = leaf._spec
-        return copy
-    return np.array(leaf, subok=True) if is_array(leaf) else leaf
+    if not is_array(leaf):
+        return leaf
+    leaf = adopted(leaf)
+    return copy_of(leaf) if isinstance(leaf, Tensor) else np.array(leaf, subok=True)
 
 
 class Cell:
     """A leaf of a tree on the tape."""
 
-    __slots__ = ("index",)
+    __slots__ = ("index", "reading")
 
-    def __init__(self, index: int) -> None:
-        self.index = index
+    def __init__(self, index: int, reading: Reading | None = None) -> None:
+        self.index, self.reading = index, reading  # with a reading, it is a statistic in that image
 
 
 class Call(NamedTuple):
@@ -81,9 +89,10 @@ class Call(NamedTuple):
         def value_of(leaf: Any) -> Any:
             return sources[~leaf.index] if type(leaf) is Cell else leaf
 
-        images = {
-            name: map_leaves(lambda cell: image_of(cell.index), tree) for name, tree in self.images.items()
-        }
+        def operand_of(cell: Cell) -> Symbol | Figure:
+            return Figure(image_of(cell.index), cell.reading) if cell.reading else image_of(cell.index)
+
+        images = {name: map_leaves(operand_of, tree) for name, tree in self.images.items()}
         values = {name: map_leaves(value_of, tree) for name, tree in self.values.items()}
         return self.operator(**images, **self.constants, **values)
 
@@ -109,7 +118,7 @@ class Joined(NamedTuple):
     plan: Plan
     outputs: list[Output]  # in the order of the plan's
     sources: list[int]  # the source that each of the plan's inputs is
-    first_steps: dict[int, int]  # as from Builder.finish
+    places: dict[int, list[Place]]  # for each of the builder's runs that is kept, those of its steps
 
 
 class Playback:
@@ -132,14 +141,16 @@ class Playback:
             given[cell] = (symbol.spec, symbol.is_tensor)
             return symbol
 
-        def cell_of(symbol: Symbol) -> Cell:
-            index = next((index for index in given if self.symbols[index] is symbol), self._results)
+        def cell_of(result: Symbol | Figure) -> Cell:
+            symbol, reading = (result.image, result.reading) if isinstance(result, Figure) else (result, None)
+            known = (*given, *range(first_result, self._results))
+            index = next((index for index in known if self.symbols[index] is symbol), self._results)
             if index == self._results:
                 self.symbols[index] = symbol
                 self._results += 1
-            return Cell(index)
+            return Cell(index, reading)
 
-        start = len(self.builder.added)
+        start, first_result = len(self.builder.added), self._results
         result = call.apply(image_of, self.sources)
         self.played.append(Played(given, self.builder.added[start:]))
         return map_leaves(cell_of, result)
@@ -157,7 +168,13 @@ class Playback:
             if self.is_written(cell)
         ]
         plan, first_steps = self.builder.finish([output.slot for output in outputs])
-        return Joined(plan, outputs, [self.source_of_slot[slot] for slot in plan.inputs], first_steps)
+        fused, places = fuse(plan)
+        by_run = {
+            run: places[first_steps[run] : first_steps[run] + len(added.steps)]
+            for run, added in self.builder.added
+            if run in first_steps
+        }
+        return Joined(fused, outputs, [self.source_of_slot[slot] for slot in plan.inputs], by_run)
 
     def _add_source(self, cell: int) -> Symbol:
         source = self.sources[~cell]
@@ -204,8 +221,10 @@ class Tape:
         assert self.playback
         call, taken = Call(operator, {}, {}, {}), set()
         for name, tree in arguments.items():
-            if name in images:
-                call.images[name] = self._cell(tree) if isinstance(tree, Traced) else self._constant(tree)
+            if (name in images and axes_of(tree) >= 2) or (isinstance(tree, Traced) and tree._reading):
+                call.images[name] = self._image(tree)
+            elif f"*{name}" in images and isinstance(tree, list | tuple):
+                call.images[name] = [self._image(each) for each in tree]
             elif name == "out" and tree is not None:
                 call.images[name] = map_leaves(self._target, tree)
             else:
@@ -224,18 +243,24 @@ class Tape:
             self.playback.is_written(~source) for source in range(self._arrays, len(self.playback.sources))
         ):
             raise self._foreign_target()
-        return map_leaves(lambda cell: self._traced(cell.index), result)
+        return map_leaves(lambda cell: self._traced(cell.index, cell.reading), result)
 
-    def _traced(self, cell: int) -> Traced:
+    def _traced(self, cell: int, reading: Reading | None = None) -> Traced:
         assert self.playback
         image = self.playback.symbols[cell] if cell >= 0 else self.playback.sources[~cell]
+        if reading:
+            value = reading.read(np.zeros(image.shape, image.dtype))
+            return Traced(self, cell, value.shape, value.dtype, None, reading)
         described = image if isinstance(image, Symbol | Tensor | np.ndarray) else np.asarray(image)
         return Traced(self, cell, described.shape, described.dtype, getattr(described, "layout", None))
 
     def _cell(self, traced: Traced) -> Cell:
         if traced._tape is not self:
             raise refusal("one was kept from another trace")
-        return Cell(traced._cell)
+        return Cell(traced._cell, traced._reading)
+
+    def _image(self, image: Any) -> Cell:
+        return self._cell(image) if isinstance(image, Traced) else self._constant(image)
 
     def _constant(self, image: Any) -> Cell:
         assert self.playback

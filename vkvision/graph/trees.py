@@ -3,13 +3,14 @@
 import copy
 import dataclasses
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from vkvision.runtime.host import LabeledArray
-from vkvision.runtime.tensor import Tensor
+from vkvision.runtime.host import COPYABLE_TYPES, DLPACK_CPU, LabeledArray, as_array, dlpack_device
+from vkvision.runtime.tensor import Tensor, is_on_cuda, uploaded
 
 _PLAIN = {int, str, bool, type(None)}
 _SEQUENCES = (tuple, list)
@@ -20,10 +21,27 @@ def is_array(value: object) -> bool:
     return _is_array_type(type(value))  # type: ignore[arg-type]
 
 
+def adopted(leaf: Any) -> Any:
+    """Return a Tensor for an image on a CUDA device, and an array for all else that only DLPack can read."""
+    if is_on_cuda(leaf):
+        with suppress(TypeError, ValueError):  # a kernel or a matrix, perhaps
+            return uploaded("image", leaf, COPYABLE_TYPES)
+    if isinstance(leaf, Tensor) or not hasattr(leaf, "__dlpack__"):
+        return leaf
+    return leaf if hasattr(leaf, "__array__") and dlpack_device(leaf)[0] == DLPACK_CPU else as_array(leaf)
+
+
+def axes_of(value: Any) -> int:
+    """Return how many axes an image, a list or a number has."""
+    if isinstance(value, _SEQUENCES):
+        return 1 + (axes_of(value[0]) if value else 0)
+    return len(value.shape) if hasattr(value, "shape") else 2 * is_array(value)
+
+
 @lru_cache(maxsize=256)
 def _is_array_type(kind: type) -> bool:
-    protocol = hasattr(kind, "__array__") or hasattr(kind, "__array_interface__")
-    return kind is Tensor or (protocol and not issubclass(kind, np.generic))
+    protocol = any(hasattr(kind, name) for name in ("__array__", "__array_interface__", "__dlpack__"))
+    return protocol and not issubclass(kind, np.generic)
 
 
 @lru_cache(maxsize=256)
@@ -74,6 +92,8 @@ def signature(tree: Any, arrays: list[Any]) -> Hashable:
     if (names := _fields(kind)) is not None:
         return kind, *[signature(getattr(tree, name), arrays) for name in names]
     if is_array(tree):
+        if (ours := adopted(tree)) is not tree:
+            return signature(ours, arrays)
         arrays.append(tree)
         array = np.asarray(tree)
         return array.shape, array.dtype, tree.layout if isinstance(tree, LabeledArray) else None

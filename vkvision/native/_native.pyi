@@ -20,21 +20,43 @@ class DeviceFacts(TypedDict):
     timestamp_period: float  # nanoseconds per tick
     queue_families: list[tuple[int, int]]  # VkQueueFlags and the bits in a timestamp
     memory_types: list[tuple[int, int]]  # VkMemoryPropertyFlags and the size of the heap
+    vendor: int  # its PCI number
+    uuid: bytes
+    exports_memory: bool
     dot_product: bool
     fast_dot_product: bool
 
 def skip_inherited_exit_handlers() -> None: ...
 
+# DLPack's device is (type, number), its element type (code, bits), and its strides are in elements.
+def make_capsule(
+    address: int,
+    device: tuple[int, int],
+    element: tuple[int, int],
+    shape: _Items[int],
+    strides: _Items[int],
+    owner: object,  # kept until the consumer lets go
+    /,
+) -> object: ...
+
+# Returns address, element, shape and strides, which may be empty for a C-ordered tensor.
+def read_capsule(capsule: object, /) -> tuple[int, tuple[int, int], list[int], list[int]]: ...
+
 class Instance:
     def describe_devices(self) -> list[DeviceFacts]: ...
 
 class Device:
-    def __init__(self, instance: Instance, index: int, queue_family: int, dot_product: bool, /) -> None: ...
+    def __init__(
+        self, instance: Instance, index: int, queue_family: int, dot_product: bool, exports: bool, /
+    ) -> None: ...
     @property
     def lost(self) -> bool: ...  # once any call has said so
 
 class Buffer:
-    def __init__(self, device: Device, size: int, memory_types: _Items[int], mapped: bool, /) -> None: ...
+    def __init__(
+        self, device: Device, size: int, memory_types: _Items[int], mapped: bool, /, exportable: bool = False
+    ) -> None: ...
+    def export_memory(self) -> tuple[int, int]: ...  # a new file descriptor, and the allocation's size
     def write(self, offset: int, data: bytes, /) -> None: ...
     def write_rows(self, offset: int, pitch: int, rows: NDArray[np.uint8], /) -> None: ...
     def read_rows(self, offset: int, pitch: int, rows: NDArray[np.uint8], /) -> None: ...

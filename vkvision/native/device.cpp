@@ -4,12 +4,15 @@
 
 namespace vkvision {
 
-Device::Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family, bool dot_product)
+constexpr auto OPAQUE_FD = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
+
+Device::Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family, bool dot_product, bool exports)
     : instance(instance), physical(instance->physical_devices.at(index)), family(family) {
     std::vector<const char*> extensions;
     const char* subset = "VK_KHR_portability_subset";  // must be enabled wherever it is listed
     if (offers(physical.enumerateDeviceExtensionProperties(nullptr, api), subset)) extensions.push_back(subset);
     if (dot_product) extensions.push_back(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME);
+    if (exports) extensions.push_back(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
 
     float priority = 1;
     vk::DeviceQueueCreateInfo queue_info({}, family, 1, &priority);
@@ -50,11 +53,14 @@ void Device::destroy() {
     handle.destroy(nullptr, api);
 }
 
-Buffer::Buffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types, bool map)
+Buffer::Buffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types, bool map,
+               bool exportable)
     : device(device), size(size), memory(*device), handle(*device) {
     using Usage = vk::BufferUsageFlagBits;
     auto usage = Usage::eStorageBuffer | Usage::eUniformBuffer | Usage::eTransferSrc | Usage::eTransferDst;
-    handle.make(vk::BufferCreateInfo({}, size, usage), "creating a buffer");
+    vk::ExternalMemoryBufferCreateInfo external(OPAQUE_FD);
+    vk::ExportMemoryAllocateInfo exported(OPAQUE_FD);
+    handle.make(vk::BufferCreateInfo({}, size, usage).setPNext(exportable ? &external : nullptr), "creating a buffer");
 
     auto needs = device->handle.getBufferMemoryRequirements(handle.handle, api);
     auto properties = device->physical.getMemoryProperties(api);
@@ -62,7 +68,7 @@ Buffer::Buffer(std::shared_ptr<Device> device, size_t size, const std::vector<ui
     for (uint32_t type : memory_types) {
         if (!(needs.memoryTypeBits >> type & 1)) continue;
         if (needs.size > properties.memoryHeaps[properties.memoryTypes[type].heapIndex].size) continue;
-        VkMemoryAllocateInfo info = vk::MemoryAllocateInfo(needs.size, type);
+        VkMemoryAllocateInfo info = vk::MemoryAllocateInfo(needs.size, type).setPNext(exportable ? &exported : nullptr);
         VkDeviceMemory allocated;
         result = api.vkAllocateMemory(device->handle, &info, nullptr, &allocated);
         if (result == VK_ERROR_DEVICE_LOST) break;
@@ -85,6 +91,13 @@ void Buffer::invalidate() const {
     if (coherent) return;
     VkMappedMemoryRange all{VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE, nullptr, memory, 0, VK_WHOLE_SIZE};
     device->check(api.vkInvalidateMappedMemoryRanges(device->handle, 1, &all), "reading memory");
+}
+
+std::tuple<int, size_t> Buffer::export_memory() const {
+    VkMemoryGetFdInfoKHR info = vk::MemoryGetFdInfoKHR(memory.handle, OPAQUE_FD);
+    int descriptor;
+    device->check(api.vkGetMemoryFdKHR(device->handle, &info, &descriptor), "exporting memory");
+    return {descriptor, device->handle.getBufferMemoryRequirements(handle.handle, api).size};
 }
 
 Pipeline::Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup)

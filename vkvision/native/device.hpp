@@ -4,16 +4,17 @@
 #include <array>
 #include <atomic>
 #include <string_view>
+#include <tuple>
 
 #include "api.hpp"
 
 namespace vkvision {
 
 // Every pipeline has this one layout, within what Vulkan guarantees: storage buffers first, then uniforms.
-constexpr uint32_t STORAGE_BINDINGS = 4, UNIFORM_BINDINGS = 4, PUSH_CONSTANT_BYTES = 128;
+constexpr uint32_t STORAGE_BINDINGS = 4, UNIFORM_BINDINGS = 5, PUSH_CONSTANT_BYTES = 128;
 
 struct Device {
-    Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family, bool dot_product);
+    Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family, bool dot_product, bool exports);
     Device(const Device&) = delete;
     ~Device();
 
@@ -62,10 +63,13 @@ private:
 
 struct Buffer {
     // Takes the first of `memory_types` that suits a buffer and has room; with `map`, maps it for good.
-    Buffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types, bool map);
+    Buffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types, bool map,
+           bool exportable);
 
     char* host_range(size_t offset, size_t bytes) const;
     void invalidate() const;
+    // A new file descriptor for the memory, which the caller owns, and the size of the allocation.
+    std::tuple<int, size_t> export_memory() const;
 
     std::shared_ptr<Device> device;
     size_t size;

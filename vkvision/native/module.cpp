@@ -9,6 +9,7 @@
 #include <cstring>
 #include <utility>
 
+#include "dlpack.hpp"
 #include "host_copy.hpp"
 #include "sequence.hpp"
 
@@ -56,6 +57,7 @@ nb::dict describe(vk::PhysicalDevice physical) {
 
     // Structures that the device does not know stay out of the chain, and so stay zero.
     vk::PhysicalDeviceMaintenance3Properties maintenance;
+    vk::PhysicalDeviceIDProperties identity;
     vk::PhysicalDeviceDriverProperties driver;
     vk::PhysicalDeviceShaderIntegerDotProductProperties dot;
     auto extensions = physical.enumerateDeviceExtensionProperties(nullptr, api);
@@ -64,12 +66,16 @@ nb::dict describe(vk::PhysicalDevice physical) {
         vk::PhysicalDeviceProperties2 chain;
         auto link = [&](auto& more) { more.pNext = std::exchange(chain.pNext, &more); };
         link(maintenance);
+        link(identity);
         if (offers(extensions, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)) link(driver);
         if (has_dot) link(dot);
         physical.getProperties2(&chain, api);
     }
     facts["allocation_bytes"] = maintenance.maxMemoryAllocationSize;
     facts["driver"] = nb::str("{} {}").format(driver.driverName.data(), driver.driverInfo.data());
+    facts["vendor"] = properties.vendorID;
+    facts["uuid"] = nb::bytes(identity.deviceUUID.data(), VK_UUID_SIZE);
+    facts["exports_memory"] = offers(extensions, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
     facts["dot_product"] = has_dot;
     facts["fast_dot_product"] = bool(dot.integerDotProduct4x8BitPackedMixedSignednessAccelerated);
     return facts;
@@ -101,6 +107,7 @@ NB_MODULE(_native, m) {
     nb::register_exception_translator(translate, device_error);
 
     m.def("skip_inherited_exit_handlers", skip_inherited_exit_handlers);
+    bind_dlpack(m);
 
     nb::class_<Instance>(m, "Instance").def(nb::init<>()).def("describe_devices", [](const Instance& instance) {
         nb::list all;
@@ -109,11 +116,13 @@ NB_MODULE(_native, m) {
     });
 
     nb::class_<Device>(m, "Device")
-        .def(nb::init<std::shared_ptr<Instance>, size_t, uint32_t, bool>())
+        .def(nb::init<std::shared_ptr<Instance>, size_t, uint32_t, bool, bool>())
         .def_prop_ro("lost", [](const Device& device) { return device.lost.load(); });
 
     nb::class_<Buffer>(m, "Buffer")
-        .def(nb::init<std::shared_ptr<Device>, size_t, const std::vector<uint32_t>&, bool>())
+        .def(nb::init<std::shared_ptr<Device>, size_t, const std::vector<uint32_t>&, bool, bool>(),
+             nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg("exportable") = false)
+        .def("export_memory", &Buffer::export_memory)
         .def("write",
              [](const Buffer& buffer, size_t offset, const nb::bytes& data) {
                  std::memcpy(buffer.host_range(offset, data.size()), data.c_str(), data.size());

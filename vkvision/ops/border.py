@@ -160,6 +160,20 @@ def _describe_pad(capabilities: Capabilities, source: Spec, sides: tuple[int, ..
     return Plan((source, result._replace(valid=valid if w else source.valid)), (step,), (1,))
 
 
+def place_in_batch(
+    capabilities: Capabilities, source: Spec, batch: Spec, number: int, corner: tuple[int, int], edge: Edge
+) -> Dispatch:
+    """Describe a step from image 0 to one of the batch in image 1, with the border all around it."""
+    rectangle = Region(0, 0, round_up(batch.row_bytes, CHUNK), batch.height)
+    step = _fill(capabilities, source, edge, source.whole, corner, rectangle)
+    variant, grid = step.launch.variant, step.launch.grid
+    kernel = step.launch._replace(
+        variant=variant._replace(options=(*variant.options, ("SOURCE_PLANES", source.planes))),
+        grid=grid._replace(first=(0, 0, number * source.planes)),
+    )
+    return Dispatch(kernel, (0,), (1,), step.footprint._replace(spreads=(0, 1)))
+
+
 def _describe_fill(
     capabilities: Capabilities, image: Spec, sides: tuple[int, ...], inner: Region, edge: Edge
 ) -> Plan:
@@ -233,4 +247,4 @@ def _fill(
     )
     reach = Window(origin, (-origin[0], -origin[1]), edge.mode, region)
     runs = runs_per_step(source, run_length(source.dtype))
-    return Dispatch(kernel, (0,), (0,), Footprint(reach, runs, stretches=(across, down)))
+    return Dispatch(kernel, (0,), (0,), Footprint((reach,), runs, stretches=(across, down)))

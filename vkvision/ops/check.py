@@ -6,8 +6,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from vkvision.runtime.host import parse_dtype
-from vkvision.runtime.spec import DType
+from vkvision.graph.operands import Operand, operand
+from vkvision.runtime.host import as_array, parse_dtype
+from vkvision.runtime.spec import MAX_SIDE, DType
 from vkvision.runtime.tensor import Tensor
 
 ImageLike = Tensor | ArrayLike
@@ -15,8 +16,10 @@ Out = Tensor | NDArray[Any] | None
 Rounding = Literal["nearest", "truncate"]
 
 PIXEL_TYPES = tuple(map(np.dtype, ("uint8", "uint16", "int16", "float16", "float32")))
+COUNTABLE_TYPES = PIXEL_TYPES[:3]  # whose values can each have a bin or an entry
 RESULT_TYPES = (*PIXEL_TYPES, np.dtype("int32"))
 MAX_REAL = 1e38  # about as much as float32 holds
+_MAX_VALUES = 256  # per channel, at 32 bytes each in half a uniform binding
 
 
 class Values(NamedTuple):
@@ -37,12 +40,21 @@ def values(name: str, value: object) -> Values:
     if isinstance(value, Tensor):
         value = value.numpy()
     try:
-        array = np.asarray(value)
+        array = as_array(value)
     except ValueError:
         raise ValueError(f"{name} must have rows of one length, got {value!r}") from None
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers of at most 64 bits, got {value!r:.80}")
     return Values(array.tobytes(), array.dtype, array.shape)
+
+
+def image_list(name: str, images: object, accepted: tuple[DType, ...]) -> list[Operand]:
+    """Check an argument that is several images."""
+    if not isinstance(images, list | tuple):
+        raise TypeError(f"{name} must be a list of images, got {type(images).__name__}")
+    if not images:
+        raise ValueError(f"{name} must hold at least one image")
+    return [operand(f"{name}[{number}]", image, accepted) for number, image in enumerate(images)]
 
 
 def choice(name: str, value: object, accepted: tuple[str, ...]) -> str:
@@ -74,6 +86,48 @@ def integers(name: str, value: Any, fields: str, alternative: str = "") -> tuple
     if len(numbers) != fields.count(",") + 1 or min(numbers) < 0:
         raise ValueError(f"{name} must be {alternative}{fields}, none of them negative, got {value!r}")
     return numbers
+
+
+def image_size(shape: object) -> tuple[int, int]:
+    """Check ``shape=``."""
+    height, width = integers("shape", shape, "(height, width)")
+    if not 1 <= min(height, width) <= max(height, width) <= MAX_SIDE:
+        raise ValueError(f"shape must be (height, width), each from 1 to {MAX_SIDE}, got {shape}")
+    return height, width
+
+
+def whole_number(name: str, value: object, least: int, most: int) -> int:
+    """Check an argument that is one int."""
+    array = values(name, value).array()
+    if array.dtype.kind not in "iu" or array.ndim:
+        raise TypeError(f"{name} must be an int, got {value!r:.80}")
+    if not least <= int(array) <= most:
+        raise ValueError(f"{name} must be from {least} to {most}, got {value!r}")
+    return int(array)
+
+
+def number(name: str, value: object) -> float:
+    """Check an argument that is one finite number."""
+    (only,) = per_channel(name, value, 1)
+    return only
+
+
+def per_channel(name: str, value: object, channels: int) -> tuple[float, ...]:
+    """Return one finite number, or else one for each channel if they differ."""
+    if type(value) is int or type(value) is float:
+        numbers = [value]
+    elif (array := values(name, value).array()).ndim > 1 or array.size not in (1, channels):
+        accepted = f"one number, or {channels} (one per channel)" if channels > 1 else "a number"
+        raise ValueError(f"{name} must be {accepted}, got shape {array.shape}")
+    else:
+        numbers = (array + 0).ravel().tolist()  # which makes booleans ints
+    if not all(abs(each) < MAX_REAL for each in numbers):
+        raise ValueError(f"{name} must be finite and below {MAX_REAL:g}, got {value!r:.80}")
+    if len(numbers) == 1 or len(set(numbers)) == 1:
+        return (numbers[0],)
+    if channels > _MAX_VALUES:
+        raise ValueError(f"{name} may differ between at most {_MAX_VALUES} channels, got {channels}")
+    return tuple(numbers)
 
 
 def window_size(name: str, value: object, most: int) -> tuple[int, int]:

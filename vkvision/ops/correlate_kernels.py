@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.footprint import Footprint, Window, runs_per_step
 from vkvision.graph.plan import Dispatch
+from vkvision.kernels.types import type_name
 from vkvision.ops.edges import Edge
 from vkvision.ops.launch import (
     SQUARISH_WORKGROUPS,
@@ -18,7 +19,6 @@ from vkvision.ops.launch import (
     run_length,
     runs_of,
     tile_bytes,
-    type_name,
     workgroups,
 )
 from vkvision.ops.rounding import pack_rounding
@@ -186,4 +186,5 @@ def dispatch_pass(
         params=rounding + struct.pack("4i", width, height, *window.before),
         tables=tuple(table.tobytes() for table in tables),
     )
-    return Dispatch(kernel, (0,), (1,), Footprint(window, runs_per_step(covered, run), path.tiled))
+    footprint = Footprint((window,), runs_per_step(covered, run), path.tiled)
+    return Dispatch(kernel, (0,), (1,), footprint, joinable=not (split_result or split_source))

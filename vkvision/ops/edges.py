@@ -35,6 +35,9 @@ class Edge(NamedTuple):
         return struct.pack(f"I12x{len(bits)}I", len(bits) // spec.interleaved, *bits)
 
 
+REPLICATE = Edge("replicate", b"")
+
+
 def check_border(border: object, border_value: object, spec: Spec) -> Edge:
     """Check the two arguments against the image that they are for."""
     mode = check.choice("border", border, BORDERS)

@@ -1,35 +1,18 @@
 """What every kernel's launch has in common: the options of shaders/include/, and a grid of runs."""
 
 from collections.abc import Mapping
-from functools import cache
 
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.footprint import Window
 from vkvision.kernels.library import Variant
 from vkvision.kernels.sources import Supplied
+from vkvision.kernels.types import type_name
 from vkvision.ops.edges import Edge
-from vkvision.runtime.grid import LIGHT_WORK, Launch
-from vkvision.runtime.spec import DType, Spec
+from vkvision.runtime.grid import LIGHT_WORK, Grid, Launch
+from vkvision.runtime.spec import MAX_SIDE, DType, Spec
 
-# By numpy's kind and size. Only copies take the last two, and to a copy only the size matters.
-_TYPE_NAMES = {
-    "u1": "U8",
-    "u2": "U16",
-    "i2": "S16",
-    "i4": "S32",
-    "f2": "FP16",
-    "f4": "FP32",
-    "i1": "U8",
-    "u4": "S32",
-}
 SQUARISH_WORKGROUPS = ((32, 4), (16, 8), (8, 16))
 _WORKGROUPS = ((32, 4), (16, 8), (8, 16), (128, 1), (16, 4), (32, 8), (8, 32))
-
-
-@cache
-def type_name(dtype: DType) -> str:
-    """Return what shaders/include/types.glsl calls a type."""
-    return _TYPE_NAMES[f"{dtype.kind}{dtype.itemsize}"]
 
 
 def run_length(*dtypes: DType) -> int:
@@ -77,11 +60,35 @@ def tuned_workgroup(
     return capabilities.tuning.choose(kind, default, lambda: workgroups(capabilities))
 
 
+def line_launch(
+    kernel: str,
+    options: Mapping[str, object],
+    workgroup: tuple[int, int],
+    axis: int,
+    lines: tuple[int, int],
+    work: int,
+) -> Launch:
+    """Describe a kernel with one workgroup along an axis (0: x, 1: y), for (`lines`, planes) of `work` each.
+
+    Along that axis, the grid counts pixels.
+    """
+    step = (MAX_SIDE, workgroup[1]) if axis == 0 else (workgroup[0], MAX_SIDE)
+    extent = (1, *lines) if axis == 0 else (lines[0], 1, lines[1])
+    grid = Grid((0, 0, 0), step, work * workgroup[1 - axis]).over(*map(range, extent))
+    return Launch(Variant(kernel, tuple(options.items()), workgroup), grid, b"", ())
+
+
+def source_options(source: Spec) -> dict[str, object]:
+    """Return the options of shaders/include/types.glsl for an input."""
+    return {f"DATA_TYPE_{type_name(source.dtype)}": True, "CHANNELS": source.interleaved}
+
+
 def launch(
     kernel: str,
     source: Spec,
     edge: Edge,
     *,
+    planes: int | None = None,
     options: Mapping[str, object],
     extent: tuple[int, int],
     workgroup: tuple[int, int],
@@ -94,8 +101,9 @@ def launch(
     """Describe a kernel that reads `source` and covers `extent` (runs, rows), `rows` to an invocation.
 
     `work` is a rough count of one run's instructions. `params` is uniform binding 4, the border's values
-    are 5, and `tables` follow.
+    are 5, and `tables` follow. The grid has the source's `planes` by default.
     """
-    common = {f"DATA_TYPE_{type_name(source.dtype)}": True, "CHANNELS": source.interleaved, edge.option: True}
+    common = source_options(source) | {edge.option: True}
     variant = Variant(kernel, (*common.items(), ("ROWS", rows), *options.items()), workgroup, supplied)
-    return Launch.of(variant, (*extent, source.planes), (params, edge.table(source), *tables), work, rows)
+    uniforms = (params, edge.table(source), *tables)
+    return Launch.of(variant, (*extent, planes or source.planes), uniforms, work, rows)

@@ -62,6 +62,5 @@ def dispatch_rank(
             params=struct.pack("i", count),
             tables=(offsets.tobytes(),),
         )
-    return Dispatch(
-        kernel, (0,), (1,), Footprint(window, runs_per_step(source, run), whole_groups=bool(fast))
-    )
+    footprint = Footprint((window,), runs_per_step(source, run), whole_groups=bool(fast))
+    return Dispatch(kernel, (0,), (1,), footprint, joinable=True)

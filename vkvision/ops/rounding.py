@@ -2,6 +2,10 @@
 
 import struct
 
+import numpy as np
+
+from vkvision.runtime.spec import DType
+
 
 def pack_rounding(divisor: int, nearest: bool, sum_bits: int) -> bytes:
     """Return the struct Rounding of shaders/include/rounding.glsl, for sums of 32 or 64 bits.
@@ -16,3 +20,8 @@ def pack_rounding(divisor: int, nearest: bool, sum_bits: int) -> bytes:
         shift = (divisor - 1).bit_length() - 1
         bias, magic = divisor // 2 if nearest else 0, -(-(1 << (sum_bits + shift)) // divisor)
     return struct.pack("2QIf8x", bias, magic, shift, 0.5 if nearest else 2.0)
+
+
+def peak_of(dtype: DType) -> int:
+    """Return the largest size of an integer type's values."""
+    return max(np.iinfo(dtype).max, -np.iinfo(dtype).min)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.graph.builder import side_by_side
+from vkvision.graph.builder import apply, compose
 from vkvision.graph.executor import run
 from vkvision.graph.operands import operand
 from vkvision.graph.plan import Plan
@@ -134,7 +134,7 @@ def _describe(
         )
     smoothing, difference = (check.values("kernel", vector) for vector in vectors)
     kernels = {"x": (smoothing, difference), "y": (difference, smoothing)}
-    return side_by_side(
-        capabilities,
-        [describe_filter(capabilities, source, kernels[axis], False, 1, dtype, True, edge) for axis in axes],
-    )
+    plans = [
+        describe_filter(capabilities, source, kernels[axis], False, 1, dtype, True, edge) for axis in axes
+    ]
+    return compose(capabilities, [source], lambda image: [apply(plan, image) for plan in plans])

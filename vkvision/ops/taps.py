@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vkvision.ops.rounding import peak_of
 from vkvision.runtime.spec import DType
 
 MAX_TAPS = 4096  # per pass: what a uniform binding is sure to hold
@@ -58,7 +59,7 @@ def plan_passes(
 
     if in_floats:
         return _float_passes(parts, divisor, nearest)
-    peak = max(np.iinfo(types[0]).max, -np.iinfo(types[0]).min)
+    peak = peak_of(types[0])
     if exact:
         return _integer_passes(parts, (1, int(divisor)), nearest, peak)
     with np.errstate(over="ignore"):  # infinite weights are refused where they are made fixed point

@@ -15,9 +15,10 @@ from vkvision.graph.operands import Operand, operand
 from vkvision.graph.plan import Dispatch, Plan
 from vkvision.graph.tracing import traceable
 from vkvision.kernels.library import Variant
+from vkvision.kernels.types import type_name
 from vkvision.ops import check
 from vkvision.ops.edges import Edge, check_border, valid_after_window
-from vkvision.ops.launch import pixel_run_length, runs_of, type_name
+from vkvision.ops.launch import pixel_run_length, runs_of
 from vkvision.ops.rounding import pack_rounding
 from vkvision.ops.taps import MAX_TAPS
 from vkvision.ops.user_source import Param, UserSource
@@ -169,6 +170,8 @@ def _describe(_: Capabilities, *arguments: Any) -> Plan:
     # A large radius more often means a few far reads than a window of that size.
     work = LIGHT_WORK + length * _WORK_PER_READ * len(sources) * min((2 * radius + 1) ** 2, MAX_TAPS)
     launch = Launch.of(variant, (*runs_of(result, length), result.planes), uniforms, work)
-    footprint = Footprint(window, runs_per_step(result, length), check=(("RADIUS", radius),))
+    footprint = Footprint(
+        (window,) * len(sources), runs_per_step(result, length), check=(("RADIUS", radius),)
+    )
     reads, writes = tuple(range(len(sources))), (len(sources),)
     return Plan((*sources, result), (Dispatch(launch, reads, writes, footprint),), writes, reads)

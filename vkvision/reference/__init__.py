@@ -5,28 +5,92 @@ and need no device. Integer results and copies equal the shaders' bit for bit; f
 float64, and the shaders' lie within the tolerance of docs/conventions.md.
 """
 
+from vkvision.reference._arithmetic import (
+    absolute_difference,
+    add,
+    blend,
+    convert,
+    multiply,
+    normalize,
+    subtract,
+)
 from vkvision.reference._border import fill_border, pad
+from vkvision.reference._color import convert_color
 from vkvision.reference._correlate import convolve, correlate
 from vkvision.reference._derivative import derivative
+from vkvision.reference._pixel import (
+    adaptive_threshold,
+    bitwise_and,
+    bitwise_not,
+    bitwise_or,
+    bitwise_xor,
+    lookup,
+    magnitude,
+    merge,
+    phase,
+    split,
+    threshold,
+)
 from vkvision.reference._rank import closing, dilate, erode, median, opening
+from vkvision.reference._resize import (
+    gaussian_pyramid,
+    laplacian_pyramid,
+    laplacian_reconstruct,
+    letterbox,
+    resize,
+)
 from vkvision.reference._smooth import box, gaussian
 from vkvision.reference._sobel import scharr, sobel
-from vkvision.reference._warp import warp_affine
+from vkvision.reference._statistics import equalize, histogram, integral, mean_stddev, min_max, otsu, sum
+from vkvision.reference._warp import remap, warp_affine, warp_perspective
 
 __all__ = [
+    "absolute_difference",
+    "adaptive_threshold",
+    "add",
+    "bitwise_and",
+    "bitwise_not",
+    "bitwise_or",
+    "bitwise_xor",
+    "blend",
     "box",
     "closing",
+    "convert",
+    "convert_color",
     "convolve",
     "correlate",
     "derivative",
     "dilate",
+    "equalize",
     "erode",
     "fill_border",
     "gaussian",
+    "gaussian_pyramid",
+    "histogram",
+    "integral",
+    "laplacian_pyramid",
+    "laplacian_reconstruct",
+    "letterbox",
+    "lookup",
+    "magnitude",
+    "mean_stddev",
     "median",
+    "merge",
+    "min_max",
+    "multiply",
+    "normalize",
     "opening",
+    "otsu",
     "pad",
+    "phase",
+    "remap",
+    "resize",
     "scharr",
     "sobel",
+    "split",
+    "subtract",
+    "sum",
+    "threshold",
     "warp_affine",
+    "warp_perspective",
 ]

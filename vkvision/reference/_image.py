@@ -14,15 +14,34 @@ class Batch:
     def __init__(self, image: ArrayLike) -> None:
         array = np.asarray(image)
         self.layout: str = getattr(image, "layout", None) or {2: "hw", 3: "hwc", 4: "nhwc"}[array.ndim]
-        self._axes = self.layout + "".join(axis for axis in "nhwc" if axis not in self.layout)
         padded = array.reshape(array.shape + (1,) * (4 - array.ndim))
-        self.pixels: Array = padded.transpose([self._axes.index(axis) for axis in "nhwc"])
+        self.pixels: Array = padded.transpose([_all_axes(self.layout).index(axis) for axis in "nhwc"])
         self.dtype = array.dtype.newbyteorder("=")
 
     def like_input(self, pixels: Array) -> Array:
         """Return (N, H, W, C) pixels in the layout of the image."""
-        ordered = pixels.transpose(["nhwc".index(axis) for axis in self._axes])
-        return np.ascontiguousarray(ordered.reshape(ordered.shape[: len(self.layout)]))
+        return in_layout(pixels, self.layout)
+
+    def with_channels(self, pixels: Array) -> Array:
+        """Do the same for pixels with other channels: one has no axis, and a new axis comes last."""
+        without = self.layout.replace("c", "")
+        return in_layout(
+            pixels, without if pixels.shape[3] == 1 else self.layout + "c" * (without == self.layout)
+        )
+
+    def figures(self, values: Array) -> Any:
+        """Return (N, C, ...) statistics with only those of the first two axes that the image has."""
+        return values[tuple(slice(None) if axis in self.layout else 0 for axis in "nc")]
+
+
+def in_layout(pixels: Array, layout: str) -> Array:
+    """Return (N, H, W, C) pixels in a layout."""
+    ordered = pixels.transpose(["nhwc".index(axis) for axis in _all_axes(layout)])
+    return np.ascontiguousarray(ordered.reshape(ordered.shape[: len(layout)]))
+
+
+def _all_axes(layout: str) -> str:
+    return layout + "".join(axis for axis in "nhwc" if axis not in layout)
 
 
 def _inside(positions: Array, size: int, border: str) -> Array:

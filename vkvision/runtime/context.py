@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from vkvision.device.discovery import Device, creation_lock, current_device, refuse_after_fork
 from vkvision.kernels.library import forget_kernels
 from vkvision.native import _native
-from vkvision.runtime.memory import Pool
+from vkvision.runtime.constants import Constants
+from vkvision.runtime.cuda import Cuda, cuda_device
+from vkvision.runtime.memory import Block, Pool
 from vkvision.runtime.queue import Queue
 from vkvision.runtime.reminder import Reminder
 from vkvision.runtime.spec import Spec
@@ -44,14 +46,17 @@ class Context:
         self.device = device
         self.queue = Queue(device)
         self.handle, mapped = self.queue.handle, device.capabilities.unified_memory
+        types, exportable = device.memory_types.images, device.capabilities.cuda_sharing
         self.pool = Pool(
-            new_buffer=lambda size: _native.Buffer(self.handle, size, device.memory_types.images, mapped),
+            new_buffer=lambda size: _native.Buffer(self.handle, size, types, mapped, exportable),
             reliefs=(self.queue.wait_idle, self.release_holders),
             idle_limit=device.info.memory_bytes // 8,
             limit=_memory_limit(),
         )
         self.transfers = Transfers(self.queue)
-        self.holders: WeakSet[Holder] = WeakSet()
+        self.constants = Constants(self.upload)
+        self.holders: WeakSet[Holder] = WeakSet([self.constants])
+        self.lent: dict[int, Block] = {}  # to other libraries, by loan: see runtime/sharing.py
         self._lock = threading.RLock()
         self._held = Reminder(_MAX_HOLD_SECONDS, self._submit_held)
 
@@ -74,6 +79,18 @@ class Context:
             self._held.set()
         else:
             self.queue.submit()
+        if self.lent:  # whoever has that memory may use it as soon as the call returns
+            self.queue.wait(max((block.ticket for block in self.lent.copy().values()), default=0))
+
+    def cuda(self) -> Cuda | None:
+        """Return the CUDA device that this one also is, if memory can be shared with it."""
+        refuse_after_fork()
+        return cuda_device(self.device.uuid) if self.device.capabilities.cuda_sharing else None
+
+    def wait_for_borrowers(self, surface: Surface) -> None:
+        """Wait for what other libraries have queued, if they have this memory."""
+        if surface.lease.block in self.lent.copy().values() and (cuda := self.cuda()):
+            cuda.synchronize()
 
     def _submit_held(self) -> None:
         # Whoever waits for the work meets the error again.
@@ -105,7 +122,7 @@ class Context:
         return self.transfers.download(surface if surface.dense else self.duplicate(surface, False), array)
 
     def release_holders(self) -> None:
-        """Take back the memory that pipelines keep between their calls."""
+        """Take back the memory that tables and pipelines keep between calls."""
         for holder in list(self.holders):
             holder.release()
 

@@ -14,6 +14,9 @@ COPYABLE_TYPES = tuple(
 )
 
 
+DLPACK_CPU, DLPACK_CUDA = 1, 2  # DLPack's device types
+
+
 class LabeledArray(np.ndarray[Any, DType]):
     """An ordinary array with a `layout`, which copies and conversions of the same shape inherit."""
 
@@ -70,11 +73,25 @@ def parse_dtype(dtype: DTypeLike, accepted: tuple[DType, ...]) -> DType:
     raise TypeError(f"dtype must be one of {', '.join(map(str, accepted))}, got {dtype!r}")
 
 
+def dlpack_device(image: Any) -> tuple[int, int]:
+    """Return the type and the number of the device that something is on."""
+    return image.__dlpack_device__() if hasattr(image, "__dlpack_device__") else (DLPACK_CPU, 0)
+
+
+def as_array(image: Any) -> NDArray[Any]:
+    """Return anything with ``__array__`` or ``__dlpack__``, or a list or a number, as an array."""
+    if isinstance(image, np.ndarray) or not hasattr(image, "__dlpack__"):
+        return np.asarray(image)
+    if dlpack_device(image)[0] != DLPACK_CPU:
+        return np.from_dlpack(image, device="cpu")
+    return np.asarray(image) if hasattr(image, "__array__") else np.from_dlpack(image)
+
+
 def host_image(
     name: str, image: object, accepted: tuple[DType, ...], layout: str | None = None
 ) -> tuple[NDArray[Any], Spec]:
     """Return the argument `name` as an array, with its description."""
-    array = np.asarray(image)
+    array = as_array(image)
     check_type(name, array.dtype, accepted)
     if layout is not None:
         layout = parse_layout(layout)
@@ -103,5 +120,7 @@ def as_layout(array: ArrayLike, layout: str) -> NDArray[Any]:
     >>> vk.pad(stack, 1).shape
     (10, 50, 66)
     """
-    array = np.asarray(array)
+    if hasattr(array, "valid_region") or dlpack_device(array)[0] != DLPACK_CPU:
+        raise TypeError(f"array must be on the host, got a {type(array).__name__}; give upload its layout=")
+    array = as_array(array)
     return labeled(array, spec_of(array.shape, array.dtype, parse_layout(layout), "array").layout)

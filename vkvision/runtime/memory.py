@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from vkvision.native import _native
+from vkvision.runtime.cuda import Mapping
 
 ALIGNMENT = 256  # the most that any device asks of a binding's offset
 _MAX_SHARED_BUFFER_BYTES = 16 << 20
@@ -43,6 +44,7 @@ class Block:
     ticket: int = 0  # the last submission that used it
     read_in: int = -1  # the last stretch between barriers in which it was read...
     written_in: int = -1  # ...and written
+    mapping: Mapping | None = None  # of the buffer, once CUDA has used this block
 
 
 class Lease:

@@ -51,6 +51,16 @@ class Spec(NamedTuple):
         return self.shape[self.layout.index("c")] if "c" in self.layout else 1
 
     @property
+    def planar_channels(self) -> int:
+        """The planes of one image."""
+        return self.channels if "chw" in self.layout else 1
+
+    @property
+    def per_image_and_channel(self) -> tuple[int, ...]:
+        """The shape of a statistic: the image's, without its height and width."""
+        return tuple(size for axis, size in zip(self.layout, self.shape, strict=True) if axis in "nc")
+
+    @property
     def row_elements(self) -> int:
         return self.width * self.interleaved
 
@@ -71,6 +81,25 @@ class Spec(NamedTuple):
         sizes = {"h": height, "w": width}
         shape = tuple(sizes.get(axis, size) for axis, size in zip(self.layout, self.shape, strict=True))
         return spec_of(shape, self.dtype, self.layout)
+
+    def with_channels(self, count: int) -> "Spec":
+        """Return this with other channels. One has no axis, and a new axis comes last."""
+        without = self.layout.replace("c", "")
+        return self.rearranged(
+            without if count == 1 else self.layout + "c" * (without == self.layout), c=count
+        )
+
+    def rearranged(self, layout: str, **sizes: int) -> "Spec":
+        """Return this in another layout, perhaps with other sizes of the axes n and c."""
+        sizes = {"n": 1, "c": 1} | dict(zip(self.layout, self.shape, strict=True)) | sizes
+        shape = tuple(sizes[axis] for axis in layout)
+        return spec_of(shape, self.dtype, layout, "the result")._replace(valid=self.valid)
+
+
+def plain_spec(dtype: DType, planes: int, height: int, width: int, interleaved: int = 1) -> Spec:
+    """Describe an image that no user sees, and that is therefore free of the limits."""
+    shape = (planes, height, width, interleaved)
+    return Spec(dtype, "nhwc", shape, planes, height, width, interleaved, Region(0, 0, width, height))
 
 
 def parse_layout(layout: object) -> str:

@@ -4,10 +4,20 @@ import operator
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from vkvision.runtime.context import Context, current_context
-from vkvision.runtime.host import COPYABLE_TYPES, host_image, new_array, parse_dtype
+from vkvision.runtime.host import (
+    COPYABLE_TYPES,
+    DLPACK_CPU,
+    DLPACK_CUDA,
+    dlpack_device,
+    host_image,
+    new_array,
+    parse_dtype,
+)
+from vkvision.runtime.sharing import copy_in, lend
 from vkvision.runtime.spec import DType, Region, Spec, parse_layout, spec_of
 from vkvision.runtime.surface import Surface
 
@@ -19,6 +29,9 @@ class Tensor:
 
     ``tensor[y0:y1, x0:x1]`` is a view of that rectangle in every plane and channel, whatever the layout.
     It shares the parent's pixels, and operators treat its edge as the edge of the image.
+
+    ``np.asarray(tensor)`` copies it to the host. ``torch.from_dlpack(tensor)`` and its like share its memory
+    where its device is also a CUDA device, and get a copy on the host elsewhere.
     """
 
     # The executor is the one other user of these. `_spec` is the surface's, but for a newer valid region.
@@ -54,8 +67,36 @@ class Tensor:
         """Wait for the pixels, and return a copy of them."""
         array = new_array(self._spec)
         with self._context.locked():
+            self._context.wait_for_borrowers(self._surface)
             self._context.download(self._surface, array).finish()
         return array
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a Tensor is on a device, and cannot become an array without a copy")
+        return np.asarray(self.numpy(), dtype)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        cuda = self._context.cuda()
+        return (DLPACK_CUDA, cuda.ordinal) if cuda else (DLPACK_CPU, 0)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: object = None,  # our work has finished on return, so any stream may follow
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        context, own = self._context, self.__dlpack_device__()
+        wanted = own if dl_device is None else tuple(dl_device)
+        if wanted == own and (cuda := context.cuda()):
+            with context.locked():
+                return lend(context, cuda, copy_of(self)._surface if copy else self._surface)
+        if wanted[0] != DLPACK_CPU or copy is False:
+            shared = f"shared on DLPack's device {own}, or " if own[0] == DLPACK_CUDA else ""
+            raise BufferError(f"this Tensor can only be {shared}copied to the host")
+        return self.numpy().__dlpack__(max_version=max_version)
 
     def __getitem__(self, index: slice | tuple[slice, ...]) -> "Tensor":
         rows, columns = self._rows_and_columns(index if isinstance(index, tuple) else (index,))
@@ -94,13 +135,45 @@ def new_tensor(context: Context, surface: Surface) -> Tensor:
     return tensor
 
 
+def copy_of(tensor: Tensor) -> Tensor:
+    """Return a Tensor with the pixels that this one has now."""
+    context = tensor._context
+    with context.locked():
+        context.wait_for_borrowers(tensor._surface)
+        copy = new_tensor(context, context.duplicate(tensor._surface, bindable=False))
+        context.start_work()
+    copy._spec = tensor._spec
+    return copy
+
+
+def is_on_cuda(image: object) -> bool:
+    """Tell whether this is another library's tensor on a CUDA device."""
+    return not isinstance(image, np.ndarray | Tensor) and dlpack_device(image)[0] == DLPACK_CUDA
+
+
+def uploaded(name: str, image: object, accepted: tuple[DType, ...], layout: str | None = None) -> Tensor:
+    """Return a copy of the argument `name`. From the current device's CUDA side, it does not pass the host."""
+    if is_on_cuda(image):
+        context = current_context()
+        if (cuda := context.cuda()) and cuda.ordinal == dlpack_device(image)[1]:
+            with context.locked():
+                tensor = new_tensor(context, copy_in(context, cuda, name, image, accepted, layout))
+                context.start_work()
+            return tensor
+    pixels, spec = host_image(name, image, accepted, layout)
+    context = current_context()
+    with context.locked():
+        return new_tensor(context, context.upload(pixels, spec, bindable=False))
+
+
 def upload(array: ArrayLike, *, layout: str | None = None) -> Tensor:
     """Copy an array to the current device.
 
     Parameters
     ----------
     array : array of any 1-, 2- or 4-byte number
-        Any strides and byte order. It may be changed as soon as this returns.
+        Anything with ``__array__`` or ``__dlpack__``, with any strides and byte order. It may be
+        changed as soon as this returns.
     layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw"}, optional
         Needed unless the shape is (H, W), (H, W, C) or (N, H, W, C) with C <= 4.
 
@@ -113,10 +186,7 @@ def upload(array: ArrayLike, *, layout: str | None = None) -> Tensor:
     """
     if isinstance(array, Tensor):
         raise TypeError("array must be on the host, got a Tensor; to copy one, upload its .numpy()")
-    pixels, spec = host_image("array", array, COPYABLE_TYPES, layout)
-    context = current_context()
-    with context.locked():
-        return new_tensor(context, context.upload(pixels, spec, bindable=False))
+    return uploaded("array", array, COPYABLE_TYPES, layout)
 
 
 def empty(shape: Sequence[int], dtype: DTypeLike, *, layout: str | None = None) -> Tensor:

@@ -35,16 +35,16 @@ def last_readers(
             return [len(jobs) - 1] * len(jobs)
 
     reads = [
-        (reader, *(end for span in (job.planes, *box) for end in (span.start, span.stop)))
+        (reader, *(end for span in (patch.cover.planes, *box) for end in (span.start, span.stop)))
         for reader, job in enumerate(jobs)
-        for number, patch in tile_of(plan, job.boxes).inputs
+        for number, patch in tile_of(plan, job.wanted).inputs
         if number in shared
         for box in patch.cover.needed.boxes(spec.width)
     ]
     readers, *ends = np.array(reads, np.int64).reshape(-1, 7).T
     last = []
-    for job in jobs:
-        spans = zip((job.planes, *job.boxes[output]), ends[::2], ends[1::2], strict=True)
+    for planes, box in (job.wanted[output] for job in jobs):
+        spans = zip((planes, *box), ends[::2], ends[1::2], strict=True)
         meets = [(start < span.stop) & (stop > span.start) for span, start, stop in spans]
         last.append(int(readers[np.all(meets, axis=0)].max(initial=0)))
     return last

@@ -11,17 +11,18 @@ HEADER_BYTES = ALIGNMENT  # room for the flag that `report_stray_read` in shader
 
 
 class PlacedTile:
-    """Some planes of a tile, in the arena."""
+    """A tile in the arena."""
 
-    def __init__(self, arena: Lease, tile: Tile, planes: range) -> None:
-        self._arena, self._tile, self._planes = arena, tile, planes
+    def __init__(self, arena: Lease, tile: Tile) -> None:
+        self._arena, self._tile = arena, tile
 
-    def surface(self, patch: Patch, box: Box) -> Surface:
+    def surface(self, patch: Patch, planes: range, box: Box) -> Surface:
         """Return where a box of a patch's image is."""
         start, pitch, stride = self._layout(patch)
         spec, (rows, columns) = self._tile.plan.images[patch.image], patch.cover.held
         start += rows.offset(box.rows.start) * pitch + columns.offset(box.columns.start) * spec.pixel_bytes
-        spec = spec._replace(planes=len(self._planes), height=len(box.rows), width=len(box.columns))
+        start += (planes.start - patch.cover.planes.start) * stride
+        spec = spec._replace(planes=len(planes), height=len(box.rows), width=len(box.columns))
         return Surface(self._arena, spec, place_rows(spec, start, pitch, stride, owns_padding=False))
 
     def dispatch(self, queue: Queue, run: Run, paced: bool) -> None:
@@ -35,7 +36,7 @@ class PlacedTile:
             any_seam |= bool(seam_x or seam_y)
         writes = [self._output(patch, run.box, from_header=bool(check)) for patch in run.writes]
         options = (*launch.variant.options, *check, *([("SEAMS", True)] if any_seam else []))
-        variant, grid = launch.variant._replace(options=options), launch.grid.over(*run.grid, self._planes)
+        variant, grid = launch.variant._replace(options=options), launch.grid.over(*run.grid)
         queue.dispatch(launch._replace(variant=variant, grid=grid), reads, writes, paced)
 
     def _output(self, patch: Patch, box: Box, from_header: bool) -> Binding:
@@ -53,16 +54,18 @@ class PlacedTile:
     ) -> Binding:
         """Bind a patch as an image of `size`, whose pixel at `origin` is the first in memory."""
         (start, pitch, stride), block = self._layout(patch), self._arena.block
-        first, end = 0 if from_header else start, start + stride * len(self._planes)
+        first, end = 0 if from_header else start, start + stride * len(patch.cover.planes)
         pixel_bytes = self._tile.plan.images[patch.image].pixel_bytes
-        corner = start - first - self._planes.start * stride - origin[1] * pitch - origin[0] * pixel_bytes
+        corner = (
+            start - first - patch.cover.planes.start * stride - origin[1] * pitch - origin[0] * pixel_bytes
+        )
         plane = geometry(corner, pitch, stride, *size, seam)
         return Binding(block, (block.buffer, block.offset + first, end - first), plane)
 
     def _layout(self, patch: Patch) -> tuple[int, int, int]:
         """Return a patch's start in the arena, and the bytes from row to row and from plane to plane."""
         pitch = self._tile.pitch(patch)
-        start = HEADER_BYTES + self._tile.offsets[patch] * len(self._planes)
+        start = HEADER_BYTES + self._tile.offsets[patch]
         return start, pitch, pitch * patch.cover.held.rows.length
 
 

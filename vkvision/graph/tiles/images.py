@@ -8,10 +8,10 @@ from itertools import zip_longest
 
 import numpy as np
 
-from vkvision.graph.footprint import Box
 from vkvision.graph.operands import Image, overlap
 from vkvision.graph.plan import Plan
-from vkvision.graph.tiles.run import StrayReadError, run_tiles
+from vkvision.graph.tiles.run import StrayReadError
+from vkvision.graph.tiles.stages import run_stages
 from vkvision.graph.tiles.transfer import Sliceable
 from vkvision.runtime.context import Context
 from vkvision.runtime.host import new_array
@@ -43,9 +43,8 @@ def in_tiles(
         else:
             sinks.append(_pixels(target))
 
-    wanted = tuple((range(spec.planes), Box(range(spec.height), range(spec.width))) for spec in specs)
     try:
-        run_tiles(context, plan, [*map(_pixels, inputs)], sinks, wanted)
+        run_stages(context, plan, [*map(_pixels, inputs)], sinks)
     except StrayReadError as error:
         needed = sum(dense_bytes(plan.images[index]) for index in {*plan.inputs, *plan.outputs})
         allowed = f"the device allows one image {context.device.capabilities.binding_bytes}"

@@ -1,6 +1,6 @@
 """Running a plan in tiles."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,14 +9,18 @@ from numpy.typing import NDArray
 from vkvision.graph.plan import Plan
 from vkvision.graph.tiles.aliasing import last_readers
 from vkvision.graph.tiles.arena import HEADER_BYTES, PlacedTile
-from vkvision.graph.tiles.schedule import tile_of
-from vkvision.graph.tiles.split import USUAL_TILE_BYTES, Job, NoRoomError, Wanted, split
+from vkvision.graph.tiles.schedule import Wanted, tile_of
+from vkvision.graph.tiles.split import USUAL_TILE_BYTES, Job, NoRoomError, split
 from vkvision.graph.tiles.transfer import Sliceable, fill_patch, index_of, start_download
 from vkvision.runtime.context import Context
 from vkvision.runtime.memory import Lease, largest_class
 from vkvision.runtime.spec import spec_of
 from vkvision.runtime.surface import CHUNK, Surface, dense_placement, record_copy
 from vkvision.runtime.transfer import Download
+
+Sink = Callable[
+    [Surface, range], None
+]  # takes a part of an output, and its planes, while that is in the arena
 
 _SMALLEST_RETRY_BYTES = 1 << 20
 _FLAG = spec_of((1, CHUNK), np.dtype(np.uint8), None)
@@ -41,13 +45,15 @@ def run_tiles(
     context: Context,
     plan: Plan,
     sources: Sequence[Surface | Sliceable],
-    targets: Sequence[Surface | Sliceable],
+    targets: Sequence[Surface | Sliceable | Sink],
     wanted: Wanted,
 ) -> None:
     """Write the `wanted` planes and box of each output to its target. Hold the context's lock.
 
     Sources and targets stand for whole images. Arrays among them may overlap, but surfaces may not.
     """
+    slots, sources = dict(plan.constants), [*sources, *(constant.array() for _, constant in plan.constants)]
+    plan = plan._replace(inputs=(*plan.inputs, *slots), constants=())
     jobs, arena = _reserve(context, plan, wanted)
     readers = [last_readers(plan, jobs, sources, *output) for output in enumerate(targets)]
     paced = not all(isinstance(target, Surface) for target in targets)
@@ -58,13 +64,13 @@ def run_tiles(
 
     underway: list[Download] = []
     early: list[_Early] = []
-    for number, (planes, boxes, _) in enumerate(jobs):
-        tile = tile_of(plan, boxes)
-        placed = PlacedTile(arena, tile, planes)
+    for number, job in enumerate(jobs):
+        tile = tile_of(plan, job.wanted)
+        placed = PlacedTile(arena, tile)
         if context.transfers.mapped:  # results are read from the arena itself
             _finish(underway)
         for index, patch in tile.inputs:
-            fill_patch(context, placed, patch, plan.images[patch.image], planes, sources[index])
+            fill_patch(context, placed, patch, plan.images[patch.image], sources[index])
         for run in tile.runs:
             placed.dispatch(context.queue, run, paced)
         if flag:
@@ -72,11 +78,15 @@ def run_tiles(
 
         started, new = [], []
         for index, patch in tile.outputs:
-            surface, target = placed.surface(patch, boxes[index]), targets[index]
-            if isinstance(target, Surface):
-                record_copy(context.queue, surface, target.part(planes, *boxes[index]))
+            (planes, box), target = job.wanted[index], targets[index]
+            surface = placed.surface(patch, planes, box)
+            if callable(target):
+                target(surface, planes)
                 continue
-            pixels = place = target[index_of(plan.images[patch.image], planes, boxes[index])]
+            if isinstance(target, Surface):
+                record_copy(context.queue, surface, target.part(planes, *box))
+                continue
+            pixels = place = target[index_of(plan.images[patch.image], planes, box)]
             if readers[index][number] > number:
                 pixels = np.empty(place.shape, place.dtype)
                 new.append(_Early(readers[index][number], pixels, place))

@@ -3,27 +3,30 @@
 Shaders go on working in the positions of the whole image, so a tile has the very bits of the untiled run.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from vkvision.graph.footprint import COLUMN_STEP, Affine, Box, Window
+from vkvision.graph.footprint import COLUMN_STEP, Box, ByImage, Reach
 from vkvision.graph.memory_plan import share_memory
 from vkvision.graph.plan import Dispatch, Plan
 from vkvision.graph.tiles.areas import Area, in_whole_steps
 from vkvision.runtime.memory import ALIGNMENT, round_up
+from vkvision.runtime.spec import Spec
 from vkvision.runtime.surface import pitch_of
+
+Wanted = tuple[tuple[range, Box], ...]  # the planes and the box, perhaps empty, of each of a plan's outputs
 
 
 @dataclass(eq=False, slots=True)
 class Cover:
     """A part of an image, or of all the images that one dispatch writes."""
 
+    planes: range
     needed: Area  # must hold the right pixels
     held: Area  # must be in memory, because invocations whose results are dropped may read it
-    readers: list[tuple[Window | Affine, Box]] = field(default_factory=list)  # and the boxes that they write
+    readers: list[tuple[Reach, Box]] = field(default_factory=list)  # and the boxes that they write
 
     def add(self, needed: Area, touched: Area) -> None:
         self.needed |= needed
@@ -42,15 +45,15 @@ class Run(NamedTuple):
 
     step: Dispatch
     box: Box
-    grid: tuple[range, range]  # the runs and the rows of its grid that write the box
+    grid: tuple[range, range, range]  # the runs, rows and planes of its grid that write the box
     reads: list[tuple[Patch, Area]]  # with the area that it may touch
     writes: list[Patch]
 
 
 class Tile:
-    """The runs that make a box, perhaps empty, of each of the plan's outputs; and where their patches lie."""
+    """The runs that make what is wanted of a plan's outputs, and where their patches lie."""
 
-    def __init__(self, plan: Plan, boxes: Sequence[Box]) -> None:
+    def __init__(self, plan: Plan, wanted: Wanted) -> None:
         self.plan = plan
         self._family = {
             image: step.writes for step in plan.steps if len(step.writes) > 1 for image in step.writes
@@ -58,10 +61,10 @@ class Tile:
         self._covers: dict[tuple[int, ...], list[Cover]] = {}
 
         self.outputs: list[tuple[int, Patch]] = []  # each after its number among the plan's
-        for number, (image, box) in enumerate(zip(plan.outputs, boxes, strict=True)):
+        for number, (image, (planes, box)) in enumerate(zip(plan.outputs, wanted, strict=True)):
             if box.rows and box.columns:
                 area = Area.around(([box.rows], [box.columns]), plan.images[image])
-                self.outputs.append((number, self._ask_for(image, area, area)))
+                self.outputs.append((number, self._ask_for(image, planes, area, area)))
         self.runs = [run for step in reversed(plan.steps) for run in self._runs_of(step)][::-1]
         self.inputs = [
             (number, Patch(image, cover))
@@ -74,47 +77,69 @@ class Tile:
         block_of, sizes = share_memory(uses, ends, self._room_for)
         block_of |= {patch: len(sizes) + number for number, patch in enumerate(ends)}
         *starts, self.bytes = accumulate([*sizes, *map(self._room_for, ends)], initial=0)
-        self.offsets = {patch: starts[block] for patch, block in block_of.items()}  # both for one plane
+        self.offsets = {patch: starts[block] for patch, block in block_of.items()}
 
     def pitch(self, patch: Patch) -> int:
         """Return the bytes from row to row."""
         return pitch_of(patch.cover.held.columns.length * self.plan.images[patch.image].pixel_bytes)
 
     def _room_for(self, patch: Patch) -> int:
-        return round_up(self.pitch(patch) * patch.cover.held.rows.length, ALIGNMENT)
+        return round_up(self.pitch(patch) * patch.cover.held.rows.length * len(patch.cover.planes), ALIGNMENT)
 
     def _covers_of(self, image: int) -> list[Cover]:
         return self._covers.setdefault(self._family.get(image, (image,)), [])
 
-    def _ask_for(self, image: int, needed: Area, touched: Area) -> Patch:
+    def _ask_for(self, image: int, planes: range, needed: Area, touched: Area) -> Patch:
         """Return a patch that holds an area: one that is there already, unless it is too far from that."""
         covers, held = self._covers_of(image), touched | needed
+        planes = _as_a_slice(planes, self.plan.images[image])
         for cover in covers:
-            if (cover.held | held).size <= cover.held.size + held.size:
+            if cover.planes == planes and (cover.held | held).size <= cover.held.size + held.size:
                 cover.add(needed, touched)
                 return Patch(image, cover)
-        covers.append(Cover(needed, held))
+        covers.append(Cover(planes, needed, held))
         return Patch(image, covers[-1])
 
     def _runs_of(self, step: Dispatch) -> list[Run]:
-        runs, reach = [], step.footprint.reach
+        runs, spread, grid = [], step.spreads[-1], step.launch.grid
         for cover in self._covers_of(step.writes[0]):
+            layers = range(
+                max(cover.planes.start // spread, grid.first[2]),
+                min(-(-cover.planes.stop // spread), grid.first[2] + grid.groups[2]),
+            )
+            if spread > 1:  # it writes whole images
+                cover.planes = range(
+                    cover.planes.start // spread * spread, round_up(cover.planes.stop, spread)
+                )
             for box in cover.needed.boxes(self.plan.images[step.writes[0]].width):
-                if not all(grid := _grid_for(step, box)):
-                    continue
-                reads, invoked = [], _invoked_for(step, box)
-                for image in step.reads:
-                    spec = self.plan.images[image]
-                    needed, touched = (Area.around(reach.reads(each, spec), spec) for each in (box, invoked))
-                    if image in step.writes:
-                        cover.add(needed, touched)
-                        patch = Patch(image, cover)
-                    else:
-                        patch = self._ask_for(image, needed, touched)
-                    patch.cover.readers.append((reach, box))
-                    reads.append((patch, touched))
-                runs.append(Run(step, box, grid, reads, [Patch(image, cover) for image in step.writes]))
+                if all(extent := (*_grid_for(step, box), layers)):
+                    reads = self._reads_of(step, cover, box, layers)
+                    runs.append(Run(step, box, extent, reads, [Patch(image, cover) for image in step.writes]))
         return runs
+
+    def _reads_of(self, step: Dispatch, written: Cover, box: Box, layers: range) -> list[tuple[Patch, Area]]:
+        reads, invoked = [], _invoked_for(step, box)
+        for image, reach, spread in zip(step.reads, step.footprint.reaches, step.spreads, strict=False):
+            spec = self.plan.images[image]
+            reach = reach.within(layers) if isinstance(reach, ByImage) else reach
+            needed, touched = (Area.around(reach.reads(each, spec), spec) for each in (box, invoked))
+            if image in step.writes:
+                written.add(needed, touched)
+                patch = Patch(image, written)
+            else:
+                planes = range(layers.start * spread, layers.stop * spread) if spread else range(spec.planes)
+                patch = self._ask_for(image, planes, needed, touched)
+            patch.cover.readers.append((reach, box))
+            reads.append((patch, touched))
+        return reads
+
+
+def _as_a_slice(planes: range, spec: Spec) -> range:
+    """Return the planes, with more if they are neither whole images nor channels of one."""
+    size = spec.planar_channels
+    if planes[0] // size == planes[-1] // size:
+        return planes
+    return range(planes.start // size * size, round_up(planes.stop, size))
 
 
 tile_of = lru_cache(maxsize=128)(Tile)

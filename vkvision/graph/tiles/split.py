@@ -1,14 +1,12 @@
 """Cutting a plan's outputs into tiles that fit."""
 
 import math
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from vkvision.graph.footprint import COLUMN_STEP, Box
 from vkvision.graph.plan import Plan
-from vkvision.graph.tiles.schedule import tile_of
-from vkvision.runtime.spec import Spec
+from vkvision.graph.tiles.schedule import Wanted, tile_of
 
 # More is no faster, and would take more of the host's memory for staging.
 USUAL_TILE_BYTES = 64 << 20
@@ -18,16 +16,13 @@ _HALO_ALLOWANCE = 1.02  # what cutting usually adds
 # Tiles that are nearly all halo would repeat the work so often that the call seemed to hang.
 _MAX_REPEATS = 32
 
-Boxes = tuple[Box, ...]  # one for each of a plan's outputs
-Wanted = tuple[tuple[range, Box], ...]  # the planes and the box of each
 NO_BOX = Box(range(0), range(0))
 
 
 class Job(NamedTuple):
-    """A tile of some planes."""
+    """A tile, and the memory that it takes."""
 
-    planes: range
-    boxes: Boxes
+    wanted: Wanted
     bytes: int
 
 
@@ -41,85 +36,64 @@ class NoRoomError(MemoryError):
 
 @lru_cache(maxsize=8)
 def split(plan: Plan, wanted: Wanted, most_bytes: int) -> list[Job]:
-    """Return the jobs that make these planes and this box of each output, or raise NoRoomError."""
-    kinds = [
-        (planes, _planes_per_image(plan.images[image]))
-        for image, (planes, _) in zip(plan.outputs, wanted, strict=True)
-    ]
-    jobs = []
-    for planes, per_image in dict.fromkeys(kinds):
-        boxes = tuple(
-            box if kind == (planes, per_image) else NO_BOX
-            for kind, (_, box) in zip(kinds, wanted, strict=True)
-        )
-        if not any(box.rows for box in boxes):
-            continue
-        tiles = _tiles(plan, boxes, most_bytes)
-        together = max(min(most_bytes, USUAL_TILE_BYTES) // tiles[0][1], 1) if len(tiles) == 1 else 1
-        for group in _groups(planes, per_image, together):
-            jobs += [Job(group, boxes, size * len(group)) for boxes, size in tiles]
+    """Return the jobs that make what is wanted, or raise NoRoomError."""
+    waiting, jobs = [_job(plan, wanted)], []
+    allowance, usual = _MAX_REPEATS * waiting[0].bytes, min(most_bytes, USUAL_TILE_BYTES)
+    while waiting:
+        job = waiting.pop()
+        if job.bytes > usual:
+            halves = _halves(plan, job, usual)
+            if job.bytes > most_bytes and not halves:
+                raise NoRoomError(job.bytes)
+            if halves and (job.bytes > most_bytes or _total(halves) <= _DEAR_CUT * job.bytes):
+                waiting += reversed(halves)
+                continue
+        jobs.append(job)
+        allowance -= job.bytes
+        if allowance < 0:
+            raise NoRoomError(2 * most_bytes)
     return jobs
 
 
-def _planes_per_image(spec: Spec) -> int:
-    return spec.channels if spec.layout == "nchw" else 1
+def _job(plan: Plan, wanted: Wanted) -> Job:
+    return Job(wanted, tile_of(plan, wanted).bytes)
 
 
-def _groups(planes: range, per_image: int, most: int) -> Iterator[range]:
-    """Yield groups of planes that are each a slice of an array: whole images, or channels of one."""
-    start = planes.start
-    while start < planes.stop:
-        stop = min(start + most, planes.stop)
-        boundary = start - start % per_image + per_image
-        if stop > boundary:
-            stop = boundary if start % per_image else stop - stop % per_image
-        yield range(start, stop)
-        start = stop
-
-
-def _tiles(plan: Plan, boxes: Boxes, most_bytes: int) -> list[tuple[Boxes, int]]:
-    """Halve the boxes until they fit. Return each tile, with its size for one plane."""
-    waiting, tiles = [(boxes, tile_of(plan, boxes).bytes)], []
-    allowance, usual = _MAX_REPEATS * waiting[0][1], min(most_bytes, USUAL_TILE_BYTES)
-    while waiting:
-        boxes, size = waiting.pop()
-        if size > usual:
-            halves = _halves(plan, boxes, size, usual)
-            if size > most_bytes and not halves:
-                raise NoRoomError(size)
-            if halves and (size > most_bytes or _total(halves) <= _DEAR_CUT * size):
-                waiting += reversed(halves)
-                continue
-        tiles.append((boxes, size))
-        allowance -= size
-        if allowance < 0:
-            raise NoRoomError(2 * most_bytes)
-    return tiles
-
-
-def _halves(plan: Plan, boxes: Boxes, size: int, room: int) -> list[tuple[Boxes, int]]:
-    """Return the better two halves, or none. Bands of rows are preferred, as files are read that way."""
+def _halves(plan: Plan, job: Job, room: int) -> list[Job]:
+    """Return the better two halves, or none. Planes and then bands of rows are preferred, as files lie so."""
     # Each tile costs the host time, so what needs five is cut into two fifths and three.
-    count = max(math.ceil(size * _HALO_ALLOWANCE / max(room, 1)), 2)
+    count = max(math.ceil(job.bytes * _HALO_ALLOWANCE / max(room, 1)), 2)
     share = count // 2 / count
 
-    def cut(axis: int) -> list[tuple[Boxes, int]]:
-        first, second = zip(*(_halve(box, axis, share) for box in boxes), strict=True)
-        return [] if first == boxes else [(half, tile_of(plan, half).bytes) for half in (first, second)]
+    def cut(halves: list[tuple[tuple[range, Box], ...]]) -> list[Job]:
+        first, second = zip(*halves, strict=True)
+        return [] if first == job.wanted else [_job(plan, first), _job(plan, second)]
 
-    bands = cut(0)
-    if bands and _total(bands) <= _CHEAP_CUT * size:
+    sizes = [plan.images[image].planar_channels for image in plan.outputs]
+    layers = cut([_halve_planes(*part, size, share) for part, size in zip(job.wanted, sizes, strict=True)])
+    if layers and _total(layers) <= _CHEAP_CUT * job.bytes:
+        return layers
+    bands = cut([tuple((planes, half) for half in _halve(box, 0, share)) for planes, box in job.wanted])
+    if bands and _total(bands) <= _CHEAP_CUT * job.bytes:
         return bands
-    strips = cut(1)
-    if not (bands and strips):
-        return bands or strips
-    if max(_total(bands), _total(strips)) > _CHEAP_CUT * min(_total(bands), _total(strips)):
-        return min(bands, strips, key=_total)
-    return bands if max(len(box.rows) for box in boxes) > max(len(box.columns) for box in boxes) else strips
+    strips = cut([tuple((planes, half) for half in _halve(box, 1, share)) for planes, box in job.wanted])
+    boxes = [box for _, box in job.wanted]
+    is_tall = max(len(box.rows) for box in boxes) > max(len(box.columns) for box in boxes)
+    cuts = [each for each in ((bands, strips, layers) if is_tall else (strips, bands, layers)) if each]
+    return next((each for each in cuts if _total(each) <= _CHEAP_CUT * min(map(_total, cuts))), [])
 
 
-def _total(halves: list[tuple[Boxes, int]]) -> int:
-    return sum(size for _, size in halves)
+def _total(halves: list[Job]) -> int:
+    return sum(half.bytes for half in halves)
+
+
+def _halve_planes(planes: range, box: Box, per_image: int, share: float) -> tuple[tuple[range, Box], ...]:
+    """Cut between images, or else between the channels of one."""
+    step = per_image if len(planes) > per_image else 1
+    middle = planes.start + max(int(len(planes) // step * share), 1) * step
+    if middle == planes.stop or not (box.rows and box.columns):
+        return (planes, box), (planes, NO_BOX)
+    return (range(planes.start, middle), box), (range(middle, planes.stop), box)
 
 
 def _halve(box: Box, axis: int, share: float) -> tuple[Box, Box]:

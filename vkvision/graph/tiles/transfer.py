@@ -36,16 +36,17 @@ def index_of(spec: Spec, planes: range, box: Box) -> Index:
 
 
 def fill_patch(
-    context: Context, placed: PlacedTile, patch: Patch, spec: Spec, planes: range, source: Surface | Sliceable
+    context: Context, placed: PlacedTile, patch: Patch, spec: Spec, source: Surface | Sliceable
 ) -> None:
     """Queue the pixels that a patch needs."""
+    planes = patch.cover.planes
     if isinstance(source, Surface):
         for box in patch.cover.needed.boxes(spec.width):
-            record_copy(context.queue, source.part(planes, *box), placed.surface(patch, box))
+            record_copy(context.queue, source.part(planes, *box), placed.surface(patch, planes, box))
         return
 
     for box, pixels in _pixels_for(patch.cover, spec, planes, source):
-        for surface, part in _evenly_spaced(placed.surface(patch, box), pixels):
+        for surface, part in _evenly_spaced(placed.surface(patch, planes, box), pixels):
             context.transfers.upload(part, surface)
 
 

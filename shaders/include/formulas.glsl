@@ -1,0 +1,109 @@
+// What the formulas of per-pixel steps call. Each `type` is a constant, and uint results are an element's bits.
+// Float arithmetic is precise, so that a step gives the same bits whatever it is fused with.
+#ifndef FORMULAS_GLSL
+#define FORMULAS_GLSL
+#include "color.glsl"
+#include "rounding.glsl"
+#if INPUTS > 0
+#include "inputs.glsl"
+#endif
+
+layout(binding = CONSTANTS_BINDING) uniform Constants { uvec4 constants[1024]; };
+
+Rounding rounding_at(int first) {
+    return Rounding(constants[first].xy, constants[first].zw, constants[first + 1].x, uintBitsToFloat(constants[first + 1].y));
+}
+
+// Weighted sums, a * k.x + b * k.y + k.z: in floats, in one word, and in two with the high words apart.
+float weighted(float a, float b, uvec4 k) {
+    vec3 weights = uintBitsToFloat(k.xyz);
+    precise float sum = fma(a, weights.x, fma(b, weights.y, weights.z));
+    return sum;
+}
+int weighted(int a, int b, uvec4 k) { return a * int(k.x) + b * int(k.y) + int(k.z); }
+Wide weighted(Wide a, Wide b, uvec4 low, uvec4 high) {
+    Wide sum = wide_add(wide_multiply(a, Wide(low.x, high.x)), wide_multiply(b, Wide(low.y, high.y)));
+    return wide_add(sum, Wide(low.z, high.z));
+}
+
+float float_product(float a, float b) {
+    precise float product = a * b;
+    return product;
+}
+
+uint wrapped(int sum, Rounding rule, int type) {
+    return (sum < 0 ? -quotient_of(sum, rule) : quotient_of(sum, rule)) & type_mask(type);
+}
+uint wrapped(Wide sum, Rounding rule, int type) {
+    return (wide_is_negative(sum) ? -quotient_of(sum, rule).x : quotient_of(sum, rule).x) & type_mask(type);
+}
+
+// k is (low, high, the result between them, the result elsewhere).
+uint selected(int rank, ivec2 range, uvec4 k) { return rank >= range.x && rank <= range.y ? k.z : k.w; }
+
+float l1_norm(float x, float y) {
+    precise float sum = abs(x) + abs(y);
+    return sum;
+}
+
+float l2_norm(float x, float y) {
+    precise float sum = fma(x, x, y * y);
+    return sqrt(sum);
+}
+
+uint l1_norm(int x, int y, int type) {
+    uint a = abs(x), b = abs(y);
+    return saturated(type == S32 ? a + min(b, ~a) : a + b, false, type);
+}
+
+// Exact: r is the rounded root of n if r * r - r < n <= r * r + r. Floats only say where to look.
+uint l2_norm(int x, int y, int type) {
+    uint root = uint(l2_norm(float(x), float(y)) + 0.5);
+    if (type != S32) {
+        int excess = x * x + y * y - int(root * root);  // small, even where its terms overflow
+        return saturated(root + uint(excess > int(root)) - uint(excess <= -int(root) && root > 0), false, type);
+    }
+    Wide square = wide_add(wide_signed_product(x, x), wide_signed_product(y, y));
+    Wide excess = wide_add(square, wide_negate(wide_product(root, root)));
+    if (root > 1 << 16) root += int(round(float(int(excess.y << 16 | excess.x >> 16)) * 32768 / float(root)));
+    excess = wide_add(square, wide_negate(wide_product(root, root)));
+    bool too_small = wide_is_negative(wide_add(Wide(root, 0), wide_negate(excess)));
+    bool too_large = root > 0 && wide_is_negative(wide_add(excess, Wide(root - 1, 0)));
+    return saturated(root + uint(too_small) - uint(too_large), false, type);
+}
+
+// In [0, 2 pi). GLSL's atan may be 4096 steps off, and is undefined at (0, 0).
+float angle_of(float x, float y) {
+    const float PI = 3.14159265;
+    // A minimax fit of atan(r) / r in powers of r * r, for r from 0 to 1.
+    const float TERMS[7] = {0.99999611, -0.33317368, 0.19807813, -0.13233332, 0.079623505, -0.033604081, 0.0068117489};
+    uvec2 sizes = floatBitsToUint(vec2(x, y)) & 0x7FFFFFFFu;
+    float small = min(abs(x), abs(y)), large = max(abs(x), abs(y));
+    precise float ratio = large == 0 ? 0 : small == large ? 1 : small / large, angle = 0;
+    [[unroll]] for (int i = 6; i >= 0; i--) angle = fma(angle, ratio * ratio, TERMS[i]);
+    angle *= ratio;
+    if (sizes.y > sizes.x) angle = PI / 2 - angle;
+    if (x < 0) angle = PI - angle;
+    if (y < 0) angle = min(2 * PI - angle, 6.283185);
+    return max(sizes.x, sizes.y) > 0x7F800000u ? uintBitsToFloat(0x7FC00000u) : angle;
+}
+
+// In 256ths of a turn.
+uint turn_of(float x, float y) { return rounded(float_product(angle_of(x, y), 128 / 3.14159265), 0.5, U16) & 255u; }
+
+// The same in integers alone: a polynomial in the ratio of the sizes, which has 15 fraction bits.
+uint turn_of(int x, int y, int type) {
+    uvec2 sizes = uvec2(abs(x), abs(y));
+    uint small = min(sizes.x, sizes.y), large = max(sizes.x, sizes.y);
+    int excess = type == S32 ? max(findMSB(large) - 15, 0) : 0;
+    int ratio = int(small_quotient(small >> excess << 15, max(large >> excess, 1))), square = ratio * ratio >> 15;
+    const int TERMS[4] = {41689, -13400, 6102, -1627};  // a minimax fit, times 1024
+    int turn = 0;
+    [[unroll]] for (int i = 3; i >= 0; i--) turn = (turn * square >> 15) + TERMS[i];
+    turn = turn * ratio + (1 << 24) >> 25;
+    if (sizes.y > sizes.x) turn = 64 - turn;
+    if (x < 0) turn = 128 - turn;
+    return uint(y < 0 ? -turn : turn) & 255u;
+}
+
+#endif

@@ -1,0 +1,61 @@
+// Reading any of the INPUTS (1 to 3), of any type, where no border applies.
+// The input's number, its type and the lengths must be constants, so that the choices below are compiled away.
+#ifndef INPUTS_GLSL
+#define INPUTS_GLSL
+#include "grid.glsl"
+#include "types.glsl"
+
+#define INPUT_VIEWS(n) \
+    layout(binding = n) readonly restrict buffer InputWords##n { uint input_words##n[]; }; \
+    layout(binding = n) readonly restrict buffer InputPairs##n { uvec2 input_pairs##n[]; }; \
+    layout(binding = n) readonly restrict buffer InputChunks##n { uvec4 input_chunks##n[]; };
+#define INPUT_UNIT(n) \
+    (words == 4 ? input_chunks##n[index] : words == 2 ? input_pairs##n[index].xyxy : uvec4(input_words##n[index]))
+
+INPUT_VIEWS(0)
+#if INPUTS > 1
+INPUT_VIEWS(1)
+#endif
+#if INPUTS > 2
+INPUT_VIEWS(2)
+#endif
+
+// Unit number `index`, of 1, 2 or 4 words, counted from the chunk `row`.
+uvec4 input_unit(int which, uint words, uint row, uint index) {
+    index += row * (4 / words);
+#if INPUTS > 2
+    if (which == 2) return INPUT_UNIT(2);
+#endif
+#if INPUTS > 1
+    if (which == 1) return INPUT_UNIT(1);
+#endif
+    return INPUT_UNIT(0);
+}
+
+// The bits of the element `at` (column, row).
+uint input_element(int which, int type, ivec2 at, uint plane) {
+    uint row = row_start(geometry.images[which], at.y, plane);
+    return uint(integer_element(input_unit(which, 1, row, uint(at.x) / uint(32 / (type & 63))).x, at.x, type & 63));
+}
+
+// The run `at` (run, row) of `count` elements, in rows with `channels` to a pixel. With several `planes`, they
+// are as many channels, and are interleaved. What lies past the end of the row is unspecified.
+Unpacked input_run(int which, int type, uint count, uint channels, uint planes, ivec2 at) {
+    uint words = unit_words(type, count), per_word = 32 / (type & 63), per_unit = words * per_word;
+    uint last_unit = (geometry.images[which].width * channels - 1) / per_unit;
+    Unpacked run;
+    uvec4 unit = uvec4(0);
+    [[unroll]] for (uint n = 0; n < LONGEST_RUN; n++) {
+        uint plane = n / count, i = n % count;
+        if (plane >= planes) continue;
+        if (i % per_unit == 0) {
+            uint index = at.x * (count / per_unit) + i / per_unit;
+            uint row = row_start(geometry.images[which], at.y, plane_index() * planes + plane);
+            unit = input_unit(which, words, row, i == 0 ? index : min(index, last_unit));
+        }
+        run[i * planes + plane] = uint(integer_element(unit[i % per_unit / per_word], int(i), type & 63));
+    }
+    return run;
+}
+
+#endif

@@ -1,0 +1,160 @@
+#version 450
+// Reduces each row to a record for each channel; with DOWN each column; and with RECORDS a column of such records.
+// The order of the additions depends on the image's size alone, so float results repeat, in tiles too.
+//
+// A record is one or three pairs of words. An integer sum is a Wide, and a float sum is its value and its error.
+//   by default  the sum
+//   MOMENTS     for integers the sum, and those of the squares' low and high words; for floats the sum, and with
+//               the image's first pixel (input 1) taken off, the sum and the sum of squares
+//   EXTREMES    the least and the greatest rank, and where each first is
+#extension GL_GOOGLE_include_directive : require
+#include "inputs.glsl"
+#include "store.glsl"
+#include "wide.glsl"
+
+#if defined(MOMENTS) || defined(EXTREMES)
+#define PARTS 3
+#else
+#define PARTS 1
+#endif
+#define Record Wide[PARTS]
+
+#if defined(RECORDS)
+#define SLOTS 1
+#elif defined(DOWN)
+#define SLOTS RUN
+#else
+#define SLOTS GROUP
+#endif
+
+const int LEAST = -0x7FFFFFFF - 1, MOST = 0x7FFFFFFF;
+
+Record records[SLOTS];
+float origins[SLOTS];
+shared Record exchange[SLOTS][gl_WorkGroupSize.x * gl_WorkGroupSize.y];
+
+#if SRC_FLOAT
+Wide plus(Wide sum, float value, float error) {
+    vec2 old = uintBitsToFloat(sum);
+    precise float total = old.x + value, taken = total - old.x;
+    precise float lost = old.y + error + ((old.x - (total - taken)) + (value - taken));
+    return floatBitsToUint(vec2(total, lost));
+}
+Wide plus(Wide sum, Wide other) { return plus(sum, uintBitsToFloat(other.x), uintBitsToFloat(other.y)); }
+#else
+#define plus wide_add
+#endif
+
+bool earlier(Wide a, Wide b) { return a.y < b.y || a.y == b.y && a.x < b.x; }
+
+void merge(inout Record record, Record other) {
+#ifdef EXTREMES
+    ivec2 ours = ivec2(record[0]), theirs = ivec2(other[0]);
+    if (theirs.x < ours.x || theirs.x == ours.x && earlier(other[1], record[1])) record[0].x = theirs.x, record[1] = other[1];
+    if (theirs.y > ours.y || theirs.y == ours.y && earlier(other[2], record[2])) record[0].y = theirs.y, record[2] = other[2];
+#else
+    [[unroll]] for (int i = 0; i < PARTS; i++) record[i] = plus(record[i], other[i]);
+#endif
+}
+
+void take(uint slot, uint bits, int x) {
+#if defined(EXTREMES)
+    // A NaN is both. What never replaces the starting rank is the extreme only if all pixels are, (0, 0) first.
+    ivec2 ranks = ivec2(rank_of(bits, SRC_TYPE));
+    if (SRC_FLOAT && abs(ranks.x) > (SRC_BITS == 16 ? 0x7C00 : 0x7F800000)) ranks = ivec2(LEAST, MOST);
+    if (ranks.x < int(records[slot][0].x)) records[slot][0].x = ranks.x, records[slot][1].x = x;
+    if (ranks.y > int(records[slot][0].y)) records[slot][0].y = ranks.y, records[slot][2].x = x;
+#elif SRC_FLOAT
+    float value = float_of(bits, SRC_TYPE);
+    records[slot][0] = plus(records[slot][0], value, 0);
+#ifdef MOMENTS
+    precise float offset = value - origins[slot], square = offset * offset;
+    records[slot][1] = plus(records[slot][1], offset, 0);
+    records[slot][2] = plus(records[slot][2], square, 0);
+#endif
+#else
+    int value = integer_of(bits, SRC_TYPE);
+    records[slot][0] = plus(records[slot][0], SRC_SIGNED ? wide(value) : Wide(value, 0));
+#ifdef MOMENTS
+    records[slot][1] = plus(records[slot][1], Wide(value * value, 0));
+    if (SRC_BITS == 32) records[slot][2] = plus(records[slot][2], Wide(wide_signed_product(value, value).y, 0));
+#endif
+#endif
+}
+
+// The invocations that share a row or a column are its lanes.
+#if defined(DOWN) || defined(RECORDS)
+const uint LANES = gl_WorkGroupSize.y, LANE_STRIDE = gl_WorkGroupSize.x;
+uint lane() { return gl_LocalInvocationID.y; }
+int first_record() { return grid_position().x * SLOTS; }
+int result_row() { return 0; }
+
+void gather() {
+    const int AT_ONCE = 8;  // so many loads are in flight together
+    int height = geometry.images[0].height;
+    for (int first = int(lane()); first < height; first += AT_ONCE * int(LANES)) {
+        [[unroll]] for (int n = 0; n < AT_ONCE; n++) {
+            int y = first + n * int(LANES);
+#ifdef RECORDS
+            Record other;
+            uint row = row_start(geometry.images[0], min(y, height - 1));
+            [[unroll]] for (int i = 0; i < PARTS; i++) other[i] = input_unit(0, 2, row, first_record() * PARTS + i).xy;
+            if (y < height) merge(records[0], other);
+#else
+            Unpacked values = input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(grid_position().x, min(y, height - 1)));
+            [[unroll]] for (uint i = 0; i < RUN; i++) take(i, y < height ? values[i] : 0, 0);
+#endif
+        }
+    }
+}
+
+#else
+const uint LANES = gl_WorkGroupSize.x, LANE_STRIDE = 1;
+uint lane() { return gl_LocalInvocationID.x; }
+int first_record() { return group_position().x / int(LANES); }
+int result_row() { return grid_position().y; }
+
+void gather() {
+    int width = geometry.images[0].width, y = result_row();
+#if defined(MOMENTS) && SRC_FLOAT
+    [[unroll]] for (int i = 0; i < SLOTS; i++)
+        origins[i] = float_of(input_element(1, SRC_TYPE, ivec2(first_record() + i, 0), plane_index()), SRC_TYPE);
+#endif
+    // Whole runs, if they hold whole pixels, and then single pixels.
+    const int PIXELS = RUN / GROUP;
+    int runs = GROUP == CHANNELS ? width / PIXELS : 0;
+    for (int run = int(lane()); run < runs; run += int(LANES)) {
+        Unpacked values = input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(run, y));
+        [[unroll]] for (uint i = 0; i < RUN; i++) take(i % SLOTS, values[i], run * PIXELS + int(i / SLOTS));
+    }
+    for (int x = runs * PIXELS + int(lane()); x < width; x += int(LANES))
+        [[unroll]] for (int i = 0; i < SLOTS; i++)
+            take(i, input_element(0, SRC_TYPE, ivec2(x * CHANNELS + first_record() + i, y), plane_index()), x);
+}
+#endif
+
+void main() {
+    ivec2 size = result_elements();
+    bool wanted = first_record() < size.x && result_row() < size.y;
+    [[unroll]] for (int slot = 0; slot < SLOTS; slot++) {
+        [[unroll]] for (int i = 0; i < PARTS; i++) records[slot][i] = Wide(0);
+#ifdef EXTREMES
+        records[slot] = Record(Wide(MOST, LEAST), Wide(0, result_row()), Wide(0, result_row()));
+#endif
+    }
+    if (wanted) gather();
+
+    uint own = gl_LocalInvocationIndex;
+    [[dont_unroll]] for (uint apart = LANES / 2; apart > 0; apart /= 2) {
+        if (lane() / apart == 1) [[unroll]] for (int slot = 0; slot < SLOTS; slot++) exchange[slot][own] = records[slot];
+        barrier();
+        if (lane() < apart)
+            [[unroll]] for (int slot = 0; slot < SLOTS; slot++) merge(records[slot], exchange[slot][own + apart * LANE_STRIDE]);
+    }
+
+    if (!wanted || lane() != 0) return;
+    uint row = row_start(geometry.images[INPUTS], result_row());
+    [[unroll]] for (int slot = 0; slot < SLOTS; slot++)
+        [[unroll]] for (int i = 0; i < PARTS; i++)
+            if (first_record() + slot < size.x) store_unit(0, 2, row, (first_record() + slot) * PARTS + i, records[slot][i].xyxy);
+}

@@ -1,0 +1,107 @@
+"""The statistics, against their models."""
+
+import numpy as np
+import pytest
+
+import vkvision as vk
+from support import FORMS, PIXEL_TYPES, assert_same_bits, noise, noise_image
+from vkvision import reference
+
+pytestmark = pytest.mark.usefixtures("guards")
+
+TYPES = (*PIXEL_TYPES, "int32")
+SIZES = ((1, 1), (1, 41), (137, 1), (150, 611))
+COUNTED = [
+    *zip(("uint8", "uint16", "int16") * 2, FORMS, strict=True),
+    ("uint8", ("hwc", 17)),
+    ("uint8", ("nchw", 3)),
+]
+
+
+def assert_same(got, expected):
+    assert isinstance(got, np.generic) == (np.ndim(expected) == 0)
+    assert_same_bits(got, expected)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "form"), [*zip(TYPES, FORMS, strict=True), *zip(TYPES, FORMS[2:] + FORMS[:2], strict=True)]
+)
+def test_sums_moments_and_extremes(rng, dtype, form):
+    for size in SIZES:
+        image = noise_image(rng, size, dtype, form)
+        for axis in (None, "X", form[0].index("h")):
+            got, expected = vk.sum(image, axis=axis), reference.sum(image, axis=axis)
+            assert (got.dtype, got.shape) == (expected.dtype, expected.shape)
+            np.testing.assert_allclose(got - expected, 0, atol=1e-5 * ("float" in dtype))
+        np.testing.assert_allclose(
+            vk.mean_stddev(image), reference.mean_stddev(image), 1e-6, 1e-9, strict=True
+        )
+        for got, expected in zip(vk.min_max(image), reference.min_max(image), strict=True):
+            assert_same(got, expected)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "int32", "float32"])
+def test_flat_images_at_the_ends_of_their_types(dtype):
+    for value in (1234.567, -3e18) if dtype == "float32" else (np.iinfo(dtype).min, np.iinfo(dtype).max):
+        image = np.full((300, 500), value, dtype)
+        mean, stddev = vk.mean_stddev(image)
+        assert (mean, stddev) == (pytest.approx(image[0, 0].item(), rel=1e-9), 0)
+        low, high, *locations = vk.min_max(image)
+        assert (low, high, np.ravel(locations).tolist()) == (image[0, 0], image[0, 0], [0, 0, 0, 0])
+
+
+def test_a_small_spread_on_a_large_offset(rng):
+    image = (rng.normal(0, 0.01, (200, 300)) + 5000).astype(np.float32)
+    assert vk.mean_stddev(image).stddev == pytest.approx(image.std(dtype=np.float64), rel=1e-6)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_nan_and_infinity(rng, dtype):
+    image = noise(rng, (40, 70), dtype)
+    image[7, 9] = np.inf
+    assert vk.sum(image) == vk.mean_stddev(image).mean == vk.min_max(image).max == np.inf
+    image[30, 2] = image[20, 50] = -np.nan
+    found = vk.min_max(image)
+    assert np.isnan([vk.sum(image), *vk.mean_stddev(image), found.min, found.max]).all()
+    assert found.min_location.tolist() == found.max_location.tolist() == [50, 20]
+
+
+@pytest.mark.parametrize(("dtype", "form"), COUNTED)
+def test_histograms_and_what_follows_from_them(rng, dtype, form):
+    for size in (SIZES[0], (70, 149)):
+        image = noise_image(rng, size, dtype, form)
+        image[...] //= rng.integers(1, 200, image.shape).astype(dtype)
+        for options in ({}, {"bins": 7, "range": (-3, 100)}, {"bins": 5000, "range": [10, 2000]}):
+            assert_same(vk.histogram(image, **options), reference.histogram(image, **options))
+        assert_same(vk.equalize(image), reference.equalize(image))
+        assert_same(vk.otsu(image), reference.otsu(image))
+
+
+def test_otsu_takes_the_lowest_of_equal_splits():
+    assert vk.otsu(np.array([[10, 130, 250]], np.uint8)) == 10
+    assert vk.otsu(np.array([[-30000, 0, 30000]], np.int16).repeat(300, 0).repeat(300, 1)) == -30000
+
+
+@pytest.mark.parametrize(("dtype", "form"), list(zip(("uint8", "uint16") * 3, FORMS, strict=True)))
+def test_integral(rng, dtype, form):
+    for size in (*SIZES[:3], (150, 301)):
+        image = noise_image(rng, size, dtype, form)
+        assert_same(vk.integral(image), reference.integral(image))
+
+
+def test_the_largest_integral_fits():
+    assert vk.integral(np.full((1, 65537), 65535, np.uint16))[0, -1] == 2**32 - 1
+
+
+def test_the_longest_rows_and_columns():
+    """Their loops are near the length at which old versions of lavapipe give up."""
+    line = np.ones((1, 2**20), np.uint8)
+    assert vk.sum(line) == vk.sum(line.T, axis="y") == vk.integral(line)[0, -1] == 2**20
+
+
+def test_a_tensor_gives_numbers_and_a_view_is_read_alone(rng):
+    image = noise(rng, (20, 50), "uint8")
+    view, part = vk.upload(image)[3:17, 5:30], image[3:17, 5:30]
+    assert_same(vk.sum(view), part.sum(dtype=np.int64))
+    assert_same(vk.histogram(view), np.bincount(part.ravel(), minlength=256).astype(np.uint32))
+    assert isinstance(vk.integral(view), vk.Tensor)

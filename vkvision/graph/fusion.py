@@ -1,0 +1,78 @@
+"""Which of a plan's steps become one: per-pixel steps, and the filter or warp before them."""
+
+from collections import defaultdict
+from itertools import accumulate
+from typing import NamedTuple
+
+from vkvision.graph.expression import Expression, Step
+from vkvision.graph.plan import Dispatch, Plan
+
+
+class Place(NamedTuple):
+    """Where a step's values are after fusion."""
+
+    step: int
+    offset: int
+
+
+def fuse(plan: Plan) -> tuple[Plan, list[Place]]:
+    """Return the fused plan, and the place of each of the old steps."""
+    groups = _Groups(plan)
+    steps: list[Dispatch] = []
+    places: dict[int, Place] = {}
+    for group in groups.all():
+        sizes = (len(plan.steps[number].launch.values) for number in group)
+        places |= {
+            n: Place(len(steps), at) for n, at in zip(group, accumulate(sizes, initial=0), strict=False)
+        }
+        steps.append(groups.expression(group).dispatch() if len(group) > 1 else plan.steps[group[0]])
+    return plan._replace(steps=tuple(steps)), [places[number] for number in range(len(plan.steps))]
+
+
+class _Groups:
+    """A group is the numbers of its steps, its lead first. It runs when the last of them would."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._readers: dict[int, set[int]] = defaultdict(set)
+        self._writers: dict[int, set[int]] = defaultdict(set)
+        for number, step in enumerate(plan.steps):
+            for images, users in ((step.reads, self._readers), (step.writes, self._writers)):
+                for image in images:
+                    users[image].add(number)
+
+    def all(self) -> list[list[int]]:
+        """Return every step in a group, with the groups in their order."""
+        steps, groups = self._plan.steps, []
+        left = list(range(len(steps)))
+        while left:
+            group = [left.pop()]
+            # Latest first, so that a step is asked after all that read its results.
+            for number in left[::-1] if steps[group[0]].formulas else ():
+                if self._feeds_only(number, group):
+                    larger = sorted([number, *group], key=lambda each: (bool(steps[each].formulas), each))
+                    if steps[larger[1]].formulas and self.expression(larger).fits():
+                        group = larger
+                        left.remove(number)
+            groups.append(group)
+        return groups[::-1]
+
+    def expression(self, group: list[int]) -> Expression:
+        """Return a group's work."""
+        members = [self._plan.steps[number] for number in group]
+        steps = [Step(m.formulas, m.reads, m.writes, m.launch.values) for m in members if m.formulas]
+        return Expression(self._plan.images, steps, None if members[0].formulas else members[0])
+
+    def _feeds_only(self, number: int, group: list[int]) -> bool:
+        """Tell whether a step's results are needed by the group's formulas alone, and can wait for them."""
+        steps = self._plan.steps
+        step = steps[number]
+        readers = {reader for image in step.writes for reader in self._readers[image]}
+        if not ((step.formulas or step.joinable) and readers and readers <= set(group)):
+            return False
+        for reader in (steps[each] for each in readers):
+            if not reader.formulas or (reader.formulas.table and reader.reads[-1] in step.writes):
+                return False
+        return all(
+            self._writers[image] == {number} and image not in self._plan.outputs for image in step.writes
+        ) and not any(number < writer < group[-1] for image in step.reads for writer in self._writers[image])

@@ -1,0 +1,84 @@
+"""What per-pixel operators share. They are formulas for graph/expression.py."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from vkvision.graph.expression import pixel_dispatch
+from vkvision.graph.figures import Figure
+from vkvision.graph.operands import Operand, operand
+from vkvision.graph.plan import Formulas, Plan
+from vkvision.graph.trees import axes_of
+from vkvision.kernels.types import type_name
+from vkvision.ops import check
+from vkvision.runtime.constants import Constant
+from vkvision.runtime.spec import DType, Region, Spec
+
+Numbers = tuple[float, ...]  # one, or one for each channel
+
+
+def integer(field: object, dtype: DType) -> str:
+    """Return the GLSL for a field of a formula as an int."""
+    return f"integer_of({{{field}}}, {type_name(dtype)})"
+
+
+def real(field: object, dtype: DType) -> str:
+    """Return the GLSL for a field of a formula as a float."""
+    return f"float_of({{{field}}}, {type_name(dtype)})"
+
+
+def by_channel(codes: Sequence[str]) -> str:
+    """Return the formula that is each of these in one channel."""
+    return f"uint[]({', '.join(codes)})[{{channel}}]" if len(codes) > 1 else codes[0]
+
+
+def constant(channels: int, first: int = 0, stride: int = 1) -> str:
+    """Return the GLSL for the vector of the step's values that an element takes, if `channels` have their own."""
+    return f"constants[{{k}} + {first}{f' + {stride} * {{channel}}' if channels > 1 else ''}]"
+
+
+def pixel_plan(
+    sources: Sequence[Spec],
+    results: Sequence[Spec],
+    formulas: Formulas,
+    values: bytes = b"",
+    table: Constant | None = None,
+) -> Plan:
+    """Plan one step. If the formulas take a table, it is `table` or else the last source."""
+    pixels = sources[:-1] if formulas.table and not table else sources
+    valid = reduce(Region.intersection, (source.valid for source in pixels))
+    images = (*sources, *([table.spec] if table else []), *(each._replace(valid=valid) for each in results))
+    step = pixel_dispatch(images, formulas, values)
+    constants = ((len(sources), table),) if table else ()
+    return Plan(images, (step,), step.writes, tuple(range(len(sources))), constants)
+
+
+def two_images(names: tuple[str, str], a: object, b: object, accepted: tuple[DType, ...]) -> list[Operand]:
+    """Check two images of one shape and layout."""
+    first, second = operand(names[0], a, accepted), operand(names[1], b, accepted)
+    if first.spec[1:3] != second.spec[1:3]:
+        raise ValueError(
+            f"{names[1]} must be like {names[0]}, {first.spec.layout} of shape {first.spec.shape}, "
+            f"got {second.spec.layout} of shape {second.spec.shape}"
+        )
+    return [first, second]
+
+
+def image_and_other(
+    a: object, b: Any, accepted: tuple[DType, ...] = check.RESULT_TYPES
+) -> tuple[list[Operand], Numbers | None]:
+    """Check `a`, and a `b` that is an image or numbers. Return the images, and the numbers if it is those."""
+    if not isinstance(b, Figure) and axes_of(b) >= 2:
+        return two_images(("a", "b"), a, b, accepted), None
+    source = operand("a", a, accepted)
+    return [source], check.per_channel("b", b, source.spec.channels)
+
+
+def common_type(sources: Sequence[Operand], cure: str = "convert one of them first") -> DType:
+    """Return the smallest type that holds the values of all."""
+    first, last = sources[0].spec.dtype, sources[-1].spec.dtype
+    if (first.kind == "f") != (last.kind == "f"):
+        raise TypeError(f"the images must be both integer or both float, got {first} and {last}; {cure}")
+    return first if first == last else np.promote_types(first, last)

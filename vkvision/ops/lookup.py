@@ -1,0 +1,82 @@
+"""Lookup tables."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.graph.executor import run
+from vkvision.graph.operands import operand
+from vkvision.graph.plan import Formulas, Plan
+from vkvision.graph.tracing import traceable
+from vkvision.kernels.types import type_name
+from vkvision.ops import check
+from vkvision.ops.elementwise import integer, pixel_plan
+from vkvision.runtime.constants import Constant
+from vkvision.runtime.spec import Spec
+
+_MAX_COLORS = 4
+
+
+@traceable
+def lookup(image: check.ImageLike, table: ArrayLike, *, out: check.Out = None) -> Any:
+    """Replace each value by its entry in a table.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16 or int16
+    table : array of shape (entries,) or (entries, channels)
+        256 entries for uint8, and up to 65536 for the others, whose values past its ends take the end entries.
+        For int16, 0 is at ``entries // 2``. An image of one channel takes the table's channels, up to 4.
+        The result has the table's type if that is an image type or int32, and otherwise the image's.
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> lookup(np.array([[0, 3, 200]], np.uint8), [min(n * n, 255) for n in range(256)])
+    array([[  0,   9, 255]], dtype=uint8)
+    """
+    source = operand("image", image, check.COUNTABLE_TYPES)
+    return run(_describe, (source,), (check.values("table", table),), out)[0]
+
+
+def entry(source: Spec, table: Spec, field: str, row: str, plane: str) -> str:
+    """Return the GLSL for a field's entry in a row of the step's table."""
+    index = f"{integer(field, source.dtype)} + {table.width // 2 * (source.dtype.kind == 'i')}"
+    if table.width < 1 << 8 * source.dtype.itemsize:
+        index = f"clamp({index}, 0, geometry.images[{{table}}].width - 1)"
+    return f"input_element({{table}}, {type_name(table.dtype)}, ivec2({index}, {row}), {plane})"
+
+
+def _rows(table: check.Values, source: Spec) -> NDArray[Any]:
+    """Return a row for each channel, or one for all, in the result's type."""
+    given, most = np.ndarray(table.shape, table.dtype, table.data), 1 << 8 * source.dtype.itemsize
+    if given.ndim not in (1, 2) or not given.size or not (most == 256) * most <= len(given) <= most:
+        raise ValueError(
+            f"table must have shape (entries,) or (entries, channels), with {'up to ' * (most > 256)}{most} "
+            f"entries for {source.dtype}, got shape {given.shape}"
+        )
+    dtype = given.dtype.newbyteorder("=")
+    with np.errstate(invalid="ignore"):
+        rows = given.reshape(len(given), -1).T.astype(dtype if dtype in check.RESULT_TYPES else source.dtype)
+    if dtype not in check.RESULT_TYPES and not np.array_equal(rows.T.ravel(), given.ravel()):
+        raise TypeError(
+            f"table must hold values of {source.dtype}, or have the result's type, got {dtype} from "
+            f"{given.min()} to {given.max()}; choose one, as in np.asarray(table, np.float32)"
+        )
+    if len(rows) not in (1, source.channels) and (source.channels > 1 or len(rows) > _MAX_COLORS):
+        raise ValueError(
+            f"table must have one column, one per channel, or up to {_MAX_COLORS} for an image of one channel, "
+            f"got {len(rows)} for {source.channels}"
+        )
+    return rows
+
+
+def _describe(_: Capabilities, source: Spec, given: check.Values) -> Plan:
+    table = Constant.of(rows := _rows(given, source))
+    colors = len(rows) > source.channels
+    result = (source.with_channels(len(rows)) if colors else source)._replace(dtype=rows.dtype)
+    code = entry(source, table.spec, "0:0" if colors else "0", "{channel}" if len(rows) > 1 else "0", "0")
+    return pixel_plan([source], [result], Formulas((code,), colors, "shared"), table=table)

@@ -1,0 +1,208 @@
+"""Sums, moments and extremes. Their records are described in shaders/statistics/reduce.comp."""
+
+import math
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.graph.executor import measure
+from vkvision.graph.figures import Reading
+from vkvision.graph.footprint import COLUMN_STEP, WHOLE_COLUMNS, WHOLE_ROWS, Footprint, Window, runs_per_step
+from vkvision.graph.operands import operand
+from vkvision.graph.plan import Dispatch, Plan
+from vkvision.graph.tracing import traceable
+from vkvision.kernels.library import Variant
+from vkvision.ops import check
+from vkvision.ops.launch import run_length, runs_of, source_options
+from vkvision.ops.rounding import peak_of
+from vkvision.runtime.grid import LIGHT_WORK, Launch
+from vkvision.runtime.spec import Region, Spec, plain_spec
+
+Records = NDArray[np.int32]
+
+_INT32 = np.dtype(np.int32)
+_FIRST_PIXEL = Window(region=Region(0, 0, 1, 1))
+_LANES = 32
+_WORK_PER_ELEMENT = 32
+
+
+class MeanStddev(NamedTuple):
+    """Each is a float64, or an array of them with the image's axes n and c."""
+
+    mean: Any
+    stddev: Any
+
+
+class MinMax(NamedTuple):
+    """The values have the image's type and its axes n and c. The locations have a further axis, (x, y)."""
+
+    min: Any
+    max: Any
+    min_location: Any
+    max_location: Any
+
+
+@traceable
+def sum(image: check.ImageLike, *, axis: int | Literal["x", "y"] | None = None) -> Any:
+    """Sum each image and channel, or each of their rows or columns. Integer sums are exact.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+    axis : {"x", "y"} or int, optional
+        "x" sums each row, and "y" each column. An int is one of those two among the axes, as in numpy.
+
+    Returns
+    -------
+    An int64, or a float64 for a float image; or an array of them, with the axes that were not summed
+
+    Examples
+    --------
+    >>> image = np.array([[1, 2], [200, 200]], np.uint8)
+    >>> sum(image), sum(image, axis="x")
+    (np.int64(403), array([  3, 400]))
+    """
+    source = operand("image", image, check.RESULT_TYPES)
+    summed = "hw" if axis is None else _axis(axis, source.spec)
+    reading = Reading("sum", partial(_read_sums, source.spec, summed))
+    return measure(_describe, source, ("SUM", summed), [reading])[0]
+
+
+@traceable
+def mean_stddev(image: check.ImageLike) -> MeanStddev:
+    """Return the mean and the standard deviation, over N and not N - 1, of each image and channel.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+
+    Examples
+    --------
+    >>> mean_stddev(np.array([[10, 30]], np.uint8))
+    MeanStddev(mean=np.float64(20.0), stddev=np.float64(10.0))
+    """
+    source = operand("image", image, check.RESULT_TYPES)
+    readings = [Reading("mean_stddev", partial(read, source.spec)) for read in (_read_mean, _read_stddev)]
+    return MeanStddev(*measure(_describe, source, ("MOMENTS", "hw"), readings))
+
+
+@traceable
+def min_max(image: check.ImageLike) -> MinMax:
+    """Return the least and the greatest value of each image and channel, and the (x, y) where each first is.
+
+    As in numpy, a NaN is both.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+
+    Examples
+    --------
+    >>> found = min_max(np.array([[5, 9, 9], [2, 7, 2]], np.uint8))
+    >>> found.max, found.max_location
+    (np.uint8(9), array([1, 0], dtype=int32))
+    """
+    source = operand("image", image, check.RESULT_TYPES)
+    readings = [
+        Reading("min_max", partial(read, source.spec, end))
+        for read in (_read_extreme, _read_location)
+        for end in (0, 1)
+    ]
+    return MinMax(*measure(_describe, source, ("EXTREMES", "hw"), readings))
+
+
+def _axis(axis: object, source: Spec) -> str:
+    if isinstance(axis, str):
+        return {"x": "w", "y": "h"}[check.choice("axis", axis, ("x", "y"))]
+    name = source.layout[check.whole_number("axis", axis, -len(source.shape), len(source.shape) - 1)]
+    if name not in "hw":
+        numbers = " or ".join(str(source.layout.index(each)) for each in "hw")
+        raise ValueError(f"axis must be 'x', 'y', or for {source.layout!r} {numbers}, got {axis}")
+    return name
+
+
+def _sums(source: Spec, records: Records) -> NDArray[Any]:
+    """Return every pair of words as a number."""
+    if source.dtype.kind != "f":
+        return records.reshape(-1).view(np.int64)
+    values, errors = records.reshape(-1, 2).view(np.float32).astype(np.float64).T
+    return np.asarray(values + np.where(np.isfinite(values), errors, 0))
+
+
+def _read_sums(source: Spec, summed: str, records: Records) -> Any:
+    shape = [size for axis, size in zip(source.layout, source.shape, strict=True) if axis not in summed]
+    return _sums(source, records).reshape(shape)[()]
+
+
+def _read_mean(source: Spec, records: Records) -> Any:
+    means = [total / (source.height * source.width) for total in _sums(source, records)[::3].tolist()]
+    return np.reshape(means, source.per_image_and_channel)[()]
+
+
+def _read_stddev(source: Spec, records: Records) -> Any:
+    count, deviations = source.height * source.width, []
+    for total, second, third in _sums(source, records).reshape(-1, 3).tolist():
+        total, squares = (
+            (second, third) if source.dtype.kind == "f" else (total, second % 2**64 + (third << 32))
+        )
+        deviations.append(math.sqrt(max(count * squares - total * total, 0) / count**2))
+    return np.reshape(deviations, source.per_image_and_channel)[()]
+
+
+def _read_extreme(source: Spec, end: int, records: Records) -> Any:
+    ranks = records.reshape(*source.per_image_and_channel, 6)[..., end].astype(np.int64)
+    if source.dtype.kind != "f":
+        return ranks.astype(source.dtype)[()]
+    sign = 1 << 8 * source.dtype.itemsize - 1
+    bits = np.where(np.abs(ranks) >= sign - 1, sign - 1, np.abs(ranks) + sign * (ranks < 0))
+    return bits.astype(f"u{source.dtype.itemsize}").view(source.dtype)[()]
+
+
+def _read_location(source: Spec, end: int, records: Records) -> Any:
+    return records.reshape(*source.per_image_and_channel, 3, 2)[..., 1 + end, :].copy()
+
+
+def _describe(_: Capabilities, source: Spec, kind: str, summed: str) -> Plan:
+    if source.dtype.kind != "f" and kind != "EXTREMES":
+        peak = peak_of(source.dtype)
+        most = (1 << 64) // min(peak * peak, 1 << 32) if kind == "MOMENTS" else (1 << 63) // peak
+        if source.height * source.width >= most:
+            raise ValueError(
+                f"image must have fewer than {most} pixels of {source.dtype}, got shape {source.shape}"
+            )
+    channels, planes, words = source.interleaved, source.planes, 2 if kind == "SUM" else 6
+
+    def kernel(
+        workgroup: tuple[int, int], extent: tuple[int, int], elements: int, **options: object
+    ) -> Launch:
+        variant = Variant(
+            "reduce", (*source_options(source).items(), (kind, True), *options.items()), workgroup
+        )
+        return Launch.of(variant, (*extent, planes), (), LIGHT_WORK + _WORK_PER_ELEMENT * elements)
+
+    if summed == "h":
+        down = kernel((8, 16), (runs_of(source, 4)[0], 1), source.height // 4, DOWN=True, RUN=4)
+        step = Dispatch(down, (0,), (1,), Footprint((WHOLE_COLUMNS,), runs_per_step(source, 4)))
+        return Plan((source, plain_spec(_INT32, planes, 1, source.width, channels * words)), (step,), (1,))
+
+    group = channels if channels <= 4 else 1
+    reaches = (WHOLE_ROWS, _FIRST_PIXEL) if kind == "MOMENTS" and source.dtype.kind == "f" else (WHOLE_ROWS,)
+    invocations, length = _LANES * channels // group, run_length(source.dtype) * group
+    across = kernel(
+        (_LANES, 4),
+        (invocations, source.height),
+        source.width * group // _LANES,
+        RUN=length,
+        INPUTS=len(reaches),
+    )
+    footprint = Footprint(reaches, COLUMN_STEP * invocations, settles=summed == "hw")
+    rows = plain_spec(_INT32, planes, source.height, 1, channels * words)
+    first = Dispatch(across, (0,) * len(reaches), (1,), footprint)
+    if summed == "w":
+        return Plan((source, rows), (first,), (1,))
+    merging = kernel((1, 128), (channels, 1), source.height // 128, RECORDS=True)
+    second = Dispatch(merging, (1,), (2,), Footprint((WHOLE_COLUMNS,), COLUMN_STEP * channels))
+    return Plan((source, rows, plain_spec(_INT32, planes, 1, 1, channels * words)), (first, second), (2,))

@@ -1,0 +1,120 @@
+"""Weighted sums of pixels, a * x + b * y + c, which most per-pixel arithmetic is."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from vkvision.graph.plan import Formulas, Plan
+from vkvision.kernels.types import type_name
+from vkvision.ops.elementwise import Numbers, constant, integer, pixel_plan, real
+from vkvision.ops.rounding import pack_rounding, peak_of
+from vkvision.runtime.spec import Spec
+
+Weights = tuple[Fraction | int, Fraction | int, Fraction | int]  # a, b and c
+
+_SIMPLE_DENOMINATOR, _MAX_EXACT_DIVISOR = 1 << 16, 1 << 20
+_MAX_SUM = 3 << 61  # with half the divisor, it is then below 2**63
+_LEAST_PRECISE_WEIGHT = 1 << 24
+
+
+class Form(NamedTuple):
+    """What is done besides summing."""
+
+    nearest: bool = True
+    wrap: bool = False
+    product: bool = False  # x is the product of the two images, and there is no y
+    absolute: bool = False
+
+
+def fraction(number: float) -> Fraction:
+    """Return what a number stands for: 1 / 255 and 0.3 are those fractions, and not the floats near them."""
+    simple = Fraction(number).limit_denominator(_SIMPLE_DENOMINATOR)
+    return simple if float(simple) == number else Fraction(number)
+
+
+def fractions(*arguments: Numbers) -> list[tuple[Fraction, ...]]:
+    """Return the arguments' fractions: once, or for each channel if any of them differs between channels."""
+    count = max(map(len, arguments))
+    return [tuple(fraction(each[channel % len(each)]) for each in arguments) for channel in range(count)]
+
+
+def weighted_plan(sources: Sequence[Spec], result: Spec, weights: Sequence[Weights], form: Form) -> Plan:
+    """Plan the sum of one or two images, with one set of weights or one for each channel."""
+    if list(weights) == [(1, 0, 0)] and [result.dtype] == [s.dtype for s in sources] and not form.absolute:
+        code, values = "{0}", b""
+    elif any(spec.dtype.kind == "f" for spec in (*sources, result)):
+        code, values = _in_floats(sources, result, weights, form)
+    else:
+        code, values = _in_integers(sources, result, weights, form)
+    return pixel_plan(sources, [result], Formulas((code,), result.planes != sources[0].planes), values)
+
+
+def _in_floats(
+    sources: Sequence[Spec], result: Spec, weights: Sequence[Weights], form: Form
+) -> tuple[str, bytes]:
+    if form.wrap:
+        raise ValueError("overflow='wrap' is for integer images and results")
+    if not all(abs(weight) < float(np.finfo(np.float32).max) for each in weights for weight in each):
+        raise ValueError("the factors and offsets must together fit in float32")
+    x, y, *_ = [*(real(number, source.dtype) for number, source in enumerate(sources)), "0.0"]
+    terms = f"float_product({x}, {y}), 0.0" if form.product else f"{x}, {y}"
+    total = f"{'abs' * form.absolute}(weighted({terms}, {constant(len(weights), 2)}))"
+    # Adding -0 changes nothing, not even the sign of a zero.
+    table = np.array([(a, b or -0.0, c or -0.0, 0) for a, b, c in weights], np.float32)
+    code = f"rounded({total}, rounding_at({{k}}).up_from, {type_name(result.dtype)})"
+    return code, pack_rounding(1, form.nearest, 32) + table.tobytes()
+
+
+def _in_integers(
+    sources: Sequence[Spec], result: Spec, weights: Sequence[Weights], form: Form
+) -> tuple[str, bytes]:
+    peaks = [*(peak_of(source.dtype) for source in sources), 0][:2]
+    whole, divisor, bound = _whole_weights(weights, (math.prod(peaks), 0, 1) if form.product else (*peaks, 1))
+    x, y, *_ = [*(integer(number, source.dtype) for number, source in enumerate(sources)), "0"]
+    table, name = np.array([(*each, 0) for each in whole], np.int64), type_name(result.dtype)
+    finish = "wrapped" if form.wrap else "rounded"
+
+    if bound + divisor >= 1 << 31:
+        terms = f"wide_signed_product({x}, {y}), Wide(0)" if form.product else f"wide({x}), wide({y})"
+        low, high = constant(len(whole), 2, 2), constant(len(whole), 3, 2)
+        total = f"{'wide_abs' * form.absolute}(weighted({terms}, {low}, {high}))"
+        values = (
+            pack_rounding(divisor, form.nearest, 64) + np.hstack([table, table >> 32]).astype("i4").tobytes()
+        )
+        return f"{finish}({total}, rounding_at({{k}}), {name})", values
+
+    terms = f"{x} * {y}, 0" if form.product else f"{x}, {y}"
+    total = f"{'abs' * form.absolute}(weighted({terms}, {constant(len(whole), 2)}))"
+    values = pack_rounding(divisor, form.nearest, 32) + table.astype("i4").tobytes()
+    if divisor > 1:
+        return f"{finish}({total}, rounding_at({{k}}), {name})", values
+    return f"uint{total} & type_mask({name})" if form.wrap else f"saturated({total}, {name})", values
+
+
+def _whole_weights(weights: Sequence[Weights], peaks: tuple[int, ...]) -> tuple[list[list[int]], int, int]:
+    """Return the weights times a divisor, by the rule of docs/conventions.md; that divisor; and a sum's bound."""
+
+    def times(divisor: int) -> tuple[list[list[int]], int, int]:
+        whole = [[round(weight * divisor) for weight in each] for each in weights]
+        return (
+            whole,
+            divisor,
+            max(sum(abs(w) * p for w, p in zip(each, peaks, strict=True)) for each in whole),
+        )
+
+    exact = math.lcm(*(weight.denominator for each in weights for weight in each))
+    if exact <= _MAX_EXACT_DIVISOR and (found := times(exact))[2] <= _MAX_SUM:
+        return found
+    enough = sum(peaks).bit_length() + 7
+    for shift in range(min(enough, 61), -1, -1):
+        if (found := times(1 << shift))[2] <= _MAX_SUM:
+            if shift == enough or max(abs(w) for each in found[0] for w in each) >= _LEAST_PRECISE_WEIGHT:
+                return found
+            break
+    raise ValueError(
+        "the factors are too large or too fine for integer arithmetic, in which sums must stay below "
+        "2**62; pass dtype='float32'"
+    )
