@@ -8,11 +8,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from spirv_checks import problems
+from vkvision.graph.expression import pixel_dispatch
+from vkvision.graph.plan import Formulas
+from vkvision.kernels.library import Variant
 from vkvision.kernels.sources import Supplied, built_in_shaders
 from vkvision.kernels.spirv import build_spirv
 from vkvision.ops.median_network import network_source
 from vkvision.ops.user_source import UserSource
+from vkvision.runtime.spec import plain_spec
 
 Options = dict[str, Any]
 Choice = tuple[int, int]  # an axis, and one of its values
@@ -60,6 +66,16 @@ def _tiled_allowed(options: Options) -> bool:
     )
 
 
+def _resample_allowed(options: Options) -> bool:
+    if options["TAPS_Y"] == 0 and options["RUN"] != 4:  # a run is at most one chunk
+        return False
+    return _integer_math(options) or not _has(options, "WIDE_SUMS")
+
+
+def _reduce_allowed(options: Options) -> bool:
+    return _has(options, "SUM") or not _has(options, "DOWN")
+
+
 def _whole_words(options: Options) -> bool:
     """A run is whole samples, and one to four whole words."""
     result = next(name for name in reversed(options) if name.startswith(("DATA_TYPE", "RESULT_TYPE")))
@@ -87,6 +103,37 @@ _WINDOWS = [
     {"WINDOW_WIDTH": width, "WINDOW_HEIGHT": height, "ANCHOR_X": anchor}
     for width, height, anchor in ((1, 9, 0), (9, 1, 4), (3, 3, 1), (4, 2, 1), (9, 9, 4))
 ]
+_TYPES, _COUNTABLE = _ANY_TYPE[0], _IMAGE[0][:3]
+_SAMPLES = [{"CHANNELS": channels, "RUN": 4 * (channels if channels <= 4 else 1)} for channels in range(1, 6)]
+_POINTS: list[Options] = [
+    {},
+    {"PERSPECTIVE": True},
+    {"MAPS": True, "INPUTS": 3},
+    {"PERSPECTIVE": True, "STACK": 3, "SOURCE_PLANES": 3, "INPUTS": 2},
+]
+_TAPS = [
+    {"TAPS_X": across, "TAPS_Y": down, "SLIDE": slide, "ROWS": 2, "INPUTS": 3}
+    for across, down, slide in ((1, 1, False), (2, 2, True), (5, 4, False), (0, 1, False), (1, 0, False))
+]
+_YUV = _one_of("", "NV12", "NV21", "I420", "YUYV", "UYVY")
+_LINES: list[Options] = [{"RUN": 12, "INPUTS": 2}, {"DOWN": True, "RUN": 4}, {"RECORDS": True}]
+
+
+def _every_formula() -> Variant:
+    """Return pixel.comp with a formula that calls all of formulas.glsl."""
+    calls = (
+        "rounded(weighted(float_product(X, X), l1_norm(X, X), constants[0]), 0.5, FP16)",
+        "wrapped(weighted(N, N, constants[0]), rounding_at(0), U8) + selected(N, ivec2(0), constants[0])",
+        "wrapped(weighted(wide(N), wide(N), constants[0], constants[1]), rounding_at(0), S16)",
+        "l1_norm(N, N, S32) + l2_norm(N, N, S32) + turn_of(X, X) + turn_of(N, N, S32)",
+        "hsv_of(ivec3(rgb_of(ivec3(N)))).x + uint(mixed(hsv_of(rgb_of(vec3(X))), constants[0]))",
+    )
+    code = " + ".join(calls).replace("X", "float({0})").replace("N", "int({0})")
+    image = plain_spec(np.dtype(np.int32), 1, 1, 1, 3)
+    return pixel_dispatch([image] * 4, Formulas((code, "{0:1}", "{channel}"), mixes=True)).launch.variant
+
+
+_PIXEL = _every_formula()
 
 DECLARED = {
     "copy": Declared([]),
@@ -122,7 +169,22 @@ DECLARED = {
         lambda options: not _has(options, "MEDIAN") or options["WINDOW_WIDTH"] == 3,
         (("network", network_source(3, 3)),),
     ),
-    "warp_affine": Declared([*_IMAGE, _values("BILINEAR", False, True), _RUNS], _whole_words),
+    "gather": Declared([_TYPES, _CHANNELS]),
+    "warp": Declared([*_IMAGE[:2], _SAMPLES, _one_of("", "NEAREST", "BILINEAR", "BICUBIC"), _POINTS]),
+    "resample": Declared(
+        [_TYPES, _BORDERS, _SAMPLES, _TAPS, _values("WIDE_SUMS", False, True)], _resample_allowed
+    ),
+    "pixel": Declared([[dict(_PIXEL.options)]], supplied=_PIXEL.supplied),
+    "unpack_yuv": Declared([[{"CHANNELS": 3, "RUN": 48, "INPUTS": 3}], _YUV]),
+    "pack_yuv": Declared(
+        [[{"RUN": 16}], _YUV, _values("CHANNELS", 1, 3, 4), _values("WHOLE_RUNS", False, True)]
+    ),
+    "reduce": Declared(
+        [_TYPES, _CHANNELS, _one_of("", "SUM", "MOMENTS", "EXTREMES"), _LINES], _reduce_allowed
+    ),
+    "scan": Declared([_one_of("DATA_TYPE_", "U8", "U16", "S32"), _CHANNELS, _values("DOWN", False, True)]),
+    "histogram": Declared([_COUNTABLE, _CHANNELS, _values("COUNTERS", None, 4096), _values("ROWS", 16)]),
+    "levels": Declared([_COUNTABLE, _values("OTSU", False, True)]),
 }
 
 

@@ -18,7 +18,7 @@ from vkvision.graph.tiles.schedule import Tile, Wanted
 from vkvision.graph.tiles.split import NO_BOX
 from vkvision.graph.tiles.transfer import Index, index_of
 from vkvision.graph.tracing import Cell
-from vkvision.graph.trees import leaves_of, map_leaves
+from vkvision.graph.trees import map_leaves
 from vkvision.runtime.spec import Spec, parse_layout, spec_of
 from vkvision.runtime.tensor import Tensor
 
@@ -75,8 +75,7 @@ def map(
         raise TypeError("a Tensor cannot go to Dask's workers; pass its .numpy()")
     if any(isinstance(trace.sources[number], Remote) for number in trace.tape.calls_by_value):
         raise TypeError("a Dask array can be an image but no other argument; pass its .compute()")
-    figures = any(type(leaf) is Cell and leaf.reading for leaf in leaves_of(trace.tape.result))
-    if figures or any(step.footprint.settles for step in trace.joined.plan.steps):
+    if any(step.footprint.settles for step in trace.joined.plan.steps):
         raise TypeError(
             "statistics, equalize and integral need whole images, and cannot be mapped over blocks; "
             "use Dask's own reductions, or map_blocks over chunks that are whole images"

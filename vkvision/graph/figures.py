@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 
@@ -30,4 +31,4 @@ class Figure:
 
 def read_figure(leaf: Any) -> Any:
     """Return a Figure's value. Anything else is returned as it is."""
-    return leaf.reading.read(leaf.image) if type(leaf) is Figure else leaf
+    return leaf.reading.read(np.asarray(leaf.image)) if type(leaf) is Figure else leaf

@@ -1,11 +1,14 @@
 """Which of a plan's steps become one: per-pixel steps, and the filter or warp before them."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import accumulate
 from typing import NamedTuple
 
 from vkvision.graph.expression import Expression, Step
 from vkvision.graph.plan import Dispatch, Plan
+
+_MAX_STEPS = 64  # whose values, if each has few, fill a uniform binding
 
 
 class Place(NamedTuple):
@@ -43,19 +46,31 @@ class _Groups:
 
     def all(self) -> list[list[int]]:
         """Return every step in a group, with the groups in their order."""
-        steps, groups = self._plan.steps, []
-        left = list(range(len(steps)))
+        left, groups = list(range(len(self._plan.steps))), []
         while left:
             group = [left.pop()]
-            # Latest first, so that a step is asked after all that read its results.
-            for number in left[::-1] if steps[group[0]].formulas else ():
-                if self._feeds_only(number, group):
-                    larger = sorted([number, *group], key=lambda each: (bool(steps[each].formulas), each))
-                    if steps[larger[1]].formulas and self.expression(larger).fits():
-                        group = larger
-                        left.remove(number)
+            if self._plan.steps[group[0]].formulas:
+                # Branches that meet again take fewer bindings together than some of them do.
+                chain = self._grown(
+                    group, left, lambda larger: self._plan.steps[larger[0]].formulas is not None
+                )
+                fitting = (
+                    chain[first:] for first in range(len(chain)) if self.expression(chain[first:]).fits()
+                )
+                group = self._grown(next(fitting), left, lambda larger: self.expression(larger).fits())
+                left = [number for number in left if number not in group]
             groups.append(group)
         return groups[::-1]
+
+    def _grown(self, group: list[int], left: list[int], allowed: Callable[[list[int]], bool]) -> list[int]:
+        """Add steps, the latest first, so that each is asked after all that read its results."""
+        steps = self._plan.steps
+        for number in reversed(left):
+            if number not in group and len(group) < _MAX_STEPS and self._feeds_only(number, group):
+                larger = sorted([number, *group], key=lambda each: (bool(steps[each].formulas), each))
+                if steps[larger[1]].formulas and allowed(larger):
+                    group = larger
+        return group
 
     def expression(self, group: list[int]) -> Expression:
         """Return a group's work."""

@@ -185,7 +185,7 @@ def _describe(_: Capabilities, source: Spec, kind: str, summed: str) -> Plan:
 
     if summed == "h":
         down = kernel((8, 16), (runs_of(source, 4)[0], 1), source.height // 4, DOWN=True, RUN=4)
-        step = Dispatch(down, (0,), (1,), Footprint((WHOLE_COLUMNS,), runs_per_step(source, 4)))
+        step = Dispatch(down, (0,), (1,), Footprint((WHOLE_COLUMNS,), runs_per_step(source, 4), settles=True))
         return Plan((source, plain_spec(_INT32, planes, 1, source.width, channels * words)), (step,), (1,))
 
     group = channels if channels <= 4 else 1
@@ -198,11 +198,11 @@ def _describe(_: Capabilities, source: Spec, kind: str, summed: str) -> Plan:
         RUN=length,
         INPUTS=len(reaches),
     )
-    footprint = Footprint(reaches, COLUMN_STEP * invocations, settles=summed == "hw")
+    footprint = Footprint(reaches, COLUMN_STEP * invocations, settles=True)
     rows = plain_spec(_INT32, planes, source.height, 1, channels * words)
     first = Dispatch(across, (0,) * len(reaches), (1,), footprint)
     if summed == "w":
         return Plan((source, rows), (first,), (1,))
     merging = kernel((1, 128), (channels, 1), source.height // 128, RECORDS=True)
-    second = Dispatch(merging, (1,), (2,), Footprint((WHOLE_COLUMNS,), COLUMN_STEP * channels))
+    second = Dispatch(merging, (1,), (2,), Footprint((WHOLE_COLUMNS,), COLUMN_STEP * channels, settles=True))
     return Plan((source, rows, plain_spec(_INT32, planes, 1, 1, channels * words)), (first, second), (2,))

@@ -37,17 +37,16 @@ class _PackedRows(NamedTuple):
     halves: bool
 
     def reads(self, box: Box, source: Spec) -> Spans:
-        (start, stop), height = (box.rows.start, box.rows.stop), source.height
+        (start, stop), height, width = (box.rows.start, box.rows.stop), source.height, source.width
         step = 4 if self.halves else 2
-        parts = [(start, stop)] + [
-            (step * (start - height) - skip, step * (stop - height) - skip) for skip in (0, height)
-        ]
-        rows = [range(max(first, 0), min(end, height)) for first, end in parts]
-        wide = self.halves and stop > height
-        columns = (
-            range(source.width) if wide else range(box.columns.start, min(box.columns.stop, source.width))
-        )
-        return [span for span in rows if span], [columns]
+        chroma = [(step * (start - height) - skip, step * (stop - height) - skip) for skip in (0, height)]
+        rows = [range(max(first, 0), min(end, height)) for first, end in ((start, stop), *chroma)]
+        left, right = box.columns.start, min(box.columns.stop, width)
+        if self.halves and stop > height:
+            skip = width * (2 * left >= width)
+            in_one_half = start >= height and 2 * right - skip <= width
+            left, right = (2 * left - skip, 2 * right - skip) if in_one_half else (0, width)
+        return [span for span in rows if span], [range(left, right)]
 
 
 def _check_size(spec: Spec, name: str, rows_step: int) -> None:

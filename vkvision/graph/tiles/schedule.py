@@ -81,7 +81,10 @@ class Tile:
 
     def pitch(self, patch: Patch) -> int:
         """Return the bytes from row to row."""
-        return pitch_of(patch.cover.held.columns.length * self.plan.images[patch.image].pixel_bytes)
+        spec, columns = self.plan.images[patch.image], patch.cover.held.columns
+        return pitch_of(
+            (columns.length if columns.start else min(columns.length, spec.width)) * spec.pixel_bytes
+        )
 
     def _room_for(self, patch: Patch) -> int:
         return round_up(self.pitch(patch) * patch.cover.held.rows.length * len(patch.cover.planes), ALIGNMENT)

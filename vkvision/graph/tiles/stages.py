@@ -75,7 +75,7 @@ def _accumulate(
             runs = -(-tile.spec.width * step.footprint.runs // COLUMN_STEP)
             grid = step.launch.grid.over(range(runs), range(tile.spec.height), range(len(planes)))
             own = sums.crop(0, 0, sums.spec._replace(planes=len(planes)), planes.start - first)
-            context.queue.dispatch(step.launch._replace(grid=grid), [tile.binding], [own.binding], paced=True)
+            context.queue.dispatch(step.launch._replace(grid=grid), [tile.binding], [own.binding], True)
 
         run_tiles(context, plan, sources, [add], ((range(first, first + len(part)), box),))
         context.download(sums, part).finish()
