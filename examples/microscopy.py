@@ -21,7 +21,7 @@ def blobs(image: Any) -> tuple[Any, Any]:
 
 
 def segment(stack: NDArray[Any], masks: NDArray[np.uint8]) -> list[int]:
-    """Fill in each slice's mask, and return its level. A slice that is too large for the limit runs in tiles."""
+    """Fill in each slice's mask, and return its level. A slice past the limit runs in tiles."""
     levels = []
     for number, (mask, level) in enumerate(blobs.stream(stack)):
         masks[number] = mask

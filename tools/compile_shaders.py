@@ -109,7 +109,7 @@ _POINTS: list[Options] = [
     {},
     {"PERSPECTIVE": True},
     {"MAPS": True, "INPUTS": 3},
-    {"PERSPECTIVE": True, "STACK": 3, "SOURCE_PLANES": 3, "INPUTS": 2},
+    {"PERSPECTIVE": True, "HORIZON": True, "STACK": 3, "SOURCE_PLANES": 3, "INPUTS": 2},
 ]
 _TAPS = [
     {"TAPS_X": across, "TAPS_Y": down, "SLIDE": slide, "ROWS": 2, "INPUTS": 3}
@@ -175,9 +175,9 @@ DECLARED = {
         [_TYPES, _BORDERS, _SAMPLES, _TAPS, _values("WIDE_SUMS", False, True)], _resample_allowed
     ),
     "pixel": Declared([[dict(_PIXEL.options)]], supplied=_PIXEL.supplied),
-    "unpack_yuv": Declared([[{"CHANNELS": 3, "RUN": 48, "INPUTS": 3}], _YUV]),
+    "unpack_yuv": Declared([[{"CHANNELS": 3, "RUN": 48, "INPUTS": 3}], _YUV, _values("STAGED", None, 3)]),
     "pack_yuv": Declared(
-        [[{"RUN": 16}], _YUV, _values("CHANNELS", 1, 3, 4), _values("WHOLE_RUNS", False, True)]
+        [[{"RUN": 16}], _YUV, _values("CHANNELS", 1, 3, 4), _values("TOGETHER", False, True)]
     ),
     "reduce": Declared(
         [_TYPES, _CHANNELS, _one_of("", "SUM", "MOMENTS", "EXTREMES"), _LINES], _reduce_allowed

@@ -2,7 +2,7 @@
 // Samples the input at points that are found in integers alone. RUN must be four times the sampler's GROUP.
 //
 // The points are matrix * (x, y, 1), with PERSPECTIVE divided by its third row; or with MAPS those of inputs 1 and 2.
-// With STACK, input 1 has a matrix in each row, for so many planes each.
+// HORIZON: that row may give 0 or less. With STACK, input 1 has a matrix in each row, for so many planes each.
 #extension GL_GOOGLE_include_directive : require
 #include "inputs.glsl"
 #include "sample.glsl"
@@ -29,13 +29,14 @@ Wide row_value(Wide per_column, Wide per_row, Wide origin, uvec2 pixel) {
     return wide_add(origin, wide_add(wide_multiply(per_column, Wide(pixel.x, 0)), wide_multiply(per_row, Wide(pixel.y, 0))));
 }
 
-// Exactly 2^61 / z rounded up, for z from 2^30 to 2^31. Floats only say where to look.
+// Exactly 2^61 / z rounded up, for z from 2^30 to 2^31. A float only says where to look; it is made and read
+// as bits, because conversions are slow.
 uint reciprocal(uint z) {
-    float inverse = 1 / float(z);
-    uint estimate = uint(inverse * 2305843009213693952.0);
+    uint estimate = floatBitsToUint(1 / uintBitsToFloat(0x3F000000u + (z >> 7))) - 0x3E800000u << 7;
     Wide product = wide_product(estimate, z);
-    estimate += int(round(float(int(-(product.y << 16 | product.x >> 16))) * 65536 * inverse));
-    return estimate + uint(int(estimate * z) < 0);
+    int shortfall = -int(product.y << 16 | product.x >> 16);
+    estimate += int(wide_signed_product(shortfall, int(estimate >> 2)).y) + (1 << 10) >> 11;
+    return estimate + (estimate * z >> 31);
 }
 
 Wide quotient(Wide dividend, uint reciprocal, int shift) {
@@ -47,10 +48,13 @@ Wide quotient(Wide dividend, uint reciprocal, int shift) {
 
 // z is cut to its first 31 bits. The matrix's first two rows are `exponent` bits short of its third.
 Point projected(Point at, Wide z, int exponent) {
+#ifdef HORIZON
     if (wide_is_negative(z)) at = Point(wide_negate(at.x), wide_negate(at.y)), z = wide_negate(z);
-    int excess = findMSB(z.y | 1u) + 2, shift = excess - 3 - exponent;
-    uint inverse = reciprocal(wide_shift_right(z, excess & 31).x | 1u << 30);
-    return shift < 0 ? Point(FAR, FAR) : Point(quotient(at.x, inverse, shift), quotient(at.y, inverse, shift));
+    if (z.y < 2u << exponent) return Point(FAR, FAR);
+#endif
+    int excess = findMSB(z.y) + 2, shift = excess - 3 - exponent;
+    uint inverse = reciprocal(wide_shift_right(z, excess & 31).x);
+    return Point(quotient(at.x, inverse, shift), quotient(at.y, inverse, shift));
 }
 
 // Cut toward zero, from a float's bits.

@@ -2,6 +2,9 @@
 //
 // A shader hands its runs, OUTPUTS of them (1 or 2), to `store`. With EXPRESSION they are not stored as they are,
 // but go through the per-pixel steps that vkvision/graph/expression.py supplies, which have STORES results.
+//
+// STAGED: runs of so many chunks change hands in shared memory, so that neighbouring invocations store
+// neighbouring chunks, which can be twice as fast. All must then call `store`, at `stored_run()`.
 #ifndef STORE_GLSL
 #define STORE_GLSL
 #include "grid.glsl"
@@ -21,6 +24,12 @@ ivec2 result_elements() { return ivec2(geometry.images[INPUTS].width * RESULT_CH
 bool inside_result(ivec2 at) { return all(lessThan(at * ivec2(RUN, 1), result_elements())); }
 
 #ifndef PARTIAL_STORES
+#ifdef STAGED
+ivec2 stored_run() { return min(grid_position(), (result_elements() - 1) / ivec2(RUN, 1)); }
+#else
+#define stored_run grid_position
+#endif
+
 #define RESULT_VIEWS(n) \
     layout(binding = INPUTS + n) writeonly restrict buffer vk_Words##n { uint vk_words##n[]; }; \
     layout(binding = INPUTS + n) writeonly restrict buffer vk_Pairs##n { uvec2 vk_pairs##n[]; }; \
@@ -52,19 +61,52 @@ void store_unit(int which, uint words, uint row, uint index, uvec4 unit) {
 #endif
 }
 
+// Packs element i of a run into its unit. With + in place of |, NVIDIA's compiler mixes up halves that change places.
+void pack_element(inout uvec4 unit, int type, uint per_unit, uint i, uint bits) {
+    uint per_word = 32 / (type & 63);
+    unit[i % per_unit / per_word] |= bits << (i % per_word * (type & 63));
+}
+
+#ifdef STAGED
+shared uvec4 vk_staged[gl_WorkGroupSize.x * gl_WorkGroupSize.y * STAGED];
+
+void store_staged(int which, int type, uint channels, ivec2 at, Unpacked run) {
+    uint per_chunk = 128 / (type & 63), end = (geometry.images[INPUTS].width * channels + per_chunk - 1) / per_chunk;
+    uvec4 chunks[STAGED];
+    [[unroll]] for (uint n = 0; n < STAGED; n++) chunks[n] = uvec4(0);
+    [[unroll]] for (uint i = 0; i < LONGEST_RUN; i++)
+        if (i < STAGED * per_chunk) pack_element(chunks[i / per_chunk], type, per_chunk, i, run[i]);
+    if (which > 0) barrier();
+    [[unroll]] for (uint n = 0; n < STAGED; n++) vk_staged[gl_LocalInvocationIndex * STAGED + n] = chunks[n];
+    barrier();
+    uint row = row_start(geometry.images[INPUTS + which], at.y), first = gl_LocalInvocationID.y * gl_WorkGroupSize.x * STAGED;
+    [[unroll]] for (uint n = 0; n < STAGED; n++) {
+        uint taken = n * gl_WorkGroupSize.x + gl_LocalInvocationID.x, index = group_position().x * STAGED + taken;
+        if (index < end && at.y == grid_position().y) store_unit(which, 4, row, index, vk_staged[first + taken]);
+    }
+}
+#endif
+
 // The counterpart of input_run. The last run of a row may spill into the row's padding, but no further.
 void store_run(int which, int type, uint count, uint channels, uint planes, ivec2 at, Unpacked run) {
-    uint words = unit_words(type, count), per_word = 32 / (type & 63), per_unit = words * per_word;
+#ifdef STAGED
+    if (planes == 1 && count * (type & 63) == 128 * STAGED) {
+        store_staged(which, type, channels, at, run);
+        return;
+    }
+    if (at != grid_position()) return;
+#endif
+    uint words = unit_words(type, count), per_unit = words * 32 / (type & 63), units = count / per_unit;
+    uint end = (geometry.images[INPUTS].width * channels + per_unit - 1) / per_unit;
     uvec4 unit = uvec4(0);
     [[unroll]] for (uint n = 0; n < LONGEST_RUN; n++) {
         uint plane = n / count, i = n % count;
         if (plane >= planes) continue;
-        unit[i % per_unit / per_word] += run[i * planes + plane] << (i % per_word * (type & 63));
+        pack_element(unit, type, per_unit, i, run[i * planes + plane]);
         if ((i + 1) % per_unit != 0) continue;
-        uint index = at.x * (count / per_unit) + i / per_unit;
+        uint index = at.x * units + i / per_unit;
         uint row = row_start(geometry.images[INPUTS + which], at.y, plane_index() * planes + plane);
-        if (i < per_unit || index * per_unit < geometry.images[INPUTS].width * channels)
-            store_unit(which, words, row, index, unit);
+        if (i < per_unit || index < end) store_unit(which, words, row, index, unit);
         unit = uvec4(0);
     }
 }
@@ -78,7 +120,9 @@ void report_stray_read() { vk_words0[0] = 1; }
 
 // Stores a run of each output, unless it lies outside them.
 void store(ivec2 at, Unpacked first, Unpacked second) {
+#ifndef STAGED
     if (!inside_result(at)) return;
+#endif
 #ifdef EXPRESSION
     evaluate(at, first, second);
 #else

@@ -7,6 +7,7 @@
 // U16, S16, S32, FP16 or FP32. The result's type defaults to the input's.
 #ifndef TYPES_GLSL
 #define TYPES_GLSL
+#include "grid.glsl"
 
 // A type is its width in bits, plus a flag.
 #define SIGNED 64
@@ -104,6 +105,8 @@ uint element_bits(uint word, int index) { return uint(integer_element(word, inde
 // A value, given its bits and nothing else.
 int integer_of(uint bits, int type) { return type == S16 ? integer_element(bits, 0, type) : int(bits); }
 float float_of(uint bits, int type) {
+    // The compiler cannot know that this is 0, or it might skip rounding to FP16 a float that it has at hand.
+    if (type == FP16) bits ^= geometry.first[2] >> 31;
     return (type & FLOATING) != 0 ? float_element(bits, 0, type) : float(integer_of(bits, type));
 }
 

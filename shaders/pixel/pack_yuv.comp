@@ -1,7 +1,8 @@
 #version 450
 // From pixels of CHANNELS, through a colour matrix, to a buffer in NV12, NV21, I420, YUYV or UYVY. RUN is 16.
 // Chroma is averaged as ACL does it: across with halves up, and then down with halves down.
-// WHOLE_RUNS: the width is a multiple of 32, so that no run of I420 spans two rows of chroma.
+// TOGETHER, for 4:2:0: an invocation reads two rows once, and stores their luma and their chroma. For I420 the width
+// must be a multiple of 16. A tile (IN_TILE) holds one part of the buffer, so there each still stores one run.
 #extension GL_GOOGLE_include_directive : require
 
 #if defined(YUYV) || defined(UYVY)
@@ -34,6 +35,24 @@ Unpacked pair_at(int x, int y) {
     return pixels;
 }
 
+#ifdef NV21
+#define FIRST_CHROMA 2
+#else
+#define FIRST_CHROMA 1
+#endif
+
+Unpacked luma_of(Unpacked pixels) {
+    Unpacked run;
+    [[unroll]] for (uint i = 0; i < PIXELS; i++) run[i] = component(pixels, i, p.matrix[0]);
+    return run;
+}
+
+Unpacked interleaved_chroma(Unpacked above, Unpacked below) {
+    Unpacked run;
+    [[unroll]] for (uint i = 0; i < PIXELS; i++) run[i] = averaged(above, below, i & ~1u, p.matrix[FIRST_CHROMA ^ 3 * (i % 2)]);
+    return run;
+}
+
 // Where a byte of I420's chroma comes from: the top left of its four pixels, and which of U and V it is.
 ivec3 origin_of(ivec2 byte) {
     ivec2 size = ivec2(geometry.images[0].width, geometry.images[0].height);
@@ -58,31 +77,38 @@ void main() {
     }
 #else
     int height = geometry.images[0].height;
-    if (run.y < height) {
-        Unpacked pixels = pixels_at(run);
-        [[unroll]] for (uint i = 0; i < RUN; i++) result[i] = component(pixels, i, p.matrix[0]);
-    } else {
-#if !defined(I420)
-        Unpacked above = pixels_at(ivec2(run.x, 2 * (run.y - height))), below = pixels_at(ivec2(run.x, 2 * (run.y - height) + 1));
-#ifdef NV21
-        [[unroll]] for (uint i = 0; i < RUN; i++) result[i] = averaged(above, below, i & ~1u, p.matrix[2 - i % 2]);
+#if defined(TOGETHER) && !defined(IN_TILE)
+    if (2 * run.y >= height) return;
+    Unpacked above = pixels_at(run * ivec2(1, 2)), below = pixels_at(run * ivec2(1, 2) + ivec2(0, 1));
+    store(run * ivec2(1, 2), luma_of(above));
+    store(run * ivec2(1, 2) + ivec2(0, 1), luma_of(below));
+#ifdef I420
+    [[unroll]] for (int plane = 0; plane < 2; plane++) {
+        int half_row = 2 * height + plane * height / 2 + run.y;
+        [[unroll]] for (uint i = 0; i < RUN / 2; i++) result[i] = averaged(above, below, 2 * i, p.matrix[1 + plane]);
+        store_run(0, U8, RUN / 2, 1, 1, ivec2((half_row & 1) * geometry.images[0].width / RUN + run.x, half_row >> 1), result);
+    }
+    return;
 #else
-        [[unroll]] for (uint i = 0; i < RUN; i++) result[i] = averaged(above, below, i & ~1u, p.matrix[1 + i % 2]);
+    run.y += height;
+    result = interleaved_chroma(above, below);
 #endif
-#elif defined(WHOLE_RUNS)
-        ivec3 origin = origin_of(run * ivec2(RUN, 1));
-        [[unroll]] for (int part = 0; part < 2; part++) {
-            ivec2 at = ivec2(origin.x / PIXELS + part, origin.y);
-            Unpacked above = pixels_at(at), below = pixels_at(at + ivec2(0, 1));
-            [[unroll]] for (uint i = 0; i < RUN / 2; i++) result[part * RUN / 2 + i] = averaged(above, below, 2 * i, p.matrix[origin.z]);
-        }
+
 #else
+    if (run.y < height) {
+        result = luma_of(pixels_at(run));
+    } else {
+#ifdef I420
         [[unroll]] for (int i = 0; i < RUN; i++) {
             ivec3 origin = origin_of(ivec2(min(run.x * RUN + i, geometry.images[0].width - 1), run.y));
             result[i] = averaged(pair_at(origin.x, origin.y), pair_at(origin.x, origin.y + 1), 0, p.matrix[origin.z]);
         }
+#else
+        ivec2 top = ivec2(run.x, 2 * (run.y - height));
+        result = interleaved_chroma(pixels_at(top), pixels_at(top + ivec2(0, 1)));
 #endif
     }
+#endif
 #endif
     store(run, result);
 }

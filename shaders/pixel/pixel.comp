@@ -5,5 +5,5 @@
 
 void main() {
     Unpacked nothing;
-    store(grid_position(), nothing);
+    store(stored_run(), nothing);
 }

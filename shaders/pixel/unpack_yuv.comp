@@ -19,8 +19,10 @@ Unpacked half_row_run(int which, int half_row, int run) {
 }
 
 void main() {
-    ivec2 run = grid_position();
+    ivec2 run = stored_run();
+#ifndef STAGED
     if (!inside_result(run)) return;
+#endif
     int height = geometry.images[0].height / 3 * 2;
 
 #if defined(YUYV) || defined(UYVY)

@@ -90,7 +90,7 @@ int first_record() { return grid_position().x * SLOTS; }
 int result_row() { return 0; }
 
 void gather() {
-    const int AT_ONCE = 8;  // so many loads are in flight together
+    const int AT_ONCE = 8;  // so many loads are in flight together, if no branch comes between them
     int height = geometry.images[0].height;
     for (int first = int(lane()); first < height; first += AT_ONCE * int(LANES)) {
         [[unroll]] for (int n = 0; n < AT_ONCE; n++) {
@@ -99,10 +99,13 @@ void gather() {
             Record other;
             uint row = row_start(geometry.images[0], min(y, height - 1));
             [[unroll]] for (int i = 0; i < PARTS; i++) other[i] = input_unit(0, 2, row, first_record() * PARTS + i).xy;
-            if (y < height) merge(records[0], other);
+#ifndef EXTREMES  // which the last row cannot change twice
+            [[unroll]] for (int i = 0; i < PARTS; i++) other[i] &= uint(y - height >> 31);
+#endif
+            merge(records[0], other);
 #else
             Unpacked values = input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(grid_position().x, min(y, height - 1)));
-            [[unroll]] for (uint i = 0; i < RUN; i++) take(i, y < height ? values[i] : 0, 0);
+            [[unroll]] for (uint i = 0; i < RUN; i++) take(i, values[i] & uint(y - height >> 31), 0);
 #endif
         }
     }
@@ -125,7 +128,15 @@ void gather() {
     int runs = GROUP == CHANNELS ? width / PIXELS : 0;
     for (int run = int(lane()); run < runs; run += int(LANES)) {
         Unpacked values = input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(run, y));
+#if SRC_BITS == 8 && !defined(EXTREMES)
+        [[unroll]] for (uint slot = 0; slot < SLOTS; slot++) {
+            uvec2 sums = uvec2(0);
+            [[unroll]] for (uint i = slot; i < RUN; i += SLOTS) sums += uvec2(values[i], values[i] * values[i]);
+            [[unroll]] for (int i = 0; i < min(PARTS, 2); i++) records[slot][i] = plus(records[slot][i], Wide(sums[i], 0));
+        }
+#else
         [[unroll]] for (uint i = 0; i < RUN; i++) take(i % SLOTS, values[i], run * PIXELS + int(i / SLOTS));
+#endif
     }
     for (int x = runs * PIXELS + int(lane()); x < width; x += int(LANES))
         [[unroll]] for (int i = 0; i < SLOTS; i++)

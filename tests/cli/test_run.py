@@ -1,5 +1,6 @@
 """``vkvision run``. Files are made and read back by other libraries than the one under test."""
 
+import json
 from pathlib import Path
 
 import cv2
@@ -220,3 +221,30 @@ def test_a_full_disk_leaves_no_part_of_a_file(monkeypatch, capsys):
     assert run("pad photo.png out.png --size 1") == 1
     assert "out.png: No space left" in capsys.readouterr().err
     assert files() == ["photo.png"]
+
+
+def test_a_second_image_is_a_file():
+    Image.fromarray(PHOTO[::-1]).save("other.PNG")
+    assert run("blend photo.png out.npy --b other.PNG --alpha 0.25") == 0
+    assert_same_bits(np.load("out.npy"), reference.blend(PHOTO, PHOTO[::-1], 0.25))
+    assert run("add photo.png out.npy --b 1,2,3") == 0
+    assert_same_bits(np.load("out.npy"), reference.add(PHOTO, (1, 2, 3)))
+
+
+def test_lists_of_images_go_out_and_come_in_as_numbered_files():
+    assert run("split photo.png plane.png") == run("merge plane_2.png plane_1.png plane_0.png bgr.png") == 0
+    assert_same_bits(read("bgr.png"), PHOTO[..., ::-1])
+    assert run("laplacian_pyramid photo.png level.tif --levels 2") == 0
+    assert run("laplacian_reconstruct level_0.tif level_1.tif back.png --dtype uint8") == 0
+    assert_same_bits(read("back.png"), PHOTO)
+
+
+def test_statistics_are_printed_or_saved(capsys):
+    assert (
+        run("sum photo.png -") == run("min_max photo.png out.json") == run("histogram photo.png h.npy") == 0
+    )
+    assert json.loads(capsys.readouterr().out) == PHOTO.sum((0, 1)).tolist()
+    assert json.loads(Path("out.json").read_text())["max"] == PHOTO.max((0, 1)).tolist()
+    assert np.load("h.npy")[1].tolist() == np.bincount(PHOTO[..., 1].ravel(), minlength=256).tolist()
+    assert run("otsu photo.png level.png") == 1
+    assert "must end in .json or .npy" in capsys.readouterr().err

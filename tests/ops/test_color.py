@@ -95,3 +95,11 @@ def test_gray_has_no_colour_and_keeps_its_level():
 def test_yuv_formats_convert_without_loss(rng):
     buffer = noise(rng, (9, 38), "uint8")
     assert_same_bits(vk.convert_color(vk.convert_color(buffer, "nv12", "i420"), "i420", "nv12"), buffer)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+@pytest.mark.parametrize("order", [(1, 0), (2, 1, 0), (1, 0, 3, 2), (3, 2, 1, 0)])
+def test_elements_can_change_places_within_a_word(rng, dtype, order):
+    image = noise(rng, (5, 64, len(order)), dtype)
+    reorder = vk.pipeline(lambda pixels: vk.merge([vk.split(pixels)[channel] for channel in order]))
+    assert_same_bits(reorder(image), image[..., order])

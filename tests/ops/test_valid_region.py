@@ -6,6 +6,7 @@ import pytest
 import vkvision as vk
 from support import BORDERS
 from vkvision import reference
+from vkvision.graph.trees import leaves_of
 
 
 def marked(rng):
@@ -53,6 +54,35 @@ def test_warps(rng, border, interpolation):
         if border == "undefined" and interpolation != "bilinear":
             bands = [clean[top:bottom] for bottom in range(16) for top in range(bottom)]
             assert region.w * region.h == max(band.all(axis=0).sum() * len(band) for band in bands)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "options"),
+    [
+        ("warp_perspective", [[[0.9, 0.1, 0.3], [-0.1, 1, 0.2], [0.01, -0.01, 1]]], {}),
+        ("warp_affine", [[[0.9, 0.1, 0.3], [-0.1, 1, 0.2]]], {"interpolation": "bicubic"}),
+        ("resize", [(9, 20)], {"interpolation": "bicubic"}),
+        ("resize", [(5, 3)], {"antialias": True}),
+        ("gaussian_pyramid", [2], {}),
+        ("laplacian_pyramid", [2], {}),
+        ("multiply", [2], {}),
+    ],
+)
+def test_other_operators(rng, name, arguments, options):
+    has_border, areas = name.startswith(("warp", "gaussian")), []
+    for _ in range(25):
+        tensor, array = marked(rng)
+        got = getattr(vk, name)(
+            tensor, *arguments, **options, **{"border": "undefined"} if has_border else {}
+        )
+        model = getattr(reference, name)(
+            array, *arguments, **options, **tainting("undefined") if has_border else {}
+        )
+        for result, expected in zip(leaves_of(got), leaves_of(model), strict=True):
+            valid = inside(expected, result.valid_region)
+            assert not np.isnan(valid).any()
+        areas.append(valid.size)
+    assert max(areas) > 4
 
 
 def test_known_regions():

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 import vkvision as vk
-from benchmark import measure, ours
+from benchmark import jobs, measure, measure_jobs, ours
 from benchmark.cases import Case, all_cases
 from benchmark.report import format_row
 from support import ROOT, run_process
@@ -41,3 +41,17 @@ def test_the_benchmark_notices_one_wrong_pixel():
     assert ours.equals_model(case, [right])
     assert not ours.equals_model(case, [wrong])
     assert not measure.agree([right], [wrong], 1)
+
+
+def test_every_benchmark_job_agrees_with_the_model(monkeypatch):
+    monkeypatch.setattr(measure_jobs, "seconds_per_call", lambda call, *_: (call(0), 1e-4)[1])
+    monkeypatch.setattr(measure_jobs, "copy_seconds", lambda _: 1e-4)
+    monkeypatch.setattr(measure_jobs, "peers", dict)
+    for job in jobs.all_jobs(256):
+        assert measure_jobs.job_row(job, 0).startswith(f"| {job.name} | 100 | 100% |")
+    assert measure_jobs.chain_row("uint8", 256, 0) == "| uint8 | 100 | 100 | 1.00× the time |"
+
+    job = next(jobs.all_jobs(256))
+    (wrong,) = job.call(vk, inputs := job.inputs(jobs.noise))
+    wrong[3, 200] ^= 1
+    assert not measure_jobs.equals_model(job, inputs, [wrong])

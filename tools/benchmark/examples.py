@@ -43,7 +43,7 @@ def nearly_all_equal(first: Array, second: Array) -> bool:
 
 def photo(height: int, width: int) -> Array:
     """Return an RGB photograph, by NASA."""
-    return cv2.resize(data.astronaut(), (width, height), interpolation=cv2.INTER_CUBIC)
+    return np.asarray(cv2.resize(data.astronaut(), (width, height), interpolation=cv2.INTER_CUBIC))
 
 
 def video(height: int, width: int, count: int) -> Array:
@@ -62,7 +62,7 @@ def opencv_edges(frame: Array, map_x: Array, map_y: Array) -> Array:
         cv2.remap(luma, map_x, map_y, cv2.INTER_LINEAR, None, border), (13, 13), 1.4, None, 0, border
     )
     gx, gy = (cv2.Sobel(soft, cv2.CV_32F, dx, 1 - dx, borderType=border) for dx in (1, 0))
-    return cv2.compare(cv2.magnitude(gx, gy), 100.5, cv2.CMP_GE)
+    return np.asarray(cv2.compare(cv2.magnitude(gx, gy), 100.5, cv2.CMP_GE))
 
 
 def page(height: int, width: int) -> Array:
@@ -90,7 +90,7 @@ def opencv_deskew(scan: Array) -> tuple[Array, float]:
     def turned(image: Array, degrees: float, **options: int) -> Array:
         size = image.shape[::-1]
         matrix = cv2.getRotationMatrix2D(((size[0] - 1) / 2, (size[1] - 1) / 2), degrees, 1)
-        return cv2.warpAffine(image, matrix, size, **options)
+        return np.asarray(cv2.warpAffine(image, matrix, size, **options))
 
     ink = cv2.adaptiveThreshold(scan, 255, cv2.ADAPTIVE_THRESH_GAUSSIAN_C, cv2.THRESH_BINARY_INV, 51, 15)
     small = cv2.resize(ink, (scan.shape[1] // 4, scan.shape[0] // 4), interpolation=cv2.INTER_AREA)

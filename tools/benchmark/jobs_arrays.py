@@ -12,7 +12,9 @@ from torch.nn.functional import interpolate
 from benchmark.cases import Array
 from benchmark.jobs import MEAN, STD, Job
 
-_MAGNITUDE = cupy.ElementwiseKernel("int16 x, int16 y", "int16 z", "z = __float2int_rn(sqrtf(x * x + y * y))")
+_MAGNITUDE = cupy.ElementwiseKernel(
+    "int16 x, int16 y", "int16 z", "z = min(__float2int_rn(sqrtf(float(x) * x + float(y) * y)), 32767)"
+)
 _PHASE = cupy.ElementwiseKernel(
     "int16 x, int16 y", "float32 z", "z = atan2f(y, x); z += z < 0 ? 6.2831853f : 0"
 )

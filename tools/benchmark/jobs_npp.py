@@ -14,7 +14,7 @@ from benchmark.npp import LINEAR, REPLICATE, Call, Image, Pair, Rect, bound
 Way = tuple[list[Call], Callable[[], list[Array]]]
 
 _INTERPOLATIONS = {"nearest": 1, "bilinear": LINEAR, "bicubic": 4, "area": 8}
-_GREATER, _PLUS, _AWAY_FROM_ZERO, _MIRROR = 4, 5, 1, 4
+_GREATER, _PLUS, _AWAY_FROM_ZERO = 4, 5, 1
 # By job: the function, and the arguments that follow the size.
 _PLAIN: dict[str, tuple[Any, ...]] = {
     "add u8": ("Add_8u_C1RSfs", 0),
@@ -158,15 +158,14 @@ def _color(job: Job, inputs: list[Array], like: list[Array]) -> Way:
 
 
 def _pyramid(_: Job, inputs: list[Array], like: list[Array]) -> Way:
-    source, levels, taps = (
-        Image.of(inputs[0]),
-        [Image.like(each) for each in like],
-        cupy.asarray([1, 4, 6, 4, 1], np.float32) / 16,
-    )
+    source, levels = Image.of(inputs[0]), [Image.like(each) for each in like]
+    taps = cupy.asarray([1, 4, 6, 4, 1], np.float32) / 16
     calls = [bound("Copy_8u_C1R", *source.rows_and_step, *levels[0].rows_and_step, source.size)]
     for fine, coarse in zip([source, *levels[1:]], levels[1:], strict=False):
-        sizes = (*fine.rows_and_step, fine.size, Pair(), *coarse.rows_and_step, fine.size)
-        calls.append(bound("FilterGaussPyramidLayerDownBorder_8u_C1R", *sizes, c_float(2), 5, taps, _MIRROR))
+        sizes = (*fine.rows_and_step, fine.size, Pair(), *coarse.rows_and_step, coarse.size)
+        calls.append(
+            bound("FilterGaussPyramidLayerDownBorder_8u_C1R", *sizes, c_float(2), 5, taps, REPLICATE)
+        )
     return calls, lambda: [level.get() for level in levels]
 
 

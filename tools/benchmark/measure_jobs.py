@@ -9,7 +9,7 @@ import numpy as np
 import vkvision as vk
 from benchmark.cases import ROTATION, Array, Contender
 from benchmark.examples import Example
-from benchmark.jobs import STRIP, Job, chain_of_steps
+from benchmark.jobs import STRIP, Job, as_type, chain_of_steps, noise, waves
 from benchmark.measure import agree, copy_seconds, peers
 from benchmark.report import goal, line, microseconds
 from benchmark.timing import seconds_per_call
@@ -37,13 +37,15 @@ def equals_model(job: Job, inputs: list[Array], results: list[Array]) -> bool:
     return True
 
 
-def _peer(job: Job, inputs: list[Array], results: list[Array]) -> tuple[str, Contender]:
+def _peer(
+    job: Job, inputs: list[Array], results: list[Array], copies: int = ROTATION
+) -> tuple[str, Contender]:
     from benchmark import jobs_arrays, jobs_npp
 
     wait = peers()["CuPy"].wait
-    if ways := [way for _ in range(ROTATION) if (way := jobs_npp.way(job, inputs, results))]:
+    if ways := [way for _ in range(copies) if (way := jobs_npp.way(job, inputs, results))]:
         return "NPP", Contender(lambda i: [call() for call in ways[i % ROTATION][0]], wait, ways[0][1])
-    names, calls = zip(*(jobs_arrays.way(job, inputs) for _ in range(ROTATION)), strict=True)
+    names, calls = zip(*(jobs_arrays.way(job, inputs) for _ in range(copies)), strict=True)
     return names[0], Contender(
         lambda i: calls[i % ROTATION](),
         wait,
@@ -61,7 +63,7 @@ def _agrees(job: Job, theirs: list[Array], ours: list[Array]) -> bool:
 
 def job_row(job: Job, warm_up: float) -> str:
     """Time a job beside NPP, or else CuPy or PyTorch. A wrong result reads "differs"."""
-    inputs = job.inputs()
+    inputs = job.inputs(noise)
     copies = [[vk.upload(each) for each in inputs] for _ in range(ROTATION)]
     results = [np.asarray(each) for each in job.call(vk, copies[0])]
     if not equals_model(job, inputs, results):
@@ -73,6 +75,11 @@ def job_row(job: Job, warm_up: float) -> str:
         return line([*cells, "", "", ""])
     name, peer = _peer(job, inputs, results)
     theirs = seconds_per_call(peer.call, peer.wait, warm_up)
+    if job.smooth:
+        inputs = job.inputs(waves)
+        results = job.call(vk, inputs)
+        _, peer = _peer(job, inputs, results, 1)
+        peer.call(0)
     if not _agrees(job, peer.results(), results):
         return line([*cells, name, f"differs, {microseconds(theirs)}", ""])
     return line([*cells, name, microseconds(theirs), goal(f"{theirs / ours:.2f}×", theirs >= ours)])
@@ -80,7 +87,7 @@ def job_row(job: Job, warm_up: float) -> str:
 
 def chain_row(dtype: str, side: int, warm_up: float) -> str:
     """Time five fused steps against one."""
-    image = np.random.default_rng(0).integers(0, 256, (side, side), np.uint8).astype(dtype)
+    image = as_type(noise(side), dtype)
     copies, steps = [vk.upload(image) for _ in range(ROTATION)], vk.pipeline(partial(chain_of_steps, vk))
     seconds = []
     for count in (1, 5):

@@ -11,6 +11,7 @@ import numpy as np
 
 import vkvision as vk
 from benchmark.cases import ROTATION, Array, Case, Contender, chain
+from benchmark.jobs import noise
 from vkvision import reference
 from vkvision.runtime.context import current_context
 from vkvision.runtime.surface import record_copy
@@ -68,7 +69,8 @@ def tiled_and_untiled(case: Case) -> tuple[Contender, Contender]:
 def copies(size: int) -> Iterator[Contender]:
     """Yield the plain copies of about `size` bytes that Vulkan offers: a command, and a shader."""
     context = current_context()
-    target, *sources = (vk.empty((-(-size // 8192), 8192), np.uint8)._surface for _ in range(1 + ROTATION))
+    pixels = np.resize(noise(1024), (-(-size // 8192), 8192))
+    target, *sources = (vk.upload(pixels)._surface for _ in range(1 + ROTATION))
 
     def by_command(i: int) -> None:
         with context.locked():

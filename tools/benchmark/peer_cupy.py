@@ -8,6 +8,7 @@ import numpy as np
 from cupyx.scipy import ndimage
 
 from benchmark.cases import PAD, ROTATION, Case, Contender
+from benchmark.jobs import noise
 
 VERSION = f"{cupy.__version__} on {cupy.cuda.runtime.getDeviceProperties(0)['name'].decode()}"
 
@@ -18,7 +19,7 @@ wait = cupy.cuda.Device().synchronize
 
 def copies(size: int) -> Iterator[Contender]:
     """Yield a copy of `size` bytes."""
-    target, *sources = (cupy.empty(size, np.uint8) for _ in range(1 + ROTATION))
+    target, *sources = (cupy.asarray(np.resize(noise(1024), size)) for _ in range(1 + ROTATION))
     yield Contender(
         lambda i: target.data.copy_from_device_async(sources[i % ROTATION].data, size), wait, list
     )

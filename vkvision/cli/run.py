@@ -131,7 +131,7 @@ def _pair_files(groups: list[list[Path]], output: str, suffix: str | None, figur
 
 
 def _save(result: Any, target: Path) -> None:
-    """Write a result. Unless it is JSON, each of several goes to TARGET_name.suffix or TARGET_number.suffix."""
+    """Write a result. Unless it is JSON, each of several has its name or its number after the stem."""
     members = result._asdict() if hasattr(result, "_asdict") else None
     if target.suffix.lower() == ".json" or target == Path("-"):
         text = json.dumps(members or result, default=lambda value: value.tolist())

@@ -1,6 +1,6 @@
 """From per-pixel steps to one kernel: pixel.comp, or the filter or warp whose store they join.
 
-A formula is GLSL for the bits of one element of a result, over shaders/include/formulas.glsl, with these fields:
+A formula is GLSL for the bits of one element of a result, over shaders/include/formulas.glsl. Its fields:
 
     {0}, {1}, ...    the bits of the same element of an input
     {0:2}            if it `mixes`: the bits of channel 2, or of any expression's, in the same pixel
@@ -9,8 +9,8 @@ A formula is GLSL for the bits of one element of a result, over shaders/include/
     {table}          the number of the input that is its table
     {plane}, {row}   where its channel is in a table of its "own"
 
-Without mixing, a run is so many elements of a plane, whatever their channels. With it, a run is so many pixels
-with all their channels, and the grid has a plane for each image.
+Without mixing, a run is so many elements of a plane, whatever their channels. With it, a run is so many
+pixels with all their channels, and the grid has a plane for each image.
 """
 
 from collections.abc import Sequence
@@ -30,6 +30,7 @@ MAX_MIXED_CHANNELS = 16
 _STORAGE_BINDINGS, _FIRST_UNIFORM = 4, 4
 _WORK_PER_ELEMENT = 32
 _LONGEST_RUN = 64  # elements, which an invocation holds in registers
+_MAX_STAGED_CHUNKS = 8  # for each invocation, in the guaranteed 16 KiB of shared memory
 _WORKGROUP = (32, 4)
 
 
@@ -78,7 +79,7 @@ class Expression:
             self._across = 1 if self._mixes else images[self._stored[0]].interleaved
             in_memory = [images[image] for image in (*self._loaded, *self._stored)]
             self._run = CHUNK // max(spec.dtype.itemsize for spec in in_memory)
-            while self._longest() > _LONGEST_RUN and self._run > 4:
+            while (self._longest() > _LONGEST_RUN or self._chunks_stored() in (2, 4)) and self._run > 4:
                 self._run //= 2
 
     def fits(self) -> bool:
@@ -106,6 +107,9 @@ class Expression:
             "LONGEST_RUN": max(self._longest(), self._run),
             "CONSTANTS_BINDING": _FIRST_UNIFORM + len(launch.value_offsets),
         }
+        if "STAGED" in options:  # the lead can stage its stores
+            chunks = self._chunks_stored()
+            options["STAGED"] = chunks if 1 < chunks <= _MAX_STAGED_CHUNKS else None
         supplied = (*launch.variant.supplied, ("expression", self._source()))
         step_x, step_y = launch.grid.step
         work = _WORK_PER_ELEMENT * self._longest() * len(self._steps) * step_x * step_y
@@ -129,7 +133,9 @@ class Expression:
     def _bare(self) -> tuple[Launch, Footprint]:
         """Return pixel.comp, as a lead that makes nothing."""
         result = self._images[self._stored[0]]
-        variant = Variant("pixel", (("CHANNELS", self._across), ("RUN", self._run)), _WORKGROUP)
+        variant = Variant(
+            "pixel", (("CHANNELS", self._across), ("RUN", self._run), ("STAGED", None)), _WORKGROUP
+        )
         runs = -(-result.width * self._across // self._run)
         launch = Launch.of(
             variant, (runs, result.height, result.planes // self._planes(result)), (), LIGHT_WORK
@@ -143,6 +149,11 @@ class Expression:
     def _planes(self, spec: Spec) -> int:
         """Return the planes that those lie in."""
         return spec.planar_channels if self._mixes else 1
+
+    def _chunks_stored(self) -> int:
+        """Return the most that a run fills of a row of a result."""
+        results = (self._images[image] for image in self._stored)
+        return max(self._count(spec) // self._planes(spec) * spec.dtype.itemsize for spec in results) // CHUNK
 
     def _longest(self) -> int:
         return max(self._count(self._images[image]) for image in (*self._loaded, *self._made))
@@ -162,10 +173,8 @@ class Expression:
             given = zip(self._lead.writes, ("first", "second"), strict=False)
             lines += [f"Unpacked {names[image]} = {parameter};" for image, parameter in given]
 
-        offset, tables = (
-            0,
-            {image: n for n, image in enumerate(self._tables, self._first + len(self._loaded))},
-        )
+        offset = 0
+        tables = {image: n for n, image in enumerate(self._tables, self._first + len(self._loaded))}
         for step in self._steps:
             operands = [_Field(names[image], self._images[image].channels) for image in step.operands]
             table = tables.get(step.reads[-1]) if step.formulas.table else None

@@ -40,6 +40,8 @@ class Reach(Protocol):
     def reads(self, box: Box, source: Spec) -> Spans:
         """Return spans that hold what is read for a box, which may lie past the output's end."""
 
+    def __hash__(self) -> int: ...
+
 
 class Window(NamedTuple):
     """The result at p reads from p - `before` to p + `after`, both (x, y), of the image or of a region."""
@@ -120,7 +122,8 @@ class Footprint(NamedTuple):
     runs: int  # how many of its invocations, side by side, write COLUMN_STEP pixels
     whole_groups: bool = False  # invocations past the output's end read too, and all read whole runs
     stretches: tuple[Stretch, Stretch] | None = None  # (runs, rows), if it does not write the whole output
-    check: tuple[tuple[str, object], ...] = ()  # if the reach is only a promise: build options that check it
+    options: tuple[tuple[str, object], ...] = ()  # further build options, in a tile
+    checked: bool = False  # the reach is only a promise, which those make the shader check
     # For each binding, how many of its planes go with one of the grid's, if not 1. With 0, all do.
     spreads: tuple[int, ...] = ()
     settles: bool = False  # what it writes is made whole before anything reads it

@@ -176,7 +176,7 @@ class Program:
         """Return the operators that each step of the plan belongs to."""
         names: list[list[str]] = [[] for _ in self.plan.steps]
         for call, played in zip(self._tape.calls, self._played, strict=True):
-            for step in {place.step for run, _ in played.plans for place in self._places.get(run, ())}:
+            for step in {each.step for run, _ in played.plans for each in self._places.get(run, ())}:
                 names[step].append(call.operator.__name__)
         return [" + ".join(each) or "copy" for each in names]
 

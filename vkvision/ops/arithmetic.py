@@ -32,7 +32,8 @@ def add(
     a : array or Tensor of uint8, uint16, int16, int32, float16 or float32
     b : an image of the same shape, a number, or one number per channel
     dtype : an image type or int32, optional
-        The result's type; by default the smallest that holds both images. An integer image and a float one need it.
+        The result's type; by default the smallest that holds both images.
+        An integer image and a float one need it.
     overflow : {"saturate", "wrap"}
         What becomes of an integer that the result's type cannot hold.
     out : array or Tensor, optional

@@ -81,7 +81,8 @@ def resized(size: int, result: int, interpolation: str, antialias: bool, small_s
     total = 1 << (11 if small_sums and taps.shape[1] <= FEW_TAPS else 22)
     # Rounding the running sum keeps the total, and keeps errors from adding up.
     sums = np.cumsum(shares, 1)
-    weights = np.diff(np.floor(sums / sums[:, -1:] * total + 0.5).astype(np.int64), prepend=0)
+    steps: Integers = np.floor(sums / sums[:, -1:] * total + 0.5).astype(np.int64)
+    weights = np.diff(steps, prepend=0)
     return _trimmed(taps[:, 0], weights, total)
 
 

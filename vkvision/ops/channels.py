@@ -46,7 +46,8 @@ def merge(planes: Sequence[check.ImageLike], *, out: check.Out = None) -> Any:
     Parameters
     ----------
     planes : list of arrays or Tensors
-        Of one type and size, with up to 16 channels in all. Channels come last, unless the first has them first.
+        Of one type and size, with up to 16 channels in all.
+        Channels come last, unless the first has them first.
     out : array or Tensor, optional
         Where to put the result.
 

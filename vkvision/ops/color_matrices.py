@@ -33,7 +33,7 @@ def packed(matrix: Matrix, floats: bool = False) -> bytes:
 
 
 def _spans(full_range: bool) -> NDArray[np.float64]:
-    return np.array([255, 255, 255] if full_range else [219, 224, 224]) / 255
+    return np.ones(3) if full_range else np.array([219 / 255, 224 / 255, 224 / 255])
 
 
 def to_gray(held: str, standard: str) -> Matrix:

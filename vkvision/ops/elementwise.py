@@ -35,7 +35,7 @@ def by_channel(codes: Sequence[str]) -> str:
 
 
 def constant(channels: int, first: int = 0, stride: int = 1) -> str:
-    """Return the GLSL for the vector of the step's values that an element takes, if `channels` have their own."""
+    """Return the GLSL for an element's vector of the step's values, where `channels` have their own."""
     return f"constants[{{k}} + {first}{f' + {stride} * {{channel}}' if channels > 1 else ''}]"
 
 

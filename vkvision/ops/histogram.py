@@ -62,7 +62,7 @@ def histogram(
 
 @traceable
 def equalize(image: check.ImageLike, *, out: check.Out = None) -> Any:
-    """Spread the values of each image and channel evenly over their type's range. A flat image stays as it is.
+    """Spread the values of each image and channel evenly over their type's range. A flat image is left alone.
 
     Parameters
     ----------

@@ -27,7 +27,7 @@ def lookup(image: check.ImageLike, table: ArrayLike, *, out: check.Out = None) -
     ----------
     image : array or Tensor of uint8, uint16 or int16
     table : array of shape (entries,) or (entries, channels)
-        256 entries for uint8, and up to 65536 for the others, whose values past its ends take the end entries.
+        256 entries for uint8, and up to 65536 for the others, whose values past its ends take the ends.
         For int16, 0 is at ``entries // 2``. An image of one channel takes the table's channels, up to 4.
         The result has the table's type if that is an image type or int32, and otherwise the image's.
     out : array or Tensor, optional
@@ -68,8 +68,8 @@ def _rows(table: check.Values, source: Spec) -> NDArray[Any]:
         )
     if len(rows) not in (1, source.channels) and (source.channels > 1 or len(rows) > _MAX_COLORS):
         raise ValueError(
-            f"table must have one column, one per channel, or up to {_MAX_COLORS} for an image of one channel, "
-            f"got {len(rows)} for {source.channels}"
+            f"table must have one column, one per channel, or up to {_MAX_COLORS} for an image of one "
+            f"channel, got {len(rows)} for {source.channels}"
         )
     return rows
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vkvision.graph.footprint import EVERYTHING, Affine, Box, FixedRow, Spans, through_border
+from vkvision.graph.footprint import COLUMN_STEP, EVERYTHING, Affine, Box, FixedRow, Spans, through_border
 from vkvision.ops import check
 from vkvision.runtime.spec import Spec
 
@@ -55,7 +55,7 @@ def rotation_matrix(degrees: ArrayLike, center: ArrayLike, *, scale: float = 1) 
 
 
 def _cos_and_sin(degrees: float) -> tuple[float, float]:
-    """By their series: the last bit of math.sin differs from machine to machine, and right angles are exact."""
+    """By their series: the last bit of math.sin differs between machines, and right angles are exact."""
     quarters = round(degrees % 360 / 90)
     angle, cos, sin = (degrees % 360 - 90 * quarters) * (math.pi / 180), 1.0, 1.0
     for n in range(20, 0, -2):
@@ -121,6 +121,11 @@ class Projective(NamedTuple):
     least_z: int  # below this size, the shader takes a point for infinitely far
     margin: int  # how far from a point, each way
     border: str
+
+    def is_clear_of_horizon(self, result: Spec) -> bool:
+        """Tell whether z is positive, and not tiny, as far as any invocation goes."""
+        a, b, c = self.z
+        return min(a * (result.width + COLUMN_STEP), 0) + min(b * result.height, 0) + c >= self.least_z
 
     def reads(self, box: Box, source: Spec) -> Spans:
         corners = list(product((box.columns[0], box.columns[-1]), (box.rows[0], box.rows[-1])))

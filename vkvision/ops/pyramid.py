@@ -115,7 +115,8 @@ def laplacian_reconstruct(
         if coarse[:3] != wanted[:3]:
             raise ValueError(
                 f"pyramid must go on after a level of shape {fine.shape} with {wanted.dtype} "
-                f"{wanted.layout} of shape {wanted.shape}, got {coarse.dtype} {coarse.layout} of shape {coarse.shape}"
+                f"{wanted.layout} of shape {wanted.shape}, "
+                f"got {coarse.dtype} {coarse.layout} of shape {coarse.shape}"
             )
     return run(_describe_reconstruct, sources, (parse_dtype(dtype, check.RESULT_TYPES),), out)[0]
 

@@ -31,6 +31,7 @@ from vkvision.runtime.spec import DType, Region, Spec
 _MAX_WHOLE_TOTAL = 1 << 14  # of a first pass whose sums are kept as they are...
 _KEPT_FRACTION = 1 << 6  # ...or else in these parts of one
 _SLIDING_ROWS = 16
+_SAMPLES = 4  # side by side, for each invocation
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,8 @@ def describe_resampling(
         total = down.total * across.total
         return _describe_pass(capabilities, down, across, source.dtype, total, nearest, edge, source)
 
-    kept, between = 1, np.dtype(np.float32)  # what stands for 1 between the passes, and its type
+    kept = 1  # what stands for 1 between the passes...
+    between: DType = np.dtype(np.float32)  # ...and its type
     if source.dtype.kind != "f":
         kept = down.total if down.total <= _MAX_WHOLE_TOTAL else _KEPT_FRACTION
         common = math.gcd(kept, down.total)
@@ -104,9 +106,15 @@ def _describe_pass(
     floats = dtype.kind == "f"
     wide = not floats and peak_of(source.dtype) * down.gain * across.gain + divisor // 2 + 1 >= 1 << 31
     group = source.interleaved if source.interleaved <= 4 else 1
-    run = run_length(source.dtype, dtype) if many == "Y" else 4 * group
-    slide = not many and down.taps * len(down.firsts) >= 2 * source.height and down.taps > 1
-    rows = 1 if many or capabilities.software and not slide else _SLIDING_ROWS if slide else 2
+    shrink = source.height / len(down.firsts)
+    slide = not many and down.taps > 1 and (shrink < 1 or down.taps > 2.75 * shrink)
+    if slide:
+        rows = _SLIDING_ROWS
+    elif many or capabilities.software:
+        rows = 1
+    else:
+        rows = 8 if (down.taps, across.taps, group) == (2, 2, 1) and shrink < 2 else 2
+    run = run_length(source.dtype, dtype) if many == "Y" else _SAMPLES * group
     options = {"TAPS_X": across.taps, "TAPS_Y": down.taps, "RUN": run, "INPUTS": 3}
     options |= {f"RESULT_TYPE_{type_name(dtype)}": True, "WIDE_SUMS": wide, "SLIDE": slide}
     kernel = launch(

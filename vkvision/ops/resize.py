@@ -69,7 +69,7 @@ def letterbox(
 ) -> Any:
     """Resize images of any sizes to fit one shape, keeping their proportions, and centre them in a batch.
 
-    The side that does not fill `shape` is rounded, halves up. An odd pixel of border is below or on the right.
+    The side that does not fill `shape` is rounded, halves up. An odd pixel of border goes below or right.
 
     Parameters
     ----------

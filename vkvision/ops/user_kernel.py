@@ -171,7 +171,7 @@ def _describe(_: Capabilities, *arguments: Any) -> Plan:
     work = LIGHT_WORK + length * _WORK_PER_READ * len(sources) * min((2 * radius + 1) ** 2, MAX_TAPS)
     launch = Launch.of(variant, (*runs_of(result, length), result.planes), uniforms, work)
     footprint = Footprint(
-        (window,) * len(sources), runs_per_step(result, length), check=(("RADIUS", radius),)
+        (window,) * len(sources), runs_per_step(result, length), options=(("RADIUS", radius),), checked=True
     )
     reads, writes = tuple(range(len(sources))), (len(sources),)
     return Plan((*sources, result), (Dispatch(launch, reads, writes, footprint),), writes, reads)

@@ -226,7 +226,10 @@ def _describe(
     valid = result.valid
     if sampling.edge.mode == "undefined" or source.valid[2:] != (source.width, source.height):
         valid = reduce(Region.intersection, (valid_after_warp(source.valid, result, r) for _, r in fixed))
-    options: list[tuple[str, object]] = [("PERSPECTIVE", True)] if perspective else []
+    options: list[tuple[str, object]] = []
+    if perspective:
+        clear = all(isinstance(r, matrices.Projective) and r.is_clear_of_horizon(result) for _, r in fixed)
+        options += [("PERSPECTIVE", True), ("HORIZON", not clear)]
     if len(matrix.shape) == 2:
         template, runs = _launch(capabilities, source, result, sampling, *options)
         packed, reach = fixed[0]

@@ -57,7 +57,8 @@ def _in_floats(
 ) -> tuple[str, bytes]:
     if form.wrap:
         raise ValueError("overflow='wrap' is for integer images and results")
-    if not all(abs(weight) < float(np.finfo(np.float32).max) for each in weights for weight in each):
+    most = int(np.finfo(np.float32).max)
+    if not all(-most < weight < most for each in weights for weight in each):
         raise ValueError("the factors and offsets must together fit in float32")
     x, y, *_ = [*(real(number, source.dtype) for number, source in enumerate(sources)), "0.0"]
     terms = f"float_product({x}, {y}), 0.0" if form.product else f"{x}, {y}"
@@ -79,8 +80,8 @@ def _in_integers(
 
     if bound + divisor >= 1 << 31:
         terms = f"wide_signed_product({x}, {y}), Wide(0)" if form.product else f"wide({x}), wide({y})"
-        low, high = constant(len(whole), 2, 2), constant(len(whole), 3, 2)
-        total = f"{'wide_abs' * form.absolute}(weighted({terms}, {low}, {high}))"
+        halves = f"{constant(len(whole), 2, 2)}, {constant(len(whole), 3, 2)}"
+        total = f"{'wide_abs' * form.absolute}(weighted({terms}, {halves}))"
         values = (
             pack_rounding(divisor, form.nearest, 64) + np.hstack([table, table >> 32]).astype("i4").tobytes()
         )
@@ -88,14 +89,32 @@ def _in_integers(
 
     terms = f"{x} * {y}, 0" if form.product else f"{x}, {y}"
     total = f"{'abs' * form.absolute}(weighted({terms}, {constant(len(whole), 2)}))"
-    values = pack_rounding(divisor, form.nearest, 32) + table.astype("i4").tobytes()
-    if divisor > 1:
-        return f"{finish}({total}, rounding_at({{k}}), {name})", values
-    return f"uint{total} & type_mask({name})" if form.wrap else f"saturated({total}, {name})", values
+    low, high = _extremes(sources, whole, form)
+    shift, limits = divisor.bit_length() - 1, np.iinfo(result.dtype)
+    if divisor == 1 and form.wrap:
+        code = f"uint{total} & type_mask({name})"
+    elif form.wrap or divisor != 1 << shift or (shift and (form.absolute or low < 0 > limits.min)):
+        code = f"{finish}({total}, rounding_at({{k}}), {name})"
+    else:  # at the memory limit, an 8-bit element has time for few instructions
+        half = divisor // 2 * form.nearest
+        table[:, 2:] += (half, shift)
+        code = f"({total} >> {constant(len(whole), 2)}.w)" if shift else total
+        code = f"max({code}, {limits.min})" if low + half >> shift < limits.min else code
+        code = f"min({code}, {limits.max})" if high + half >> shift > limits.max else code
+        code = f"uint({code})" + f" & type_mask({name})" * (limits.min < 0)
+    return code, pack_rounding(divisor, form.nearest, 32) + table.astype("i4").tobytes()
+
+
+def _extremes(sources: Sequence[Spec], whole: list[list[int]], form: Form) -> tuple[int, int]:
+    """Return the least and the greatest sum."""
+    ends = [(np.iinfo(source.dtype).min, np.iinfo(source.dtype).max) for source in sources]
+    corners = [(x * y, 0) if form.product else (x, y) for x in ends[0] for y in (*ends, (0,))[1]]
+    sums = [a * x + b * y + c for a, b, c in whole for x, y in corners]
+    return (0, max(map(abs, sums))) if form.absolute else (min(sums), max(sums))
 
 
 def _whole_weights(weights: Sequence[Weights], peaks: tuple[int, ...]) -> tuple[list[list[int]], int, int]:
-    """Return the weights times a divisor, by the rule of docs/conventions.md; that divisor; and a sum's bound."""
+    """Return the weights times a divisor, by docs/conventions.md; that divisor; and a sum's bound."""
 
     def times(divisor: int) -> tuple[list[list[int]], int, int]:
         whole = [[round(weight * divisor) for weight in each] for each in weights]

@@ -78,7 +78,8 @@ def describe_unpacking(source: Spec, name: str) -> Plan:
         reaches += [_ChromaRows(2 * height + skipped, True) for skipped in (0, height // 2)]
     elif FORMATS[name] == 1:
         reaches.append(_ChromaRows(height, False))
-    kernel = _launch("unpack_yuv", name, result, 3 * _PIXELS, {"CHANNELS": 3, "INPUTS": len(reaches)})
+    options: dict[str, object] = {"CHANNELS": 3, "INPUTS": len(reaches), "STAGED": 3}
+    kernel = _launch("unpack_yuv", name, result, 3 * _PIXELS, options)
     footprint = Footprint(tuple(reaches), COLUMN_STEP // _PIXELS)
     step = Dispatch(kernel, (0,) * len(reaches), (1,), footprint, joinable=True)
     return Plan((source, _valid(source, result)), (step,), (1,))
@@ -90,7 +91,11 @@ def describe_packing(source: Spec, name: str, matrix: bytes) -> Plan:
     _check_size(source, name, 1 if channels == 2 else 2)
     height = source.height if channels == 2 else source.height // 2 * 3
     result = source.resized(height, source.width).with_channels(1).with_channels(channels)
-    options: dict[str, object] = {"CHANNELS": source.interleaved, "WHOLE_RUNS": source.width % 32 == 0}
-    kernel = _launch("pack_yuv", name, result, 16, options, matrix)
-    footprint = Footprint((SAME_PIXELS if channels == 2 else _PackedRows(name == "i420"),), channels)
+    together = channels == 1 and (name != "i420" or source.width % 16 == 0)
+    covered = result._replace(height=source.height // 2) if together else result
+    kernel = _launch(
+        "pack_yuv", name, covered, 16, {"CHANNELS": source.interleaved, "TOGETHER": together}, matrix
+    )
+    reach = SAME_PIXELS if channels == 2 else _PackedRows(name == "i420")
+    footprint = Footprint((reach,), channels, options=(("IN_TILE", True),) * together)
     return Plan((source, _valid(source, result)), (Dispatch(kernel, (0,), (1,), footprint),), (1,))

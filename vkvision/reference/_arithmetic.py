@@ -135,7 +135,7 @@ def _sum(
 
 
 def _whole(weights: Array, peaks: list[int], reach: int) -> tuple[Array, int]:
-    """Return whole weights and their divisor: exact ones, or else a power of two that errs by 1/256 at most."""
+    """Return whole weights and their divisor: exact ones, or a power of two that errs by 1/256 at most."""
     exact = math.lcm(*(weight.denominator for weight in weights.flat))
     powers = [2**shift for shift in range(min(reach.bit_length() + 7, 61), -1, -1)]
     for divisor in [exact] * (exact <= 2**20) + powers:

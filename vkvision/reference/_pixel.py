@@ -29,7 +29,7 @@ def bitwise_xor(a: ArrayLike, b: ArrayLike) -> Array:
 
 def bitwise_not(image: ArrayLike) -> Array:
     """Model `vkvision.bitwise_not`."""
-    return np.invert(np.asarray(image))
+    return ~np.asarray(image)
 
 
 def _bitwise(function: np.ufunc, a: ArrayLike, b: ArrayLike) -> Array:
@@ -115,7 +115,7 @@ def phase(gx: ArrayLike, gy: ArrayLike, *, dtype: DTypeLike = "float32") -> Arra
     turn = turn * ratio + 2**24 >> 25
     turn = np.where(np.abs(y) > np.abs(x), 64 - turn, turn)
     turn = np.where(x < 0, 128 - turn, turn)
-    return np.where(y < 0, -turn, turn).astype(np.uint8)
+    return np.asarray(np.where(y < 0, -turn, turn).astype(np.uint8))
 
 
 def split(image: ArrayLike) -> tuple[Array, ...]:

@@ -129,7 +129,7 @@ def _weights(fraction: Array, bits: int, cubic: bool) -> list[Array]:
 def _sample(
     pixels: Array, xs: Array, ys: Array, words: tuple[str, str, str], border_value: ArrayLike
 ) -> Array:
-    """Return the pixels at coordinates in 32.32 fixed point. `words` are interpolation, rounding and border."""
+    """Return the pixels at coordinates in 32.32. `words` are interpolation, rounding and border."""
     (interpolation, rounding, border), dtype = map(str.lower, words), pixels.dtype.newbyteorder("=")
     if interpolation in ("nearest", "floor"):
         half = 2**31 if interpolation == "nearest" else 0

@@ -1,4 +1,4 @@
-"""The few calls to CUDA's driver that sharing memory takes. It is loaded only when something asks to share."""
+"""The few calls to CUDA's driver that sharing memory takes. It is loaded when first asked to share."""
 
 import ctypes
 import os

@@ -19,7 +19,7 @@ def bytes_spec(length: int) -> Spec:
 
 
 def gathered(context: Context, span: Surface, first: int, strides: Sequence[int], spec: Spec) -> Surface:
-    """Return a dense copy of the image that starts at element `first` of some bytes. Strides are in elements."""
+    """Return a dense copy of an image among some bytes. `first` and the strides count elements."""
     by_axis = dict.fromkeys("nchw", 0) | dict(zip(spec.layout, strides, strict=True))
     params = struct.pack("6I", *(each % 2**32 for each in by_axis.values()), first, spec.planar_channels)
     variant = Variant(

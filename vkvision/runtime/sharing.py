@@ -71,6 +71,8 @@ def copy_in(
     strides = strides or [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
 
     size, rows = dtype.itemsize, spec.planes * spec.height
+    # CuPy divides a negative stride in bytes as if it were unsigned.
+    strides = [((stride * size + 2**63) % 2**64 - 2**63) // size for stride in strides]
     pitch = strides[spec.layout.index("h")] * size if spec.height > 1 else spec.row_bytes
     as_rows = zip(shape, strides, _strides(spec, pitch, pitch * spec.height), strict=True)
     if pitch >= spec.row_bytes and all(

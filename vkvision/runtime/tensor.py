@@ -152,7 +152,7 @@ def is_on_cuda(image: object) -> bool:
 
 
 def uploaded(name: str, image: object, accepted: tuple[DType, ...], layout: str | None = None) -> Tensor:
-    """Return a copy of the argument `name`. From the current device's CUDA side, it does not pass the host."""
+    """Return a copy of the argument `name`. From this device's CUDA side, it does not pass the host."""
     if is_on_cuda(image):
         context = current_context()
         if (cuda := context.cuda()) and cuda.ordinal == dlpack_device(image)[1]:

@@ -27,15 +27,15 @@ class PlacedTile:
 
     def dispatch(self, queue: Queue, run: Run, paced: bool) -> None:
         """Record a run."""
-        launch, check = run.step.launch, run.step.footprint.check
+        launch, footprint = run.step.launch, run.step.footprint
         reads, any_seam = [], False
         for patch, touched in run.reads:
             spec, held = self._tile.plan.images[patch.image], patch.cover.held
             (y, seam_y), (x, seam_x) = map(_origin_and_seam, held, touched)
             reads.append(self._binding(patch, (x, y), (spec.width, spec.height), (seam_x, seam_y)))
             any_seam |= bool(seam_x or seam_y)
-        writes = [self._output(patch, run.box, from_header=bool(check)) for patch in run.writes]
-        options = (*launch.variant.options, *check, *([("SEAMS", True)] if any_seam else []))
+        writes = [self._output(patch, run.box, from_header=footprint.checked) for patch in run.writes]
+        options = (*launch.variant.options, *footprint.options, *([("SEAMS", True)] if any_seam else []))
         variant, grid = launch.variant._replace(options=options), launch.grid.over(*run.grid)
         queue.dispatch(launch._replace(variant=variant, grid=grid), reads, writes, paced)
 

@@ -58,7 +58,7 @@ def run_tiles(
     readers = [last_readers(plan, jobs, sources, *output) for output in enumerate(targets)]
     paced = not all(isinstance(target, Surface) for target in targets)
     flag = None
-    if any(step.footprint.check for step in plan.steps):
+    if any(step.footprint.checked for step in plan.steps):
         flag = Surface(arena, _FLAG, dense_placement(_FLAG, CHUNK))
         context.transfers.upload(np.zeros(_FLAG.shape, np.uint8), flag)
 
