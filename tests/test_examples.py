@@ -1,10 +1,11 @@
-"""The four programs, run as users run them, against the same jobs in OpenCV."""
+"""The programs, run as users run them, against the same jobs in OpenCV."""
 
 import sys
 
+import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from benchmark import examples
 from support import run_process
@@ -59,3 +60,23 @@ def test_microscopy_in_less_memory_than_a_slice_takes(tmp_path):
     expected = examples.opencv_segment(stack, masks := np.empty(stack.shape, np.uint8))
     np.testing.assert_allclose(list(map(int, levels)), expected, atol=5)
     assert examples.nearly_all_equal(np.load(tmp_path / "masks.npy"), masks)
+
+
+def motion(first, second):
+    """Return how far the corners of an image move, by the affine matrix that best aligns its middle."""
+    first, second = (cv2.cvtColor(each[20:-20, 20:-20], cv2.COLOR_RGB2GRAY) for each in (first, second))
+    stop = (cv2.TERM_CRITERIA_COUNT, 100, 0)
+    matrix = cv2.findTransformECC(first, second, np.eye(2, 3, dtype=np.float32), cv2.MOTION_AFFINE, stop)[1]
+    corners = [(x, y, 1) for x in (0, first.shape[1]) for y in (0, first.shape[0])]
+    return np.hypot(*(matrix - np.eye(2, 3)) @ np.transpose(corners)).max()
+
+
+def test_stabilise(tmp_path):
+    Image.fromarray(photo := examples.photo(400, 520)).save(tmp_path / "photo.png")
+    run("stabilise", tmp_path / "photo.png", tmp_path / "clips.tif", "--frames", "8")
+    with Image.open(tmp_path / "clips.tif") as clips:
+        frames = [np.hsplit(np.asarray(frame), 2) for frame in ImageSequence.Iterator(clips)]
+    shaken, steadied = np.transpose([[motion(photo, half) for half in frame] for frame in frames[1:]])
+    assert len(shaken) == 7
+    assert shaken.mean() > 3
+    assert steadied.max() < 0.15

@@ -117,6 +117,11 @@ _TAPS = [
 ]
 _YUV = _one_of("", "NV12", "NV21", "I420", "YUYV", "UYVY")
 _LINES: list[Options] = [{"RUN": 12, "INPUTS": 2}, {"DOWN": True, "RUN": 4}, {"RECORDS": True}]
+_GRADIENT_CHANNELS = [{"CHANNELS": 3, "PLANES": 1}, {"CHANNELS": 1, "PLANES": 3}]
+_BLOCKS: list[Options] = [
+    {"GRADIENT_TYPE": "S16", "BLOCK": 3, "RUN": 4, "UNROLL_ROWS": True},
+    {"GRADIENT_TYPE": "FP32", "BLOCK": 31, "RUN": 1, "CHANNELS": 3, "DATA_TYPE_FP16": True},
+]
 
 
 def _every_formula() -> Variant:
@@ -184,6 +189,17 @@ DECLARED = {
     ),
     "scan": Declared([_one_of("DATA_TYPE_", "U8", "U16", "S32"), _CHANNELS, _values("DOWN", False, True)]),
     "histogram": Declared([_COUNTABLE, _CHANNELS, _values("COUNTERS", None, 4096), _values("ROWS", 16)]),
+    "canny_thin": Declared(
+        [_one_of("DATA_TYPE_", "S16", "S32", "FP32"), _values("L2", False, True), _GRADIENT_CHANNELS]
+    ),
+    "canny_join": Declared([]),
+    "canny_mark": Declared([]),
+    "corner_response": Declared([_BLOCKS, _BORDERS, _values("MIN_EIGEN", False, True)]),
+    "suppress": Declared(_IMAGE[:2]),
+    "fast": Declared([_COUNTABLE]),
+    "collect": Declared([_one_of("DATA_TYPE_", "U8", "U16", "FP32"), _values("PEAKS", False, True)]),
+    "merge_runs": Declared([_values("WAYS", 8), _values("STRONGEST_FIRST", False, True)]),
+    "flow": Declared([_IMAGE[0], _values("WINDOW", 3, 55)]),
     "levels": Declared([_COUNTABLE, _values("OTSU", False, True)]),
 }
 
@@ -195,7 +211,7 @@ def variants(declared: Declared) -> Iterator[Options]:
         chosen = (axis[pick] for axis, pick in zip(declared.axes, picks, strict=True))
         options = {name: value for each in chosen for name, value in each.items()}
         if declared.allowed(options):
-            candidates.append((options, set(itertools.combinations(enumerate(picks), 2))))
+            candidates.append((options, set(itertools.combinations_with_replacement(enumerate(picks), 2))))
     unmet = set().union(*(pairs for _, pairs in candidates))
     while True:
         options, pairs = max(candidates, key=lambda candidate: len(candidate[1] & unmet))

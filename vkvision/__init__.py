@@ -14,11 +14,14 @@ from vkvision.native._native import DeviceError
 from vkvision.ops.arithmetic import absolute_difference, add, blend, multiply, subtract
 from vkvision.ops.bitwise import bitwise_and, bitwise_not, bitwise_or, bitwise_xor
 from vkvision.ops.border import fill_border, pad
+from vkvision.ops.canny import canny
 from vkvision.ops.channels import merge, split
 from vkvision.ops.color import convert_color
 from vkvision.ops.convert import convert, normalize
+from vkvision.ops.corners import corners, fast_corners
 from vkvision.ops.correlate import Separable, convolve, correlate
 from vkvision.ops.derivative import derivative
+from vkvision.ops.flow import optical_flow
 from vkvision.ops.histogram import equalize, histogram, otsu
 from vkvision.ops.integral import integral
 from vkvision.ops.lookup import lookup
@@ -28,6 +31,7 @@ from vkvision.ops.pyramid import gaussian_pyramid, laplacian_pyramid, laplacian_
 from vkvision.ops.rank import closing, dilate, erode, median, opening
 from vkvision.ops.reduce import mean_stddev, min_max, sum
 from vkvision.ops.resize import letterbox, resize
+from vkvision.ops.response import harris_response, non_maxima_suppression
 from vkvision.ops.smooth import box, gaussian
 from vkvision.ops.sobel import scharr, sobel
 from vkvision.ops.threshold import adaptive_threshold, threshold
@@ -53,10 +57,12 @@ __all__ = [
     "bitwise_xor",
     "blend",
     "box",
+    "canny",
     "closing",
     "convert",
     "convert_color",
     "convolve",
+    "corners",
     "correlate",
     "derivative",
     "devices",
@@ -64,9 +70,11 @@ __all__ = [
     "empty",
     "equalize",
     "erode",
+    "fast_corners",
     "fill_border",
     "gaussian",
     "gaussian_pyramid",
+    "harris_response",
     "histogram",
     "integral",
     "kernel",
@@ -81,8 +89,10 @@ __all__ = [
     "merge",
     "min_max",
     "multiply",
+    "non_maxima_suppression",
     "normalize",
     "opening",
+    "optical_flow",
     "otsu",
     "pad",
     "phase",

@@ -117,6 +117,8 @@ int rank_of(uint bits, int type) {
     return bits < sign_bit ? int(bits) : -int(bits - sign_bit);
 }
 
+bool is_nan(int rank, int type) { return (type & FLOATING) != 0 && abs(rank) > (type == FP16 ? 0x7C00 : 0x7F800000); }
+
 Number element_value(uint word, int index) {
 #if FLOAT_MATH
     return float_element(word, index, SRC_TYPE);

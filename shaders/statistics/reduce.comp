@@ -61,7 +61,7 @@ void take(uint slot, uint bits, int x) {
 #if defined(EXTREMES)
     // A NaN is both. What never replaces the starting rank is the extreme only if all pixels are, (0, 0) first.
     ivec2 ranks = ivec2(rank_of(bits, SRC_TYPE));
-    if (SRC_FLOAT && abs(ranks.x) > (SRC_BITS == 16 ? 0x7C00 : 0x7F800000)) ranks = ivec2(LEAST, MOST);
+    if (is_nan(ranks.x, SRC_TYPE)) ranks = ivec2(LEAST, MOST);
     if (ranks.x < int(records[slot][0].x)) records[slot][0].x = ranks.x, records[slot][1].x = x;
     if (ranks.y > int(records[slot][0].y)) records[slot][0].y = ranks.y, records[slot][2].x = x;
 #elif SRC_FLOAT

@@ -10,12 +10,12 @@ import pytest
 from support import ROOT, run_process
 from vkvision.cli import check, main
 from vkvision.cli.check_cases import all_cases
-from vkvision.cli.options import image_operators
+from vkvision.cli.options import POINT_LISTS, image_operators
 from vkvision.device.discovery import current_device
 from vkvision.kernels.sources import built_in_shaders
 from vkvision.runtime.queue import Queue
 
-LAST_LINE = "digest of the integer results: 80ae8426eb25afb9"
+LAST_LINE = "digest of the integer results: 086b4a8ee815e384"
 
 
 def test_it_passes_on_every_operator_shader_and_path(capsys, launched, tile_counts):
@@ -30,7 +30,9 @@ def test_it_passes_on_every_operator_shader_and_path(capsys, launched, tile_coun
     assert set(re.findall(r"^(\w+) +default", output, re.MULTILINE)) == {*image_operators(), "kernel"}
     assert used > {*built_in_shaders(), "WIDE_SUMS", "SPLIT_SOURCE", "SEAMS", "RADIUS", "BILINEAR"}
     assert ("TAP_BYTES" in used) == current_device().capabilities.dot_product
-    assert sum(count > 1 for count in tile_counts) >= 2 * len([*all_cases()])
+    assert sum(count > 1 for count in tile_counts) >= 2 * sum(
+        c.operator not in POINT_LISTS for c in all_cases()
+    )
 
 
 def test_the_digest_is_the_same_with_subgroups_of_another_size():

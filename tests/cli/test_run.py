@@ -248,3 +248,19 @@ def test_statistics_are_printed_or_saved(capsys):
     assert np.load("h.npy")[1].tolist() == np.bincount(PHOTO[..., 1].ravel(), minlength=256).tolist()
     assert run("otsu photo.png level.png") == 1
     assert "must end in .json or .npy" in capsys.readouterr().err
+
+
+def test_corners_are_found_and_followed(capsys):
+    assert run("convert_color photo.png gray.png --source rgb --target gray") == 0
+    Image.fromarray(np.roll(gray := read("gray.png"), 2, 1)).save("next.png")
+    assert run("corners gray.png found.npy --max-count 5") == 0
+    assert_same_bits(points := np.load("found_points.npy"), reference.corners(gray, max_count=5).points)
+    assert run("optical_flow gray.png - --current next.png --points found_points.npy") == 0
+    assert np.median(json.loads(capsys.readouterr().out)["points"] - points, 0) == pytest.approx(
+        (2, 0), abs=0.02
+    )
+
+    np.save("batch.npy", np.stack([gray, gray * 0]))
+    assert run("fast_corners batch.npy each.npy --threshold 20 --suppress False --input-layout nhw") == 0
+    assert_same_bits(np.load("each_points_0.npy"), reference.fast_corners(gray, 20, suppress=False).points)
+    assert np.load("each_points_1.npy").shape == (0, 2)

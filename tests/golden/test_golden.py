@@ -26,17 +26,9 @@ EXCEPTIONS = [
     ("depth_convert", {"out_dtype": "uint32"}, "uint32 is not an image type"),
     ("color_convert", {"dst_format": "YUV444"}, "there is no such format"),
     ("channel_combine", {"format": "YUV444"}, "there is no such format"),
-    *(
-        (op, {}, "there is no such operator")
-        for op in (
-            "canny",
-            "non_maxima_suppression",
-            "harris_corners",
-            "fast_corners",
-            "optical_flow",
-            "hog_descriptor",
-        )
-    ),
+    ("canny", {}, "ACL finds no edge at an ideal step; we follow OpenCV"),
+    ("optical_flow", {}, "ACL's points are whole pixels, on its own pyramid, and are lost near an edge"),
+    ("hog_descriptor", {}, "there is no such operator"),
 ]
 
 
@@ -65,6 +57,15 @@ def images_of(case, side):
     return [buffer_of(images)] if is_planes else images
 
 
+def assert_same_corners(got, expected, tolerance):
+    """ACL's order is its own, and without suppression it has no strengths."""
+    ours = dict(zip(map(tuple, got.points.tolist()), got.strengths, strict=True))
+    theirs = [*map(tuple, expected[0].tolist())]
+    assert len(ours.keys() ^ theirs) <= tolerance["mismatch_fraction"] * len(theirs)
+    for point, strength in zip(theirs, expected[-1] if len(expected) > 1 else (), strict=False):
+        assert ours.get(point, strength) == pytest.approx(strength, rel=tolerance.get("max_rel", 0))
+
+
 @pytest.mark.parametrize("library", [vk, reference], ids=["shader", "model"])
 @pytest.mark.parametrize("case", CASES)
 def test_vectors(case, library):
@@ -74,6 +75,9 @@ def test_vectors(case, library):
         library, case["op"], [vk.upload(image) if library is vk else image, *others], case["params"]
     )
 
+    if "points" in case["expected"]:
+        assert_same_corners(results, images_of(case, "expected"), case["tolerance"])
+        return
     valid, tolerance = case["valid"] or {}, case["tolerance"]
     for result, expected in zip(leaves_of(results), images_of(case, "expected"), strict=True):
         got = np.atleast_1d(result)

@@ -134,6 +134,19 @@ def compute(library, op, images, p):
             return library.histogram(image, p["num_bins"], range=(p["offset"], p["offset"] + p["range"]))
         case "equalize_histogram" | "integral_image":
             return getattr(library, op.split("_")[0])(image)
+        case "non_maxima_suppression":
+            return library.non_maxima_suppression(image, **border)
+        case "fast_corners":
+            return library.fast_corners(image, p["threshold"], suppress=p["nonmax_suppression"])
+        case "harris_corners":
+            names = {
+                "min_distance": "min_dist",
+                "k": "sensitivity",
+                "size": "gradient_size",
+                "block": "block_size",
+            }
+            options = {ours: p[theirs] for ours, theirs in names.items()}
+            return library.corners(image, method="harris", threshold=p["threshold"], **options, **border)
         case "min_max_location":
             return _extremes(library, image)
     return getattr(library, op)(*images)

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 import vkvision as vk
-from benchmark import jobs, measure, measure_jobs, ours
+from benchmark import features, jobs, measure, measure_jobs, ours
 from benchmark.cases import Case, all_cases
 from benchmark.report import format_row
 from support import ROOT, run_process
@@ -55,3 +55,10 @@ def test_every_benchmark_job_agrees_with_the_model(monkeypatch):
     (wrong,) = job.call(vk, inputs := job.inputs(jobs.noise))
     wrong[3, 200] ^= 1
     assert not measure_jobs.equals_model(job, inputs, [wrong])
+
+
+def test_every_benchmark_feature_agrees_with_opencv(monkeypatch):
+    monkeypatch.setattr(features, "seconds_per_call", lambda *_: 1e-4)
+    monkeypatch.setattr(features, "peers", dict)
+    for feature in features.all_features(135, 240):
+        assert features.feature_row(feature, 0).startswith(f"| {feature.name} | 100 |  | 100 |")

@@ -6,14 +6,14 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from benchmark import measure_jobs, ours, report
+from benchmark import features, measure_jobs, ours, report
 from benchmark.cases import Case, all_cases
 from benchmark.examples import all_examples
 from benchmark.jobs import all_jobs
 from benchmark.measure import Row, measure, peers
 from vkvision.device.discovery import current_device
 
-TABLES = ("filters", "jobs", "fusion", "examples", "host")
+TABLES = ("filters", "jobs", "fusion", "examples", "features", "host")
 _WARM_UP_SECONDS = 0.2
 
 
@@ -51,7 +51,7 @@ def main() -> int:
         *(f"{name} {peer.VERSION}" for name, peer in peers().items()),
         sep="; ",
     )
-    print(f"{side}×{side} on the device and in tiles; {frame[1]}×{frame[0]} for the other filters")
+    print(f"{side}×{side} on the device and in tiles; {frame[1]}×{frame[0]} for the other rows")
     jobs, examples = all_jobs(-(-side // 64) * 64), all_examples(min(max(8192 // side, 1), 4), _to_model)
     tables = {
         "filters": (report.header(peers()), _filter_rows(chosen(all_cases(side, frame)))),
@@ -69,6 +69,10 @@ def main() -> int:
         "examples": (
             report.head(measure_jobs.EXAMPLES),
             (measure_jobs.example_row(each, 0.5) for each in chosen(examples)),
+        ),
+        "features": (
+            report.head(features.TITLES),
+            (features.feature_row(each, _WARM_UP_SECONDS) for each in chosen(features.all_features(*frame))),
         ),
     }
     wrong = []

@@ -23,7 +23,7 @@ _CORE, *_LIBRARIES = (
 _CORE.nppGetLibVersion.restype = ctypes.POINTER(c_int * 3)
 VERSION = ".".join(map(str, _CORE.nppGetLibVersion().contents))
 
-REPLICATE, LINEAR = 2, 2
+REPLICATE, LINEAR, MASK_3X3 = 2, 2, 200
 _ROW_ALIGNMENT = 512  # as NPP's own allocator has it
 
 

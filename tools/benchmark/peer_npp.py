@@ -13,11 +13,10 @@ from scipy import ndimage
 import vkvision as vk
 from benchmark import npp
 from benchmark.cases import PAD, ROTATION, Array, Case, Contender
-from benchmark.npp import LINEAR, REPLICATE, Call, Image, Pair, Rect, bound
+from benchmark.npp import LINEAR, MASK_3X3, REPLICATE, Call, Image, Pair, Rect, bound
 from benchmark.peer_cupy import wait
 
 VERSION = npp.VERSION
-_MASK_3X3 = 200
 
 
 def _filter(name: str, source: Image, result: Image, *more: Any) -> Call:
@@ -100,7 +99,7 @@ def _named_filters(case: Case, source: Image, result: Image, spare: Image) -> It
 def _sobels(source: Image, gx: Image, gy: Image) -> list[Call]:
     """NPP has no central difference. Its Sobel filters move the same bytes."""
     return [
-        _filter(f"FilterSobel{edges}Border_8u16s_C1R", source, result, _MASK_3X3)
+        _filter(f"FilterSobel{edges}Border_8u16s_C1R", source, result, MASK_3X3)
         for edges, result in (("Vert", gx), ("Horiz", gy))
     ]
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import vkvision as vk
 from vkvision.cli.check_cases import Case, all_cases
-from vkvision.cli.options import STATISTICS
+from vkvision.cli.options import POINT_LISTS, STATISTICS, image_operators
 from vkvision.device.capabilities import Capabilities
 from vkvision.device.discovery import current_device
 from vkvision.device.tuning import Tuning
@@ -84,7 +84,8 @@ def _paths(can: Capabilities) -> Iterator[_Path]:
     yield _Path("pipeline", {}, _replayed)
     yield _Path("cut submissions", {"max_groups": (2, 3, 1), "max_work": 1 << 20})
     # With the same shaders on every device, so that the same room is enough.
-    yield _Path("tiles", fast | {"binding_bytes": 64 << 10})
+    tiled = ("kernel", *(name for name in image_operators() if name not in POINT_LISTS))
+    yield _Path("tiles", fast | {"binding_bytes": 64 << 10}, operators=tiled)
 
 
 def add_to(add_parser: Callable[..., argparse.ArgumentParser]) -> None:

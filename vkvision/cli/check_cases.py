@@ -86,6 +86,7 @@ def all_cases() -> Iterator[Case]:
     yield from _geometry(gray, rgb, words, floats)
     yield from _per_pixel(gray, rgb, words, signed, halves)
     yield from _statistics(gray, rgb, signed, floats)
+    yield from _features(gray, rgb, words, signed)
 
 
 def _geometry(gray: Image, rgb: Image, words: Image, floats: Image) -> Iterator[Case]:
@@ -145,6 +146,24 @@ def _statistics(gray: Image, rgb: Image, signed: Image, floats: Image) -> Iterat
         Case("sum", image, {"axis": axis}) for image, axis in ((gray, None), (gray, "y"), (signed, "x"))
     )
     yield from (Case("mean_stddev", image, {}, 2.0**-20 * _FLOAT_PEAK) for image in (signed, floats))
+
+
+def _features(gray: Image, rgb: Image, words: Image, signed: Image) -> Iterator[Case]:
+    yield Case("canny", rgb, {"low": 200, "high": 900})
+    yield Case("canny", words, {"low": 1e6, "high": 2e6, "size": 5, "norm": "l2"})
+    yield Case("harris_response", gray, {}, 2.0**-20)
+    yield Case("non_maxima_suppression", signed, {"border": "wrap"})
+    yield Case("fast_corners", gray, {"threshold": 40})
+    # So few that no two are nearly as strong.
+    yield Case("corners", gray, {"max_count": 20, "min_distance": 30}, 2.0**-20)
+
+    def shifted(library: Any, image: Any) -> tuple[Any, ...]:
+        soft = library.box(image, 5)
+        return soft, library.warp_affine(soft, [[1, 0, 1.25], [0, 1, -0.5]], border="replicate")
+
+    yield Case(
+        "optical_flow", gray, {"points": [(0, 30), (99.5, 20), (1000, 60)], "levels": 2}, 0.02, shifted
+    )
 
 
 def _filters_and_borders() -> Iterator[Case]:

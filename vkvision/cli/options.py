@@ -22,7 +22,15 @@ VALUES_HELP = (
 
 
 LISTS = ("images", "planes", "pyramid")  # first parameters that take several images
-STATISTICS = ("histogram", "otsu", "sum", "mean_stddev", "min_max")  # whose results are not images
+POINT_LISTS = ("corners", "fast_corners", "optical_flow")
+STATISTICS = (
+    "histogram",
+    "otsu",
+    "sum",
+    "mean_stddev",
+    "min_max",
+    *POINT_LISTS,
+)  # whose results are not images
 
 
 def first_parameter(operator: Operator) -> str:
@@ -36,7 +44,8 @@ def image_operators() -> dict[str, Operator]:
     return {
         name: function
         for name, function in public.items()
-        if inspect.isfunction(function) and first_parameter(function) in ("image", "a", "gx", *LISTS)
+        if inspect.isfunction(function)
+        and first_parameter(function) in ("image", "a", "gx", "previous", *LISTS)
     }
 
 

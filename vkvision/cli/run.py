@@ -5,7 +5,7 @@ import inspect
 import json
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,7 @@ from vkvision.cli.options import (
 )
 from vkvision.device.files import write_whole
 
-_SECOND_IMAGES = ("b", "gy")
+_SECOND_IMAGES = ("b", "gy", "current")
 
 Job = tuple[list[Path], Path]  # what is read, and where its result goes
 
@@ -99,7 +99,7 @@ def _check_target(path: Path, figures: bool) -> None:
     if not figures:
         check_suffix(path)
     elif path.suffix.lower() not in (".json", ".npy"):
-        raise ValueError(f"{path} must end in .json or .npy for a statistic, or be - to print it")
+        raise ValueError(f"{path} must end in .json or .npy for numbers, or be - to print it")
 
 
 def _pair_files(groups: list[list[Path]], output: str, suffix: str | None, figures: bool) -> list[Job]:
@@ -136,12 +136,15 @@ def _save(result: Any, target: Path) -> None:
     if target.suffix.lower() == ".json" or target == Path("-"):
         text = json.dumps(members or result, default=lambda value: value.tolist())
         return tqdm.write(text) if target == Path("-") else write_whole(target, f"{text}\n".encode())
-    if isinstance(result, list | tuple):
-        parts = members.items() if members else enumerate(result)
-        named = {target.with_stem(f"{target.stem}_{name}"): image for name, image in parts}
-    else:
-        named = {target: result}
     # All are encoded before any is written.
-    for path, data in [(path, encode_image(image, path)) for path, image in named.items()]:
+    for path, data in [(path, encode_image(image, path)) for path, image in _parts(result, target)]:
         write_whole(path, data)
     return None
+
+
+def _parts(result: Any, target: Path) -> Iterator[tuple[Path, Any]]:
+    if not isinstance(result, list | tuple):
+        yield target, result
+        return
+    for name, part in zip(getattr(result, "_fields", range(len(result))), result, strict=True):
+        yield from _parts(part, target.with_stem(f"{target.stem}_{name}"))

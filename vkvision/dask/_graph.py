@@ -77,8 +77,8 @@ def map(
         raise TypeError("a Dask array can be an image but no other argument; pass its .compute()")
     if any(step.footprint.settles for step in trace.joined.plan.steps):
         raise TypeError(
-            "statistics, equalize and integral need whole images, and cannot be mapped over blocks; "
-            "use Dask's own reductions, or map_blocks over chunks that are whole images"
+            "statistics, equalize, integral, canny and lists of points need whole images, and cannot be "
+            "mapped over blocks; use Dask's reductions, or map_blocks over chunks that are whole images"
         )
 
     results = _Graph(recipe, trace, arrays).results(model, array.chunks)

@@ -5,10 +5,8 @@ from functools import lru_cache
 from itertools import zip_longest
 from typing import Any
 
-import numpy as np
-
 from vkvision.device.capabilities import Capabilities
-from vkvision.graph.figures import Figure, Reading
+from vkvision.graph.figures import Reading, figures_of
 from vkvision.graph.fusion import fuse
 from vkvision.graph.memory_plan import intermediate_blocks
 from vkvision.graph.operands import Image, Operand, Symbol, check_targets, context_of, targets_of
@@ -40,13 +38,13 @@ def run(
     sources: Sequence[Operand],
     arguments: tuple[Hashable, ...],
     out: object,
-    to_host: bool = False,
+    as_tensors: bool | None = None,
 ) -> list[Any]:
     """Run the plan ``describe(capabilities, *specs of the sources, *arguments)``, and return its results.
 
     `describe` must be pure, because plans are cached. Results are the images in `out` if there are any,
-    else Tensors if a source is one and they need not go `to_host`, else arrays. In a pipeline the plan is
-    only noted. If there is no room for all of it at once, it runs in tiles.
+    else Tensors or arrays: by default, Tensors if a source is one. In a pipeline the plan is only noted.
+    If there is no room for all of it at once, it runs in tiles.
     """
     inputs, specs = zip(*sources, strict=True)
     targets = targets_of(out)
@@ -62,7 +60,8 @@ def run(
         return recorder.add(plan, inputs, targets)
 
     with context.locked():
-        as_tensors = Tensor in map(type, inputs) and not to_host
+        if as_tensors is None:
+            as_tensors = Tensor in map(type, inputs)
         try:
             if context.pool.limit is not None:
                 intermediate_blocks(context, plan)  # refuses before memory is taken in vain
@@ -89,14 +88,14 @@ def run(
 
 
 def measure(
-    describe: Describe, source: Operand, arguments: tuple[Hashable, ...], readings: Sequence[Reading]
-) -> list[Any]:
-    """Run a plan whose one result holds statistics, and return them."""
-    (result,) = run(describe, (source,), arguments, None, to_host=True)
+    describe: Describe, sources: Sequence[Operand], arguments: tuple[Hashable, ...], reading: Reading
+) -> Any:
+    """Run a plan whose one result holds numbers, and return them."""
+    (result,) = run(describe, sources, arguments, None, as_tensors=reading.in_part)
     if isinstance(result, Symbol):
-        result.is_tensor = False
-        return [Figure(result, reading) for reading in readings]
-    return [reading.read(np.asarray(result)) for reading in readings]
+        result.is_tensor = reading.in_part
+        return figures_of(result, reading)
+    return reading.read(result)
 
 
 def place(

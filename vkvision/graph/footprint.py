@@ -131,6 +131,10 @@ class Footprint(NamedTuple):
     accumulates: bool = False
 
 
+# For a dispatch that cannot run in tiles at all.
+INDIVISIBLE = Footprint((), 0, settles=True)
+
+
 def runs_per_step(spec: Spec, run: int) -> int:
     """Return `Footprint.runs` for a kernel that writes this image in runs of `run` elements."""
     return COLUMN_STEP * spec.interleaved // run

@@ -7,7 +7,7 @@ import numpy as np
 
 from vkvision.graph.builder import Builder
 from vkvision.graph.executor import deliver, place
-from vkvision.graph.figures import Figure, read_figure
+from vkvision.graph.figures import Figure, read_figures
 from vkvision.graph.fusion import Place
 from vkvision.graph.operands import Image, check_targets, overlap
 from vkvision.graph.plan import Plan
@@ -97,7 +97,7 @@ class Program:
 
     def complete(self, result: Any) -> Any:
         """Return what the function returns."""
-        return map_leaves(read_figure, result) if self._has_figures else result
+        return read_figures(result) if self._has_figures else result
 
     def recording(self, arrays: list[Any]) -> Recording:
         """Return the recording, making it if need be. Raise MemoryError if the plan can only run in tiles."""

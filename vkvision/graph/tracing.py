@@ -221,10 +221,10 @@ class Tape:
         assert self.playback
         call, taken = Call(operator, {}, {}, {}), set()
         for name, tree in arguments.items():
-            if (name in images and axes_of(tree) >= 2) or (isinstance(tree, Traced) and tree._reading):
-                call.images[name] = self._image(tree)
-            elif f"*{name}" in images and isinstance(tree, list | tuple):
+            if f"*{name}" in images and isinstance(tree, list | tuple):
                 call.images[name] = [self._image(each) for each in tree]
+            elif (name in images and axes_of(tree) >= 2) or (isinstance(tree, Traced) and tree._reading):
+                call.images[name] = self._image(tree)
             elif name == "out" and tree is not None:
                 call.images[name] = map_leaves(self._target, tree)
             else:
@@ -249,7 +249,7 @@ class Tape:
         assert self.playback
         image = self.playback.symbols[cell] if cell >= 0 else self.playback.sources[~cell]
         if reading:
-            value = reading.read(np.zeros(image.shape, image.dtype))
+            value = np.asarray(reading.pick(reading.read(np.zeros(image.shape, image.dtype))))
             return Traced(self, cell, value.shape, value.dtype, None, reading)
         described = image if isinstance(image, Symbol | Tensor | np.ndarray) else np.asarray(image)
         return Traced(self, cell, described.shape, described.dtype, getattr(described, "layout", None))

@@ -28,6 +28,9 @@ class DeviceFacts(TypedDict):
 
 def skip_inherited_exit_handlers() -> None: ...
 
+# See thinning.hpp. The result is uint32 indices.
+def thinned(points: NDArray[np.int32], distance: float, most: int, /) -> bytes: ...
+
 # DLPack's device is (type, number), its element type (code, bits), and its strides are in elements.
 def make_capsule(
     address: int,

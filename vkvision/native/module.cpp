@@ -12,6 +12,7 @@
 #include "dlpack.hpp"
 #include "host_copy.hpp"
 #include "sequence.hpp"
+#include "thinning.hpp"
 
 namespace nb = nanobind;
 using namespace vkvision;
@@ -149,6 +150,12 @@ NB_MODULE(_native, m) {
             nb::gil_scoped_release unlocked;
             new (self) Pipeline(device, code, workgroup);
         });
+
+    using Points = nb::ndarray<const int32_t, nb::shape<-1, 2>, nb::c_contig, nb::device::cpu>;
+    m.def("thinned", [](Points points, double distance, size_t most) {
+        auto kept = thinned(points.data(), points.shape(0), distance, most);
+        return nb::bytes(kept.data(), kept.size() * sizeof(uint32_t));
+    });
 
     nb::class_<Timestamps>(m, "Timestamps")
         .def(nb::init<std::shared_ptr<Device>, uint32_t>())

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from vkvision.graph.operands import Operand, operand
 from vkvision.runtime.host import as_array, parse_dtype
-from vkvision.runtime.spec import MAX_SIDE, DType
+from vkvision.runtime.spec import MAX_SIDE, DType, Spec
 from vkvision.runtime.tensor import Tensor
 
 ImageLike = Tensor | ArrayLike
@@ -110,6 +110,22 @@ def number(name: str, value: object) -> float:
     """Check an argument that is one finite number."""
     (only,) = per_channel(name, value, 1)
     return only
+
+
+def at_least(name: str, value: object, least: float) -> float:
+    """Check an argument that is one finite number with a lower bound."""
+    if (given := number(name, value)) < least:
+        raise ValueError(f"{name} must be at least {least}, got {value!r}")
+    return given
+
+
+def one_channel(name: str, source: Spec) -> None:
+    """Check an image in which points are sought."""
+    if source.channels > 1:
+        raise ValueError(
+            f"{name} must have one channel, got {source.layout} of shape {source.shape}; "
+            f"try convert_color({name}, 'rgb', 'gray')"
+        )
 
 
 def per_channel(name: str, value: object, channels: int) -> tuple[float, ...]:

@@ -56,8 +56,8 @@ def histogram(
     source = operand("image", image, check.COUNTABLE_TYPES)
     count = check.whole_number("bins", bins, 1, _MAX_BINS)
     ends = _all_values(source.spec) if range is None else _given_range(range)
-    reading = Reading("histogram", partial(np.reshape, shape=(*source.spec.per_image_and_channel, count)))
-    return measure(_describe_counts, source, (count, *ends), [reading])[0]
+    reading = Reading("histogram", partial(_read_counts, source.spec))
+    return measure(_describe_counts, (source,), (count, *ends), reading)
 
 
 @traceable
@@ -98,11 +98,15 @@ def otsu(image: check.ImageLike) -> Any:
     np.uint8(20)
     """
     source = operand("image", image, check.COUNTABLE_TYPES)
-    return measure(_describe_otsu, source, (), [Reading("otsu", partial(_read_levels, source.spec))])[0]
+    return measure(_describe_otsu, (source,), (), Reading("otsu", partial(_read_levels, source.spec)))
+
+
+def _read_counts(source: Spec, counts: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(counts).reshape(*source.per_image_and_channel, -1)
 
 
 def _read_levels(source: Spec, levels: NDArray[Any]) -> Any:
-    return levels.astype(source.dtype).reshape(source.per_image_and_channel)[()]
+    return np.asarray(levels, source.dtype).reshape(source.per_image_and_channel)[()]
 
 
 def _all_values(source: Spec) -> tuple[int, int]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.builder import apply, compose
 from vkvision.graph.executor import run
-from vkvision.graph.operands import Symbol, operand
+from vkvision.graph.operands import Operand, Symbol, operand
 from vkvision.graph.plan import Plan
 from vkvision.graph.tracing import traceable, traceable_in
 from vkvision.ops import axes, check
@@ -21,7 +21,7 @@ from vkvision.ops.resample import describe_resampling
 from vkvision.runtime.host import parse_dtype
 from vkvision.runtime.spec import MAX_SIDE, DType, Spec
 
-_MAX_LEVELS = MAX_SIDE.bit_length()  # by when any image is one pixel
+MAX_LEVELS = MAX_SIDE.bit_length()  # by when any image is one pixel
 
 
 @traceable
@@ -57,7 +57,7 @@ def gaussian_pyramid(
     """
     source = operand("image", image, check.PIXEL_TYPES)
     arguments = (
-        check.whole_number("levels", levels, 1, _MAX_LEVELS),
+        check.whole_number("levels", levels, 1, MAX_LEVELS),
         check.rounds_to_nearest(rounding),
         check_border(border, border_value, source.spec),
     )
@@ -86,7 +86,7 @@ def laplacian_pyramid(
     [array([[-40, 120, -40]], dtype=int16), array([[40, 40]], dtype=int16)]
     """
     source = operand("image", image, check.PIXEL_TYPES)
-    return run(_describe_laplacian, (source,), (check.whole_number("levels", levels, 1, _MAX_LEVELS),), out)
+    return run(_describe_laplacian, (source,), (check.whole_number("levels", levels, 1, MAX_LEVELS),), out)
 
 
 @traceable_in("*pyramid")
@@ -110,18 +110,24 @@ def laplacian_reconstruct(
     array([[  0, 160,   0]], dtype=uint8)
     """
     sources = check.image_list("pyramid", pyramid, check.RESULT_TYPES)
+    check_levels("pyramid", sources)
+    return run(_describe_reconstruct, sources, (parse_dtype(dtype, check.RESULT_TYPES),), out)[0]
+
+
+def check_levels(name: str, sources: Sequence[Operand]) -> None:
+    """Check that images are the levels of a pyramid."""
     for (_, fine), (_, coarse) in pairwise(sources):
         wanted = fine.resized(-(-fine.height // 2), -(-fine.width // 2))
         if coarse[:3] != wanted[:3]:
             raise ValueError(
-                f"pyramid must go on after a level of shape {fine.shape} with {wanted.dtype} "
+                f"{name} must go on after a level of shape {fine.shape} with {wanted.dtype} "
                 f"{wanted.layout} of shape {wanted.shape}, "
                 f"got {coarse.dtype} {coarse.layout} of shape {coarse.shape}"
             )
-    return run(_describe_reconstruct, sources, (parse_dtype(dtype, check.RESULT_TYPES),), out)[0]
 
 
-def _levels(image: Symbol, count: int, nearest: bool, edge: Edge) -> list[Symbol]:
+def gaussian_levels(image: Symbol, count: int, nearest: bool, edge: Edge) -> list[Symbol]:
+    """Add a pyramid to a plan. Its first level is the image itself."""
     levels = [image]
     while len(levels) < count:
         spec = levels[-1].spec
@@ -142,7 +148,7 @@ def _describe_gaussian(
     capabilities: Capabilities, source: Spec, count: int, nearest: bool, edge: Edge
 ) -> Plan:
     def pyramid(image: Any) -> list[Symbol]:
-        return [convert(image, source.dtype), *_levels(image, count, nearest, edge)[1:]]
+        return [convert(image, source.dtype), *gaussian_levels(image, count, nearest, edge)[1:]]
 
     return compose(capabilities, [source], pyramid)
 
@@ -151,7 +157,7 @@ def _describe_laplacian(capabilities: Capabilities, source: Spec, count: int) ->
     dtype = source.dtype if source.dtype.kind == "f" else np.dtype(f"i{2 * source.dtype.itemsize}")
 
     def pyramid(image: Symbol) -> list[Symbol]:
-        levels: list[Any] = _levels(image, count, True, REPLICATE)
+        levels: list[Any] = gaussian_levels(image, count, True, REPLICATE)
         details = [subtract(fine, _enlarged(coarse, fine), dtype=dtype) for fine, coarse in pairwise(levels)]
         return [*details, convert(levels[-1], dtype)]
 

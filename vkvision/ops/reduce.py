@@ -68,7 +68,7 @@ def sum(image: check.ImageLike, *, axis: int | Literal["x", "y"] | None = None) 
     source = operand("image", image, check.RESULT_TYPES)
     summed = "hw" if axis is None else _axis(axis, source.spec)
     reading = Reading("sum", partial(_read_sums, source.spec, summed))
-    return measure(_describe, source, ("SUM", summed), [reading])[0]
+    return measure(_describe, (source,), ("SUM", summed), reading)
 
 
 @traceable
@@ -85,8 +85,8 @@ def mean_stddev(image: check.ImageLike) -> MeanStddev:
     MeanStddev(mean=np.float64(20.0), stddev=np.float64(10.0))
     """
     source = operand("image", image, check.RESULT_TYPES)
-    readings = [Reading("mean_stddev", partial(read, source.spec)) for read in (_read_mean, _read_stddev)]
-    return MeanStddev(*measure(_describe, source, ("MOMENTS", "hw"), readings))
+    reading = Reading("mean_stddev", partial(_read_moments, source.spec), MeanStddev)
+    return MeanStddev(*measure(_describe, (source,), ("MOMENTS", "hw"), reading))
 
 
 @traceable
@@ -106,12 +106,8 @@ def min_max(image: check.ImageLike) -> MinMax:
     (np.uint8(9), array([1, 0], dtype=int32))
     """
     source = operand("image", image, check.RESULT_TYPES)
-    readings = [
-        Reading("min_max", partial(read, source.spec, end))
-        for read in (_read_extreme, _read_location)
-        for end in (0, 1)
-    ]
-    return MinMax(*measure(_describe, source, ("EXTREMES", "hw"), readings))
+    reading = Reading("min_max", partial(_read_extremes, source.spec), MinMax)
+    return MinMax(*measure(_describe, (source,), ("EXTREMES", "hw"), reading))
 
 
 def _axis(axis: object, source: Spec) -> str:
@@ -126,9 +122,10 @@ def _axis(axis: object, source: Spec) -> str:
 
 def _sums(source: Spec, records: Records) -> NDArray[Any]:
     """Return every pair of words as a number."""
+    pairs = np.asarray(records).reshape(-1, 2)
     if source.dtype.kind != "f":
-        return records.reshape(-1).view(np.int64)
-    values, errors = records.reshape(-1, 2).view(np.float32).astype(np.float64).T
+        return pairs.view(np.int64)
+    values, errors = pairs.view(np.float32).astype(np.float64).T
     return np.asarray(values + np.where(np.isfinite(values), errors, 0))
 
 
@@ -137,32 +134,26 @@ def _read_sums(source: Spec, summed: str, records: Records) -> Any:
     return _sums(source, records).reshape(shape)[()]
 
 
-def _read_mean(source: Spec, records: Records) -> Any:
-    means = [total / (source.height * source.width) for total in _sums(source, records)[::3].tolist()]
-    return np.reshape(means, source.per_image_and_channel)[()]
-
-
-def _read_stddev(source: Spec, records: Records) -> Any:
-    count, deviations = source.height * source.width, []
+def _read_moments(source: Spec, records: Records) -> MeanStddev:
+    count, moments = source.height * source.width, []
     for total, second, third in _sums(source, records).reshape(-1, 3).tolist():
-        total, squares = (
+        offsets, squares = (
             (second, third) if source.dtype.kind == "f" else (total, second % 2**64 + (third << 32))
         )
-        deviations.append(math.sqrt(max(count * squares - total * total, 0) / count**2))
-    return np.reshape(deviations, source.per_image_and_channel)[()]
+        moments.append((total / count, math.sqrt(max(count * squares - offsets * offsets, 0) / count**2)))
+    return MeanStddev(*np.array(moments).T.copy().reshape(2, *source.per_image_and_channel))
 
 
-def _read_extreme(source: Spec, end: int, records: Records) -> Any:
-    ranks = records.reshape(*source.per_image_and_channel, 6)[..., end].astype(np.int64)
-    if source.dtype.kind != "f":
-        return ranks.astype(source.dtype)[()]
-    sign = 1 << 8 * source.dtype.itemsize - 1
-    bits = np.where(np.abs(ranks) >= sign - 1, sign - 1, np.abs(ranks) + sign * (ranks < 0))
-    return bits.astype(f"u{source.dtype.itemsize}").view(source.dtype)[()]
-
-
-def _read_location(source: Spec, end: int, records: Records) -> Any:
-    return records.reshape(*source.per_image_and_channel, 3, 2)[..., 1 + end, :].copy()
+def _read_extremes(source: Spec, records: Records) -> MinMax:
+    parts = np.asarray(records).reshape(*source.per_image_and_channel, 3, 2)
+    ranks = parts[..., 0, :].astype(np.int64)
+    if source.dtype.kind == "f":
+        sign = 1 << 8 * source.dtype.itemsize - 1
+        bits = np.where(np.abs(ranks) >= sign - 1, sign - 1, np.abs(ranks) + sign * (ranks < 0))
+        values = bits.astype(f"u{source.dtype.itemsize}").view(source.dtype)
+    else:
+        values = ranks.astype(source.dtype)
+    return MinMax(values[..., 0][()], values[..., 1][()], parts[..., 1, :].copy(), parts[..., 2, :].copy())
 
 
 def _describe(_: Capabilities, source: Spec, kind: str, summed: str) -> Plan:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.builder import apply, compose
 from vkvision.graph.executor import run
-from vkvision.graph.operands import operand
+from vkvision.graph.operands import Symbol, operand
 from vkvision.graph.plan import Plan
 from vkvision.graph.tracing import traceable
 from vkvision.ops import check
@@ -17,9 +17,8 @@ from vkvision.ops.derivative import Gradients
 from vkvision.ops.edges import Border, Edge, check_border
 from vkvision.runtime.spec import DType, Spec
 
-Vectors = tuple[
-    tuple[int, ...], tuple[int, ...]
-]  # the smoothing across the axis, and the difference along it
+# The smoothing across the axis, and the difference along it.
+Vectors = tuple[tuple[int, ...], tuple[int, ...]]
 
 _SOBEL: dict[int, Vectors] = {
     3: ((1, 2, 1), (-1, 0, 1)),
@@ -63,10 +62,7 @@ def sobel(
     >>> sobel(np.array([[0, 0, 9]], np.uint8), axes="x")
     array([[ 0, 36, 36]], dtype=int16)
     """
-    side = check.values("size", size).array()
-    if side.ndim or side.item() not in _SOBEL:
-        raise ValueError(f"size must be 3, 5 or 7, got {size!r}")
-    return _gradients(image, _SOBEL[side.item()], axes, dtype, border, border_value, out)
+    return _gradients(image, _SOBEL[sobel_size(size)], axes, dtype, border, border_value, out)
 
 
 @traceable
@@ -102,6 +98,21 @@ def scharr(
     array([[  0, 144, 144]], dtype=int16)
     """
     return _gradients(image, _SCHARR, axes, dtype, border, border_value, out)
+
+
+def sobel_size(size: object) -> int:
+    """Check ``size=``."""
+    side = check.values("size", size).array()
+    if side.ndim or side.item() not in _SOBEL:
+        raise ValueError(f"size must be 3, 5 or 7, got {size!r}")
+    return int(side)
+
+
+def wide_gradients(image: Symbol, size: int, edge: Edge) -> list[Symbol]:
+    """Add Sobel's gradients to a plan, in a type that holds them."""
+    dtype = np.dtype(np.float32) if image.dtype.kind == "f" else None
+    plan = _describe(image.recorder.capabilities, image.spec, _SOBEL[size], "xy", dtype, edge)
+    return image.recorder.add(plan, [image], ())
 
 
 def _gradients(

@@ -15,9 +15,12 @@ from vkvision.reference._arithmetic import (
     subtract,
 )
 from vkvision.reference._border import fill_border, pad
+from vkvision.reference._canny import canny
 from vkvision.reference._color import convert_color
+from vkvision.reference._corners import corners, fast_corners, harris_response, non_maxima_suppression
 from vkvision.reference._correlate import convolve, correlate
 from vkvision.reference._derivative import derivative
+from vkvision.reference._flow import optical_flow
 from vkvision.reference._pixel import (
     adaptive_threshold,
     bitwise_and,
@@ -54,18 +57,22 @@ __all__ = [
     "bitwise_xor",
     "blend",
     "box",
+    "canny",
     "closing",
     "convert",
     "convert_color",
     "convolve",
+    "corners",
     "correlate",
     "derivative",
     "dilate",
     "equalize",
     "erode",
+    "fast_corners",
     "fill_border",
     "gaussian",
     "gaussian_pyramid",
+    "harris_response",
     "histogram",
     "integral",
     "laplacian_pyramid",
@@ -78,8 +85,10 @@ __all__ = [
     "merge",
     "min_max",
     "multiply",
+    "non_maxima_suppression",
     "normalize",
     "opening",
+    "optical_flow",
     "otsu",
     "pad",
     "phase",

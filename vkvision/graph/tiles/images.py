@@ -8,9 +8,11 @@ from itertools import zip_longest
 
 import numpy as np
 
+from vkvision.graph.footprint import INDIVISIBLE
+from vkvision.graph.memory_plan import share_memory
 from vkvision.graph.operands import Image, overlap
 from vkvision.graph.plan import Plan
-from vkvision.graph.tiles.run import StrayReadError
+from vkvision.graph.tiles.run import IndivisibleError
 from vkvision.graph.tiles.stages import run_stages
 from vkvision.graph.tiles.transfer import Sliceable
 from vkvision.runtime.context import Context
@@ -31,6 +33,8 @@ def in_tiles(
     specs = [plan.images[index] for index in plan.outputs]
     results: list[Image] = []
     sinks: list[Surface | Sliceable] = []
+    if any(step.footprint == INDIVISIBLE for step in plan.steps):
+        raise _no_room(context, plan, "lists of points cannot be made in tiles")
     for index, spec, target, as_tensor in zip_longest(plan.outputs, specs, targets, as_tensors):
         if target is None:
             target = (
@@ -45,12 +49,8 @@ def in_tiles(
 
     try:
         run_stages(context, plan, [*map(_pixels, inputs)], sinks)
-    except StrayReadError as error:
-        needed = sum(dense_bytes(plan.images[index]) for index in {*plan.inputs, *plan.outputs})
-        allowed = f"the device allows one image {context.device.capabilities.binding_bytes}"
-        if context.pool.limit is not None:
-            allowed += f", and VKVISION_MEMORY_LIMIT allows {context.pool.limit} in all"
-        raise MemoryError(f"{error}; whole, it needs {needed} bytes, but {allowed}") from None
+    except IndivisibleError as error:
+        raise _no_room(context, plan, str(error)) from None
 
     for result, sink, spec in zip(results, sinks, specs, strict=True):
         if isinstance(result, Tensor) and isinstance(sink, Surface):
@@ -59,6 +59,16 @@ def in_tiles(
             result._spec = spec
     context.start_work()
     return results
+
+
+def _no_room(context: Context, plan: Plan, reason: str) -> MemoryError:
+    steps, outside = [step.reads + step.writes for step in plan.steps], {*plan.inputs, *plan.outputs}
+    sizes = [*map(dense_bytes, plan.images)]
+    needed = sum(share_memory(steps, outside, sizes.__getitem__)[1]) + sum(sizes[i] for i in outside)
+    allowed = f"the device allows one image {context.device.capabilities.binding_bytes}"
+    if context.pool.limit is not None:
+        allowed += f", and VKVISION_MEMORY_LIMIT allows {context.pool.limit} in all"
+    return MemoryError(f"{reason}; whole, it needs {needed} bytes, but {allowed}")
 
 
 def _pixels(image: Image) -> Surface | Sliceable:

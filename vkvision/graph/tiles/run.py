@@ -26,11 +26,8 @@ _SMALLEST_RETRY_BYTES = 1 << 20
 _FLAG = spec_of((1, CHUNK), np.dtype(np.uint8), None)
 
 
-class StrayReadError(ValueError):
-    """A user's kernel broke the promise on which its tiles were cut."""
-
-    def __init__(self) -> None:
-        super().__init__("a kernel reads further than its radius=, and so cannot run in parts")
+class IndivisibleError(ValueError):
+    """A plan can only run whole."""
 
 
 class _Early(NamedTuple):
@@ -130,7 +127,7 @@ def _check(context: Context, flag: Surface) -> None:
     value = np.empty(_FLAG.shape, np.uint8)
     context.transfers.download(flag, value).finish()
     if value.any():
-        raise StrayReadError
+        raise IndivisibleError("a kernel reads further than its radius=, and so cannot run in parts")
 
 
 def _finish(downloads: list[Download]) -> None:

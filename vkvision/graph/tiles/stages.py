@@ -26,13 +26,13 @@ Pixels = Surface | Sliceable
 def run_stages(context: Context, plan: Plan, sources: Sequence[Pixels], targets: Sequence[Pixels]) -> None:
     """Write the whole of each output to its target, as `run_tiles` does."""
     known = dict(zip(plan.inputs, sources, strict=True))
-    settled: set[int] = set()
+    settled: dict[int, int] = {}  # for each image that is known, the step that it is known after
 
     def stage(end: int, outputs: tuple[int, ...]) -> tuple[Plan, list[Pixels]]:
         """Return the plan that makes these images with the steps before `end`, and its sources."""
         needed, steps = set(outputs), []
-        for step in reversed(plan.steps[:end]):
-            if not needed.isdisjoint(set(step.writes) - settled):
+        for number, step in reversed([*enumerate(plan.steps[:end])]):
+            if any(image in needed and settled.get(image, -1) < number for image in step.writes):
                 needed.update(step.reads)
                 steps.append(step)
         inputs = tuple(image for image in known if image in needed)
@@ -49,7 +49,7 @@ def run_stages(context: Context, plan: Plan, sources: Sequence[Pixels], targets:
         else:
             run_tiles(context, *stage(number + 1, step.writes), [array], _all_of([plan.images[image]]))
         known[image] = array
-        settled.add(image)
+        settled[image] = number
     wanted = _all_of([plan.images[image] for image in plan.outputs])
     run_tiles(context, *stage(len(plan.steps), plan.outputs), targets, wanted)
 

@@ -1,0 +1,39 @@
+#version 450
+// The largest threshold at which each pixel is a FAST corner, or 0. Within 3 pixels of an edge it is unspecified.
+#extension GL_GOOGLE_include_directive : require
+#define RUN 4
+#include "inputs.glsl"
+#include "store.glsl"
+
+const ivec2 QUARTER[4] = {{0, -3}, {1, -3}, {2, -2}, {3, -1}};
+
+// The greatest, over the arcs of 9, of an arc's least value. Each arc of 8 from an odd place is part of two.
+int best_arc(int circle[16]) {
+    int twos[8], fours[8], best = -0x10000;
+    [[unroll]] for (int i = 0; i < 8; i++) twos[i] = min(circle[2 * i + 1], circle[2 * i + 2 & 15]);
+    [[unroll]] for (int i = 0; i < 8; i++) fours[i] = min(twos[i], twos[i + 1 & 7]);
+    [[unroll]] for (int i = 0; i < 8; i++)
+        best = max(best, min(min(fours[i], fours[i + 2 & 7]), max(circle[2 * i], circle[2 * i + 9 & 15])));
+    return best;
+}
+
+void main() {
+    ivec2 run = grid_position(), last = (result_elements() - 1) / ivec2(RUN, 1);
+    if (!inside_result(run)) return;
+    int pixels[7][3 * RUN];
+    [[unroll]] for (int n = 0; n < 21; n++) {
+        Unpacked bits = input_run(0, SRC_TYPE, RUN, 1, 1, clamp(run + ivec2(n % 3 - 1, n / 3 - 3), ivec2(0), last));
+        [[unroll]] for (int i = 0; i < RUN; i++) pixels[n / 3][n % 3 * RUN + i] = integer_of(bits[i], SRC_TYPE);
+    }
+
+    Unpacked strengths;
+    [[unroll]] for (int i = 0; i < RUN; i++) {
+        int circle[16], negated[16], own = pixels[3][RUN + i];
+        [[unroll]] for (int n = 0; n < 16; n++) {
+            ivec2 step = QUARTER[n & 3], at = ((n & 4) == 0 ? step : ivec2(-step.y, step.x)) * (n < 8 ? 1 : -1);
+            circle[n] = pixels[3 + at.y][RUN + i + at.x], negated[n] = -circle[n];
+        }
+        strengths[i] = max(max(best_arc(circle) - own, best_arc(negated) + own) - 1, 0);
+    }
+    store(run, strengths);
+}

@@ -1,0 +1,149 @@
+"""Edges, corners and tracking: what is timed, the same in OpenCV, and what it takes to agree."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from skimage import data
+
+import vkvision as vk
+from benchmark.cases import ROTATION, Array
+from benchmark.examples import program
+from benchmark.measure import peers
+from benchmark.report import goal, line, microseconds
+from benchmark.timing import seconds_per_call
+
+TITLES = ["Feature", "vkvision, µs", "NPP, µs", "OpenCV, µs", "Target", "Reached"]
+LOW, HIGH, K = 50, 150, 0.04
+
+
+class Feature(NamedTuple):
+    """One row. `ours` takes the number of the call."""
+
+    name: str
+    image: Array
+    ours: Callable[[int], Any]
+    opencv: Callable[[], Any]
+    agree: Callable[[Any, Any], bool]
+    peer: str = "OpenCV"
+    target: float = 5
+
+
+def scenes(height: int, width: int) -> dict[str, Array]:
+    """Return RGB images. The photograph, by NASA, is mirrored and not enlarged, so it keeps its detail."""
+    photo = np.pad(data.astronaut(), ((0, height), (0, width), (0, 0)), "symmetric")[:height, :width].copy()
+    return {"photo": photo, "noise": np.random.default_rng(0).integers(0, 256, photo.shape, np.uint8)}
+
+
+def opencv_tracks(previous: Array, current: Array) -> tuple[Array, Array]:
+    """Return where up to 1000 corners are in each image."""
+    points = cv2.goodFeaturesToTrack(previous, 1000, 0.01, 10)
+    moved, status, _ = cv2.calcOpticalFlowPyrLK(previous, current, points, None)
+    return points[status == 1], moved[status == 1]
+
+
+def _tracks(previous: Array, current: Array) -> tuple[Array, Array]:
+    first = vk.upload(previous)
+    points = vk.corners(first, max_count=1000, min_distance=10).points
+    moved, found = vk.optical_flow(first, current, points)
+    return points[found], moved[found]
+
+
+def _same_tracks(ours: tuple[Array, Array], theirs: tuple[Array, Array]) -> bool:
+    first, second = (dict(zip(map(tuple, start.tolist()), end, strict=True)) for start, end in (ours, theirs))
+    errors = [np.hypot(*(first[point] - second[point])) for point in first.keys() & second.keys()]
+    # The mirrored photograph has many corners that are equally strong, and each library takes its own.
+    return bool(len(errors) > 0.5 * len(second) and np.median(errors) < 0.1)
+
+
+def opencv_steadied(frames: Iterable[Array]) -> Iterator[Array]:
+    """Do the job of examples/stabilise.py."""
+    previous, path = None, np.eye(3)
+    for frame in frames:
+        gray = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+        if previous is not None:
+            path = program("stabilise")["fit"](*opencv_tracks(previous, gray)) @ path
+        previous, flags = gray, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        yield cv2.warpAffine(frame, path[:2], gray.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
+
+
+def _features(scene: str, color: Array) -> Iterator[Feature]:
+    clip = list(program("stabilise")["shaken"](color, 4))
+    gray, later = (cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in clip[:2])
+    copies = [vk.upload(gray) for _ in range(ROTATION)]
+    yield Feature(
+        f"canny, {scene}",
+        gray,
+        lambda i: vk.canny(copies[i % ROTATION], LOW, HIGH),
+        lambda: cv2.Canny(gray, LOW, HIGH),
+        np.array_equal,
+        "NPP",
+        1,
+    )
+    yield Feature(
+        f"harris_response, {scene}",
+        gray,
+        lambda i: vk.harris_response(copies[i % ROTATION], k=K),
+        lambda: cv2.cornerHarris(gray, 3, 3, K, None, cv2.BORDER_REPLICATE),
+        lambda ours, theirs: np.allclose(ours, theirs, 0, 1e-5 * theirs.max()),
+        "NPP",
+        1,
+    )
+    detector = cv2.FastFeatureDetector_create(60, False)
+    yield Feature(
+        f"fast_corners, {scene}",
+        gray,
+        lambda _: vk.fast_corners(gray, 60, suppress=False).points,
+        lambda: detector.detect(gray),
+        lambda ours, theirs: np.array_equal(ours, cv2.KeyPoint_convert(theirs)),
+        target=1,
+    )
+    yield Feature(
+        f"corners and optical_flow, {scene}",
+        gray,
+        lambda _: _tracks(gray, later),
+        lambda: opencv_tracks(gray, later),
+        _same_tracks,
+    )
+    ours, theirs = (steady(cycle(clip)) for steady in (program("stabilise")["steadied"], opencv_steadied))
+    next(ours), next(theirs)  # which have nothing to follow
+    yield Feature(
+        f"stabilise, per frame, {scene}",
+        gray,
+        lambda _: next(ours),
+        lambda: next(theirs),
+        lambda ours, theirs: bool(cv2.absdiff(ours, theirs).mean() < 2),
+    )
+
+
+def all_features(height: int, width: int) -> Iterator[Feature]:
+    """Yield each, on a photograph and on noise."""
+    for scene, color in scenes(height, width).items():
+        yield from _features(scene, color)
+
+
+def feature_row(feature: Feature, warm_up: float) -> str:
+    """Time a feature beside OpenCV, and beside NPP if that has it. A wrong result reads "differs"."""
+    if not feature.agree(result := feature.ours(0), feature.opencv()):
+        return line([feature.name, "differs", "", "", "", ""])
+    ours = seconds_per_call(feature.ours, vk.synchronize, warm_up)
+    seconds = {"OpenCV": seconds_per_call(lambda _: feature.opencv(), vk.synchronize, warm_up)}
+    npp = reached = ""
+    if feature.peer == "NPP" and "NPP" in peers():
+        from benchmark.features_npp import contender
+
+        peer, alike = contender(feature.name.partition(",")[0], feature.image)
+        seconds["NPP"] = seconds_per_call(peer.call, peer.wait, warm_up)
+        npp = "differs, " * (not alike(np.asarray(result), peer.results()[0])) + microseconds(seconds["NPP"])
+    if theirs := seconds.get(feature.peer):
+        reached = goal(f"{theirs / ours:.3g}× {feature.peer}", theirs >= feature.target * ours)
+    cells = [
+        microseconds(ours),
+        npp,
+        microseconds(seconds["OpenCV"]),
+        f"{feature.target}× {feature.peer}",
+        reached,
+    ]
+    return line([feature.name, *cells])
