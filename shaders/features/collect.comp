@@ -32,12 +32,12 @@ void main() {
 
     uint head = 2 * row_start(geometry.images[1], 0), chosen = 0;
     int least = max(p.least, floatBitsToInt(uintBitsToFloat(list[head].y) * p.quality) - 1);
-    [[unroll]] for (int n = 0; n < ROWS * RUN; n++) {
+    [[unroll]] for (uint n = 0; n < ROWS * RUN; n++) {
         ivec2 at = ivec2(n % RUN, n / RUN);
         int own = strengths[at.y + 1][at.x + 1];
         bool wanted = own >= least && all(greaterThanEqual(corner + at, p.first)) && all(lessThan(corner + at, p.end));
 #ifdef PEAKS
-        [[unroll]] for (int i = 0; i < 9; i++) wanted = wanted && stands(own, strengths[at.y + i / 3][at.x + i % 3], ivec2(i % 3, i / 3) - 1);
+        [[unroll]] for (uint i = 0; i < 9; i++) wanted = wanted && stands(own, strengths[at.y + i / 3][at.x + i % 3], ivec2(i % 3, i / 3) - 1);
 #endif
         if (wanted) chosen |= 1u << n, best = max(best, own);
     }
@@ -51,7 +51,7 @@ void main() {
     if (gl_LocalInvocationIndex == 0 && taken > 0) taken = atomicAdd(list[head].x, taken), atomicMax(list[head].y, greatest);
     barrier();
     place += head + 1 + taken;
-    [[unroll]] for (int n = 0; n < ROWS * RUN; n++) {
+    [[unroll]] for (uint n = 0; n < ROWS * RUN; n++) {
         ivec2 at = ivec2(n % RUN, n / RUN), pixel = corner + at;
         if ((chosen >> n & 1u) != 0) list[place++] = uvec2(pixel.y * geometry.images[0].width + pixel.x, strengths[at.y + 1][at.x + 1]);
     }

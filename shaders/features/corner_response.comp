@@ -46,7 +46,7 @@ void main() {
     int last = result_elements().y + BLOCK - 2;
 
     precise vec3 sums[ROWS][RUN];
-    [[unroll]] for (int i = 0; i < ROWS * RUN; i++) sums[i / RUN][i % RUN] = vec3(0);
+    [[unroll]] for (uint i = 0; i < ROWS * RUN; i++) sums[i / RUN][i % RUN] = vec3(0);
 #ifdef UNROLL_ROWS
     [[unroll]]
 #else

@@ -21,8 +21,8 @@ void main() {
     ivec2 run = grid_position(), last = (result_elements() - 1) / ivec2(RUN, 1);
     if (!inside_result(run)) return;
     int pixels[7][3 * RUN];
-    [[unroll]] for (int n = 0; n < 21; n++) {
-        Unpacked bits = input_run(0, SRC_TYPE, RUN, 1, 1, clamp(run + ivec2(n % 3 - 1, n / 3 - 3), ivec2(0), last));
+    [[unroll]] for (uint n = 0; n < 21; n++) {
+        Unpacked bits = input_run(0, SRC_TYPE, RUN, 1, 1, clamp(run + ivec2(n % 3, n / 3) - ivec2(1, 3), ivec2(0), last));
         [[unroll]] for (int i = 0; i < RUN; i++) pixels[n / 3][n % 3 * RUN + i] = integer_of(bits[i], SRC_TYPE);
     }
 

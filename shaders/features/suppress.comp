@@ -23,7 +23,7 @@ void main() {
     [[unroll]] for (int i = 0; i < RUN; i++) kept[i] = element_bits(own[i / SRC_PER_WORD], i);
 
     if (inside_source(at - PIXEL, at + ivec2(RUN, 1) + PIXEL)) {
-        [[unroll]] for (int n = 0; n < 9; n++) {
+        [[unroll]] for (uint n = 0; n < 9; n++) {
             ivec2 offset = ivec2(n % 3, n / 3) - 1;
             compare(own, offset.x == 0 ? load_run(run + offset) : load_span(at + offset * PIXEL, RUN), offset);
         }

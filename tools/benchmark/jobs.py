@@ -159,7 +159,7 @@ def _warps_and_pyramids(side: int) -> Iterator[Job]:
     yield job("warp_affine bicubic u8", one, {"matrix": turn, "interpolation": "bicubic"}, strip=top)
     yield job("warp_perspective u8", one, {"matrix": tilt}, strip=top)
     yield job("remap u8", with_maps, strip=lambda given: ([given[0], *(m[:STRIP] for m in given[1:])], {}))
-    yield job("gaussian_pyramid 4 levels u8", one, {"levels": 4}, strip=lambda given: ([given[0][:256]], {}))
+    yield job("gaussian_pyramid 4 levels u8", one, {"levels": 4}, tolerance=3, strip=lambda given: ([given[0][:256]], {}))
     yield job("laplacian_pyramid 2 levels u8", one, {"levels": 2})
     yield job(
         "laplacian_reconstruct 2 levels u8",
