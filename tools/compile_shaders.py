@@ -59,6 +59,8 @@ def _correlate_allowed(options: Options) -> bool:
 
 
 def _tiled_allowed(options: Options) -> bool:
+    if _has(options, "UNDIVIDED") and (_has(options, "WIDE_SUMS") or not _integer_math(options)):
+        return False
     if _has(options, "WIDE_SUMS"):
         return _integer_math(options)
     return not _has(options, "TAP_BYTES") or (
@@ -163,8 +165,11 @@ DECLARED = {
             _RESULTS,
             _WINDOWS,
             _values("ROWS", 1, 2),
-            [*_values("TAP_BYTES", None, 1, 2), {"WIDE_SUMS": True}],
-            _values("UNROLL_ROWS", False, True),
+            [
+                *_values("TAP_BYTES", None, 1, 2),
+                *({"WIDE_SUMS": True, "ESTIMATED": e} for e in (False, True)),
+            ],
+            [{}, {"UNROLL_ROWS": True}, {"OUTPUTS": 2, "UNDIVIDED": True}],
         ],
         _tiled_allowed,
     ),
@@ -176,6 +181,7 @@ DECLARED = {
     ),
     "gather": Declared([_TYPES, _CHANNELS]),
     "warp": Declared([*_IMAGE[:2], _SAMPLES, _one_of("", "NEAREST", "BILINEAR", "BICUBIC"), _POINTS]),
+    "warp_patch": Declared([[{"BILINEAR": True, "RUN": 4, "ROWS": 4, "PATCH_WORDS": 4096}], _BORDERS]),
     "resample": Declared(
         [_TYPES, _BORDERS, _SAMPLES, _TAPS, _values("WIDE_SUMS", False, True)], _resample_allowed
     ),

@@ -39,16 +39,30 @@ Size size_of(Number x, Number y) {
 Size sizes[6][6];
 Number gx[6][6], gy[6][6];
 
+// A row of those of gx or gy. What lies outside the image is unspecified.
+Number[6] row_of(int which, ivec2 first, int last, int channel, uint plane) {
+    Number values[6];
+    uint row = row_start(geometry.images[which], first.y, plane);
+    [[unroll]] for (int x = 0; x < 6; x++) {
+        int element = clamp(first.x + x, 0, last) * CHANNELS + channel;
+        uint word = input_unit(which, 1, row, uint(element) / SRC_PER_WORD).x;
+        if (CHANNELS == 1) {  // the middle four are one load, and the others have known places in their words
+            uint middle = input_unit(which, 4 / SRC_PER_WORD, row, uint(first.x + 1) / 4)[(x - 1 & 3) / SRC_PER_WORD];
+            word = x == 0 || x == 5 ? word : middle, element = x + 1;
+        }
+        values[x] = element_value(word, element);
+    }
+    return values;
+}
+
 void take_channel(ivec2 corner, int channel, uint plane, bool first) {
     ivec2 image = ivec2(geometry.images[0].width, geometry.images[0].height), last = min(image - 1, 2 * result_elements());
     [[unroll]] for (int y = 0; y < 6; y++) {
+        ivec2 start = ivec2(corner.x, clamp(corner.y + y, 0, last.y));
+        Number a[6] = row_of(0, start, last.x, channel, plane), b[6] = row_of(1, start, last.x, channel, plane);
         [[unroll]] for (int x = 0; x < 6; x++) {
-            ivec2 pixel = corner + ivec2(x, y), at = clamp(pixel, ivec2(0), last) * ivec2(CHANNELS, 1) + ivec2(channel, 0);
-            uint inside = -uint(all(lessThan(uvec2(pixel), uvec2(image))));
-            Number a = element_value(input_element(0, SRC_TYPE, at, plane) & inside, 0);
-            Number b = element_value(input_element(1, SRC_TYPE, at, plane) & inside, 0);
-            Size size = size_of(abs(a), abs(b));
-            if (first || exceeds(size, sizes[y][x])) sizes[y][x] = size, gx[y][x] = a, gy[y][x] = b;
+            Size size = all(lessThan(uvec2(corner + ivec2(x, y)), uvec2(image))) ? size_of(abs(a[x]), abs(b[x])) : Size(0);
+            if (first || exceeds(size, sizes[y][x])) sizes[y][x] = size, gx[y][x] = a[x], gy[y][x] = b[x];
         }
     }
 }

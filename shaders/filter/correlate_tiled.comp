@@ -3,6 +3,9 @@
 //
 // UNROLL_ROWS: unroll over the window's rows too. WIDE_SUMS: sums take two words, though taps take one.
 // TAP_BYTES, 1 or 2: U8 pixels meet the taps four at a time, in packed dot products, one tap byte after another.
+// OUTPUTS=2: a second set of taps makes a second result. UNDIVIDED: the divisor is 1.
+// ESTIMATED, for pixels below 2^22 and a divisor of 2, 4, 8 and so on: a wide sum is kept as its low word and a
+// float, which is near enough to give the high one.
 #extension GL_GOOGLE_include_directive : require
 #ifdef TAP_BYTES
 #extension GL_EXT_spirv_intrinsics : require
@@ -17,8 +20,14 @@
 #define OVER_ROWS [[dont_unroll]]
 #endif
 
-layout(binding = 4) uniform Params { Rounding rounding; ivec2 size, anchor; } p;
-layout(binding = 6) uniform Taps { uvec4 taps[1024]; };
+layout(binding = 4) uniform Params { Rounding rounding; ivec2 size, anchor; uint divisor_bits; } p;
+layout(binding = 6) uniform Taps { uvec4 first_taps[1024]; };
+#if OUTPUTS == 2
+layout(binding = 7) uniform OtherTaps { uvec4 second_taps[1024]; };
+#define taps(index) (which == 0 ? first_taps[index] : second_taps[index])
+#else
+#define taps(index) first_taps[index]
+#endif
 
 #ifdef WIDE_SUMS
 #define Sum Wide
@@ -26,7 +35,7 @@ layout(binding = 6) uniform Taps { uvec4 taps[1024]; };
 #define Sum Number
 #endif
 
-Sum sums[ROWS][RUN];
+Sum sums[OUTPUTS][ROWS][RUN];
 uint words[SPAN * SRC_WORDS];
 
 #ifdef TAP_BYTES
@@ -38,24 +47,27 @@ int dot_product(int signed_bytes, uint unsigned_bytes, spirv_literal int format)
 // row, then by word, then by the byte of a word at which the window starts.
 const int TAP_WORDS = (3 + REACH) / 4 + 1, PASSES = TAP_BYTES;
 
-int add_window_row(int sum, int row, int first) {
+int add_window_row(int sum, int which, int row, int first) {
     [[unroll]] for (int i = 0; i < TAP_WORDS; i++)
         if (4 * i <= (first & 3) + REACH)
-            sum += dot_product(int(taps[row * TAP_WORDS + i][first & 3]), words[first / 4 + i], 0);
+            sum += dot_product(int(taps(row * TAP_WORDS + i)[first & 3]), words[first / 4 + i], 0);
     return sum;
 }
 #else
 // Each row of the window starts a new vector of `taps`.
 const int TAP_VECTORS = (WINDOW_WIDTH + 3) / 4, PASSES = 1;
 
-Sum add_window_row(Sum sum, int row, int first) {
+Sum add_window_row(Sum sum, int which, int row, int first) {
     [[unroll]] for (int i = 0; i < WINDOW_WIDTH; i++) {
         int element = first + i * CHANNELS;
-        uint tap = taps[row * TAP_VECTORS + i / 4][i & 3];
+        uint tap = taps(row * TAP_VECTORS + i / 4)[i & 3];
         Number value = element_value(words[element / SRC_PER_WORD], element);
 #if FLOAT_MATH
         precise float next = fma(uintBitsToFloat(tap), value, sum);
         sum = next;
+#elif defined(ESTIMATED)
+        precise float real = intBitsToFloat(0x4B400000 + value) - 12582912.0;  // as a conversion, but faster
+        sum = Wide(sum.x + tap * value, floatBitsToUint(fma(float(int(tap)), real, uintBitsToFloat(sum.y))));
 #elif defined(WIDE_SUMS)
         sum = wide_add(sum, wide_signed_product(int(tap), value));
 #else
@@ -73,14 +85,32 @@ void add_row(int pass, int row, bool from_tile) {
             uvec4 run = tile_run(ivec2(x, r + row), p.anchor.y, from_tile);
             [[unroll]] for (int i = 0; i < SRC_WORDS; i++) words[x * SRC_WORDS + i] = run[i];
         }
-        [[unroll]] for (int i = 0; i < RUN; i++)
-            sums[r][i] = add_window_row(sums[r][i], pass * WINDOW_HEIGHT + row, START + i);
+        [[unroll]] for (int which = 0; which < OUTPUTS; which++)
+            [[unroll]] for (int i = 0; i < RUN; i++)
+                sums[which][r][i] = add_window_row(sums[which][r][i], which, pass * WINDOW_HEIGHT + row, START + i);
     }
 }
 
 void start_pass(int pass) {
-    [[unroll]] for (int r = 0; r < ROWS; r++)
-        [[unroll]] for (int i = 0; i < RUN; i++) sums[r][i] = pass == 0 ? Sum(0) : sums[r][i] * 256;
+    [[unroll]] for (int which = 0; which < OUTPUTS; which++)
+        [[unroll]] for (int r = 0; r < ROWS; r++)
+            [[unroll]] for (int i = 0; i < RUN; i++) sums[which][r][i] = pass == 0 ? Sum(0) : sums[which][r][i] * 256;
+}
+
+Unpacked finished(Sum run[RUN]) {
+    Unpacked result;
+#ifdef ESTIMATED
+    [[unroll]] for (int i = 0; i < RUN; i++) {
+        Wide sum = Wide(run[i].x, int(round((uintBitsToFloat(run[i].y) - float(run[i].x)) / 4294967296.0)));
+        Wide size = wide_shift_right(wide_add(wide_abs(sum), p.rounding.bias), p.divisor_bits);
+        result[i] = saturated(size.y == 0 ? size.x : ~0u, wide_is_negative(sum), DST_TYPE);
+    }
+#elif defined(UNDIVIDED)
+    [[unroll]] for (int i = 0; i < RUN; i++) result[i] = saturated(run[i], DST_TYPE);
+#else
+    [[unroll]] for (int i = 0; i < RUN; i++) result[i] = rounded_bits(run[i], p.rounding);
+#endif
+    return result;
 }
 
 void main() {
@@ -97,9 +127,5 @@ void main() {
         }
     }
 
-    [[unroll]] for (int r = 0; r < ROWS; r++) {
-        Unpacked result;
-        [[unroll]] for (int i = 0; i < RUN; i++) result[i] = rounded_bits(sums[r][i], p.rounding);
-        store(grid_position() + ivec2(0, r), result);
-    }
+    [[unroll]] for (int r = 0; r < ROWS; r++) store(grid_position() + ivec2(0, r), finished(sums[0][r]), finished(sums[OUTPUTS - 1][r]));
 }

@@ -25,10 +25,6 @@ uvec4 matrix_part(int index) {
 #endif
 }
 
-Wide row_value(Wide per_column, Wide per_row, Wide origin, uvec2 pixel) {
-    return wide_add(origin, wide_add(wide_multiply(per_column, Wide(pixel.x, 0)), wide_multiply(per_row, Wide(pixel.y, 0))));
-}
-
 // Exactly 2^61 / z rounded up, for z from 2^30 to 2^31. A float only says where to look; it is made and read
 // as bits, because conversions are slow.
 uint reciprocal(uint z) {
@@ -74,7 +70,7 @@ void main() {
     uvec2 pixel = uvec2(element / CHANNELS, run.y);
 #ifndef MAPS
     uvec4 per_column = matrix_part(0), per_row = matrix_part(1), origin = matrix_part(2);
-    Point at = Point(row_value(per_column.xy, per_row.xy, origin.xy, pixel), row_value(per_column.zw, per_row.zw, origin.zw, pixel));
+    Point at = affine_point(per_column, per_row, origin, pixel);
 #endif
 #ifdef PERSPECTIVE
     uvec4 steps = matrix_part(3), rest = matrix_part(4);
@@ -100,7 +96,7 @@ void main() {
         if (channel != 0) continue;
         pixel.x++;
 #ifndef MAPS
-        at = Point(wide_add(at.x, per_column.xy), wide_add(at.y, per_column.zw));
+        at = moved(at, per_column);
 #endif
 #ifdef PERSPECTIVE
         z = wide_add(z, steps.xy);

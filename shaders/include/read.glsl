@@ -69,6 +69,22 @@ uint read_mapped(ivec2 pixel, int channel) {
     return element_bits(source_words[4 * source_row(pixel.y) + column / SRC_PER_WORD], int(column));
 }
 
+// The pixel and the channel of an element of a row.
+ivec2 pixel_and_channel(int element) {
+    int x = element < 0 ? -1 - int(uint(-1 - element) / CHANNELS) : int(uint(element) / CHANNELS);
+    return ivec2(x, element - x * CHANNELS);
+}
+
+// A word of elements from `next`, a pixel and a channel, which moves past them. y has been through border_index.
+uint read_word(inout ivec2 next, int y) {
+    uint word = 0;
+    [[unroll]] for (int j = 0; j < SRC_PER_WORD; j++) {
+        word |= read_mapped(ivec2(border_index(next.x, source_pixels().x), y), next.y) << (j * SRC_BITS);
+        next = next.y == CHANNELS - 1 ? ivec2(next.x + 1, 0) : next + ivec2(0, 1);
+    }
+    return word;
+}
+
 uvec4 read_run(ivec2 at) {
     int y = border_index(at.y, source_pixels().y);
     if (inside_source(ivec2(at.x, y), ivec2(at.x + RUN, y + 1))) {
@@ -76,8 +92,7 @@ uvec4 read_run(ivec2 at) {
         return column % RUN == 0 ? load_run(ivec2(column / RUN, y)) : load_span(ivec2(at.x, y), RUN);
     }
 
-    int x = at.x < 0 ? -1 - int(uint(-1 - at.x) / CHANNELS) : int(uint(at.x) / CHANNELS);
-    int channel = at.x - x * CHANNELS;
+    ivec2 next = pixel_and_channel(at.x);
     uvec4 run = uvec4(0);
     // Rolled up, this keeps the shader small. But 32-bit elements would bring 4096 taps near lavapipe's loop cap.
 #if SRC_PER_WORD == 1
@@ -85,16 +100,7 @@ uvec4 read_run(ivec2 at) {
 #else
     [[dont_unroll]]
 #endif
-    for (int i = 0; i < SRC_WORDS; i++) {
-        uint word = 0;
-        [[unroll]] for (int j = 0; j < SRC_PER_WORD; j++) {
-            word |= read_mapped(ivec2(border_index(x, source_pixels().x), y), channel) << (j * SRC_BITS);
-            bool next_pixel = channel == CHANNELS - 1;
-            x += int(next_pixel);
-            channel = next_pixel ? 0 : channel + 1;
-        }
-        run = mix(run, uvec4(word), equal(ivec4(i), ivec4(0, 1, 2, 3)));
-    }
+    for (int i = 0; i < SRC_WORDS; i++) run = mix(run, uvec4(read_word(next, y)), equal(ivec4(i), ivec4(0, 1, 2, 3)));
     return run;
 }
 

@@ -8,6 +8,16 @@
 // 32.32 fixed point. Half a weight step has been added, so that cutting the fraction short rounds it.
 struct Point { Wide x, y; };
 
+Wide row_value(Wide per_column, Wide per_row, Wide origin, uvec2 pixel) {
+    return wide_add(origin, wide_add(wide_multiply(per_column, Wide(pixel.x, 0)), wide_multiply(per_row, Wide(pixel.y, 0))));
+}
+
+// Each of the three has x and then y.
+Point affine_point(uvec4 per_column, uvec4 per_row, uvec4 origin, uvec2 pixel) {
+    return Point(row_value(per_column.xy, per_row.xy, origin.xy, pixel), row_value(per_column.zw, per_row.zw, origin.zw, pixel));
+}
+Point moved(Point at, uvec4 step) { return Point(wide_add(at.x, step.xy), wide_add(at.y, step.zw)); }
+
 ivec2 first_tap(Point at) { return ivec2(at.x.y, at.y.y) - (TAPS - 1) / 2; }
 
 // Whether all the pixels of this sample are inside the image.

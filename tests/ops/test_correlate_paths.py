@@ -103,3 +103,23 @@ def test_kernels_of_rank_one_are_found_and_separated_where_it_pays(launched, ker
     with capabilities(software=True, fast_dot_product=False):
         vk.correlate(np.zeros((2, 2), np.uint8), kernel)
     assert len(launched) == passes
+
+
+@pytest.mark.parametrize(("dtype", "border", "form"), every_pair(PIXEL_TYPES, BORDERS[:2], FORMS)[::2])
+def test_both_gradients_come_from_one_dispatch(rng, launched, dtype, border, form):
+    image = noise_image(rng, (70, 600), dtype, form)
+    with capabilities(software=True, fast_dot_product=False):
+        portable = vk.scharr(image, border=border)
+    with capabilities(software=False, fast_dot_product=current_device().capabilities.dot_product):
+        for pair in zip(vk.scharr(image, border=border), portable, strict=True):
+            assert_same_bits(*pair)
+    assert [each.get("OUTPUTS") for each in launched] == [None, None, 2]
+
+
+@pytest.mark.parametrize(
+    ("bits", "divisor", "estimated"), [(31, 2**19, True), (33, 2**19, False), (16, 1, False)]
+)
+def test_floats_give_the_high_word_only_while_they_can(rng, launched, bits, divisor, estimated):
+    kernel = rng.choice([-1, 1], (1, 9)) * (2**bits // 9 - rng.integers(0, 999, (1, 9)))
+    options = compare_paths(rng, launched, "uint16", ("hw", 1), kernel, divisor=divisor, dtype="int32")
+    assert options["ESTIMATED"] == estimated

@@ -11,6 +11,7 @@ from support import (
     SIZES,
     assert_matches,
     assert_same_bits,
+    capabilities,
     every_pair,
     noise,
     noise_image,
@@ -80,3 +81,20 @@ def test_nearest_keeps_bits(rng):
 def test_a_3x3_matrix_is_its_first_two_rows(rng):
     image, matrix = noise(rng, (9, 9), "uint8"), np.array([[1, 0.25, 0], [0, 1, -2], [1e-17, 0, 1]])
     assert_same_bits(vk.warp_affine(image, matrix), reference.warp_affine(image, matrix[:2]))
+
+
+@pytest.mark.parametrize("border", BORDERS[:5])
+def test_patches_give_the_portable_bits(rng, launched, tile_counts, border):
+    options = {"border": border, "border_value": 9, "shape": (275, 301)}
+    for size in ((1, 1), (5, 19), (330, 351)):
+        image = noise_image(rng, size, "uint8", ("nchw", 2))
+        for rounding in ("nearest", "truncate") * 3:
+            matrix = np.column_stack([rng.uniform(-0.45, 0.45, (2, 2)), rng.uniform(-0.2, 1.2, 2) * size])
+            with capabilities(software=True):
+                portable = vk.warp_affine(image, matrix, rounding=rounding, **options)
+            assert launched[-1]["name"] == "warp"
+            for room in (1 << 27, 80 << 10):
+                with capabilities(software=False, binding_bytes=room):
+                    assert_same_bits(vk.warp_affine(image, matrix, rounding=rounding, **options), portable)
+                assert launched[-1]["name"] == "warp_patch"
+    assert len(tile_counts) == 18

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +12,8 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 RANK_FILTERS = ("median", "erode", "dilate", "opening", "closing")
+LINEAR = ("correlate", "box", "gaussian", "warp_affine", "chain")
 PAD = 3  # odd, so that 16-bit pixels change places within their words
-
-
-class Target(NamedTuple):
-    """A goal: our speed is at least `ratio` times that of `versus`."""
-
-    versus: str  # "limit", "NPP", "OpenCV", "untiled", or "easy" for the same case at its easiest
-    ratio: float
 
 
 @dataclass(frozen=True)
@@ -37,8 +31,13 @@ class Case:
     border: str = "replicate"
     on_host: bool = False  # numpy to numpy
     memory_limit: int | None = None  # which makes it run in tiles
-    target: Target | None = None
-    easy: "Case | None" = None
+    images: int = 0  # in a batch
+    easy: "Case | None" = None  # the same work at its easiest, which it is then measured against
+    goal: float = 2  # times the speed of what it is measured against
+
+    @property
+    def size(self) -> str:
+        return f"{self.images} of " * bool(self.images) + f"{self.width}×{self.height}"
 
     @property
     def name(self) -> str:
@@ -53,7 +52,7 @@ class Case:
             "RGB" * (self.channels == 3),
             np.dtype(self.dtype).kind + str(8 * np.dtype(self.dtype).itemsize),
         ]
-        notes = [f"zoom {self.zoom}" * (self.zoom != Case.zoom), f"{self.width} wide" * (self.width % 2)]
+        notes = [f"zoom {self.zoom}" * (self.zoom != Case.zoom)]
         notes += [
             self.border * (self.border != Case.border),
             "in tiles" if self.memory_limit else "numpy to numpy" * self.on_host,
@@ -66,7 +65,8 @@ class Case:
         return self.operator in ("derivative", "sobel", "scharr", "chain")
 
     def image(self) -> Array:
-        return _noise((self.height, self.width, self.channels)[: 2 + (self.channels > 1)], self.dtype)
+        image = _noise((self.height, self.width, self.channels)[: 2 + (self.channels > 1)], self.dtype)
+        return np.stack([image[..., None]] * self.images) if self.images else image
 
     def kernel(self) -> Array:
         """Small positive integers, symmetric about the centre so that a flip makes no difference."""
@@ -139,62 +139,59 @@ class Contender(NamedTuple):
 ROTATION = 3  # copies of the input that a GPU takes turns on, so that none is still in its cache
 
 
+def as_type(pixels: Array, dtype: str) -> Array:
+    """Spread 8-bit pixels over more of a type's bits."""
+    if dtype.startswith("float"):
+        return (pixels * np.float32(0.9987654)).astype(dtype, copy=False)
+    return pixels if dtype == "uint8" else (pixels * np.uint16(256) + pixels[::-1]).astype(dtype)
+
+
 @lru_cache(maxsize=2)
 def _noise(shape: tuple[int, ...], dtype: str) -> Array:
-    noise = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
-    return noise.astype(dtype) if dtype == "uint8" else (noise * np.float32(1.001)).astype(dtype)
+    return as_type(np.random.default_rng(0).integers(0, 256, shape, np.uint8), dtype)
+
+
+_KINDS = (("uint8", 1), ("uint8", 3), ("uint16", 1), ("float16", 1), ("float32", 1))
+_OF_EVERY_KIND = {"correlate": [3, 5, 9], "warp_affine": [0], "gaussian": [17], "median": [3], "erode": [3]}
+_OF_BYTES = {"derivative": [0], "sobel": [3], "scharr": [0], "box": [3, 15], "gaussian": [5, 41]}
+_OF_BYTES |= {
+    "correlate": [15],
+    "median": [5, 7],
+    "erode": [9, 31],
+    "dilate": [5],
+    "opening": [5],
+    "closing": [5],
+}
+_FRAME_ZOOM = 0.55  # at which a 16:9 frame reads nothing outside itself, where NPP would write nothing
 
 
 def all_cases(side: int, frame: tuple[int, int]) -> Iterator[Case]:
-    """Yield the cases for square images on the device, and for a frame (height, width) on the host."""
+    """Yield the cases for square images, for a frame (height, width), and for one of half its sides."""
+    for size, goal in (((side, side), 2), (frame, 2), ((frame[0] // 2, frame[1] // 2), 0)):
+        for dtype, channels in _KINDS:
+            for operator, window in _each(_OF_EVERY_KIND):
+                zoom = _FRAME_ZOOM if operator == "warp_affine" and size[0] != size[1] else Case.zoom
+                yield Case(operator, dtype, *size, channels, window, zoom=zoom, goal=goal)
+    square = partial(Case, dtype="uint8", height=side, width=side)
+    yield from (square(operator, window=window) for operator, window in _each(_OF_BYTES))
+    yield square("correlate", window=15, separable=True)
+    yield from (square("pad", dtype=dtype) for dtype in ("float16", "float32"))
+    small = partial(square, height=max(side // 32, 16), width=max(side // 32, 16), images=max(side // 32, 2))
+    yield from (small(operator, window=window, goal=0) for operator, window in _each(_OF_EVERY_KIND))
 
-    def square(operator: str, dtype: str, target: Target | None, **more: Any) -> Case:
-        return Case(operator, dtype, side, side, target=target, **more)
-
-    derivative = square("derivative", "uint8", Target("limit", 0.9))
-    filters = [
-        square("correlate", "uint8", Target("NPP", x), window=n) for n, x in ((3, 1.5), (5, 2), (9, 8))
-    ]
-    warp = square("warp_affine", "uint8", Target("NPP", 1.3))
-    pads = [square("pad", dtype, Target("limit", 0.85)) for dtype in ("float16", "float32")]
-    yield from (derivative, *pads, *filters, warp)
-    for dtype, channels in (("uint8", 3), ("float32", 1)):
-        for case in (*filters, warp):
-            yield replace(case, dtype=dtype, channels=channels, target=Target("NPP", 1))
-
-    for easy in (derivative, pads[0], filters[0], filters[1], warp):
+    zoomed_out, filtered = square("warp_affine", zoom=1.1), square("correlate", window=3)
+    for easy in (square("derivative"), square("pad", dtype="float16"), filtered, zoomed_out):
         for change in ({"width": side - 1}, {"border": "constant"}, {"border": "reflect101"}):
-            yield replace(easy, **change, target=Target("easy", 1 / 1.1), easy=easy)
+            yield replace(easy, **change, easy=easy, goal=1 / 1.1)
 
-    zoomed_out = square("warp_affine", "uint8", None, zoom=1.1)
-    yield zoomed_out
-    for border in ("constant", "reflect101"):
-        yield replace(zoomed_out, border=border, target=Target("easy", 1 / 1.1), easy=zoomed_out)
-    yield square("correlate", "uint8", None, window=15, separable=True)
-    yield square("correlate", "uint8", None, window=15)
+    chained = Case("chain", "uint8", *frame, window=5, zoom=_FRAME_ZOOM, goal=3)
+    yield from (chained, replace(chained, on_host=True))
+    for operator, window in (("correlate", 3), ("correlate", 5), ("warp_affine", 0)):
+        yield Case(operator, "uint8", *frame, window=window, on_host=True, goal=1 if window == 3 else 1.5)
+    tiled = partial(square, on_host=True, memory_limit=max(side * side, 24_000), goal=1 / 1.2)
+    yield from (tiled("correlate", dtype="uint16", window=5), tiled("derivative"), tiled("chain", window=5))
+    yield from (tiled("warp_affine", zoom=zoom) for zoom in (Case.zoom, 1))
 
-    named = {"sobel": [3], "scharr": [0], "box": [3, 15], "gaussian": [5, 17, 41], "median": [3, 5, 7]}
-    for operator, windows in (
-        named | {"erode": [3, 9, 31], "dilate": [5], "opening": [5], "closing": [5]}
-    ).items():
-        yield from (square(operator, "uint8", Target("NPP", 1), window=window) for window in windows)
-    for operator, window in (("gaussian", 17), ("median", 3), ("erode", 3)):
-        for dtype, channels in (("uint8", 3), ("uint16", 1), ("float32", 1)):
-            yield square(operator, dtype, Target("NPP", 1), window=window, channels=channels)
 
-    for case in (filters[1], warp):
-        yield replace(case, height=frame[0], width=frame[1], on_host=True, target=Target("OpenCV", 1.5))
-    turned = replace(warp, zoom=1)
-    for case in (
-        replace(filters[1], dtype="uint16"),
-        derivative,
-        warp,
-        turned,
-        square("chain", "uint8", None, window=5),
-    ):
-        limit = max(side * side, 20_000)
-        yield replace(case, on_host=True, memory_limit=limit, target=Target("untiled", 1 / 1.2))
-
-    # At this zoom a 16:9 frame reads nothing outside itself, where NPP would write nothing.
-    resident = Case("chain", "uint8", *frame, window=5, zoom=0.55, target=Target("NPP", 1.5))
-    yield from (resident, replace(resident, on_host=True, target=Target("OpenCV", 3)))
+def _each(windows: dict[str, list[int]]) -> list[tuple[str, int]]:
+    return [(operator, window) for operator, sides in windows.items() for window in sides]

@@ -25,6 +25,7 @@ class Example(NamedTuple):
     """One job, done both ways. Each call includes its copies."""
 
     name: str
+    size: str
     ours: Callable[[], Any]
     opencv: Callable[[], Any]
     agree: Callable[[Any, Any], bool]
@@ -169,12 +170,17 @@ def all_examples(shrink: int, hand_over: Callable[[Any], Any]) -> Iterator[Examp
     frames, maps = video(height, width, 1).repeat(8, 0), program("camera")["lens_maps"](height, width)
     stream, source = program("camera")["edge_frames"](cycle(frames), maps), cycle(frames)
     yield Example(
-        "camera, per frame", lambda: next(stream), lambda: opencv_edges(next(source), *maps), nearly_all_equal
+        "camera, per frame",
+        f"{width}×{height}",
+        lambda: next(stream),
+        lambda: opencv_edges(next(source), *maps),
+        nearly_all_equal,
     )
 
     scan = page(3508 // shrink, 2480 // shrink)
     yield Example(
         "document, per page",
+        "{1}×{0}".format(*scan.shape),
         lambda: program("document")["deskew"](scan),
         lambda: opencv_deskew(scan),
         same_page,
@@ -183,7 +189,8 @@ def all_examples(shrink: int, hand_over: Callable[[Any], Any]) -> Iterator[Examp
     sizes = [(1080, 1920), (720, 1280), (1500, 1000), (480, 640)] * max(8 // shrink, 1)
     photos = [photo(rows // shrink + 2 * n, columns // shrink) for n, (rows, columns) in enumerate(sizes)]
     yield Example(
-        f"model input, {len(photos)} photos",
+        "model input",
+        f"{len(photos)} photos",
         lambda: hand_over(program("model_input")["model_input"](photos)),
         lambda: hand_over(opencv_model_input(photos)),
         same_batch,
@@ -202,7 +209,8 @@ def all_examples(shrink: int, hand_over: Callable[[Any], Any]) -> Iterator[Examp
 
         vk.release_memory()
         yield Example(
-            f"microscopy, {len(stack)} slices",
+            "microscopy",
+            "{} of {}×{}".format(*stack.shape),
             segment,
             lambda: (opencv_segment(stack, masks[1]), masks[1])[1],
             nearly_all_equal,

@@ -12,10 +12,9 @@ import vkvision as vk
 from benchmark.cases import ROTATION, Array
 from benchmark.examples import program
 from benchmark.measure import peers
-from benchmark.report import goal, line, microseconds
-from benchmark.timing import seconds_per_call
+from benchmark.results import Result
+from benchmark.timing import time_per_call
 
-TITLES = ["Feature", "vkvision, µs", "NPP, µs", "OpenCV, µs", "Target", "Reached"]
 LOW, HIGH, K = 50, 150, 0.04
 
 
@@ -28,7 +27,7 @@ class Feature(NamedTuple):
     opencv: Callable[[], Any]
     agree: Callable[[Any, Any], bool]
     peer: str = "OpenCV"
-    target: float = 5
+    goal: float = 5
 
 
 def scenes(height: int, width: int) -> dict[str, Array]:
@@ -80,7 +79,7 @@ def _features(scene: str, color: Array) -> Iterator[Feature]:
         lambda: cv2.Canny(gray, LOW, HIGH),
         np.array_equal,
         "NPP",
-        1,
+        2,
     )
     yield Feature(
         f"harris_response, {scene}",
@@ -89,7 +88,7 @@ def _features(scene: str, color: Array) -> Iterator[Feature]:
         lambda: cv2.cornerHarris(gray, 3, 3, K, None, cv2.BORDER_REPLICATE),
         lambda ours, theirs: np.allclose(ours, theirs, 0, 1e-5 * theirs.max()),
         "NPP",
-        1,
+        2,
     )
     detector = cv2.FastFeatureDetector_create(60, False)
     yield Feature(
@@ -98,7 +97,7 @@ def _features(scene: str, color: Array) -> Iterator[Feature]:
         lambda _: vk.fast_corners(gray, 60, suppress=False).points,
         lambda: detector.detect(gray),
         lambda ours, theirs: np.array_equal(ours, cv2.KeyPoint_convert(theirs)),
-        target=1,
+        goal=1,
     )
     yield Feature(
         f"corners and optical_flow, {scene}",
@@ -124,26 +123,17 @@ def all_features(height: int, width: int) -> Iterator[Feature]:
         yield from _features(scene, color)
 
 
-def feature_row(feature: Feature, warm_up: float) -> str:
-    """Time a feature beside OpenCV, and beside NPP if that has it. A wrong result reads "differs"."""
+def measure_feature(feature: Feature) -> Result:
+    """Check a feature against OpenCV, and time it beside that, or beside NPP if that has it."""
+    size = "{1}×{0}".format(*feature.image.shape)
     if not feature.agree(result := feature.ours(0), feature.opencv()):
-        return line([feature.name, "differs", "", "", "", ""])
-    ours = seconds_per_call(feature.ours, vk.synchronize, warm_up)
-    seconds = {"OpenCV": seconds_per_call(lambda _: feature.opencv(), vk.synchronize, warm_up)}
-    npp = reached = ""
-    if feature.peer == "NPP" and "NPP" in peers():
-        from benchmark.features_npp import contender
+        return Result(feature.name, size, 0)
+    ours = time_per_call(feature.ours, vk.synchronize)
+    if feature.peer != "NPP" or "NPP" not in peers():
+        theirs = time_per_call(lambda _: feature.opencv(), vk.synchronize)
+        return Result(feature.name, size, ours, 0, "OpenCV", theirs, feature.goal)
+    from benchmark.features_npp import contender
 
-        peer, alike = contender(feature.name.partition(",")[0], feature.image)
-        seconds["NPP"] = seconds_per_call(peer.call, peer.wait, warm_up)
-        npp = "differs, " * (not alike(np.asarray(result), peer.results()[0])) + microseconds(seconds["NPP"])
-    if theirs := seconds.get(feature.peer):
-        reached = goal(f"{theirs / ours:.3g}× {feature.peer}", theirs >= feature.target * ours)
-    cells = [
-        microseconds(ours),
-        npp,
-        microseconds(seconds["OpenCV"]),
-        f"{feature.target}× {feature.peer}",
-        reached,
-    ]
-    return line([feature.name, *cells])
+    peer, alike = contender(feature.name.partition(",")[0], feature.image)
+    theirs = time_per_call(peer.call, peer.wait) * alike(np.asarray(result), peer.results()[0])
+    return Result(feature.name, size, ours, 0, "NPP", theirs, feature.goal)

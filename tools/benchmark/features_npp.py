@@ -17,11 +17,11 @@ _SCRATCH_BYTES = 32  # for each pixel, which is more than either asks for
 
 
 def _near_edges(ours: Array, theirs: Array) -> bool:
-    return bool(cv2.dilate(theirs, None)[ours > 0].mean() > 0.9 * 255)
+    return bool(cv2.dilate(theirs, None)[ours > 0].mean() > 0.99 * 255)
 
 
 def _proportional(ours: Array, theirs: Array) -> bool:
-    return bool(np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.9)
+    return bool(np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.9999)
 
 
 def contender(operator: str, image: Array) -> tuple[Contender, Callable[[Array, Array], bool]]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import vkvision as vk
-from benchmark.cases import Array, Case
+from benchmark.cases import Array, Case, as_type
 
 Pixels = Callable[[int, int, int], Array]  # from a side, channels and a seed
 Inputs = Callable[[Pixels], list[Array]]
@@ -25,7 +25,6 @@ class Job:
     name: str
     inputs: Inputs
     options: dict[str, Any] = field(default_factory=dict)
-    near_limit: bool = True  # whether it is meant to reach 85% of the memory limit
     tolerance: float = 0  # of a peer's result
     smooth: bool = False  # whether that is on `waves`
     # A smaller job whose results start with the same rows: (inputs, changed options).
@@ -59,13 +58,6 @@ def waves(side: int, channels: int = 1, _seed: int = 0) -> Array:
     return pixels.reshape((side, side, channels)[: 2 + (channels > 1)])
 
 
-def as_type(pixels: Array, dtype: str) -> Array:
-    """Spread 8-bit pixels over more of a type's bits."""
-    if dtype == "float32":
-        return pixels * np.float32(0.9987654)
-    return pixels if dtype == "uint8" else (pixels * np.uint16(256) + pixels[::-1]).astype(dtype)
-
-
 def all_jobs(side: int) -> Iterator[Job]:
     """Yield the jobs for square images. `side` is a multiple of 64."""
     yield from _per_pixel(side)
@@ -89,7 +81,7 @@ def _per_pixel(side: int) -> Iterator[Job]:
     yield Job("bitwise_not u8", one)
     yield Job("threshold u8", one, {"level": 100})
     yield Job("lookup u8", one, {"table": np.random.default_rng(0).permutation(256).astype(np.uint8)})
-    yield Job("adaptive_threshold 15×15 mean u8", one, {"size": 15, "method": "mean"}, near_limit=False)
+    yield Job("adaptive_threshold 15×15 mean u8", one, {"size": 15, "method": "mean"})
     yield Job("magnitude i16", _images(side, "int16", 2), tolerance=1)
     yield Job("phase i16 to f32", _images(side, "int16", 2), tolerance=1e-5)
     yield Job("convert u8 to f32", one, {"dtype": "float32"})
@@ -142,7 +134,7 @@ def _resizes(side: int) -> Iterator[Job]:
 
 
 def _warps_and_pyramids(side: int) -> Iterator[Job]:
-    job, one = partial(Job, near_limit=False, tolerance=2, smooth=True), _images(side)
+    job, one = partial(Job, tolerance=2, smooth=True), _images(side)
     turn = Case("warp_affine", "uint8", side, side).matrix()
     tilt = np.vstack([turn + np.array([0, 0, 0.02 * side]), [0.05 / side, 0.05 / side, 1]])
 
@@ -159,7 +151,13 @@ def _warps_and_pyramids(side: int) -> Iterator[Job]:
     yield job("warp_affine bicubic u8", one, {"matrix": turn, "interpolation": "bicubic"}, strip=top)
     yield job("warp_perspective u8", one, {"matrix": tilt}, strip=top)
     yield job("remap u8", with_maps, strip=lambda given: ([given[0], *(m[:STRIP] for m in given[1:])], {}))
-    yield job("gaussian_pyramid 4 levels u8", one, {"levels": 4}, tolerance=3, strip=lambda given: ([given[0][:256]], {}))
+    yield job(
+        "gaussian_pyramid 4 levels u8",
+        one,
+        {"levels": 4},
+        tolerance=3,
+        strip=lambda given: ([given[0][:256]], {}),
+    )
     yield job("laplacian_pyramid 2 levels u8", one, {"levels": 2})
     yield job(
         "laplacian_reconstruct 2 levels u8",
@@ -171,7 +169,7 @@ def _warps_and_pyramids(side: int) -> Iterator[Job]:
 
 
 def _statistics(side: int) -> Iterator[Job]:
-    job, one = partial(Job, near_limit=False, strip=lambda given: (given, {})), _images(side)
+    job, one = partial(Job, strip=lambda given: (given, {})), _images(side)
     yield from (
         job(f"{operator} u8", one) for operator in ("histogram", "equalize", "otsu", "sum", "min_max")
     )

@@ -1,4 +1,4 @@
-"""Runs a job, a fused chain or an example, checks the results, and returns its row."""
+"""Runs a job, a fused chain or an example, checks the results, and times it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 
 import vkvision as vk
-from benchmark.cases import ROTATION, Array, Contender
+from benchmark.cases import ROTATION, Array, Contender, as_type
 from benchmark.examples import Example
-from benchmark.jobs import STRIP, Job, as_type, chain_of_steps, noise, waves
-from benchmark.measure import agree, copy_seconds, peers
-from benchmark.report import goal, line, microseconds
-from benchmark.timing import seconds_per_call
+from benchmark.jobs import STRIP, Job, chain_of_steps, noise, waves
+from benchmark.measure import agree, copy_time, peers
+from benchmark.results import Result
+from benchmark.timing import time_per_call
 from vkvision import reference
 
-JOBS = ["Job", "vkvision, µs", "Share of the limit", "Peer", "Peer, µs", "Speed against the peer"]
-CHAINS = ["Per-pixel steps in a pipeline", "One, µs", "Five, µs", "Five against one"]
-EXAMPLES = ["Example", "vkvision, µs", "OpenCV, µs", "Speed against OpenCV"]
+CHAINS = {
+    f"five fused steps {name}": dtype
+    for name, dtype in (("u8", "uint8"), ("u16", "uint16"), ("f32", "float32"))
+}
 
 _CHECKED_ROWS = 8
 
@@ -61,56 +62,45 @@ def _agrees(job: Job, theirs: list[Array], ours: list[Array]) -> bool:
     return agree([*map(np.atleast_1d, theirs)], [*map(np.atleast_1d, ours)], job.tolerance)
 
 
-def job_row(job: Job, warm_up: float) -> str:
-    """Time a job beside NPP, or else CuPy or PyTorch. A wrong result reads "differs"."""
-    inputs = job.inputs(noise)
+def measure_job(job: Job, side: int) -> Result:
+    """Time a job beside NPP, or else CuPy or PyTorch."""
+    inputs, size = job.inputs(noise), f"{side}×{side}"
     copies = [[vk.upload(each) for each in inputs] for _ in range(ROTATION)]
     results = [np.asarray(each) for each in job.call(vk, copies[0])]
     if not equals_model(job, inputs, results):
-        return line([job.name, "differs", "", "", "", ""])
-    ours = seconds_per_call(lambda i: job.call(vk, copies[i % ROTATION]), vk.synchronize, warm_up)
-    share = copy_seconds(sum(each.nbytes for each in (*inputs, *results)) // 2 >> 16 << 16 or 1 << 16) / ours
-    cells = [job.name, microseconds(ours), goal(f"{share:.0%}", share >= 0.85 or not job.near_limit)]
+        return Result(job.name, size, 0)
+    ours = time_per_call(lambda i: job.call(vk, copies[i % ROTATION]), vk.synchronize)
+    limit = copy_time(sum(each.nbytes for each in (*inputs, *results)) // 2 >> 16 << 16 or 1 << 16)
     if "NPP" not in peers():
-        return line([*cells, "", "", ""])
+        return Result(job.name, size, ours, limit)
     name, peer = _peer(job, inputs, results)
-    theirs = seconds_per_call(peer.call, peer.wait, warm_up)
+    theirs = time_per_call(peer.call, peer.wait)
     if job.smooth:
         inputs = job.inputs(waves)
         results = job.call(vk, inputs)
         _, peer = _peer(job, inputs, results, 1)
         peer.call(0)
-    if not _agrees(job, peer.results(), results):
-        return line([*cells, name, f"differs, {microseconds(theirs)}", ""])
-    return line([*cells, name, microseconds(theirs), goal(f"{theirs / ours:.2f}×", theirs >= ours)])
+    return Result(job.name, size, ours, limit, name, theirs * _agrees(job, peer.results(), results), 2)
 
 
-def chain_row(dtype: str, side: int, warm_up: float) -> str:
+def measure_chain(name: str, side: int) -> Result:
     """Time five fused steps against one."""
-    image = as_type(noise(side), dtype)
+    image, size = as_type(noise(side), CHAINS[name]), f"{side}×{side}"
     copies, steps = [vk.upload(image) for _ in range(ROTATION)], vk.pipeline(partial(chain_of_steps, vk))
-    seconds = []
+    times = []
     for count in (1, 5):
         got, wanted = steps(copies[0], count)[:STRIP].numpy(), chain_of_steps(reference, image[:STRIP], count)
         if not np.allclose(got, wanted, 0, 1e-3):
-            return line([dtype, "differs", "", ""])
+            return Result(name, size, 0)
         call: Callable[[int], Any] = partial(lambda count, i: steps(copies[i % ROTATION], count), count)
-        seconds.append(seconds_per_call(call, vk.synchronize, warm_up))
-    ratio = seconds[1] / seconds[0]
-    return line([dtype, *map(microseconds, seconds), goal(f"{ratio:.2f}× the time", ratio <= 1.2)])
+        times.append(time_per_call(call, vk.synchronize))
+    return Result(name, size, times[1], 0, "one step", times[0], 1 / 1.2)
 
 
-def example_row(example: Example, warm_up: float) -> str:
+def measure_example(example: Example) -> Result:
     """Time an example beside OpenCV."""
     if not example.agree(example.ours(), example.opencv()):
-        return line([example.name, "differs", "", ""])
-    ours = seconds_per_call(lambda _: example.ours(), vk.synchronize, warm_up)
-    theirs = seconds_per_call(lambda _: example.opencv(), vk.synchronize, warm_up)
-    return line(
-        [
-            example.name,
-            microseconds(ours),
-            microseconds(theirs),
-            goal(f"{theirs / ours:.2f}×", theirs >= 3 * ours),
-        ]
-    )
+        return Result(example.name, example.size, 0)
+    ours = time_per_call(lambda _: example.ours(), vk.synchronize)
+    theirs = time_per_call(lambda _: example.opencv(), vk.synchronize)
+    return Result(example.name, example.size, ours, 0, "OpenCV", theirs, 3)

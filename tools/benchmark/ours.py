@@ -1,8 +1,7 @@
 """vkvision as a contender, and the check of its output against the model."""
 
-import statistics
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import cycle
 from typing import Any
@@ -10,14 +9,13 @@ from typing import Any
 import numpy as np
 
 import vkvision as vk
-from benchmark.cases import ROTATION, Array, Case, Contender, chain
+from benchmark.cases import LINEAR, ROTATION, Array, Case, Contender, chain
 from benchmark.jobs import noise
 from vkvision import reference
 from vkvision.runtime.context import current_context
 from vkvision.runtime.surface import record_copy
 
 _CHECKED_ROWS = 24
-_HOST_ROUNDS, _HOST_CALLS = 200, 20
 
 
 def _as_list(result: Any) -> list[Any]:
@@ -88,57 +86,21 @@ def copies(size: int) -> Iterator[Contender]:
 
 def equals_model(case: Case, results: list[Array]) -> bool:
     """Compare the top rows, and for all but warps the bottom ones too. The model is too slow for more."""
+    if case.images:  # which are all the same
+        alike = all((each == each[0]).all() for each in results)
+        return alike and equals_model(replace(case, images=0), [each[0, ..., 0] for each in results])
     image, rows = case.image(), _CHECKED_ROWS
     model = partial(chain, reference) if case.operator == "chain" else getattr(reference, case.operator)
-    if case.operator in ("warp_affine", "chain"):
+    if case.height <= 4 * rows:
+        expected, parts = model(image, **case.arguments()), [slice(None)]
+    elif case.operator in ("warp_affine", "chain"):
         expected, parts = model(image, shape=(2 * rows, case.width), **case.arguments()), [slice(rows)]
     else:
         ends = np.concatenate([image[: 2 * rows], image[-2 * rows :]])
         expected, parts = model(ends, **case.arguments()), [slice(rows), slice(-rows, None)]
-    tolerance = 1e-3 if case.dtype == "float32" and case.operator != "pad" else 0
+    tolerance = {"float32": 1e-3, "float16": 0.25}.get(case.dtype, 0) * (case.operator in LINEAR)
     return all(
         np.allclose(got[part], wanted[part], rtol=0, atol=tolerance)
         for got, wanted in zip(results, _as_list(expected), strict=True)
         for part in parts
     )
-
-
-def _filters(frame: vk.Tensor, kernel: Array, count: int) -> vk.Tensor:
-    for _ in range(count):
-        frame = vk.correlate(frame, kernel, divisor="auto")
-    return frame
-
-
-def intermediates_of_twenty_filters(shape: tuple[int, int]) -> float:
-    """Return the memory that a pipeline holds between its steps, in frames."""
-    profile = vk.pipeline(_filters)._measure((vk.empty(shape, np.uint8), np.eye(5), 20), {}, warm_up=0)
-    return profile.intermediate_bytes / (shape[0] * shape[1])
-
-
-def host_seconds() -> dict[str, float]:
-    """Return how long calls on a Tensor take to return, when the device keeps up."""
-    image = vk.upload(np.zeros((64, 64), np.uint8))
-    kernel, matrix = np.arange(25).reshape(5, 5), np.array([[0.9, 0.1, 0], [-0.1, 0.9, 0]])
-    matrices = iter(matrix + np.arange(2 * _HOST_ROUNDS * _HOST_CALLS).reshape(-1, 1, 1) * 1e-4)
-    short, long = vk.pipeline(partial(chain, vk)), vk.pipeline(_filters)
-    calls: dict[str, Callable[[], object]] = {
-        "derivative": lambda: vk.derivative(image),
-        "pad": lambda: vk.pad(image, 3),
-        "correlate 5×5": lambda: vk.correlate(image, kernel, divisor="auto"),
-        "warp_affine": lambda: vk.warp_affine(image, matrix),
-        "warp_affine, a new matrix each time": lambda: vk.warp_affine(image, next(matrices)),
-        "pipeline of 3 steps": lambda: short(image, matrix, kernel, "replicate"),
-        "pipeline of 50 steps": lambda: long(image, kernel, 50),
-        "pipeline of 3 steps, a new matrix each time": lambda: short(
-            image, next(matrices), kernel, "replicate"
-        ),
-    }
-    times: dict[str, list[float]] = {name: [] for name in calls}
-    for _ in range(_HOST_ROUNDS):  # in turns, so that a busy moment of the machine falls on all alike
-        for name, call in calls.items():
-            vk.synchronize()
-            for _ in range(_HOST_CALLS):
-                start = time.perf_counter()
-                call()
-                times[name].append(time.perf_counter() - start)
-    return {name: statistics.median(each) for name, each in times.items()}

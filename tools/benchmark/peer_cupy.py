@@ -1,4 +1,4 @@
-"""CuPy's ndimage, and CUDA's plain copy."""
+"""CUDA's plain copy, and CuPy's ndimage for what NPP does not have."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,48 +7,31 @@ import cupy
 import numpy as np
 from cupyx.scipy import ndimage
 
-from benchmark.cases import PAD, ROTATION, Case, Contender
-from benchmark.jobs import noise
+from benchmark.cases import ROTATION, Case, Contender
 
-VERSION = f"{cupy.__version__} on {cupy.cuda.runtime.getDeviceProperties(0)['name'].decode()}"
-
-_OPERATORS = ("derivative", "pad", "correlate", "warp_affine")  # for the others, NPP is the peer
+VERSION = cupy.__version__
 
 wait = cupy.cuda.Device().synchronize
+wait()  # raises if there is no device
 
 
 def copies(size: int) -> Iterator[Contender]:
     """Yield a copy of `size` bytes."""
-    target, *sources = (cupy.asarray(np.resize(noise(1024), size)) for _ in range(1 + ROTATION))
+    target, *sources = (cupy.random.randint(0, 1 << 31, size // 4, np.int32) for _ in range(1 + ROTATION))
     yield Contender(
         lambda i: target.data.copy_from_device_async(sources[i % ROTATION].data, size), wait, list
     )
 
 
 def contenders(case: Case) -> Iterator[Contender]:
-    """Yield the way to do one operator on the device with a replicated border."""
-    if case.on_host or case.border != "replicate" or case.operator not in _OPERATORS:
+    """Yield the way to do a named filter on float16, which ndimage only takes as float32."""
+    if case.dtype != "float16" or case.operator not in ("gaussian", "median", "erode"):
         return
     inputs = [cupy.asarray(case.image()) for _ in range(ROTATION)]
-    axes = inputs[0].ndim
-    kernel = case.kernel() if case.window else np.ones((1, 1))
-    weights = cupy.asarray((kernel / kernel.sum()).reshape(*kernel.shape, *(1,) * (axes - 2)), np.float32)
-    column, row, difference = weights.sum(1), weights.sum(0), cupy.asarray([-1, 0, 1], np.float32)
-    matrix = np.eye(axes, axes + 1)
-    matrix[:2, [0, 1, -1]] = case.matrix()[::-1][:, [1, 0, 2]]
-    device_matrix = cupy.asarray(matrix)
+    function = getattr(ndimage, f"{case.operator.replace('erode', 'minimum')}_filter")
 
-    def call(i: int) -> list[Any]:
-        image = inputs[i % ROTATION]
-        if case.operator == "derivative":
-            return [ndimage.correlate1d(image, difference, axis, np.int16, "nearest") for axis in (1, 0)]
-        if case.operator == "pad":
-            return [cupy.pad(image, PAD, "edge")]
-        if case.separable:
-            across = ndimage.correlate1d(image, row, 1, np.float32, "nearest")
-            return [ndimage.correlate1d(across, column, 0, image.dtype, "nearest")]
-        if case.operator == "correlate":
-            return [ndimage.correlate(image, weights, mode="nearest")]
-        return [ndimage.affine_transform(image, device_matrix, order=1, mode="nearest")]
+    def call(i: int) -> Any:
+        image = inputs[i % ROTATION].astype(np.float32)
+        return function(image, case.sigma or case.window, mode="nearest").astype(np.float16)
 
-    yield Contender(call, wait, lambda: [result.get() for result in call(0)])
+    yield Contender(call, wait, lambda: [call(0).get()])

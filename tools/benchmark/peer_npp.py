@@ -25,15 +25,20 @@ def _filter(name: str, source: Image, result: Image, *more: Any) -> Call:
 
 
 def _kind(case: Case) -> str:
-    return {"uint8": "8u", "uint16": "16u", "float16": "16u", "float32": "32f"}[
+    halves = "16u" if case.operator == "pad" else "16f"
+    return {"uint8": "8u", "uint16": "16u", "float16": halves, "float32": "32f"}[
         case.dtype
     ] + f"_C{case.channels}R"
 
 
 def _warp(case: Case, source: Image, result: Image) -> Call:
-    area, matrix = Rect(Pair(), result.size), (c_double * 6)(*case.matrix().flat)
+    back = case.dtype != "float16"  # which it only warps forward
+    rows = case.matrix() if back else np.linalg.inv([*case.matrix(), (0, 0, 1)])[:2]
+    area, matrix = Rect(Pair(), result.size), (c_double * 6)(*rows.flat)
     to = (result.storage, result.step, area, matrix, LINEAR)
-    return bound(f"WarpAffineBack_{_kind(case)}", source.storage, source.size, source.step, area, *to)
+    return bound(
+        f"WarpAffine{'Back' * back}_{_kind(case)}", source.storage, source.size, source.step, area, *to
+    )
 
 
 def _correlations(case: Case, source: Image, result: Image) -> Iterator[list[Call]]:
@@ -41,8 +46,10 @@ def _correlations(case: Case, source: Image, result: Image) -> Iterator[list[Cal
     kernel, side, kind = case.kernel(), case.window, _kind(case)
     weights = cupy.asarray(kernel / kernel.sum(), np.float32)
     window = (Pair(side, side), Pair(side // 2, side // 2))
-    yield [_filter(f"FilterBorder{'32f' * (case.dtype == 'uint8')}_{kind}", source, result, weights, *window)]
-    if case.dtype == "uint8":
+    yield [
+        _filter(f"FilterBorder{'32f' * (case.dtype != 'float32')}_{kind}", source, result, weights, *window)
+    ]
+    if case.dtype.startswith("uint"):
         whole = cupy.asarray(kernel, np.int32)
         yield [_filter(f"FilterBorder_{kind}", source, result, whole, *window, int(kernel.sum()))]
     if case.separable:
@@ -116,6 +123,8 @@ def _expected_sobels(case: Case) -> list[Array]:
 def contenders(case: Case) -> Iterator[Contender]:
     """Yield the ways to do a case. NPP's filters only replicate, and its warps have no border."""
     if case.on_host or case.border != "replicate" or case.zoom > Case.zoom:
+        return
+    if case.dtype == "float16" and case.operator not in ("pad", "correlate", "warp_affine"):
         return
     image, gradients = case.image(), case.gradients
     inputs = [Image.of(image) for _ in range(ROTATION)]

@@ -24,6 +24,8 @@ _MORPHOLOGY = {
 
 def contenders(case: Case) -> Iterator[Contender]:
     """Yield the ways to do a case. Results go to arrays that are used again."""
+    if case.dtype == "float16":
+        return
     image, border = case.image(), _BORDERS[case.border]
     results: dict[str, Array] = {}
     kernel = (case.kernel() / case.kernel().sum()).astype(np.float32) if case.window else np.zeros((1, 1))

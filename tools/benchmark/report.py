@@ -1,79 +1,68 @@
-"""The results, as Markdown."""
+"""Results as Markdown and as a plot."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
-from benchmark.cases import Case
-from benchmark.measure import Row
+from benchmark.results import NEAR_LIMIT, SAVED, Result, load
 
-_CALL_TARGET, _PIPELINE_TARGET = 50, 60  # µs of host time
-
-
-def line(cells: Iterable[str]) -> str:
-    """Return a row of a table."""
-    return f"| {' | '.join(cells)} |"
-
-
-def microseconds(seconds: float) -> str:
-    """Return a cell with a time."""
-    return f"{seconds * 1e6:.0f}"
+PAGE = SAVED.with_name("performance.md")
+MARK = "<!-- All that follows is written by tools/bench --report. -->\n"
+HEAD = (
+    "| Case | Size | vkvision, µs | Share of the limit | Against | Its time, µs | Our speed | Goal |\n"
+    "|---|---|--:|--:|---|--:|--:|---|"
+)
 
 
-def goal(reached: str, met: bool) -> str:
-    """Return a cell with a figure that has a target."""
-    return reached if met else f"{reached}: **missed**"
-
-
-def head(titles: list[str]) -> str:
-    """Return the head of a table of names and then figures."""
-    return f"{line(titles)}\n{line(['---', *['--:'] * (len(titles) - 1)])}"
-
-
-def header(peers: Iterable[str]) -> str:
-    """Return the head of the main table."""
-    titles = [
-        "Case",
-        "vkvision, µs",
-        "Share of the limit",
-        *(f"{peer}, µs" for peer in peers),
-        "Target",
-        "Reached",
+def format_row(row: Result) -> str:
+    """Return a row of the table."""
+    cells = [
+        row.name,
+        row.size,
+        f"{row.ours:.0f}" if row.ours else "differs",
+        f"{row.share:.0%}" * bool(row.share),
     ]
-    return f"{line(titles)}\n{line(['---', *['--:'] * (len(titles) - 3), '---', '---'])}"
+    theirs = f"{row.theirs:.0f}" if row.theirs else "differs" * bool(row.peer)
+    goal = f"{row.goal:.2g}×: {'**missed**' if row.missed else 'met'}" * bool(row.goal)
+    return f"| {' | '.join([*cells, row.peer, theirs, f'{row.speed:.3g}×' * bool(row.speed), goal])} |"
 
 
-def format_row(row: Row, peers: Iterable[str], earlier: dict[Case, Row]) -> str:
-    """Return a case's row. `earlier` has the easy case that it may be measured against."""
-    seconds = dict(row.seconds)
-    if row.case.easy in earlier:
-        seconds["easy"] = earlier[row.case.easy].seconds["ours"]
-    ours, limit = seconds["ours"], seconds.get("limit")
-
-    def time(name: str) -> str:
-        if name not in seconds:
-            return ""
-        return microseconds(value) if (value := seconds[name]) else "differs"
-
-    wanted = reached = ""
-    if target := row.case.target:
-        wanted = _ratio(target.versus, target.ratio)
-        if ours and (other := seconds.get(target.versus)):
-            reached = goal(_ratio(target.versus, other / ours), other / ours >= target.ratio)
-    share = f"{limit / ours:.0%}" if ours and limit else ""
-    return line([row.case.name, time("ours"), share, *map(time, peers), wanted, reached])
-
-
-def _ratio(versus: str, ratio: float) -> str:
-    if versus == "limit":
-        return f"{ratio:.0%} of the limit"
-    return (
-        f"{round(100 / ratio - 100):+}% time" if versus in ("easy", "untiled") else f"{ratio:.3g}× {versus}"
+def page_text(machine: str, rows: list[Result]) -> str:
+    """Return the page, with its end made from the rows."""
+    compared = [row for row in rows if row.peer == "NPP" and row.speed]
+    judged = [row for row in rows if row.goal]
+    won, met = sum(row.speed > 1 for row in compared), sum(not row.missed for row in judged)
+    summary = (
+        f"{machine}.\n\nvkvision is faster than NPP in {won} of {len(compared)} rows, "
+        f"and meets the goal in {met} of {len(judged)}."
     )
+    table = "\n".join([HEAD, *map(format_row, rows)])
+    return f"{PAGE.read_text('utf-8').partition(MARK)[0]}{MARK}\n{summary}\n\n{table}\n"
 
 
-def host_table(seconds: dict[str, float]) -> str:
-    """Return the table of the time that calls take to return."""
-    rows = [line(["Call on a Tensor", "Host time, µs", "Target, µs"]), line(["---", "--:", "---"])]
-    for name, value in seconds.items():
-        target = _PIPELINE_TARGET if name.startswith("pipeline") else _CALL_TARGET
-        rows.append(line([name, microseconds(value), goal(str(target), value * 1e6 <= target)]))
-    return "\n".join(rows)
+def plot(rows: Iterable[Result], path: Path) -> None:
+    """Draw the rows that have NPP's time and a memory limit."""
+    from matplotlib.figure import Figure
+
+    by_size: dict[str, list[Result]] = {}
+    for row in rows:
+        if row.peer == "NPP" and row.speed and row.share:
+            by_size.setdefault(row.size, []).append(row)
+    figure = Figure((8, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for size, group in sorted(by_size.items()):
+        axes.scatter([100 * row.share for row in group], [row.speed for row in group], 14, label=size)
+    axes.set(xlim=(0, 105), yscale="log", xlabel="Share of the memory limit, %", ylabel="Speed against NPP")
+    ticks = (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64)
+    axes.set_yticks(ticks, [f"{tick}×" for tick in ticks])
+    axes.minorticks_off()
+    axes.axhline(1, color="black", linewidth=0.8)
+    axes.plot((0, 100 * NEAR_LIMIT, 100 * NEAR_LIMIT), (2, 2, ticks[0]), "--", color="gray", label="the goal")
+    axes.legend()
+    figure.savefig(path, dpi=110)
+
+
+def renew_docs() -> None:
+    """Write the table and the plot."""
+    machine, rows = load(SAVED)
+    PAGE.write_text(page_text(machine, rows), "utf-8")
+    plot(rows, SAVED.with_suffix(".png"))

@@ -4,15 +4,16 @@ import statistics
 import time
 from collections.abc import Callable
 
-_BATCH_SECONDS = 0.02
+from benchmark.results import microseconds
+
+_BATCH_SECONDS = 0.01
 _BATCHES = 7
 _BUDGET_SECONDS = 0.5
+_WARM_UP_SECONDS = 0.12  # an idle GPU lowers its clocks, and the checks leave it idle
 
 
-def seconds_per_call(
-    call: Callable[[int], object], wait: Callable[[], object], warm_up: float = 0.05
-) -> float:
-    """Return the median, over batches of back-to-back calls, of the wall-clock time per call."""
+def time_per_call(call: Callable[[int], object], wait: Callable[[], object]) -> float:
+    """Return the median, over batches of back-to-back calls, of the wall-clock microseconds per call."""
 
     def batch(calls: int) -> float:
         start = time.perf_counter()
@@ -22,10 +23,10 @@ def seconds_per_call(
         return (time.perf_counter() - start) / calls
 
     batch(1)  # compiles
-    calls, until = 1, time.perf_counter() + warm_up
+    calls, until = 1, time.perf_counter() + _WARM_UP_SECONDS
     while time.perf_counter() < until:
         calls = max(1, round(_BATCH_SECONDS / batch(calls)))
     times: list[float] = []
     while len(times) < 3 or (len(times) < _BATCHES and sum(times) * calls < _BUDGET_SECONDS):
         times.append(batch(calls))
-    return statistics.median(times)
+    return microseconds(statistics.median(times))

@@ -25,6 +25,7 @@ _ROW = "{:<23}{:<22}{:>6}  {:<8}{}"
 _PORTABLE = {"tuning": Tuning(), "software": True, "fast_dot_product": False}
 _LINEAR = ("correlate", "convolve", "box", "gaussian", "sobel", "scharr")
 _FILTERS = (*_LINEAR, "median", "erode", "dilate", "opening", "closing", "adaptive_threshold")
+_WITH_FAST_PATHS = (*_FILTERS, "warp_affine", "harris_response")
 
 
 def _on_arrays(case: Case) -> Any:
@@ -75,8 +76,8 @@ class _Path(NamedTuple):
 def _paths(can: Capabilities) -> Iterator[_Path]:
     yield _Path("default", {})
     fast = _PORTABLE | {"software": False}
-    yield _Path("portable shader", _PORTABLE, operators=_FILTERS)
-    yield _Path("fast shader", fast, operators=_FILTERS)
+    yield _Path("portable shader", _PORTABLE, operators=_WITH_FAST_PATHS)
+    yield _Path("fast shader", fast, operators=_WITH_FAST_PATHS)
     if can.dot_product:
         yield _Path("packed dot products", fast | {"fast_dot_product": True}, operators=_LINEAR)
     yield _Path("Tensor view", {}, _on_a_view)

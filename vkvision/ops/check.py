@@ -98,6 +98,8 @@ def image_size(shape: object) -> tuple[int, int]:
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
     """Check an argument that is one int."""
+    if type(value) is int and least <= value <= most:
+        return value
     array = values(name, value).array()
     if array.dtype.kind not in "iu" or array.ndim:
         raise TypeError(f"{name} must be an int, got {value!r:.80}")
@@ -108,6 +110,8 @@ def whole_number(name: str, value: object, least: int, most: int) -> int:
 
 def number(name: str, value: object) -> float:
     """Check an argument that is one finite number."""
+    if (type(value) is int or type(value) is float) and abs(value) < MAX_REAL:
+        return value
     (only,) = per_channel(name, value, 1)
     return only
 
@@ -148,6 +152,8 @@ def per_channel(name: str, value: object, channels: int) -> tuple[float, ...]:
 
 def window_size(name: str, value: object, most: int) -> tuple[int, int]:
     """Return (height, width), given that or one number for both."""
+    if type(value) is int and 1 <= value <= most:
+        return value, value
     array = values(name, value).array()
     if array.dtype.kind not in "iu" or array.shape not in ((), (2,)):
         raise TypeError(f"{name} must be an int or (height, width) in ints, got {value!r:.80}")

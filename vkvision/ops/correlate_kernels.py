@@ -23,11 +23,11 @@ from vkvision.ops.launch import (
 )
 from vkvision.ops.rounding import pack_rounding
 from vkvision.ops.taps import MAX_TAPS, Pass, Taps
-from vkvision.runtime.grid import LIGHT_WORK
+from vkvision.runtime.grid import LIGHT_WORK, Launch
 from vkvision.runtime.spec import DType, Spec
 
 # Limits of the tiled shader, which keeps a row of windows in registers and unrolls over it.
-_MAX_WINDOW_WIDTH = 33
+_MAX_WINDOW_WIDTH = 65
 _MAX_WINDOW_WORDS = 64
 _MAX_UNROLLED_STEPS = 2048
 _MANY_STEPS = 32  # per window: beyond this, a second row of 16 sums costs more in registers than it saves
@@ -119,6 +119,16 @@ def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: P
     )
 
 
+def _can_be_estimated(step: Pass) -> bool:
+    """Tell whether float32 holds the pixels and finds each sum to within 2**30, and a shift divides it."""
+    peak = step.bound // max(int(np.abs(step.taps).sum()), 1)
+    return bool(
+        peak < 1 << 22
+        and step.divisor.bit_count() == 1 < step.divisor
+        and step.bound * (2 * step.taps.size + 4) < 1 << 53
+    )
+
+
 def _packed_words(width: int, channels: int) -> int:
     """Return the most words that a row of the window can touch."""
     return (3 + (width - 1) * channels) // 4 + 1
@@ -161,6 +171,8 @@ def dispatch_pass(
     if path.tiled:
         options.update(WINDOW_WIDTH=width, WINDOW_HEIGHT=height, ANCHOR_X=window.before[0])
         options.update(TAP_BYTES=path.tap_bytes or None, UNROLL_ROWS=path.unroll)
+        options.update(UNDIVIDED=step.divisor == 1 and step.taps.dtype.kind == "i" and not wide)
+        options.update(ESTIMATED=wide and _can_be_estimated(step))
     else:
         options.update(SPLIT_RESULT=split_result, SPLIT_SOURCE=split_source)
 
@@ -183,8 +195,24 @@ def dispatch_pass(
         workgroup=path.workgroup,
         rows=path.rows,
         work=LIGHT_WORK + int(run * height * per_row),
-        params=rounding + struct.pack("4i", width, height, *window.before),
+        params=rounding + struct.pack("5i", width, height, *window.before, step.divisor.bit_length() - 1),
         tables=tuple(table.tobytes() for table in tables),
     )
     footprint = Footprint((window,), runs_per_step(covered, run), path.tiled)
     return Dispatch(kernel, (0,), (1,), footprint, joinable=not (split_result or split_source))
+
+
+def side_by_side(first: Dispatch, second: Dispatch) -> Dispatch | None:
+    """Return one dispatch, to images 1 and 2, for two passes that differ only in their taps."""
+    launch, other = first.launch, second.launch
+    taps = launch.value_offsets[-1]
+    alike = (launch.variant, launch.values[:taps]) == (other.variant, other.values[:taps])
+    if not alike or launch.variant.name != "correlate_tiled":
+        return None
+    both = Launch(
+        launch.variant._replace(options=(*launch.variant.options, ("OUTPUTS", 2))),
+        launch.grid._replace(work=2 * launch.grid.work),
+        launch.values + other.values[taps:],
+        (*launch.value_offsets, len(launch.values)),
+    )
+    return first._replace(launch=both, writes=(1, 2))

@@ -18,6 +18,7 @@ from vkvision.runtime.spec import Spec
 Rows = list[list[float]]
 
 ONE = 1 << 32  # in the fixed point of coordinates
+AFFINE_BYTES = 48  # of a packed matrix, the first
 MATRIX = struct.Struct("9qi4x")  # the columns of the first two rows; the third row; its `exponent`
 _MAX_COORDINATE = 1 << 29
 _MAX_EXPONENT = 24

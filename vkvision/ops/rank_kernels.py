@@ -31,7 +31,9 @@ def dispatch_rank(
     options = {pick: True, "RUN": run}
 
     rows = 2 if pick != "MEDIAN" and height > 1 and width * source.interleaved <= 33 else 1
-    keys = (run + (width - 1) * source.interleaved) * (height if pick == "MEDIAN" else rows)
+    if pick == "MEDIAN" and count <= 9 and source.interleaved == 1 < source.dtype.itemsize:
+        rows = 2
+    keys = (run + (width - 1) * source.interleaved) * (height + rows - 1 if pick == "MEDIAN" else rows)
     size, workgroup = min((tile_bytes(source, run, window, each, rows), each) for each in SQUARISH_WORKGROUPS)
     fast = (
         mask.all() and keys <= _MAX_KEYS and size <= capabilities.shared_bytes and not capabilities.software

@@ -126,7 +126,7 @@ def add_response(image: Symbol, response: Response) -> Symbol:
         "corner_response",
         source,
         edge,
-        options=options | {"UNROLL_ROWS": block <= _MAX_UNROLLED_BLOCK and not software},
+        options=options | {"UNROLL_ROWS": length == 4 and block <= _MAX_UNROLLED_BLOCK and not software},
         extent=runs_of(result, length),
         workgroup=(32, 4),
         rows=rows,

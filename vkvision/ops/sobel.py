@@ -13,6 +13,7 @@ from vkvision.graph.plan import Plan
 from vkvision.graph.tracing import traceable
 from vkvision.ops import check
 from vkvision.ops.correlate import describe_filter
+from vkvision.ops.correlate_kernels import side_by_side
 from vkvision.ops.derivative import Gradients
 from vkvision.ops.edges import Border, Edge, check_border
 from vkvision.runtime.spec import DType, Spec
@@ -102,6 +103,8 @@ def scharr(
 
 def sobel_size(size: object) -> int:
     """Check ``size=``."""
+    if type(size) is int and size in _SOBEL:
+        return size
     side = check.values("size", size).array()
     if side.ndim or side.item() not in _SOBEL:
         raise ValueError(f"size must be 3, 5 or 7, got {size!r}")
@@ -148,4 +151,7 @@ def _describe(
     plans = [
         describe_filter(capabilities, source, kernels[axis], False, 1, dtype, True, edge) for axis in axes
     ]
+    steps = [step for plan in plans for step in plan.steps]
+    if len(plans) == len(steps) == 2 and (both := side_by_side(*steps)):
+        return Plan((*plans[0].images, plans[1].images[1]), (both,), (1, 2))
     return compose(capabilities, [source], lambda image: [apply(plan, image) for plan in plans])

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.executor import run
-from vkvision.graph.footprint import EVERYTHING, SAME_PIXELS, ByImage, Footprint, runs_per_step
+from vkvision.graph.footprint import EVERYTHING, SAME_PIXELS, Affine, ByImage, Footprint, runs_per_step
 from vkvision.graph.operands import operand
 from vkvision.graph.plan import Dispatch, Plan
 from vkvision.graph.tracing import traceable, traceable_in
-from vkvision.ops import check, matrices
+from vkvision.ops import check, matrices, warp_patch
 from vkvision.ops.edges import Border, Edge, check_border
 from vkvision.ops.launch import kind_of, launch, runs_of, tuned_workgroup
 from vkvision.ops.warp_region import valid_after_warp
@@ -196,14 +196,18 @@ def _launch(
     length, taps = 4 * (source.interleaved if source.interleaved <= 4 else 1), _TAPS[sampling.interpolation]
     squarish = (8, 32 if capabilities.max_invocations >= 256 else 16)  # keeps a rotation's gathers together
     kind = kind_of("warp", source, sampling.interpolation if taps > 1 else "nearest")
+    kernel, workgroup, rows = "warp", tuned_workgroup(capabilities, kind, squarish), 1
+    if "PATCH_WORDS" in dict(options):
+        kernel, workgroup, rows = "warp_patch", warp_patch.workgroup_for(capabilities), warp_patch.ROWS
     template = launch(
-        "warp",
+        kernel,
         source,
         sampling.edge,
         planes=result.planes,
         options={"BILINEAR": taps == 2, "BICUBIC": taps == 4, "RUN": length, **dict(options)},
         extent=runs_of(result, length),
-        workgroup=tuned_workgroup(capabilities, kind, squarish),
+        workgroup=workgroup,
+        rows=rows,
         work=length * _WORK_PER_TAP * (taps + len(options)),
         params=bytes(matrices.MATRIX.size) + struct.pack("2I", sampling.bias(source), sampling.nearest),
     )
@@ -231,9 +235,13 @@ def _describe(
         clear = all(isinstance(r, matrices.Projective) and r.is_clear_of_horizon(result) for _, r in fixed)
         options += [("PERSPECTIVE", True), ("HORIZON", not clear)]
     if len(matrix.shape) == 2:
-        template, runs = _launch(capabilities, source, result, sampling, *options)
         packed, reach = fixed[0]
-        step = Dispatch(template.with_params(packed), (0,), (1,), Footprint((reach,), runs), None, True)
+        if patch := isinstance(reach, Affine) and warp_patch.patch_for(capabilities, source, reach):
+            packed, reach = packed[: matrices.AFFINE_BYTES] + patch.params, patch.reach
+            options = [("PATCH_WORDS", patch.words)]
+        template, runs = _launch(capabilities, source, result, sampling, *options)
+        footprint = Footprint((reach,), runs, whole_groups=bool(patch))
+        step = Dispatch(template.with_params(packed), (0,), (1,), footprint, None, True)
         return Plan(
             (source, result if valid is result.valid else result._replace(valid=valid)), (step,), (1,)
         )

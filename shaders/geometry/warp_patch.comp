@@ -1,0 +1,80 @@
+#version 450
+// A bilinear affine warp of one channel of U8, whose workgroups first copy what they need to shared memory, border
+// included. BILINEAR is defined, and RUN is 4. It is a fast path of warp.comp,
+// in which finding a byte costs more than weighing it.
+//
+// The patch has up to PATCH_WORDS. It is kept as it is: laying it out for fewer loads costs more in occupancy.
+#extension GL_GOOGLE_include_directive : require
+#include "sample.glsl"
+#include "store.glsl"
+
+layout(binding = 4) uniform Params {
+    uvec4 per_column, per_row, origin;
+    ivec2 lead;     // from the first tap of a workgroup's first pixel, to the top left of all its first taps
+    uvec2 size;     // of a patch: words of the input across, and rows
+    uint per_word;  // 2^20 / size.x, rounded up
+    layout(offset = 84) bool nearest;
+} p;
+
+const uint LANES = gl_WorkGroupSize.x * gl_WorkGroupSize.y, AT_ONCE = 4;
+
+shared uint patch_words[PATCH_WORDS];
+
+uint pitch() { return p.size.x | 1u; }  // an odd one spreads a column over the banks
+
+ivec2 place_of(uint index) {
+    uint y = index * p.per_word >> 20;
+    return ivec2(index - y * p.size.x, y);
+}
+
+void keep(ivec2 place, uint word) { patch_words[place.y * pitch() + place.x] = word; }
+
+void fill_patch(ivec2 corner) {
+    uint count = p.size.x * p.size.y;
+    if (!inside_source(corner, corner + ivec2(p.size) * ivec2(4, 1))) {
+        for (uint i = gl_LocalInvocationIndex; i < count; i += LANES) {
+            ivec2 at = corner + place_of(i) * ivec2(4, 1), next = pixel_and_channel(at.x);
+            keep(place_of(i), read_word(next, border_index(at.y, source_pixels().y)));
+        }
+        return;
+    }
+    for (uint first = gl_LocalInvocationIndex; first < count; first += AT_ONCE * LANES) {
+        ivec2 places[AT_ONCE];
+        uint words[AT_ONCE];  // whose loads are in flight together
+        [[unroll]] for (uint n = 0; n < AT_ONCE; n++) {
+            places[n] = place_of(min(first + n * LANES, count - 1));
+            ivec2 at = corner + places[n] * ivec2(4, 1);
+            words[n] = source_words[4 * source_row(at.y) + source_column(at.x) / 4];
+        }
+        [[unroll]] for (uint n = 0; n < AT_ONCE; n++)
+            if (first + n * LANES < count) keep(places[n], words[n]);
+    }
+}
+
+// A pixel of the patch, and the one below it.
+ivec2 column_at(uint x, uint y) {
+    uint first = y * pitch() + x / 4;
+    return ivec2(uvec2(patch_words[first], patch_words[first + pitch()]) >> 8 * (x & 3u) & 255u);
+}
+
+uint patch_sample(Point at) {
+    ivec2 left = column_at(at.x.y, at.y.y), right = column_at(at.x.y + 1, at.y.y);
+    ivec2 rows = left * ONE + (right - left) * weights_at(at.x.x).y;
+    return interpolated(rows.x * ONE + (rows.y - rows.x) * weights_at(at.y.x).y, p.nearest);
+}
+
+void main() {
+    Point start = affine_point(p.per_column, p.per_row, p.origin, uvec2(group_position() * ivec2(RUN, 1)));
+    ivec2 corner = first_tap(start) + p.lead & ivec2(~3, ~0);
+    fill_patch(corner);
+    barrier();
+
+    uvec4 origin = uvec4(start.x, start.y) - uvec4(0, corner.x, 0, corner.y);
+    Point row = affine_point(p.per_column, p.per_row, origin, gl_LocalInvocationID.xy * uvec2(RUN, ROWS));
+    [[unroll]] for (int r = 0; r < ROWS; r++, row = moved(row, p.per_row)) {
+        Unpacked result;
+        Point at = row;
+        [[unroll]] for (int i = 0; i < RUN; i++, at = moved(at, p.per_column)) result[i] = patch_sample(at);
+        store(grid_position() + ivec2(0, r), result);
+    }
+}

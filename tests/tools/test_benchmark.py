@@ -1,0 +1,63 @@
+"""The benchmark runs, notices wrong output, and keeps its results. Nothing here is timed."""
+
+import pytest
+
+import vkvision as vk
+from benchmark import features, jobs, measure, measure_jobs, ours, report, results
+from benchmark.__main__ import results as run_group
+from benchmark.cases import Case
+from benchmark.results import Result
+
+
+@pytest.mark.parametrize(("group", "side"), [("filters", 128), ("jobs", 256), ("features", 512)])
+def test_every_row_agrees_with_the_model_and_with_opencv(monkeypatch, tile_counts, group, side):
+    opencv = {"OpenCV": measure.peers()["OpenCV"]}
+    for module in (measure, measure_jobs, features):
+        monkeypatch.setattr(module, "time_per_call", lambda call, _: (call(0), 100)[1])
+        monkeypatch.setattr(module, "peers", lambda: opencv)
+    rows = list(run_group(group, side, ""))
+    assert len({row[:2] for row in rows}) == len(rows) >= 10
+    assert [row.name for row in rows if not row.ours or (row.peer and not row.theirs)] == []
+    assert len(tile_counts) == 4 * sum("in tiles" in row.name for row in rows)
+
+
+def test_one_wrong_pixel_is_noticed():
+    case = Case("correlate", "uint8", 100, 100, window=3)
+    right = vk.correlate(case.image(), **case.arguments())
+    wrong = right.copy()
+    wrong[-1, 50] ^= 4
+    assert ours.equals_model(case, [right])
+    assert not ours.equals_model(case, [wrong])
+    assert not measure.agree([right], [wrong], 1)
+
+    job = next(jobs.all_jobs(256))
+    (wrong,) = job.call(vk, inputs := job.inputs(jobs.noise))
+    wrong[3, 200] ^= 1
+    assert not measure_jobs.equals_model(job, inputs, [wrong])
+
+
+def test_a_goal_is_met_by_speed_or_by_nearing_the_limit():
+    row = Result("box", "8×8", 100, 50, "NPP", 199, 2)
+    assert report.format_row(row) == "| box | 8×8 | 100 | 50% | NPP | 199 | 1.99× | 2×: **missed** |"
+    assert not row._replace(theirs=200).missed
+    assert not row._replace(limit=90).missed
+    assert report.format_row(row._replace(ours=0)).startswith("| box | 8×8 | differs |")
+
+
+def test_a_saved_row_replaces_its_earlier_run_on_the_same_machine(tmp_path):
+    path, rows = (
+        tmp_path / "rows.csv",
+        [Result("a, b", "8×8", 1.5), Result("a, b", "9×9", 2), Result("a, b", "8×8", 3)],
+    )
+    for row in rows:
+        results.save(path, "one", row)
+    with pytest.raises(SystemExit, match="is from one"):
+        results.save(path, "another", rows[0])
+    assert results.load(path) == ("one", [rows[2], rows[1]])
+
+
+def test_the_docs_show_the_saved_results(tmp_path):
+    machine, rows = results.load(results.SAVED)
+    assert report.PAGE.read_text("utf-8") == report.page_text(machine, rows)
+    report.plot(rows, tmp_path / "plot.png")
+    assert (tmp_path / "plot.png").stat().st_size > 10_000

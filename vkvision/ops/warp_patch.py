@@ -1,0 +1,45 @@
+"""Whether an affine warp takes shaders/geometry/warp_patch.comp, and the size of its patches."""
+
+import struct
+from typing import NamedTuple
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.graph.footprint import Affine
+from vkvision.runtime.spec import Spec
+
+ROWS = 4
+# Each is a shader of its own. Fewer workgroups run at once with a larger one, and past these that is no gain.
+_WORDS_PER_INVOCATION = (6, 8, 12, 16)
+_MARGIN = 12  # pixels, which are more than a patch reaches past its taps
+
+
+class Patch(NamedTuple):
+    """The rest of the shader's Params, what it reads, and its PATCH_WORDS."""
+
+    params: bytes
+    reach: Affine
+    words: int
+
+
+def workgroup_for(capabilities: Capabilities) -> tuple[int, int]:
+    """Return the shader's workgroup."""
+    return 16, 16 if capabilities.max_invocations >= 256 else 8
+
+
+def patch_for(capabilities: Capabilities, source: Spec, reach: Affine) -> Patch | None:
+    """Return a workgroup's patch, if that is worth making."""
+    if capabilities.software or source.pixel_bytes > 1 or reach.taps != 2:
+        return None
+    wide, high = workgroup_for(capabilities)
+    spans = [(row[0] * (4 * wide - 1), row[1] * (ROWS * high - 1)) for row in (reach.x, reach.y)]
+    left, top = [min(a, 0) + min(b, 0) >> 32 for a, b in spans]
+    right, bottom = [-(-max(a, 0) - max(b, 0) >> 32) for a, b in spans]
+    across, rows = (right - left + 8) // 4, bottom - top + 2
+    words = next(
+        (n * wide * high for n in _WORDS_PER_INVOCATION if (across | 1) * rows <= n * wide * high), 0
+    )
+    if not words or across > 256:
+        return None
+    x, y = [(*row[:2], row[2] - (_MARGIN << 32)) for row in (reach.x, reach.y)]
+    params = struct.pack("2i3I", left, top, across, rows, -(-(1 << 20) // across))
+    return Patch(params, Affine(x, y, 2 + 2 * _MARGIN, reach.border), words)
