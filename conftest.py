@@ -20,6 +20,10 @@ def pytest_configure(config):
     config.add_cleanup(scratch.cleanup)
     config.validation = Validation(Path(scratch.name))
     os.environ.update(config.validation.environment, VKVISION_CACHE_DIR=scratch.name)
+    # Workers share compiled shaders but not tuning.
+    shared = Path(os.environ.setdefault("VKVISION_TEST_SPIRV", str(Path(scratch.name, "shared"))))
+    shared.mkdir(exist_ok=True)
+    Path(scratch.name, "spirv").symlink_to(shared)
 
 
 @pytest.fixture(autouse=True)

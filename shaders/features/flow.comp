@@ -11,6 +11,12 @@
 #include "inputs.glsl"
 #include "store.glsl"
 
+#ifdef UNROLL
+#define REPEAT [[unroll]]
+#else
+#define REPEAT [[dont_unroll]]
+#endif
+
 layout(binding = 4) uniform Params {
     float scale;  // from level 0 to this one
     float least_eigenvalue, least_step_squared;
@@ -63,7 +69,7 @@ void add_up(inout vec3 three, inout vec2 two) {
     threes[gl_LocalInvocationID.x] = three, twos[gl_LocalInvocationID.x] = two;
     barrier();
     three = vec3(0), two = vec2(0);
-    [[unroll]] for (uint lane = 0; lane < LANES; lane++) three += threes[lane], two += twos[lane];
+    REPEAT for (uint lane = 0; lane < LANES; lane++) three += threes[lane], two += twos[lane];
 }
 
 // Whether the changes vary less than the window itself does.
@@ -96,12 +102,7 @@ void main() {
     for (int iteration = 0; found && iteration < p.iterations; iteration++) {
         vec3 matrix = vec3(0);
         vec2 vector = vec2(0);
-#if WINDOW > 24
-        [[dont_unroll]]
-#else
-        [[unroll]]
-#endif
-        for (uint turn = 0; turn < TURNS; turn++) {
+        REPEAT for (uint turn = 0; turn < TURNS; turn++) {
             Pixel pixel = pixel_of(turn, motion);
             vec2 g = pixel.counts ? vec2(slope(pixel.at, 1, SIDE), slope(pixel.at, SIDE, 1)) : vec2(0);
             matrix += g.xxy * g.xyy, vector -= g * pixel.change;

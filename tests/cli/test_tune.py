@@ -78,7 +78,7 @@ def test_a_damaged_cache_is_only_a_miss(device, damage):
     [
         ("float16", "pad", [(1, 2, 3, 5)]),
         ("uint8", "derivative", []),
-        ("uint8", "warp_affine", [[[0.9, 0.3, -4], [-0.3, 0.9, 2]]]),
+        ("uint16", "warp_affine", [[[0.9, 0.3, -4], [-0.3, 0.9, 2]]]),
         ("int16", "correlate", [np.array([[1, 0, -1], [2, -3, 1]])]),
     ],
 )

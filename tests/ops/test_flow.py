@@ -7,7 +7,7 @@ from scipy import ndimage
 from skimage import data
 
 import vkvision as vk
-from support import PIXEL_TYPES, assert_same_bits
+from support import PIXEL_TYPES, assert_same_bits, capabilities
 from vkvision import reference
 
 pytestmark = pytest.mark.usefixtures("guards")
@@ -79,3 +79,13 @@ def test_pyramids_tensors_and_pipelines_give_the_same_points():
     for got in (vk.optical_flow(short, long, POINTS[:, None].tolist()), pipeline(short, current, POINTS)):
         for pair in zip(got, expected, strict=True):
             assert_same_bits(*pair)
+
+
+def test_the_unrolled_shader_gives_the_same_points(launched):
+    current, results = moved(PHOTO, 0.4, 1.3), []
+    for software in (True, False):
+        with capabilities(software=software):
+            results.append(vk.optical_flow(PHOTO, current, POINTS, window=11, levels=1))
+    assert [each["UNROLL"] for each in launched] == [False, True]
+    for pair in zip(*results, strict=True):
+        assert_same_bits(*pair)

@@ -2,7 +2,8 @@ import itertools
 
 import pytest
 
-from compile_shaders import Declared, variants
+from compile_shaders import variants
+from shader_options import Declared
 from spirv_checks import problems
 from vkvision.kernels.spirv import build_spirv
 

@@ -14,10 +14,10 @@ from dask.task_spec import DataNode, List, Task, TaskRef
 
 from vkvision.dask._recipe import Recipe, Remote, Trace, intersection, relative
 from vkvision.graph.footprint import Box
+from vkvision.graph.playback import Cell
 from vkvision.graph.tiles.schedule import Tile, Wanted
 from vkvision.graph.tiles.split import NO_BOX
 from vkvision.graph.tiles.transfer import Index, index_of
-from vkvision.graph.tracing import Cell
 from vkvision.graph.trees import map_leaves
 from vkvision.runtime.spec import Spec, parse_layout, spec_of
 from vkvision.runtime.tensor import Tensor

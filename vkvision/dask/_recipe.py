@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vkvision.dask._workers import worker_context
+from vkvision.graph.playback import Joined
 from vkvision.graph.tiles.run import run_tiles
 from vkvision.graph.tiles.schedule import Wanted
 from vkvision.graph.tiles.transfer import Index, Sliceable, index_of
-from vkvision.graph.tracing import Joined, Tape
+from vkvision.graph.tracing import Tape
 from vkvision.graph.trees import is_array, leaves_of, map_leaves
 from vkvision.runtime.context import Context
 from vkvision.runtime.host import labeled

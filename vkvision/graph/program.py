@@ -11,9 +11,10 @@ from vkvision.graph.figures import Figure, read_figures
 from vkvision.graph.fusion import Place
 from vkvision.graph.operands import Image, check_targets, overlap
 from vkvision.graph.plan import Plan
+from vkvision.graph.playback import Cell, Playback
 from vkvision.graph.recording import Recording, structure
 from vkvision.graph.tiles.images import in_tiles
-from vkvision.graph.tracing import Cell, Playback, Tape, snapshot
+from vkvision.graph.tracing import Tape, snapshot
 from vkvision.graph.trees import leaves_of, map_leaves
 from vkvision.runtime.context import Context
 from vkvision.runtime.spec import Region

@@ -1,29 +1,20 @@
-"""Tracing: a pipeline's function runs once, and its calls to operators go on a tape.
-
-A tape refers to images and values by *cell*. Cell ~i is source i: the pipeline's arrays in order, and then
-the constant images. Cells from 0 up are the operators' results. Playing a tape calls the operators again,
-on symbols, so they check and describe new values just as they do outside a pipeline.
-"""
+"""Tracing: a pipeline's function runs once, and its calls to operators go on a tape. See playback.py."""
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from vkvision.device.capabilities import GUARANTEED, Capabilities
-from vkvision.graph.builder import Builder
-from vkvision.graph.figures import Figure, Reading
-from vkvision.graph.fusion import Place, fuse
-from vkvision.graph.operands import Symbol, operand
-from vkvision.graph.plan import Plan
+from vkvision.device.capabilities import GUARANTEED
+from vkvision.graph.figures import Reading
+from vkvision.graph.operands import Symbol
+from vkvision.graph.playback import Call, Cell, Playback
 from vkvision.graph.traced import Traced, refusal
 from vkvision.graph.trees import adopted, axes_of, is_array, leaves_of, map_leaves
 from vkvision.runtime.context import Context
-from vkvision.runtime.host import COPYABLE_TYPES
-from vkvision.runtime.spec import Spec
 from vkvision.runtime.tensor import Tensor, copy_of
 
 _Arguments = ParamSpec("_Arguments")
@@ -66,125 +57,6 @@ def snapshot(leaf: Any) -> Any:
     return copy_of(leaf) if isinstance(leaf, Tensor) else np.array(leaf, subok=True)
 
 
-class Cell:
-    """A leaf of a tree on the tape."""
-
-    __slots__ = ("index", "reading")
-
-    def __init__(self, index: int, reading: Reading | None = None) -> None:
-        self.index, self.reading = index, reading  # with a reading, it is a statistic in that image
-
-
-class Call(NamedTuple):
-    """An operator and its arguments."""
-
-    operator: Callable[..., Any]
-    images: dict[str, Any]  # trees of Cells
-    constants: dict[str, Any]
-    values: dict[str, Any]  # trees with the Cells of sources among their leaves
-
-    def apply(self, image_of: Callable[[int], Symbol], sources: Sequence[Any]) -> Any:
-        """Call the operator with symbols for the images, and with the contents that the sources have now."""
-
-        def value_of(leaf: Any) -> Any:
-            return sources[~leaf.index] if type(leaf) is Cell else leaf
-
-        def operand_of(cell: Cell) -> Symbol | Figure:
-            return Figure(image_of(cell.index), cell.reading) if cell.reading else image_of(cell.index)
-
-        images = {name: map_leaves(operand_of, tree) for name, tree in self.images.items()}
-        values = {name: map_leaves(value_of, tree) for name, tree in self.values.items()}
-        return self.operator(**images, **self.constants, **values)
-
-
-class Played(NamedTuple):
-    """What a call was given and what it added, so that it can be tried alone with other values."""
-
-    images: dict[int, tuple[Spec, bool]]  # by cell: the spec, and whether it is a Tensor
-    plans: list[tuple[int, Plan]]
-
-
-class Output(NamedTuple):
-    """An image that a pipeline returns or writes to."""
-
-    cell: int  # negative for an argument that is written to
-    slot: int
-    is_tensor: bool
-
-
-class Joined(NamedTuple):
-    """The plan of a whole tape."""
-
-    plan: Plan
-    outputs: list[Output]  # in the order of the plan's
-    sources: list[int]  # the source that each of the plan's inputs is
-    places: dict[int, list[Place]]  # for each of the builder's runs that is kept, those of its steps
-
-
-class Playback:
-    """One pass over a tape's calls, with given sources."""
-
-    def __init__(self, capabilities: Capabilities, sources: list[Any]) -> None:
-        self.builder = Builder(capabilities)
-        self.sources = sources
-        self.symbols: dict[int, Symbol] = {}  # by cell
-        self.source_of_slot: dict[int, int] = {}
-        self.played: list[Played] = []
-        self._results = 0
-
-    def play(self, call: Call) -> Any:
-        """Make a call, and return its result as a tree of Cells."""
-        given: dict[int, tuple[Spec, bool]] = {}
-
-        def image_of(cell: int) -> Symbol:
-            symbol = self.symbols.get(cell) or self._add_source(cell)
-            given[cell] = (symbol.spec, symbol.is_tensor)
-            return symbol
-
-        def cell_of(result: Symbol | Figure) -> Cell:
-            symbol, reading = (result.image, result.reading) if isinstance(result, Figure) else (result, None)
-            known = (*given, *range(first_result, self._results))
-            index = next((index for index in known if self.symbols[index] is symbol), self._results)
-            if index == self._results:
-                self.symbols[index] = symbol
-                self._results += 1
-            return Cell(index, reading)
-
-        start, first_result = len(self.builder.added), self._results
-        result = call.apply(image_of, self.sources)
-        self.played.append(Played(given, self.builder.added[start:]))
-        return map_leaves(cell_of, result)
-
-    def is_written(self, cell: int) -> bool:
-        """Tell whether a cell holds what an operator made, and not (or no longer) a source."""
-        return cell in self.symbols and self.symbols[cell].slot not in self.source_of_slot
-
-    def join(self, result: Any, arguments: int) -> Joined:
-        """Return the plan of the Cells in `result`, and of what is written to the first few sources."""
-        returned = [leaf.index for leaf in leaves_of(result) if isinstance(leaf, Cell)]
-        outputs = [
-            Output(cell, self.symbols[cell].slot, self.symbols[cell].is_tensor)
-            for cell in dict.fromkeys([*returned, *range(~0, ~arguments, -1)])
-            if self.is_written(cell)
-        ]
-        plan, first_steps = self.builder.finish([output.slot for output in outputs])
-        fused, places = fuse(plan)
-        by_run = {
-            run: places[first_steps[run] : first_steps[run] + len(added.steps)]
-            for run, added in self.builder.added
-            if run in first_steps
-        }
-        return Joined(fused, outputs, [self.source_of_slot[slot] for slot in plan.inputs], by_run)
-
-    def _add_source(self, cell: int) -> Symbol:
-        source = self.sources[~cell]
-        spec = operand("image", source, COPYABLE_TYPES).spec
-        symbol = self.symbols[cell] = self.builder.symbol(spec, isinstance(source, Tensor))
-        self.builder.inputs.append(symbol.slot)
-        self.source_of_slot[symbol.slot] = ~cell
-        return symbol
-
-
 class Tape:
     """The calls that a function made to operators, given arguments that hold these `arrays`.
 
@@ -196,9 +68,7 @@ class Tape:
     ) -> None:
         self.calls: list[Call] = []
         self.constants: list[Any] = []
-        self.calls_by_value: dict[
-            int, list[int]
-        ] = {}  # for each source that is a value, the calls that take it
+        self.calls_by_value: dict[int, list[int]] = {}  # the calls that take each source as a value
         capabilities = context.device.capabilities if context else GUARANTEED
         self.playback: Playback | None = Playback(capabilities, list(arrays))
         self._context, self._arrays = context, len(arrays)

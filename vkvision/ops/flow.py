@@ -26,7 +26,7 @@ from vkvision.runtime.grid import Launch
 from vkvision.runtime.spec import MAX_SIDE, Spec, spec_of
 
 _MAX_WINDOW, _MAX_ITERATIONS = 55, 100  # the first, with its ring, fits in the guaranteed shared memory
-_LANES = 64
+_LANES, _MAX_UNROLLED_WINDOW = 64, 24
 _LEAST_EIGENVALUE = 1e-4 * 1024  # OpenCV's default, in squared levels of an 8-bit image
 _POINTS_STEP = 256  # lists are padded, so that those of about one length share a plan
 _AS_OPENCV = Edge("reflect101", b"")
@@ -159,15 +159,19 @@ def _describe(capabilities: Capabilities, *arguments: Any) -> Plan:
         )
         states = symbols[-1]
         for level in reversed(range(search.levels)):
-            plan = _describe_level(first[level].spec, states.spec, level, search)
+            plan = _describe_level(capabilities, first[level].spec, states.spec, level, search)
             states = apply(plan, first[level], second[level], states)
         return states
 
     return compose(capabilities, sources, steps)
 
 
-def _describe_level(image: Spec, states: Spec, level: int, search: _Search) -> Plan:
-    variant = Variant("flow", (*source_options(image).items(), ("WINDOW", search.window)), (_LANES, 1))
+def _describe_level(
+    capabilities: Capabilities, image: Spec, states: Spec, level: int, search: _Search
+) -> Plan:
+    unroll = search.window <= _MAX_UNROLLED_WINDOW and not capabilities.software
+    options = (*source_options(image).items(), ("WINDOW", search.window), ("UNROLL", unroll))
+    variant = Variant("flow", options, (_LANES, 1))
     least = _LEAST_EIGENVALUE / (255**2 if image.dtype.kind == "f" else 1)  # a float image's white is 1
     params = struct.pack("3fi", 0.5**level, least, min(search.epsilon**2, check.MAX_REAL), search.iterations)
     work = search.iterations * (128 * search.window**2 // _LANES + 8 * _LANES)

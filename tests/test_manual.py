@@ -1,0 +1,50 @@
+"""The manual's snippets run. Those in Python are doctests, and `tools/run docs` runs the gallery's."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from skimage import data
+
+import gallery
+from support import ROOT
+from vkvision.cli import main
+from vkvision.cli.options import image_operators
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCKS = [
+    block for page in PAGES for block in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S)
+]
+LINES = [line for language, text in BLOCKS if language == "sh" for line in text.splitlines()]
+SET_UP = ("sudo apt install", "pip install", "tools/run demo", "tools/run test")  # which .ci/run does
+
+
+def test_no_snippet_is_left_out():
+    assert {language for language, _ in BLOCKS} == {"pycon", "sh", "text"}
+    assert [line for line in LINES if not line.startswith(("vkvision ", *SET_UP))] == []
+
+
+@pytest.mark.parametrize("line", [line for line in LINES if line.startswith("vkvision ")])
+def test_commands(line, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    photo = Image.fromarray(data.astronaut()[:40, :50])
+    Path("scans").mkdir()
+    for name in ("photo.jpg", "in.jpg", "in.png", "a.png", "scans/1.tif", "scans/2.tif"):
+        photo.save(name)
+    for name, plane in zip(("r.png", "g.png", "b.png"), photo.split(), strict=True):
+        plane.save(name)
+    np.save("kernel.npy", np.eye(3))
+    Path("mine.comp").write_text("#version 450\nlayout(local_size_x = RADIUS) in;\nvoid main() {}\n")
+
+    before = set(tmp_path.rglob("*"))
+    words = shlex.split(line, comments=True)[1:]
+    assert main([str(name) for word in words for name in (Path().glob(word) if "*" in word else [word])]) == 0
+    assert set(tmp_path.rglob("*")) > before or capsys.readouterr().out
+
+
+def test_the_gallery_shows_every_operator():
+    assert sorted(name for _, name, _ in gallery.entries()) == sorted(image_operators())
+    assert all(f"vk.{name}(" in expression for _, name, expression in gallery.entries())

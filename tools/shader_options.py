@@ -1,0 +1,202 @@
+"""The build options of every shader, and which of them go together."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vkvision.graph.expression import pixel_dispatch
+from vkvision.graph.plan import Formulas
+from vkvision.kernels.library import Variant
+from vkvision.kernels.sources import Supplied
+from vkvision.ops.median_network import network_source
+from vkvision.ops.user_source import UserSource
+from vkvision.runtime.spec import plain_spec
+
+Options = dict[str, Any]
+
+
+class Declared(NamedTuple):
+    """A shader's variants: one set of options from each axis, where `allowed` agrees."""
+
+    axes: list[list[Options]]
+    allowed: Callable[[Options], bool] = lambda _: True
+    supplied: Supplied = ()
+
+
+def _one_of(prefix: str, *names: str) -> list[Options]:
+    return [{prefix + name: True} for name in names]
+
+
+def _values(name: str, *values: object) -> list[Options]:
+    return [{name: value} for value in values]
+
+
+def _has(options: Options, *names: str) -> bool:
+    return any(options.get(name) for name in names)
+
+
+def _integer_math(options: Options) -> bool:
+    return not any("FP" in name for name in options)
+
+
+def _correlate_allowed(options: Options) -> bool:
+    if _has(options, "SPLIT_RESULT") and not _has(options, "RESULT_TYPE_S32"):
+        return False
+    if _has(options, "SPLIT_SOURCE") and not (
+        _has(options, "DATA_TYPE_S32") and options["CHANNELS"] % 2 == 0
+    ):
+        return False
+    return _integer_math(options) or not _has(options, "WIDE_SUMS")
+
+
+def _tiled_allowed(options: Options) -> bool:
+    if _has(options, "UNDIVIDED") and (_has(options, "WIDE_SUMS") or not _integer_math(options)):
+        return False
+    if _has(options, "WIDE_SUMS"):
+        return _integer_math(options)
+    return not _has(options, "TAP_BYTES") or (
+        _has(options, "DATA_TYPE_U8") and _integer_math(options) and options["CHANNELS"] <= 4
+    )
+
+
+def _resample_allowed(options: Options) -> bool:
+    if options["TAPS_Y"] == 0 and options["RUN"] != 4:  # a run is at most one chunk
+        return False
+    return _integer_math(options) or not _has(options, "WIDE_SUMS")
+
+
+def _reduce_allowed(options: Options) -> bool:
+    return _has(options, "SUM") or not _has(options, "DOWN")
+
+
+def _whole_words(options: Options) -> bool:
+    """A run is whole samples, and one to four whole words."""
+    result = next(name for name in reversed(options) if name.startswith(("DATA_TYPE", "RESULT_TYPE")))
+    element_bytes = 1 if result.endswith("8") else int(result[-2:]) // 8
+    group = options["CHANNELS"] if options["CHANNELS"] <= 4 else 1
+    return bool(options["RUN"] % group == 0 and options["RUN"] * element_bytes in (4, 8, 12, 16))
+
+
+_PIXELS = ("U8", "U16", "S16", "FP16", "FP32")
+_BORDERS = _one_of("FILL_IMAGE_BORDERS_", "REPLICATE", "CONSTANT", "REFLECT", "REFLECT101", "WRAP")
+_BORDERS.append({"FILL_IMAGE_BORDERS_WRAP": True, "SEAMS": True})
+_CHANNELS = _values("CHANNELS", 1, 2, 3, 4, 5)
+_IMAGE = [_one_of("DATA_TYPE_", *_PIXELS), _BORDERS, _CHANNELS]
+_ANY_TYPE = [_one_of("DATA_TYPE_", *_PIXELS, "S32"), _BORDERS, _CHANNELS]
+_RESULTS = _one_of("RESULT_TYPE_", *_PIXELS, "S32")
+_RUNS = _values("RUN", 3, 4, 6, 8, 12, 16)
+_PICKS = _one_of("", "MINIMUM", "MAXIMUM", "MEDIAN")
+_SUMS = [
+    {},
+    {"WIDE_SUMS": True},
+    {"WIDE_SUMS": True, "SPLIT_RESULT": True},
+    {"WIDE_SUMS": True, "SPLIT_SOURCE": True},
+]
+_WINDOWS = [
+    {"WINDOW_WIDTH": width, "WINDOW_HEIGHT": height, "ANCHOR_X": anchor}
+    for width, height, anchor in ((1, 9, 0), (9, 1, 4), (3, 3, 1), (4, 2, 1), (9, 9, 4))
+]
+_TYPES, _COUNTABLE = _ANY_TYPE[0], _IMAGE[0][:3]
+_SAMPLES = [{"CHANNELS": channels, "RUN": 4 * (channels if channels <= 4 else 1)} for channels in range(1, 6)]
+_POINTS: list[Options] = [
+    {},
+    {"PERSPECTIVE": True},
+    {"MAPS": True, "INPUTS": 3},
+    {"PERSPECTIVE": True, "HORIZON": True, "STACK": 3, "SOURCE_PLANES": 3, "INPUTS": 2},
+]
+_TAPS = [
+    {"TAPS_X": across, "TAPS_Y": down, "SLIDE": slide, "ROWS": 2, "INPUTS": 3}
+    for across, down, slide in ((1, 1, False), (2, 2, True), (5, 4, False), (0, 1, False), (1, 0, False))
+]
+_YUV = _one_of("", "NV12", "NV21", "I420", "YUYV", "UYVY")
+_LINES: list[Options] = [{"RUN": 12, "INPUTS": 2}, {"DOWN": True, "RUN": 4}, {"RECORDS": True}]
+_GRADIENT_CHANNELS = [{"CHANNELS": 3, "PLANES": 1}, {"CHANNELS": 1, "PLANES": 3}]
+_BLOCKS: list[Options] = [
+    {"GRADIENT_TYPE": "S16", "BLOCK": 3, "RUN": 4, "UNROLL_ROWS": True},
+    {"GRADIENT_TYPE": "FP32", "BLOCK": 31, "RUN": 1, "CHANNELS": 3, "DATA_TYPE_FP16": True},
+]
+
+
+def _every_formula() -> Variant:
+    """Return pixel.comp with a formula that calls all of formulas.glsl."""
+    calls = (
+        "rounded(weighted(float_product(X, X), l1_norm(X, X), constants[0]), 0.5, FP16)",
+        "wrapped(weighted(N, N, constants[0]), rounding_at(0), U8) + selected(N, ivec2(0), constants[0])",
+        "wrapped(weighted(wide(N), wide(N), constants[0], constants[1]), rounding_at(0), S16)",
+        "l1_norm(N, N, S32) + l2_norm(N, N, S32) + turn_of(X, X) + turn_of(N, N, S32)",
+        "hsv_of(ivec3(rgb_of(ivec3(N)))).x + uint(mixed(hsv_of(rgb_of(vec3(X))), constants[0]))",
+    )
+    code = " + ".join(calls).replace("X", "float({0})").replace("N", "int({0})")
+    image = plain_spec(np.dtype(np.int32), 1, 1, 1, 3)
+    return pixel_dispatch([image] * 4, Formulas((code, "{0:1}", "{channel}"), mixes=True)).launch.variant
+
+
+_PIXEL = _every_formula()
+
+DECLARED = {
+    "copy": Declared([]),
+    "user_kernel": Declared(
+        [
+            _RESULTS,
+            _BORDERS,
+            _CHANNELS,
+            _RUNS,
+            [{"INPUT0_TYPE": name} for name in _PIXELS],
+            _values("RADIUS", None, 0, 2),
+        ],
+        _whole_words,
+        UserSource("vec4 pixel(ivec2 at) { return a(at + 1) * gain + b(at); }", ["a", "b"], ["gain"]).files,
+    ),
+    "fill_border": Declared(_ANY_TYPE),
+    "derivative": Declared([*_IMAGE, [{"GRAD_X": True}, {"GRAD_Y": True}, {"GRAD_X": True, "GRAD_Y": True}]]),
+    "correlate": Declared([*_ANY_TYPE, _RESULTS, _SUMS], _correlate_allowed),
+    "correlate_tiled": Declared(
+        [
+            *_ANY_TYPE,
+            _RESULTS,
+            _WINDOWS,
+            _values("ROWS", 1, 2),
+            [
+                *_values("TAP_BYTES", None, 1, 2),
+                *({"WIDE_SUMS": True, "ESTIMATED": e} for e in (False, True)),
+            ],
+            [{}, {"UNROLL_ROWS": True}, {"OUTPUTS": 2, "UNDIVIDED": True}],
+        ],
+        _tiled_allowed,
+    ),
+    "rank": Declared([*_IMAGE, _PICKS, [{}, {"RUN": 4}]]),
+    "rank_tiled": Declared(
+        [*_IMAGE, _PICKS, _WINDOWS[:4], _values("ROWS", 1, 2), [{}, {"RUN": 4}]],
+        lambda options: not _has(options, "MEDIAN") or options["WINDOW_WIDTH"] == 3,
+        (("network", network_source(3, 3)),),
+    ),
+    "gather": Declared([_TYPES, _CHANNELS]),
+    "warp": Declared([*_IMAGE[:2], _SAMPLES, _one_of("", "NEAREST", "BILINEAR", "BICUBIC"), _POINTS]),
+    "warp_patch": Declared([[{"BILINEAR": True, "RUN": 4, "ROWS": 4, "PATCH_WORDS": 4096}], _BORDERS]),
+    "resample": Declared(
+        [_TYPES, _BORDERS, _SAMPLES, _TAPS, _values("WIDE_SUMS", False, True)], _resample_allowed
+    ),
+    "pixel": Declared([[dict(_PIXEL.options)]], supplied=_PIXEL.supplied),
+    "unpack_yuv": Declared([[{"CHANNELS": 3, "RUN": 48, "INPUTS": 3}], _YUV, _values("STAGED", None, 3)]),
+    "pack_yuv": Declared(
+        [[{"RUN": 16}], _YUV, _values("CHANNELS", 1, 3, 4), _values("TOGETHER", False, True)]
+    ),
+    "reduce": Declared(
+        [_TYPES, _CHANNELS, _one_of("", "SUM", "MOMENTS", "EXTREMES"), _LINES], _reduce_allowed
+    ),
+    "scan": Declared([_one_of("DATA_TYPE_", "U8", "U16", "S32"), _CHANNELS, _values("DOWN", False, True)]),
+    "histogram": Declared([_COUNTABLE, _CHANNELS, _values("COUNTERS", None, 4096), _values("ROWS", 16)]),
+    "canny_thin": Declared(
+        [_one_of("DATA_TYPE_", "S16", "S32", "FP32"), _values("L2", False, True), _GRADIENT_CHANNELS]
+    ),
+    "canny_join": Declared([]),
+    "canny_mark": Declared([]),
+    "corner_response": Declared([_BLOCKS, _BORDERS, _values("MIN_EIGEN", False, True)]),
+    "suppress": Declared(_IMAGE[:2]),
+    "fast": Declared([_COUNTABLE]),
+    "collect": Declared([_one_of("DATA_TYPE_", "U8", "U16", "FP32"), _values("PEAKS", False, True)]),
+    "merge_runs": Declared([_values("WAYS", 8), _values("STRONGEST_FIRST", False, True)]),
+    "flow": Declared([_IMAGE[0], [{"WINDOW": 3, "UNROLL": True}, {"WINDOW": 55}]]),
+    "levels": Declared([_COUNTABLE, _values("OTSU", False, True)]),
+}
