@@ -173,7 +173,13 @@ DECLARED = {
     ),
     "gather": Declared([_TYPES, _CHANNELS]),
     "warp": Declared([*_IMAGE[:2], _SAMPLES, _one_of("", "NEAREST", "BILINEAR", "BICUBIC"), _POINTS]),
-    "warp_patch": Declared([[{"BILINEAR": True, "RUN": 4, "ROWS": 4, "PATCH_WORDS": 4096}], _BORDERS]),
+    "warp_patch": Declared(
+        [
+            [{"BILINEAR": True, "RUN": 4, "ROWS": 4, "PATCH_WORDS": 4096}],
+            _BORDERS,
+            _values("IN_TILE", False, True),
+        ]
+    ),
     "resample": Declared(
         [_TYPES, _BORDERS, _SAMPLES, _TAPS, _values("WIDE_SUMS", False, True)], _resample_allowed
     ),

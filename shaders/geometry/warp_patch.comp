@@ -4,6 +4,7 @@
 // in which finding a byte costs more than weighing it.
 //
 // The patch has up to PATCH_WORDS. It is kept as it is: laying it out for fewer loads costs more in occupancy.
+// IN_TILE: a tile holds too little of the input for whole patches, so there are none.
 #extension GL_GOOGLE_include_directive : require
 #include "sample.glsl"
 #include "store.glsl"
@@ -58,6 +59,9 @@ ivec2 column_at(uint x, uint y) {
 }
 
 uint patch_sample(Point at) {
+#ifdef IN_TILE
+    return (sample_is_inside(at) ? load_sample(at, 0, p.nearest) : read_sample(at, 0, p.nearest)).x;
+#endif
     ivec2 left = column_at(at.x.y, at.y.y), right = column_at(at.x.y + 1, at.y.y);
     ivec2 rows = left * ONE + (right - left) * weights_at(at.x.x).y;
     return interpolated(rows.x * ONE + (rows.y - rows.x) * weights_at(at.y.x).y, p.nearest);
@@ -65,13 +69,20 @@ uint patch_sample(Point at) {
 
 void main() {
     Point start = affine_point(p.per_column, p.per_row, p.origin, uvec2(group_position() * ivec2(RUN, 1)));
+#ifdef IN_TILE
+    ivec2 corner = ivec2(0);
+#else
     ivec2 corner = first_tap(start) + p.lead & ivec2(~3, ~0);
     fill_patch(corner);
     barrier();
+#endif
 
     uvec4 origin = uvec4(start.x, start.y) - uvec4(0, corner.x, 0, corner.y);
     Point row = affine_point(p.per_column, p.per_row, origin, gl_LocalInvocationID.xy * uvec2(RUN, ROWS));
     [[unroll]] for (int r = 0; r < ROWS; r++, row = moved(row, p.per_row)) {
+#ifdef IN_TILE
+        if (!inside_result(grid_position() + ivec2(0, r))) return;
+#endif
         Unpacked result;
         Point at = row;
         [[unroll]] for (int i = 0; i < RUN; i++, at = moved(at, p.per_column)) result[i] = patch_sample(at);

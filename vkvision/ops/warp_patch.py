@@ -10,14 +10,12 @@ from vkvision.runtime.spec import Spec
 ROWS = 4
 # Each is a shader of its own. Fewer workgroups run at once with a larger one, and past these that is no gain.
 _WORDS_PER_INVOCATION = (6, 8, 12, 16)
-_MARGIN = 12  # pixels, which are more than a patch reaches past its taps
 
 
 class Patch(NamedTuple):
-    """The rest of the shader's Params, what it reads, and its PATCH_WORDS."""
+    """The rest of the shader's Params, and its PATCH_WORDS."""
 
     params: bytes
-    reach: Affine
     words: int
 
 
@@ -40,6 +38,4 @@ def patch_for(capabilities: Capabilities, source: Spec, reach: Affine) -> Patch 
     )
     if not words or across > 256:
         return None
-    x, y = [(*row[:2], row[2] - (_MARGIN << 32)) for row in (reach.x, reach.y)]
-    params = struct.pack("2i3I", left, top, across, rows, -(-(1 << 20) // across))
-    return Patch(params, Affine(x, y, 2 + 2 * _MARGIN, reach.border), words)
+    return Patch(struct.pack("2i3I", left, top, across, rows, -(-(1 << 20) // across)), words)

@@ -89,10 +89,10 @@ def describe_warp(
     if len(matrix.shape) == 2:
         packed, reach = fixed[0]
         if patch := isinstance(reach, Affine) and warp_patch.patch_for(capabilities, source, reach):
-            packed, reach = packed[: matrices.AFFINE_BYTES] + patch.params, patch.reach
+            packed = packed[: matrices.AFFINE_BYTES] + patch.params
             options = [("PATCH_WORDS", patch.words)]
         template, runs = _launch(capabilities, source, result, sampling, *options)
-        footprint = Footprint((reach,), runs, whole_groups=bool(patch))
+        footprint = Footprint((reach,), runs, options=(("IN_TILE", True),) if patch else ())
         step = Dispatch(template.with_params(packed), (0,), (1,), footprint, None, True)
         return Plan(
             (source, result if valid is result.valid else result._replace(valid=valid)), (step,), (1,)
