@@ -56,6 +56,20 @@ def test_barriers_come_only_between_dependent_steps():
     assert [command.after_barrier for command in commands] == [False, False, True, False, False]
 
 
+def test_and_at_both_ends_of_a_nested_sequence():
+    def function(frame):
+        return vk.otsu(vk.box(frame, 3)), vk.min_max(vk.box(frame, 5)), vk.pad(frame, 1)
+
+    recorded = program_of(function, vk.empty((8, 8), "uint8"))._recording
+    nested = [set(command.images) <= recorded._surfaces.keys() for command in recorded._commands]
+    ends = [
+        command
+        for command, *sides in zip(recorded._commands[1:], nested, nested[1:], strict=False)
+        if sum(sides) == 1
+    ]
+    assert [command.after_barrier for command in ends] == [True] * 4
+
+
 def test_a_replay_records_two_steps_however_long_the_chain(monkeypatch, rng):
     pipeline, recorded, record = vk.pipeline(filters), [], recording._Command.record
     pipeline(vk.empty((8, 8), "uint8"), KERNEL, 50)

@@ -64,7 +64,11 @@ WHOLE = {
     "counts": (lambda image: (vk.histogram(image, 50), vk.equalize(vk.median(image))), "uint8", PLANAR),
     "otsu": (lambda image: vk.threshold(image, vk.otsu(vk.box(image, 3))), "uint8", RGB),
     "sums": (lambda image: [vk.sum(image, axis=axis) for axis in (None, "x", "y")], "float32", STACK),
-    "moments": (lambda image: (vk.mean_stddev(image), vk.min_max(vk.box(image, 3))), "float16", PLANAR),
+    "moments": (
+        lambda image: (vk.mean_stddev(image), vk.min_max(vk.derivative(image).gy)),
+        "float16",
+        PLANAR,
+    ),
     "integral": (vk.integral, "uint8", ("hwc", 2)),
 }
 

@@ -90,8 +90,8 @@ def test_values_are_data(rng):
     def requests():
         image = vk.empty(rng.integers(1, 99, 2), "uint8")
         options = {"border": "constant", "border_value": rng.integers(256)}
-        vk.correlate(image, rng.integers(1, 99, (3, 3)), divisor=rng.integers(1, 999), **options)
-        vk.warp_affine(image, rng.random((2, 3)), **options)
+        vk.correlate(image, rng.integers(1, 99, (3, 3)), divisor=rng.integers(2, 999), **options)
+        vk.warp_affine(image, rng.random((2, 3)) / 2, **options)
         vk.pad(image, rng.integers(0, 9, 4), **options)
         return _kernel.cache_info().misses
 

@@ -66,3 +66,19 @@ def test_large_images(rng, dtype, channels, border):
         assert np.array_equal(vk.correlate(image, kernel, divisor="auto", border=border), portable)
     expected = reference.fill_border(image.copy(), (3, 301, 100, 7), border=border)
     assert_same_bits(vk.fill_border(image, (3, 301, 100, 7), border=border), expected)
+
+
+def test_a_barrier_covers_steps_on_both_sides_of_a_nested_sequence(rng):
+    """The histogram's clearing needs nothing, so it would start a sequence while the median still runs."""
+    pipeline = vk.pipeline(lambda frame: vk.equalize(vk.median(frame, 7)))
+    for _ in range(4):
+        frame = noise(rng, (300, 400), "uint8")
+        assert_same_bits(pipeline(frame), vk.equalize(vk.median(frame, 7)))
+
+
+def test_and_on_both_sides_of_a_submission(rng):
+    for _ in range(4):
+        frame = vk.upload(noise(rng, (2000, 3000), "uint8"))
+        vk.synchronize()
+        queued = vk.equalize(vk.median(frame, 7))
+        assert_same_bits(queued.numpy(), vk.equalize(vk.median(frame, 7).numpy()))

@@ -103,11 +103,12 @@ class Recording:
         self._head = self._accesses(self._commands[: cuts[0]] if cuts else self._commands)
         self._tail = self._accesses(self._commands[cuts[-1] :]) if cuts else None
         self._parts: list[_Part] = []
-        for inner, group in groupby(
-            self._commands, lambda command: set(command.images) <= self._surfaces.keys()
-        ):
+        for inner, group in groupby(self._commands, lambda command: self._is_inner(command.images)):
             commands = list(group)
             self._parts += self._nests(commands) if inner else commands
+
+    def _is_inner(self, images: tuple[int, ...]) -> bool:
+        return set(images) <= self._surfaces.keys()
 
     def _make_commands(self) -> list[_Command]:
         device, values, barriers = self._context.device, self._values.block, Barriers()
@@ -118,9 +119,12 @@ class Recording:
             owners = [self._surfaces[image].lease if image in self._surfaces else image for image in images]
             return [stand_ins.setdefault(owner, Block(values.buffer, 0, 0)) for owner in owners]
 
-        commands = []
+        commands: list[_Command] = []
         for number, (launch, reads, writes, *_) in enumerate(self._plan.steps):
             barrier = barriers.needed_before(blocks(reads), blocks(writes))
+            # On NVIDIA, a barrier after a dispatch in a nested sequence misses those before the sequence.
+            if commands and self._is_inner(reads + writes) != self._is_inner(commands[-1].images):
+                barrier = True
             pipeline = pipeline_for(device, self._context.handle, launch.variant)
             start = values.offset + self._offsets[number]
             uniforms = [(values.buffer, start + offset, UNIFORM_BYTES) for offset in launch.value_offsets]

@@ -8,8 +8,7 @@ from vkvision.graph.footprint import Affine
 from vkvision.runtime.spec import Spec
 
 ROWS = 4
-# Each is a shader of its own. Fewer workgroups run at once with a larger one, and past these that is no gain.
-_WORDS_PER_INVOCATION = (6, 8, 12, 16)
+_WORDS_PER_INVOCATION = 11  # enough for a turn by any angle; with more, fewer workgroups would run at once
 
 
 class Patch(NamedTuple):
@@ -33,9 +32,7 @@ def patch_for(capabilities: Capabilities, source: Spec, reach: Affine) -> Patch 
     left, top = [min(a, 0) + min(b, 0) >> 32 for a, b in spans]
     right, bottom = [-(-max(a, 0) - max(b, 0) >> 32) for a, b in spans]
     across, rows = (right - left + 8) // 4, bottom - top + 2
-    words = next(
-        (n * wide * high for n in _WORDS_PER_INVOCATION if (across | 1) * rows <= n * wide * high), 0
-    )
-    if not words or across > 256:
+    words = _WORDS_PER_INVOCATION * wide * high
+    if (across | 1) * rows > words or across > 256:
         return None
     return Patch(struct.pack("2i3I", left, top, across, rows, -(-(1 << 20) // across)), words)
