@@ -51,8 +51,8 @@ def plot(rows: Iterable[Result], path: Path) -> None:
     axes = figure.subplots()
     for size, group in sorted(by_size.items()):
         axes.scatter([100 * row.share for row in group], [row.speed for row in group], 14, label=size)
-    axes.set(xlim=(0, 105), yscale="log", xlabel="Share of the memory limit, %", ylabel="Speed against NPP")
-    ticks = (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64)
+    axes.set(yscale="log", xlabel="Share of the memory limit, %", ylabel="Speed against NPP")
+    ticks = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64)
     axes.set_yticks(ticks, [f"{tick}×" for tick in ticks])
     axes.minorticks_off()
     axes.axhline(1, color="black", linewidth=0.8)
