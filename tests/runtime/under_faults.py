@@ -193,7 +193,8 @@ def leaks():
 
     pool, objects, released, blocks, resident = measure_after(2500)
     later_pool, later_objects, later_released, later_blocks, later_resident = measure_after(2500)
-    assert later_pool.kernels == pool.kernels == objects["Pipeline"] == later_objects["Pipeline"] <= 4
+    assert later_pool.kernels == pool.kernels == objects["Pipeline"] == later_objects["Pipeline"]
+    assert pool.kernels in (3, 4)  # a GPU has a second shader for warps
     assert later_pool.idle_bytes < 1.3 * pool.idle_bytes
     assert later_objects["Memory"] < 1.3 * objects["Memory"]
     assert later_released == released

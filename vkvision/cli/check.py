@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import vkvision as vk
 from vkvision.cli.check_cases import Case, all_cases
-from vkvision.cli.options import POINT_LISTS, STATISTICS, image_operators
+from vkvision.cli.options import FIGURES, POINT_LISTS, image_operators
 from vkvision.device.capabilities import Capabilities
 from vkvision.device.discovery import current_device
 from vkvision.device.tuning import Tuning
@@ -50,7 +50,7 @@ def _from_strides(case: Case) -> Any:
 def _replayed(case: Case) -> Any:
     def steps(image: Any) -> Any:
         results = leaves_of(case.call(vk.pad(image, 0, border=case.options.get("border", "replicate"))))
-        return results if case.operator in STATISTICS else [vk.pad(each, 0) for each in results]
+        return results if case.operator in FIGURES else [vk.pad(each, 0) for each in results]
 
     pipeline = vk.pipeline(steps)
     pipeline(np.zeros_like(case.image))

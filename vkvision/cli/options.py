@@ -23,14 +23,7 @@ VALUES_HELP = (
 
 LISTS = ("images", "planes", "pyramid")  # first parameters that take several images
 POINT_LISTS = ("corners", "fast_corners", "optical_flow")
-STATISTICS = (
-    "histogram",
-    "otsu",
-    "sum",
-    "mean_stddev",
-    "min_max",
-    *POINT_LISTS,
-)  # whose results are not images
+FIGURES = ("histogram", "otsu", "sum", "mean_stddev", "min_max", *POINT_LISTS)  # whose results are not images
 
 
 def first_parameter(operator: Operator) -> str:

@@ -17,8 +17,8 @@ import vkvision
 from vkvision.cli.errors import describe
 from vkvision.cli.images import check_suffix, encode_image, read_image
 from vkvision.cli.options import (
+    FIGURES,
     LISTS,
-    STATISTICS,
     VALUES_HELP,
     Operator,
     add_options,
@@ -49,7 +49,7 @@ def add_to(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
             if first_parameter(operator) in LISTS
             else "a file, or a folder (always, for several inputs)"
         )
-        parser.add_argument("output", metavar="OUT", help=place + "; - prints" * (name in STATISTICS))
+        parser.add_argument("output", metavar="OUT", help=place + "; - prints" * (name in FIGURES))
         parser.add_argument(
             "--format", metavar="SUFFIX", help="of the files in a folder; by default each input's"
         )
@@ -67,7 +67,7 @@ def normalize_operator(argv: list[str]) -> list[str]:
 
 def _run(operator: Operator, arguments: argparse.Namespace) -> int:
     options, layout = given_options(arguments, operator), arguments.input_layout
-    takes_list, figures = first_parameter(operator) in LISTS, operator.__name__ in STATISTICS
+    takes_list, figures = first_parameter(operator) in LISTS, operator.__name__ in FIGURES
     for name in _SECOND_IMAGES:
         if layout and np.ndim(options.get(name, 0)) >= 2:
             options[name] = vkvision.as_layout(options[name], layout)

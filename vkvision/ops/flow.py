@@ -107,9 +107,8 @@ def optical_flow(
     first, second = first[:used], second[:used]
 
     given = _points(points)
-    states = np.full((len(given) // _POINTS_STEP * _POINTS_STEP + _POINTS_STEP, 4), np.nan, np.float32)[
-        :MAX_SIDE
-    ]
+    rows = min((len(given) // _POINTS_STEP + 1) * _POINTS_STEP, MAX_SIDE)
+    states = np.full((rows, 4), np.nan, np.float32)
     with np.errstate(over="ignore"):
         states[: len(given), :2], states[:, 2:] = given, 0
     sources = (*first, *second, _beside(first[0], states))
