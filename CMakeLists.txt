@@ -11,7 +11,7 @@ if(NOT VULKAN_HEADERS)
 endif()
 include(cmake/kompute.cmake)
 
-set(SOURCES api.cpp device.cpp dlpack.cpp host_copy.cpp module.cpp sequence.cpp thinning.cpp)
+set(SOURCES api.cpp device.cpp dlpack.cpp features.cpp host_copy.cpp module.cpp sequence.cpp thinning.cpp)
 list(TRANSFORM SOURCES PREPEND vkvision/native/)
 nanobind_add_module(_native STABLE_ABI NOMINSIZE ${SOURCES} ${KOMPUTE}/src/Sequence.cpp)
 target_include_directories(_native SYSTEM PRIVATE

@@ -1,10 +1,12 @@
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import vkvision as vk
 from vkvision.device.discovery import current_device
+from vkvision.runtime import queue as queues
 from vkvision.runtime.context import Context, current_context
 from vkvision.runtime.queue import Queue
 from vkvision.runtime.tensor import new_tensor
@@ -20,10 +22,20 @@ def test_calls_on_tensors_do_not_wait(monkeypatch):
     assert (image.numpy() == 32).all()
 
 
-@pytest.mark.parametrize("busy", [False, True])
-def test_each_queued_call_keeps_its_own_values(monkeypatch, busy):
+@pytest.fixture
+def clock(monkeypatch):
+    """The queue's time, which stands still unless the test moves it."""
+    vk.synchronize()
+    clock = SimpleNamespace(seconds=1.0)
+    monkeypatch.setattr(queues, "perf_counter", lambda: clock.seconds)
+    yield clock
+    vk.synchronize()
+
+
+@pytest.mark.parametrize("gathering", [False, True])
+def test_each_queued_call_keeps_its_own_values(monkeypatch, gathering):
     """There are more calls than a batch holds, and than may be in flight."""
-    monkeypatch.setattr(Queue, "busy", lambda _: busy)
+    monkeypatch.setattr(Queue, "submit_or_gather", lambda queue: gathering or queue.submit())
     image = vk.upload(np.ones((4, 4), np.int16))
     kernels = [np.pad([[i]], 30 * (i % 50 < 9)) + np.eye(1 + 60 * (i % 50 < 9)) for i in range(200)]
     results = [vk.correlate(image, kernel) for kernel in kernels]
@@ -41,10 +53,37 @@ def test_an_empty_submission_does_not_repeat_an_earlier_one():
     assert tensor.numpy().sum() == 32
 
 
+def submitting_calls(monkeypatch, clock, pauses):
+    """Return the numbers of the calls that submit, given the microseconds before each; None for a wait."""
+    image, context, numbers = vk.empty((4, 4), "uint8"), current_context(), []
+    monkeypatch.setattr(context._held, "set", lambda: None)
+    with context.locked():  # which keeps out a reminder that is due
+        for number, pause in enumerate(pauses):
+            if pause is None:
+                vk.synchronize()
+            clock.seconds += (pause or 0) * 1e-6
+            vk.pad(image, 1)
+            numbers += [number] * (context.queue._open is None)
+    return numbers
+
+
+@pytest.mark.parametrize(
+    ("pauses", "expected"),
+    [
+        ([23] * 70, [0, 3, 9, 20, 41, 62]),  # ever longer, up to a limit
+        ([200] * 4, [0, 1, 2, 3]),
+        ([23] * 10 + [1000] + [23] * 3, [0, 3, 9, 10, 13]),
+        ([23] * 10 + [None] + [23] * 3, [0, 3, 9, 10, 13]),
+    ],
+)
+def test_only_calls_in_quick_succession_share_a_submission(monkeypatch, clock, pauses, expected):
+    assert submitting_calls(monkeypatch, clock, pauses) == expected
+
+
+@pytest.mark.usefixtures("clock")
 def test_held_work_is_submitted_though_no_further_call_comes(monkeypatch):
     image, submitted, submit = vk.empty((4, 4), "uint8"), threading.Event(), Queue.submit
-    vk.synchronize()
-    monkeypatch.setattr(Queue, "busy", lambda _: True)
+    vk.pad(image, 1)
     monkeypatch.setattr(Queue, "submit", lambda queue: (submit(queue), submitted.set()))
     vk.pad(image, 1)
     assert submitted.wait(30)

@@ -75,10 +75,10 @@ class Device:
                 binding_bytes=min(facts["binding_bytes"], facts["allocation_bytes"]),
                 allocation_bytes=facts["allocation_bytes"],
                 max_work=_DISCRETE_WORK if self.info.kind == "discrete" else GUARANTEED.max_work,
-                dot_product=facts["dot_product"],
+                dot_product="dot_product" in facts["features"],
                 fast_dot_product=facts["fast_dot_product"],
                 unified_memory=self.info.kind in ("integrated", "software"),
-                cuda_sharing=facts["exports_memory"] and facts["vendor"] == _NVIDIA,
+                cuda_sharing="export" in facts["features"] and facts["vendor"] == _NVIDIA,
                 software=self.info.kind == "software",
             )
         )
@@ -94,8 +94,12 @@ class Device:
             if self._handle is None and self.info.kind == "software":
                 logging.getLogger("vkvision").warning(_SLOW, self.info.name)
             if self._handle is None or self._handle.lost:
-                features = (self.capabilities.dot_product, self.capabilities.cuda_sharing)
-                self._handle = _native.Device(self._instance, self.info.index, self._queue_family, *features)
+                wanted = {
+                    "dot_product": self.capabilities.dot_product,
+                    "export": self.capabilities.cuda_sharing,
+                }
+                features = {name for name, used in wanted.items() if used}
+                self._handle = _native.Device(self._instance, self.info.index, self._queue_family, features)
             return self._handle
 
     @contextmanager

@@ -33,7 +33,7 @@ class _Command(NamedTuple):
     after_barrier: bool
     pipeline: _native.Pipeline
     images: tuple[int, ...]
-    uniforms: list[tuple[_native.Buffer, int, int]]
+    uniforms: tuple[_native.Buffer, int, tuple[int, ...]]
     part: Part
 
     @property
@@ -43,7 +43,7 @@ class _Command(NamedTuple):
     def record(self, sequence: _native.Sequence, surfaces: Mapping[int, Surface]) -> None:
         if self.after_barrier:
             Barriers.record(sequence)
-        bindings = [surfaces[image].binding for image in self.images]
+        bindings = tuple([surfaces[image].binding for image in self.images])
         sequence.dispatch(self.pipeline, bindings, self.uniforms, self.part.origin, self.part.groups)
 
 
@@ -126,8 +126,7 @@ class Recording:
             if commands and self._is_inner(reads + writes) != self._is_inner(commands[-1].images):
                 barrier = True
             pipeline = pipeline_for(device, self._context.handle, launch.variant)
-            start = values.offset + self._offsets[number]
-            uniforms = [(values.buffer, start + offset, UNIFORM_BYTES) for offset in launch.value_offsets]
+            uniforms = values.buffer, values.offset + self._offsets[number], launch.value_offsets
             for index, part in enumerate(split_grid(launch.grid, device.capabilities)):
                 # Parts write different pixels, but validation layers only see that they share a binding.
                 commands.append(

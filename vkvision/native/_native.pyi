@@ -4,6 +4,8 @@ from typing import TypedDict, type_check_only
 import numpy as np
 from numpy.typing import NDArray
 
+UNIFORM_BYTES: int  # of every uniform binding
+
 class DeviceError(RuntimeError): ...
 
 @type_check_only
@@ -22,8 +24,7 @@ class DeviceFacts(TypedDict):
     memory_types: list[tuple[int, int]]  # VkMemoryPropertyFlags and the size of the heap
     vendor: int  # its PCI number
     uuid: bytes
-    exports_memory: bool
-    dot_product: bool
+    features: set[str]  # see features.cpp
     fast_dot_product: bool
 
 def skip_inherited_exit_handlers() -> None: ...
@@ -49,9 +50,7 @@ class Instance:
     def describe_devices(self) -> list[DeviceFacts]: ...
 
 class Device:
-    def __init__(
-        self, instance: Instance, index: int, queue_family: int, dot_product: bool, exports: bool, /
-    ) -> None: ...
+    def __init__(self, instance: Instance, index: int, queue_family: int, features: set[str], /) -> None: ...
     @property
     def lost(self) -> bool: ...  # once any call has said so
 
@@ -76,8 +75,8 @@ class Sequence:
     def dispatch(
         self,
         pipeline: Pipeline,
-        bindings: _Items[tuple[object, tuple[Buffer, int, int], bytes]],  # see runtime.queue.Binding
-        uniforms: _Items[tuple[Buffer, int, int]],  # buffer, offset, bytes
+        bindings: tuple[tuple[object, tuple[Buffer, int, int], bytes], ...],  # see runtime.queue.Binding
+        uniforms: tuple[Buffer, int, _Items[int]],  # a start, and each binding's offset from it
         origin: bytes,  # pushed as constants, followed by each binding's bytes
         groups: tuple[int, int, int],
         /,

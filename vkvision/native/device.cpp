@@ -6,20 +6,9 @@ namespace vkvision {
 
 constexpr auto OPAQUE_FD = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
 
-Device::Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family, bool dot_product, bool exports)
+Device::Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family, const FeatureNames& features)
     : instance(instance), physical(instance->physical_devices.at(index)), family(family) {
-    std::vector<const char*> extensions;
-    const char* subset = "VK_KHR_portability_subset";  // must be enabled wherever it is listed
-    if (offers(physical.enumerateDeviceExtensionProperties(nullptr, api), subset)) extensions.push_back(subset);
-    if (dot_product) extensions.push_back(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME);
-    if (exports) extensions.push_back(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
-
-    float priority = 1;
-    vk::DeviceQueueCreateInfo queue_info({}, family, 1, &priority);
-    vk::PhysicalDeviceShaderIntegerDotProductFeatures dot_feature(true);
-    vk::DeviceCreateInfo info({}, queue_info, {}, extensions);
-    if (dot_product) info.pNext = &dot_feature;
-    handle = physical.createDevice(info, nullptr, api);
+    handle = create_device(physical, family, features);
     queue = handle.getQueue(family, 0, api);
 
     const auto compute = vk::ShaderStageFlagBits::eCompute;

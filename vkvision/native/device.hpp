@@ -6,15 +6,15 @@
 #include <string_view>
 #include <tuple>
 
-#include "api.hpp"
+#include "features.hpp"
 
 namespace vkvision {
 
 // Every pipeline has this one layout, within what Vulkan guarantees: storage buffers first, then uniforms.
-constexpr uint32_t STORAGE_BINDINGS = 4, UNIFORM_BINDINGS = 5, PUSH_CONSTANT_BYTES = 128;
+constexpr uint32_t STORAGE_BINDINGS = 4, UNIFORM_BINDINGS = 5, UNIFORM_BYTES = 16 << 10, PUSH_CONSTANT_BYTES = 128;
 
 struct Device {
-    Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family, bool dot_product, bool exports);
+    Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family, const FeatureNames& features);
     Device(const Device&) = delete;
     ~Device();
 
@@ -61,7 +61,8 @@ private:
 #define VKVISION_CHILD(Type) \
     Child<Vk##Type, &vk::DispatchLoaderDynamic::vkCreate##Type, &vk::DispatchLoaderDynamic::vkDestroy##Type>
 
-struct Buffer {
+// Buffers and pipelines know their owners, which spares each dispatch making new ones for them.
+struct Buffer : std::enable_shared_from_this<Buffer> {
     // Takes the first of `memory_types` that suits a buffer and has room; with `map`, maps it for good.
     Buffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types, bool map,
            bool exportable);
@@ -79,7 +80,7 @@ struct Buffer {
     bool coherent = false;
 };
 
-struct Pipeline {
+struct Pipeline : std::enable_shared_from_this<Pipeline> {
     Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup);
 
     std::shared_ptr<Device> device;

@@ -2,7 +2,9 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/set.h>
 #include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
@@ -62,24 +64,42 @@ nb::dict describe(vk::PhysicalDevice physical) {
     vk::PhysicalDeviceDriverProperties driver;
     vk::PhysicalDeviceShaderIntegerDotProductProperties dot;
     auto extensions = physical.enumerateDeviceExtensionProperties(nullptr, api);
-    bool has_dot = offers(extensions, VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME);  // implies the feature
+    auto features = offered_features(physical);
     if (properties.apiVersion >= VK_API_VERSION_1_1) {
         vk::PhysicalDeviceProperties2 chain;
         auto link = [&](auto& more) { more.pNext = std::exchange(chain.pNext, &more); };
         link(maintenance);
         link(identity);
         if (offers(extensions, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)) link(driver);
-        if (has_dot) link(dot);
+        if (features.count("dot_product")) link(dot);
         physical.getProperties2(&chain, api);
     }
     facts["allocation_bytes"] = maintenance.maxMemoryAllocationSize;
     facts["driver"] = nb::str("{} {}").format(driver.driverName.data(), driver.driverInfo.data());
     facts["vendor"] = properties.vendorID;
     facts["uuid"] = nb::bytes(identity.deviceUUID.data(), VK_UUID_SIZE);
-    facts["exports_memory"] = offers(extensions, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
-    facts["dot_product"] = has_dot;
+    facts["features"] = features;
     facts["fast_dot_product"] = bool(dot.integerDotProduct4x8BitPackedMixedSignednessAccelerated);
     return facts;
+}
+
+void dispatch(Sequence& sequence, std::shared_ptr<Pipeline> pipeline, const nb::tuple& bindings,
+              std::tuple<std::shared_ptr<Buffer>, size_t, std::vector<size_t>> uniforms, const nb::bytes& origin,
+              std::array<uint32_t, 3> groups) {
+    Arguments arguments{{}, std::move(std::get<0>(uniforms)), std::move(std::get<2>(uniforms)), {}, groups};
+    for (size_t& offset : arguments.value_offsets) offset += std::get<1>(uniforms);
+    size_t count = 0, pushed = 0;
+    auto push = [&](const nb::bytes& data) {
+        if (data.size() > PUSH_CONSTANT_BYTES - pushed) throw std::invalid_argument("too many push constants");
+        pushed += view(data).copy(arguments.push_constants.data() + pushed, data.size());
+    };
+    push(origin);
+    for (nb::handle each : bindings) {
+        auto binding = nb::cast<nb::tuple>(each);
+        arguments.storage.at(count++) = nb::cast<Range>(binding[1]);
+        push(nb::cast<nb::bytes>(binding[2]));
+    }
+    sequence.dispatch(std::move(pipeline), std::move(arguments));
 }
 
 void translate(const std::exception_ptr& thrown, void* device_error) {
@@ -108,6 +128,7 @@ NB_MODULE(_native, m) {
     nb::register_exception_translator(translate, device_error);
 
     m.def("skip_inherited_exit_handlers", skip_inherited_exit_handlers);
+    m.attr("UNIFORM_BYTES") = UNIFORM_BYTES;
     bind_dlpack(m);
 
     nb::class_<Instance>(m, "Instance").def(nb::init<>()).def("describe_devices", [](const Instance& instance) {
@@ -117,7 +138,7 @@ NB_MODULE(_native, m) {
     });
 
     nb::class_<Device>(m, "Device")
-        .def(nb::init<std::shared_ptr<Instance>, size_t, uint32_t, bool, bool>())
+        .def(nb::init<std::shared_ptr<Instance>, size_t, uint32_t, const FeatureNames&>())
         .def_prop_ro("lost", [](const Device& device) { return device.lost.load(); });
 
     nb::class_<Buffer>(m, "Buffer")
@@ -163,18 +184,7 @@ NB_MODULE(_native, m) {
 
     nb::class_<Sequence>(m, "Sequence")
         .def(nb::init<std::shared_ptr<Device>, uint32_t, bool>())
-        .def("dispatch",
-             [](Sequence& sequence, std::shared_ptr<Pipeline> pipeline,
-                std::vector<std::tuple<nb::handle, Range, nb::bytes>> bindings, std::vector<Range> uniforms,
-                const nb::bytes& origin, std::array<uint32_t, 3> groups) {
-                 std::vector<Range> storage;
-                 std::string push(view(origin));
-                 for (auto& [block, range, geometry] : bindings) {
-                     storage.push_back(std::move(range));
-                     push += view(geometry);
-                 }
-                 sequence.dispatch(std::move(pipeline), std::move(storage), std::move(uniforms), push, groups);
-             })
+        .def("dispatch", dispatch)
         .def("barrier", &Sequence::barrier)
         .def("copy", &Sequence::copy)
         .def("update", [](Sequence& sequence, std::shared_ptr<Buffer> to, size_t offset,

@@ -129,11 +129,9 @@ void Sequence::end_recording() {
     check_kompute("recording work");
 }
 
-void Sequence::dispatch(std::shared_ptr<Pipeline> pipeline, std::vector<Range> storage, std::vector<Range> uniforms,
-                        std::string_view push_constants, std::array<uint32_t, 3> groups) {
-    if (storage.size() > STORAGE_BINDINGS || uniforms.size() > UNIFORM_BINDINGS ||
-        push_constants.size() > PUSH_CONSTANT_BYTES)
-        throw std::invalid_argument("more bindings or push constants than the pipeline layout has");
+void Sequence::dispatch(std::shared_ptr<Pipeline> pipeline, Arguments arguments) {
+    if (arguments.value_offsets.size() > UNIFORM_BINDINGS)
+        throw std::invalid_argument("more uniforms than the pipeline layout has");
 
     vk::DescriptorSet set;
     vk::DescriptorSetAllocateInfo info(descriptors.handle, device->set_layout);
@@ -141,27 +139,26 @@ void Sequence::dispatch(std::shared_ptr<Pipeline> pipeline, std::vector<Range> s
 
     std::array<vk::DescriptorBufferInfo, STORAGE_BINDINGS + UNIFORM_BINDINGS> buffers;
     std::array<vk::WriteDescriptorSet, STORAGE_BINDINGS + UNIFORM_BINDINGS> writes;
-    uint32_t count = 0;
-    auto bind = [&](const std::vector<Range>& ranges, uint32_t binding, vk::DescriptorType type) {
-        for (const auto& [buffer, offset, bytes] : ranges) {
-            buffers[count] = vk::DescriptorBufferInfo(buffer->handle.handle, offset, bytes);
-            writes[count] = vk::WriteDescriptorSet(set, binding++, 0, 1, type, nullptr, &buffers[count]);
-            count++;
-        }
+    uint32_t count = 0, binding = 0;
+    auto bind = [&](const Buffer& buffer, size_t offset, size_t bytes, vk::DescriptorType type) {
+        buffers[count] = vk::DescriptorBufferInfo(buffer.handle.handle, offset, bytes);
+        writes[count] = vk::WriteDescriptorSet(set, binding++, 0, 1, type, nullptr, &buffers[count]);
+        count++;
     };
-    bind(storage, 0, vk::DescriptorType::eStorageBuffer);
-    bind(uniforms, STORAGE_BINDINGS, vk::DescriptorType::eUniformBuffer);
+    for (const auto& [buffer, offset, bytes] : arguments.storage)
+        if (buffer) bind(*buffer, offset, bytes, vk::DescriptorType::eStorageBuffer);
+    binding = STORAGE_BINDINGS;
+    for (size_t offset : arguments.value_offsets)
+        bind(*arguments.values, offset, UNIFORM_BYTES, vk::DescriptorType::eUniformBuffer);
     device->handle.updateDescriptorSets(count, writes.data(), 0, nullptr, api);
 
-    std::array<char, PUSH_CONSTANT_BYTES> push{};
-    push_constants.copy(push.data(), push.size());
-    record([pipeline, set, push, groups, storage = std::move(storage),
-            uniforms = std::move(uniforms)](vk::CommandBuffer commands) {
+    record([pipeline = std::move(pipeline), set, given = std::move(arguments)](vk::CommandBuffer commands) {
         vk::PipelineLayout layout = pipeline->device->pipeline_layout;
         commands.bindPipeline(vk::PipelineBindPoint::eCompute, pipeline->handle.handle, api);
         commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0, set, {}, api);
-        commands.pushConstants(layout, vk::ShaderStageFlagBits::eCompute, 0, push.size(), push.data(), api);
-        commands.dispatch(groups[0], groups[1], groups[2], api);
+        commands.pushConstants(layout, vk::ShaderStageFlagBits::eCompute, 0, PUSH_CONSTANT_BYTES,
+                               given.push_constants.data(), api);
+        commands.dispatch(given.groups[0], given.groups[1], given.groups[2], api);
     });
 }
 

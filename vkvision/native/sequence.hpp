@@ -14,14 +14,22 @@ namespace vkvision {
 
 using Range = std::tuple<std::shared_ptr<Buffer>, size_t, size_t>;  // buffer, offset, bytes
 
+// What a dispatch is given besides its pipeline.
+struct Arguments {
+    std::array<Range, STORAGE_BINDINGS> storage;  // those with no buffer are unused
+    std::shared_ptr<Buffer> values;
+    std::vector<size_t> value_offsets;  // one for each uniform binding
+    std::array<char, PUSH_CONSTANT_BYTES> push_constants{};
+    std::array<uint32_t, 3> groups;
+};
+
 class Sequence {
 public:
     // A `nested` sequence is recorded once and never submitted: others `execute` it, any number at a time.
     Sequence(std::shared_ptr<Device> device, uint32_t max_dispatches, bool nested);
     ~Sequence();
 
-    void dispatch(std::shared_ptr<Pipeline> pipeline, std::vector<Range> storage, std::vector<Range> uniforms,
-                  std::string_view push_constants, std::array<uint32_t, 3> groups);
+    void dispatch(std::shared_ptr<Pipeline> pipeline, Arguments arguments);
     void barrier(uint32_t from_stages, uint32_t from_access, uint32_t to_stages, uint32_t to_access);
     void copy(std::shared_ptr<Buffer> from, size_t from_offset, std::shared_ptr<Buffer> to, size_t to_offset,
               size_t bytes);

@@ -72,13 +72,10 @@ class Context:
     def start_work(self) -> None:
         """See that what has been recorded gets to the device.
 
-        A device pauses between submissions (12 µs on an H100), so while it has enough to do, calls
-        gather in one. If no further call comes to submit them, the reminder does.
+        It may be held for further calls to join it. If none comes to submit it, the reminder does.
         """
-        if self.queue.busy():
+        if not self.queue.submit_or_gather():
             self._held.set()
-        else:
-            self.queue.submit()
         if self.lent:  # whoever has that memory may use it as soon as the call returns
             self.queue.wait(max((block.ticket for block in self.lent.copy().values()), default=0))
 

@@ -6,6 +6,7 @@ call that they stand for, and a batch stays in the queue until it has run.
 
 from collections import deque
 from collections.abc import Sequence
+from time import perf_counter
 from typing import NamedTuple
 
 from vkvision.device.discovery import Device
@@ -15,12 +16,13 @@ from vkvision.runtime.barriers import Barriers
 from vkvision.runtime.grid import Launch, split_grid
 from vkvision.runtime.memory import Block
 
-UNIFORM_BYTES = 16 << 10  # the guaranteed size of a uniform binding
+UNIFORM_BYTES = _native.UNIFORM_BYTES
 
 _DISPATCHES_PER_BATCH = 64
 _VALUE_BYTES_PER_BATCH = 4 * UNIFORM_BYTES
 _MAX_PENDING_BATCHES = 64
 _FULL_BATCHES_ON_DEVICE = 3  # work that the device has been given cannot be taken back, even to exit
+_SHORTEST_GATHERING, _LONGEST_GATHERING = 60e-6, 480e-6  # seconds
 _WAIT_SLICE_SECONDS = 0.05  # Python looks for Ctrl-C between slices
 
 
@@ -56,19 +58,23 @@ class Queue:
         self._running = self._running_work = 0  # how many of those the device has been given, and their work
         self._spare: list[_Batch] = []
         self._closed = 0
+        self._gather_until = self._gather_seconds = 0.0
 
     def dispatch(
         self, launch: Launch, reads: Sequence[Binding], writes: Sequence[Binding], paced: bool = False
     ) -> None:
         """Record a kernel. Its storage bindings are `reads` and then `writes`, which it may also read."""
         pipeline = pipeline_for(self.device, self.handle, launch.variant)
+        read, written = [each.block for each in reads], [each.block for each in writes]
         for origin, groups, work in split_grid(launch.grid, self.device.capabilities):
             batch = self._with_room(len(launch.values), work, paced)
-            self.prepare([read.block for read in reads], [write.block for write in writes])
-            batch.values.write(batch.value_bytes, launch.values)
-            uniforms = [(batch.values, batch.value_bytes + at, UNIFORM_BYTES) for at in launch.value_offsets]
+            sequence, start = batch.sequence, batch.value_bytes
+            self.barriers.needed_before(read, written, sequence)
+            self.note_use(read + written)
+            batch.values.write(start, launch.values)
             batch.value_bytes += len(launch.values)
-            batch.sequence.dispatch(pipeline, (*reads, *writes), uniforms, origin, groups)
+            uniforms = batch.values, start, launch.value_offsets
+            sequence.dispatch(pipeline, (*reads, *writes), uniforms, origin, groups)
 
     def copy(self, source: Block, source_start: int, target: Block, target_start: int, size: int) -> None:
         """Record a copy of `size` bytes."""
@@ -106,14 +112,26 @@ class Queue:
             self._pending.append(batch)
         self._feed()
 
+    def submit_or_gather(self) -> bool:
+        """Submit, unless that was done a moment ago. Tell whether the device has been given everything.
+
+        A submission costs the host several calls' time, and the device a pause. So the longer calls keep
+        coming, the longer they gather in one.
+        """
+        late = perf_counter() - self._gather_until
+        if late < 0:
+            return False
+        longer = min(2 * self._gather_seconds, _LONGEST_GATHERING)
+        self._gather_seconds = longer if late < _SHORTEST_GATHERING else _SHORTEST_GATHERING
+        if self._open:
+            self.submit()
+            self._gather_until = perf_counter() + self._gather_seconds
+        return not self.holding
+
     @property
     def holding(self) -> bool:
         """Whether there is work that only a later `submit` or `wait` will give to the device."""
         return self._running < len(self._pending)
-
-    def busy(self) -> bool:
-        """Tell whether the device has a submission to go on to after the one that it is running."""
-        return len(self._pending) > 1 and not self.done(self._closed - 1)
 
     def done(self, ticket: int) -> bool:
         """Tell, without waiting, whether a submission and all before it have finished."""
@@ -125,6 +143,8 @@ class Queue:
 
     def wait(self, ticket: int) -> None:
         """Wait until a submission and all before it have finished."""
+        if ticket >= self._closed:
+            self._gather_until = 0  # the device will be idle
         if ticket > self._closed:
             self.submit()
         while self._pending and ticket > self._closed - len(self._pending):
