@@ -1,6 +1,7 @@
 """Runs plans: finds memory for their images, records their steps, and hands over the results."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextvars import ContextVar
 from functools import lru_cache
 from itertools import zip_longest
 from typing import Any
@@ -20,6 +21,9 @@ from vkvision.runtime.tensor import Tensor, new_tensor
 from vkvision.runtime.transfer import Download
 
 Describe = Callable[..., Plan]
+Execution = tuple[Capabilities, Plan, Sequence[Image], Sequence[Image], list[Any]]  # inputs, targets, results
+
+executions: ContextVar[list[Execution] | None] = ContextVar("executions", default=None)  # for shortcuts.py
 
 
 @lru_cache(maxsize=256)
@@ -59,9 +63,19 @@ def run(
     if recorder:
         return recorder.add(plan, inputs, targets)
 
+    if as_tensors is None:
+        as_tensors = Tensor in map(type, inputs)
+    results = execute(context, plan, inputs, targets, as_tensors)
+    if (seen := executions.get()) is not None:
+        seen.append((context.device.capabilities, plan, inputs, targets, results))
+    return results
+
+
+def execute(
+    context: Context, plan: Plan, inputs: Sequence[Image], targets: Sequence[Image], as_tensors: bool
+) -> list[Any]:
+    """Run a plan on images that have been checked."""
     with context.locked():
-        if as_tensors is None:
-            as_tensors = Tensor in map(type, inputs)
         try:
             if context.pool.limit is not None:
                 intermediate_blocks(context, plan)  # refuses before memory is taken in vain
@@ -70,11 +84,11 @@ def run(
             surfaces = {}
         if not surfaces:
             return in_tiles(context, plan, inputs, targets, [as_tensors] * len(plan.outputs))
-        for launch, reads, writes, *_ in plan.steps:
+        for step in plan.steps:
             context.queue.dispatch(
-                launch,
-                [surfaces[i].binding for i in reads],
-                [surfaces[i].binding for i in writes],
+                step.launch,
+                [surfaces[i].binding for i in step.reads],
+                [surfaces[i].binding for i in step.writes],
                 not as_tensors,
             )
         results = []

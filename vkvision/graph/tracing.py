@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 
 from vkvision.device.capabilities import GUARANTEED
+from vkvision.graph import shortcuts
 from vkvision.graph.figures import Reading
 from vkvision.graph.operands import Symbol
 from vkvision.graph.playback import Call, Cell, Playback
@@ -34,11 +35,13 @@ def traceable(
     @functools.wraps(function)
     def operator(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
         tape = active_tape.get()
+        result: _Result
         if tape is None or not any(isinstance(leaf, Traced) for leaf in leaves_of((args, kwargs))):
-            return function(*args, **kwargs)
-        result: _Result = tape.record(
-            function, inspect.signature(function).bind(*args, **kwargs).arguments, images
-        )
+            result = shortcuts.call(function, args, kwargs)
+        else:
+            result = tape.record(
+                function, inspect.signature(function).bind(*args, **kwargs).arguments, images
+            )
         return result
 
     return operator
