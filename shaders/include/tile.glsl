@@ -1,9 +1,9 @@
 // A workgroup's part of the input, with a halo. A tile that lies inside the image is read where it is. One at
 // an edge is first built in shared memory, border included, so that either way reading it takes no branch.
-// Define HALO_LEFT and HALO_RIGHT (in runs) and HALO_ROWS (above and below together) first.
 #ifndef TILE_GLSL
 #define TILE_GLSL
 #include "read.glsl"
+#include "window.glsl"
 
 #if SRC_WORDS == 4
 #define Tiled uvec4
