@@ -45,25 +45,35 @@ Wide plus(Wide sum, Wide other) { return plus(sum, uintBitsToFloat(other.x), uin
 #define plus wide_add
 #endif
 
-bool earlier(Wide a, Wide b) { return a.y < b.y || a.y == b.y && a.x < b.x; }
+// Whether one (rank, x, y) comes before another. A branch here would hold up the loads that follow.
+bool precedes(bool by_rank, bool tie, Wide a, Wide b) {
+    uint tied = uint(a.y < b.y) | uint(a.y == b.y) & uint(a.x < b.x);
+    return bool(uint(by_rank) | uint(tie) & tied);
+}
 
 void merge(inout Record record, Record other) {
 #ifdef EXTREMES
     ivec2 ours = ivec2(record[0]), theirs = ivec2(other[0]);
-    if (theirs.x < ours.x || theirs.x == ours.x && earlier(other[1], record[1])) record[0].x = theirs.x, record[1] = other[1];
-    if (theirs.y > ours.y || theirs.y == ours.y && earlier(other[2], record[2])) record[0].y = theirs.y, record[2] = other[2];
+    record[0] = Wide(min(ours.x, theirs.x), max(ours.y, theirs.y));
+    record[1] = mix(record[1], other[1], bvec2(precedes(theirs.x < ours.x, theirs.x == ours.x, other[1], record[1])));
+    record[2] = mix(record[2], other[2], bvec2(precedes(theirs.y > ours.y, theirs.y == ours.y, other[2], record[2])));
 #else
     [[unroll]] for (int i = 0; i < PARTS; i++) record[i] = plus(record[i], other[i]);
 #endif
 }
 
+#ifdef EXTREMES
+// What never replaces the starting rank is the extreme only if all pixels are, (0, 0) first.
+void take_ranks(uint slot, ivec2 ranks, ivec2 xs) {
+    if (ranks.x < int(records[slot][0].x)) records[slot][0].x = ranks.x, records[slot][1].x = xs.x;
+    if (ranks.y > int(records[slot][0].y)) records[slot][0].y = ranks.y, records[slot][2].x = xs.y;
+}
+#endif
+
 void take(uint slot, uint bits, int x) {
 #if defined(EXTREMES)
-    // A NaN is both. What never replaces the starting rank is the extreme only if all pixels are, (0, 0) first.
     ivec2 ranks = ivec2(rank_of(bits, SRC_TYPE));
-    if (is_nan(ranks.x, SRC_TYPE)) ranks = ivec2(LEAST, MOST);
-    if (ranks.x < int(records[slot][0].x)) records[slot][0].x = ranks.x, records[slot][1].x = x;
-    if (ranks.y > int(records[slot][0].y)) records[slot][0].y = ranks.y, records[slot][2].x = x;
+    take_ranks(slot, is_nan(ranks.x, SRC_TYPE) ? ivec2(LEAST, MOST) : ranks, ivec2(x));  // a NaN is both
 #elif SRC_FLOAT
     float value = float_of(bits, SRC_TYPE);
     records[slot][0] = plus(records[slot][0], value, 0);
@@ -93,12 +103,17 @@ void gather() {
     const int AT_ONCE = 8;  // so many loads are in flight together, if no branch comes between them
     int height = geometry.images[0].height;
     for (int first = int(lane()); first < height; first += AT_ONCE * int(LANES)) {
+#ifdef RECORDS
+        Record others[AT_ONCE];
+        [[unroll]] for (int n = 0; n < AT_ONCE; n++) {
+            uint row = row_start(geometry.images[0], min(first + n * int(LANES), height - 1));
+            [[unroll]] for (int i = 0; i < PARTS; i++) others[n][i] = input_unit(0, 2, row, first_record() * PARTS + i).xy;
+        }
+#endif
         [[unroll]] for (int n = 0; n < AT_ONCE; n++) {
             int y = first + n * int(LANES);
 #ifdef RECORDS
-            Record other;
-            uint row = row_start(geometry.images[0], min(y, height - 1));
-            [[unroll]] for (int i = 0; i < PARTS; i++) other[i] = input_unit(0, 2, row, first_record() * PARTS + i).xy;
+            Record other = others[n];
 #ifndef EXTREMES  // which the last row cannot change twice
             [[unroll]] for (int i = 0; i < PARTS; i++) other[i] &= uint(y - height >> 31);
 #endif
@@ -117,6 +132,28 @@ uint lane() { return gl_LocalInvocationID.x; }
 int first_record() { return group_position().x / int(LANES); }
 int result_row() { return grid_position().y; }
 
+void take_run(Unpacked values, int x) {
+#if SRC_BITS == 8 && defined(EXTREMES)
+    // With its place in the run below it, the extreme key is also the first of its value.
+    [[unroll]] for (uint slot = 0; slot < SLOTS; slot++) {
+        uvec2 keys = uvec2(~0u, 0);
+        [[unroll]] for (uint i = 0; i < RUN / SLOTS; i++) {
+            uint key = values[i * SLOTS + slot] << 8 | i;
+            keys = uvec2(min(keys.x, key), max(keys.y, key ^ 255u));
+        }
+        take_ranks(slot, ivec2(keys >> 8), x + ivec2((keys ^ uvec2(0, 255)) & 255u));
+    }
+#elif SRC_BITS == 8
+    [[unroll]] for (uint slot = 0; slot < SLOTS; slot++) {
+        uvec2 sums = uvec2(0);
+        [[unroll]] for (uint i = slot; i < RUN; i += SLOTS) sums += uvec2(values[i], values[i] * values[i]);
+        [[unroll]] for (int i = 0; i < min(PARTS, 2); i++) records[slot][i] = plus(records[slot][i], Wide(sums[i], 0));
+    }
+#else
+    [[unroll]] for (uint i = 0; i < RUN; i++) take(i % SLOTS, values[i], x + int(i / SLOTS));
+#endif
+}
+
 void gather() {
     int width = geometry.images[0].width, y = result_row();
 #if defined(MOMENTS) && SRC_FLOAT
@@ -126,18 +163,14 @@ void gather() {
     // Whole runs, if they hold whole pixels, and then single pixels.
     const int PIXELS = RUN / GROUP;
     int runs = GROUP == CHANNELS ? width / PIXELS : 0;
-    for (int run = int(lane()); run < runs; run += int(LANES)) {
-        Unpacked values = input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(run, y));
-#if SRC_BITS == 8 && !defined(EXTREMES)
-        [[unroll]] for (uint slot = 0; slot < SLOTS; slot++) {
-            uvec2 sums = uvec2(0);
-            [[unroll]] for (uint i = slot; i < RUN; i += SLOTS) sums += uvec2(values[i], values[i] * values[i]);
-            [[unroll]] for (int i = 0; i < min(PARTS, 2); i++) records[slot][i] = plus(records[slot][i], Wide(sums[i], 0));
-        }
-#else
-        [[unroll]] for (uint i = 0; i < RUN; i++) take(i % SLOTS, values[i], run * PIXELS + int(i / SLOTS));
-#endif
+    const int AHEAD = GROUP == 1 ? 4 : 1;
+    int run = int(lane());
+    for (; run + (AHEAD - 1) * int(LANES) < runs; run += AHEAD * int(LANES)) {
+        Unpacked values[AHEAD];  // whose loads are in flight together
+        [[unroll]] for (int n = 0; n < AHEAD; n++) values[n] = input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(run + n * LANES, y));
+        [[unroll]] for (int n = 0; n < AHEAD; n++) take_run(values[n], (run + n * int(LANES)) * PIXELS);
     }
+    for (; run < runs; run += int(LANES)) take_run(input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(run, y)), run * PIXELS);
     for (int x = runs * PIXELS + int(lane()); x < width; x += int(LANES))
         [[unroll]] for (int i = 0; i < SLOTS; i++)
             take(i, input_element(0, SRC_TYPE, ivec2(x * CHANNELS + first_record() + i, y), plane_index()), x);
