@@ -125,7 +125,22 @@ void main() {
     int last = min(run.y + ROWS, result_elements().y) - 1;
     ivec2 end = ivec2(firsts[SAMPLES - 1] + TAPS_X, int(row_entry(last, 0)) + TAPS_Y);
     Sum sums[RUN];
-    if (!inside_source(ivec2(firsts[0], row_entry(run.y, 0)), end * ivec2(CHANNELS, 1))) {
+    bool inside = inside_source(ivec2(firsts[0], row_entry(run.y, 0)), end * ivec2(CHANNELS, 1));
+
+#ifdef SLIDE
+    Sum kept[TAPS_Y][RUN];
+    int next = int(row_entry(run.y, 0));  // the row after the last that is kept
+    for (int y = run.y; y <= last; y++) {
+        int first = int(row_entry(y, 0));
+        for (next = max(next, first); next < first + TAPS_Y; next++) {
+            [[unroll]] for (int tap = 1; tap < TAPS_Y; tap++) kept[tap - 1] = kept[tap];
+            kept[TAPS_Y - 1] = inside ? row_sums(next, true) : row_sums(next, false);
+        }
+        [[unroll]] for (int tap = 0; tap < TAPS_Y; tap++) add_row(sums, kept[tap], y, tap);
+        store_sums(ivec2(run.x, y), sums);
+    }
+#else
+    if (!inside) {
         [[dont_unroll]] for (int y = run.y; y <= last; y++) {
             [[dont_unroll]] for (int tap = 0; tap < TAPS_Y; tap++) add_row(sums, row_sums(int(row_entry(y, 0)) + tap, false), y, tap);
             store_sums(ivec2(run.x, y), sums);
@@ -133,19 +148,6 @@ void main() {
         return;
     }
 
-#ifdef SLIDE
-    Sum kept[TAPS_Y][RUN];
-    int next = 0;  // the row after the last that is kept
-    for (int y = run.y; y <= last; y++) {
-        int first = int(row_entry(y, 0));
-        for (next = max(next, first); next < first + TAPS_Y; next++) {
-            [[unroll]] for (int tap = 1; tap < TAPS_Y; tap++) kept[tap - 1] = kept[tap];
-            kept[TAPS_Y - 1] = row_sums(next, true);
-        }
-        [[unroll]] for (int tap = 0; tap < TAPS_Y; tap++) add_row(sums, kept[tap], y, tap);
-        store_sums(ivec2(run.x, y), sums);
-    }
-#else
     // No store comes between the loads, so they are all in flight together.
     Sum results[ROWS][RUN];
     [[unroll]] for (int r = 0; r < ROWS; r++) {

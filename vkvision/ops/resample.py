@@ -30,7 +30,6 @@ from vkvision.runtime.spec import DType, Region, Spec
 
 _MAX_WHOLE_TOTAL = 1 << 14  # of a first pass whose sums are kept as they are...
 _KEPT_FRACTION = 1 << 6  # ...or else in these parts of one
-_SLIDING_ROWS = 16
 _SAMPLES = 4  # side by side, for each invocation
 
 
@@ -107,9 +106,9 @@ def _describe_pass(
     wide = not floats and peak_of(source.dtype) * down.gain * across.gain + divisor // 2 + 1 >= 1 << 31
     group = source.interleaved if source.interleaved <= 4 else 1
     shrink = source.height / len(down.firsts)
-    slide = not many and down.taps > 1 and (shrink < 1 or down.taps > 2.75 * shrink)
+    slide = not many and down.taps > 1 and (shrink < 1 or down.taps > 2.25 * shrink)
     if slide:
-        rows = _SLIDING_ROWS
+        rows = 16 if shrink < 1 else 8
     elif many or capabilities.software:
         rows = 1
     else:
