@@ -42,7 +42,7 @@ def _faults(name: str, folder: Path | None) -> list[str]:
     for number, options in enumerate(chosen):
         try:
             spirv = build_spirv(built_in_shaders()[name], options, DECLARED[name].supplied)
-            found = problems(spirv, dot_products=bool(options.get("TAP_BYTES")))
+            found = problems(spirv, DECLARED[name].feature(options))
         except ValueError as error:
             found = [str(error)]
         faults += [f"{name} {options}: {problem}" for problem in found]

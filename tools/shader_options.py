@@ -22,6 +22,7 @@ class Declared(NamedTuple):
     axes: list[list[Options]]
     allowed: Callable[[Options], bool] = lambda _: True
     supplied: Supplied = ()
+    feature: Callable[[Options], str | None] = lambda _: None  # the optional one that a variant needs
 
 
 def _one_of(prefix: str, *names: str) -> list[Options]:
@@ -164,12 +165,27 @@ DECLARED = {
             [{}, {"UNROLL_ROWS": True}, {"OUTPUTS": 2, "UNDIVIDED": True}],
         ],
         _tiled_allowed,
+        feature=lambda options: "dot_product" if _has(options, "TAP_BYTES") else None,
+    ),
+    "correlate_matrix": Declared(
+        [
+            [{"WINDOW_WIDTH": 9, "WINDOW_HEIGHT": 2, "ANCHOR_X": 4, "ROWS": 4}],
+            _BORDERS,
+            [{"CHANNELS": 1, "TILE_SHIFT": 8}, {"CHANNELS": 3, "TILE_SHIFT": 0}],
+            _values("TAP_BYTES", 1, 2),
+        ],
+        feature=lambda _: "matrices",
     ),
     "rank": Declared([*_IMAGE, _PICKS, [{}, {"RUN": 4}]]),
     "rank_tiled": Declared(
         [*_IMAGE, _PICKS, _WINDOWS[:4], _values("ROWS", 1, 2), [{}, {"RUN": 4}]],
         lambda options: not _has(options, "MEDIAN") or options["WINDOW_WIDTH"] == 3,
         (("network", network_source(3, 3)),),
+    ),
+    "median_paired": Declared(
+        [[{**_WINDOWS[2], "ROWS": 2}], _BORDERS, _CHANNELS, _values("RUN", 4, 8, 16)],
+        supplied=(("network", network_source(3, 3)),),
+        feature=lambda _: "float16",
     ),
     "gather": Declared([_TYPES, _CHANNELS]),
     "warp": Declared([*_IMAGE[:2], _SAMPLES, _one_of("", "NEAREST", "BILINEAR", "BICUBIC"), _POINTS]),
@@ -183,6 +199,7 @@ DECLARED = {
     "resample": Declared(
         [_TYPES, _BORDERS, _SAMPLES, _TAPS, _values("WIDE_SUMS", False, True)], _resample_allowed
     ),
+    "halve": Declared([[{"RUN": 8, "ROWS": 4}], _BORDERS]),
     "pixel": Declared([[dict(_PIXEL.options)]], supplied=_PIXEL.supplied),
     "unpack_yuv": Declared([[{"CHANNELS": 3, "RUN": 48, "INPUTS": 3}], _YUV, _values("STAGED", None, 3)]),
     "pack_yuv": Declared(

@@ -9,7 +9,11 @@ from vkvision.device.capabilities import GUARANTEED
 from vkvision.kernels.glslang import install_prefix
 
 _WORKGROUP = "0:16 1:8"  # by specialisation constant: the guaranteed 128 invocations
-_DOT_PRODUCT_CAPABILITIES = {"DotProduct", "DotProductInput4x8BitPacked"}
+_CAPABILITIES = {  # of SPIR-V, that come with each of ours
+    "dot_product": {"DotProduct", "DotProductInput4x8BitPacked"},
+    "float16": {"Float16"},
+    "matrices": {"CooperativeMatrixKHR", "GroupNonUniform", "Int8", "VulkanMemoryModel"},
+}
 _STORAGE_BINDINGS, _PUSH_CONSTANT_BYTES, _UNIFORM_BYTES = 4, 128, 16 << 10
 
 
@@ -62,15 +66,15 @@ class _Module:
         return 4
 
 
-def problems(spirv: bytes, dot_products: bool = False) -> list[str]:
-    """Return what is wrong with a module. With `dot_products` it may use that one optional feature."""
+def problems(spirv: bytes, feature: str | None = None) -> list[str]:
+    """Return what is wrong with a module. It may use one optional `feature`."""
     try:
         _tool("spirv-val", spirv, "--target-env", "vulkan1.1")
     except subprocess.CalledProcessError as error:
         return [f"spirv-val: {error.stderr.decode().strip()}"]
 
     module = _Module(spirv)
-    allowed = {"Shader"} | (_DOT_PRODUCT_CAPABILITIES if dot_products else set())
+    allowed = {"Shader"} | (_CAPABILITIES[feature] if feature else set())
     found = [
         f"needs {name}" for name in re.findall(r"OpCapability (\w+)", module.text) if name not in allowed
     ]

@@ -1,9 +1,18 @@
 // A workgroup's part of the input, with a halo. A tile that lies inside the image is read where it is. One at
 // an edge is first built in shared memory, border included, so that either way reading it takes no branch.
+//
+// For those who read `tile` itself: its runs start TILE_SHIFT (0 or 8) elements late, TILE_FLIP has the bits that
+// are inverted in each word, and TILE_SPARE more runs follow it.
 #ifndef TILE_GLSL
 #define TILE_GLSL
 #include "read.glsl"
 #include "window.glsl"
+
+#ifndef TILE_FLIP
+#define TILE_SHIFT 0
+#define TILE_FLIP 0
+#define TILE_SPARE 0
+#endif
 
 #if SRC_WORDS == 4
 #define Tiled uvec4
@@ -17,19 +26,20 @@
 #endif
 
 const uint GROUP_SIZE = gl_WorkGroupSize.x * gl_WorkGroupSize.y;
-const uint TILE_WIDTH = gl_WorkGroupSize.x + HALO_LEFT + HALO_RIGHT;
+const int TILE_COLUMNS = (START - TILE_SHIFT + REACH + RUN - 1) / RUN + 1;  // SPAN, unless a shift saves one
+const uint TILE_WIDTH = gl_WorkGroupSize.x + TILE_COLUMNS - 1;
 const uint TILE_HEIGHT = gl_WorkGroupSize.y * ROWS + HALO_ROWS;
 const uint TILE_SIZE = TILE_WIDTH * TILE_HEIGHT;
 const uint TILE_TURNS = (TILE_SIZE + GROUP_SIZE - 1) / GROUP_SIZE;
 
-shared Tiled tile[TILE_SIZE];
+shared Tiled tile[TILE_SIZE + TILE_SPARE];
 
 // Replaces the runs that are not wholly inside the image, as far out as any result needs them. They are
 // dealt out one to an invocation, so that an edge costs the group one slow read rather than one per row.
 void apply_border(ivec2 corner) {
     ivec2 size = ivec2(TILE_WIDTH, TILE_HEIGHT), image = source_elements();
     ivec2 inner_start = clamp(-corner, ivec2(0), size);
-    ivec2 inner_end = clamp(ivec2(image.x / RUN, image.y) - corner, inner_start, size);
+    ivec2 inner_end = clamp(ivec2((image.x - TILE_SHIFT) / RUN, image.y) - corner, inner_start, size);
     ivec2 end = min(ivec2((image.x + RUN - 1) / RUN + HALO_RIGHT, image.y + HALO_ROWS) - corner, size);
     ivec2 inner = inner_end - inner_start, outer = end - inner;
 
@@ -40,7 +50,7 @@ void apply_border(ivec2 corner) {
         ivec2 at = ivec2(index % width, index / width);
         if (is_beside) at += ivec2(at.x < inner_start.x ? 0 : inner.x, inner_start.y);
         else at.y += at.y < inner_start.y ? 0 : inner.y;
-        tile[at.y * TILE_WIDTH + at.x] = Tiled(read_run((corner + at) * ivec2(RUN, 1)));
+        tile[at.y * TILE_WIDTH + at.x] = Tiled(read_run((corner + at) * ivec2(RUN, 1) + ivec2(TILE_SHIFT, 0))) ^ TILE_FLIP;
     }
 }
 
@@ -51,6 +61,8 @@ bool tile_is_inside(int rows_above) {
     return inside_source(corner * ivec2(RUN, 1), (corner + ivec2(TILE_WIDTH, TILE_HEIGHT)) * ivec2(RUN, 1));
 }
 
+uvec2 load_half(ivec2 run, uint which) { return source_pairs[2 * source_row(run.y) + source_column(run.x * RUN) / 8 + which]; }
+
 // Every invocation of the group must call this, or none.
 void load_tile(int rows_above) {
     ivec2 corner = tile_corner(rows_above);
@@ -60,12 +72,16 @@ void load_tile(int rows_above) {
     Tiled loaded[TILE_TURNS];
     [[unroll]] for (uint turn = 0; turn < TILE_TURNS; turn++) {
         uint index = min(gl_LocalInvocationIndex + turn * GROUP_SIZE, TILE_SIZE - 1);
-        ivec2 at = clamp(corner + ivec2(index % TILE_WIDTH, index / TILE_WIDTH), ivec2(0), last);
-        loaded[turn] = Tiled(load_run(at));
+        ivec2 at = corner + ivec2(index % TILE_WIDTH, index / TILE_WIDTH);
+#if TILE_SHIFT
+        loaded[turn] = uvec4(load_half(clamp(at, ivec2(0), last), 1), load_half(clamp(at + ivec2(1, 0), ivec2(0), last), 0));
+#else
+        loaded[turn] = Tiled(load_run(clamp(at, ivec2(0), last)));
+#endif
     }
     [[unroll]] for (uint turn = 0; turn < TILE_TURNS; turn++) {
         uint index = gl_LocalInvocationIndex + turn * GROUP_SIZE;
-        if (index < TILE_SIZE) tile[index] = loaded[turn];
+        if (index < TILE_SIZE) tile[index] = loaded[turn] ^ TILE_FLIP;
     }
     barrier();
     apply_border(corner);

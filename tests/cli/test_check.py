@@ -28,8 +28,11 @@ def test_it_passes_on_every_operator_shader_and_path(capsys, launched, tile_coun
     assert LAST_LINE in (ROOT / "docs" / "command.md").read_text()
 
     assert set(re.findall(r"^(\w+) +default", output, re.MULTILINE)) == {*image_operators(), "kernel"}
-    assert used > {*built_in_shaders(), "WIDE_SUMS", "SPLIT_SOURCE", "SEAMS", "RADIUS", "BILINEAR"}
-    assert ("TAP_BYTES" in used) == current_device().capabilities.dot_product
+    can = current_device().capabilities
+    optional = {"TAP_BYTES": can.dot_product, "median_paired": can.float16, "correlate_matrix": can.matrices}
+    assert {name: name in used for name in optional} == optional
+    assert used > built_in_shaders().keys() - optional.keys()
+    assert used > {"WIDE_SUMS", "SPLIT_SOURCE", "SEAMS", "RADIUS", "BILINEAR"}
     assert sum(count > 1 for count in tile_counts) >= 2 * sum(
         c.operator not in POINT_LISTS for c in all_cases()
     )

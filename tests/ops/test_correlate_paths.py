@@ -21,7 +21,7 @@ def compare_paths(rng, launched, source, form, kernel, dot_products=False, **opt
         with capabilities(software=True, fast_dot_product=False):
             portable = vk.convolve(image, kernel, **options)
         assert launched[-1]["name"] == "correlate"
-        with capabilities(software=False, fast_dot_product=dot_products):
+        with capabilities(software=False, fast_dot_product=dot_products, matrices=False):
             assert_same_bits(vk.convolve(image, kernel, **options), portable)
         assert launched[-1]["name"] == "correlate_tiled"
     return launched[-1]

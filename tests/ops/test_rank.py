@@ -14,6 +14,7 @@ from support import (
     noise_image,
 )
 from vkvision import reference
+from vkvision.device.discovery import current_device
 from vkvision.ops.median_network import median_network
 
 pytestmark = pytest.mark.usefixtures("guards")
@@ -35,6 +36,7 @@ def test_equals_the_model(rng, dtype, border, form, name):
     ("name", "footprint", "dtype", "channels", "border"),
     [
         ("median", 3, "uint8", 1, "constant"),
+        ("median", (4, 5), "uint8", 3, "wrap"),
         ("median", 3, "float16", 3, "wrap"),
         ("median", 5, "uint16", 1, "reflect"),
         ("median", (2, 5), "float32", 2, "replicate"),
@@ -52,9 +54,11 @@ def test_the_fast_shader_equals_the_portable_one(rng, launched, name, footprint,
         with capabilities(software=True):
             portable = getattr(vk, name)(image, footprint, **options)
         assert launched[-1]["name"] == "rank"
-        with capabilities(software=False):
-            assert_same_bits(getattr(vk, name)(image, footprint, **options), portable)
-        assert launched[-1]["name"] == "rank_tiled"
+        for float16 in {False, current_device().capabilities.float16}:
+            with capabilities(software=False, float16=float16):
+                assert_same_bits(getattr(vk, name)(image, footprint, **options), portable)
+            paired = float16 and (name, dtype) == ("median", "uint8")
+            assert launched[-1]["name"] == ("median_paired" if paired else "rank_tiled")
 
 
 def test_every_network_finds_the_median(rng):

@@ -105,6 +105,25 @@ def test_pyramids_equal_their_models(rng, border, dtype, form):
         assert_matches(reference.laplacian_reconstruct(pyramid, dtype), image, error)
 
 
+@pytest.mark.parametrize("border", BORDERS[:5])
+def test_the_fast_halving_equals_the_portable_one(rng, launched, border):
+    for size, rounding in (
+        ((1, 1), "nearest"),
+        ((10, 32), "nearest"),
+        ((11, 33), "truncate"),
+        ((75, 1101), "nearest"),
+    ):
+        image = noise_image(rng, size, "uint8", ("nchw", 2))
+        image[0, 0, 2:, 9:] = 255  # the largest sums
+        options = {"border": border, "border_value": (9, 200), "rounding": rounding}
+        with capabilities(software=True):
+            portable = vk.gaussian_pyramid(image, 2, **options)[1]
+        assert launched[-1]["name"] == "resample"
+        with capabilities(software=False):
+            assert_same_bits(vk.gaussian_pyramid(image, 2, **options)[1], portable)
+        assert launched[-1]["name"] == "halve"
+
+
 def test_the_first_level_is_a_copy(rng):
     image = vk.upload(pixels := noise(rng, (5, 5), "uint8"))
     (level,) = vk.gaussian_pyramid(image, 1)

@@ -22,10 +22,16 @@ from vkvision.runtime.host import COPYABLE_TYPES, host_image
 from vkvision.runtime.tensor import new_tensor
 
 _ROW = "{:<23}{:<22}{:>6}  {:<8}{}"
-_PORTABLE = {"tuning": Tuning(), "software": True, "fast_dot_product": False}
+_PORTABLE = {
+    "tuning": Tuning(),
+    "software": True,
+    "fast_dot_product": False,
+    "float16": False,
+    "matrices": False,
+}
 _LINEAR = ("correlate", "convolve", "box", "gaussian", "sobel", "scharr")
 _FILTERS = (*_LINEAR, "median", "erode", "dilate", "opening", "closing", "adaptive_threshold")
-_WITH_FAST_PATHS = (*_FILTERS, "warp_affine", "harris_response")
+_WITH_FAST_PATHS = (*_FILTERS, "warp_affine", "gaussian_pyramid", "harris_response")
 
 
 def _on_arrays(case: Case) -> Any:
@@ -80,6 +86,10 @@ def _paths(can: Capabilities) -> Iterator[_Path]:
     yield _Path("fast shader", fast, operators=_WITH_FAST_PATHS)
     if can.dot_product:
         yield _Path("packed dot products", fast | {"fast_dot_product": True}, operators=_LINEAR)
+    if can.float16:
+        yield _Path("16-bit floats", fast | {"float16": True}, operators=("median",))
+    if can.matrices:
+        yield _Path("cooperative matrices", fast | {"matrices": True}, operators=_LINEAR)
     yield _Path("Tensor view", {}, _on_a_view)
     yield _Path("strided tensor", {}, _from_strides, ("pad",))
     yield _Path("pipeline", {}, _replayed)

@@ -41,4 +41,6 @@ def _facts(device: Device) -> dict[str, str]:
         else "emulated"
         if can.dot_product
         else "no",
+        "16-bit floats": "yes" if can.float16 else "no",
+        "cooperative matrices": "yes" if can.matrices else "no",
     }

@@ -19,6 +19,8 @@ class Capabilities:
     max_work: int = 1 << 30
     dot_product: bool = False  # packed 4×8 dot products may be used...
     fast_dot_product: bool = False  # ...and the hardware has an instruction for them
+    float16: bool = False  # shaders may compute in 16-bit floats
+    matrices: bool = False  # subgroups of 32 multiply cooperative matrices of bytes, 16×32 by 32×16
     unified_memory: bool = False  # images can be mapped, and need no staging
     cuda_sharing: bool = False  # images' memory can be handed to CUDA, if that is installed
     software: bool = False  # the device is the CPU: shared memory and unrolling only cost compile time

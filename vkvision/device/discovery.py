@@ -77,11 +77,14 @@ class Device:
                 max_work=_DISCRETE_WORK if self.info.kind == "discrete" else GUARANTEED.max_work,
                 dot_product="dot_product" in facts["features"],
                 fast_dot_product=facts["fast_dot_product"],
+                float16="float16" in facts["features"],
+                matrices="matrices" in facts["features"],
                 unified_memory=self.info.kind in ("integrated", "software"),
-                cuda_sharing="export" in facts["features"] and facts["vendor"] == _NVIDIA,
+                cuda_sharing="cuda_sharing" in facts["features"] and facts["vendor"] == _NVIDIA,
                 software=self.info.kind == "software",
             )
         )
+        self._features = {name for name in facts["features"] if getattr(capabilities, name)}
         self.tuning_file = tuning_file(f"{self.info.name} {self.info.driver} {capabilities}")
         self.capabilities = replace(capabilities, tuning=Tuning.load(self.tuning_file))
         flags = [bits for bits, _ in facts["memory_types"]]
@@ -94,12 +97,9 @@ class Device:
             if self._handle is None and self.info.kind == "software":
                 logging.getLogger("vkvision").warning(_SLOW, self.info.name)
             if self._handle is None or self._handle.lost:
-                wanted = {
-                    "dot_product": self.capabilities.dot_product,
-                    "export": self.capabilities.cuda_sharing,
-                }
-                features = {name for name, used in wanted.items() if used}
-                self._handle = _native.Device(self._instance, self.info.index, self._queue_family, features)
+                self._handle = _native.Device(
+                    self._instance, self.info.index, self._queue_family, self._features
+                )
             return self._handle
 
     @contextmanager

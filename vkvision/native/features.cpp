@@ -7,37 +7,89 @@
 namespace vkvision {
 namespace {
 
-const std::map<std::string, std::vector<const char*>> EXTENSIONS{
+const std::map<std::string, std::vector<std::string>> EXTENSIONS{
     {"dot_product", {VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME}},  // implies its feature
-    {"export", {VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME}},
+    {"cuda_sharing", {VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME}},
+    {"float16", {VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME}},
+    {"matrices",
+     {"VK_KHR_cooperative_matrix", VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME, VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME}},
+};
+
+// VK_KHR_cooperative_matrix is newer than the oldest headers that we build with.
+struct MatrixFeatures {
+    VkStructureType sType = VkStructureType(1000506000);
+    void* pNext = nullptr;
+    VkBool32 matrices = VK_TRUE, robust_access = VK_FALSE;
+};
+struct MatrixProduct {
+    VkStructureType sType = VkStructureType(1000506001);
+    void* pNext = nullptr;
+    std::array<uint32_t, 9> form{};  // M, N, K; the types of A, B, C and the result; saturation; scope
+};
+using ListProducts = VkResult(VKAPI_PTR*)(VkPhysicalDevice, uint32_t*, MatrixProduct*);
+
+// Whether shaders/filter/correlate_matrix.comp's product is on offer, in subgroups of 32.
+bool multiplies_bytes(vk::Instance instance, vk::PhysicalDevice physical) {
+    constexpr uint32_t INT8 = 3, INT32 = 5, SUBGROUP = 3;
+    constexpr decltype(MatrixProduct::form) OURS{16, 16, 32, INT8, INT8, INT32, INT32, VK_FALSE, SUBGROUP};
+    auto list = reinterpret_cast<ListProducts>(
+        api.vkGetInstanceProcAddr(instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"));
+    uint32_t count = 0;
+    if (!list || list(physical, &count, nullptr) != VK_SUCCESS) return false;
+    std::vector<MatrixProduct> products(count);
+    list(physical, &count, products.data());
+    auto properties = physical.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceSubgroupProperties>(api);
+    return properties.get<vk::PhysicalDeviceSubgroupProperties>().subgroupSize == 32 &&
+           std::any_of(products.begin(), products.end(), [&](const auto& each) { return each.form == OURS; });
+}
+
+// The structures that go with some features: filled in to ask for them, or to be overwritten by a query.
+struct Chain {
+    explicit Chain(const FeatureNames& names) : small(names.count("float16"), names.count("matrices")) {
+        auto link = [&](auto& more) { more.pNext = std::exchange(head.pNext, &more); };
+        if (names.count("dot_product")) link(dot_product);
+        if (small.shaderFloat16 || small.shaderInt8) link(small);
+        if (names.count("matrices")) link(model), link(matrices);
+    }
+    Chain(const Chain&) = delete;
+
+    vk::PhysicalDeviceFeatures2 head;
+    vk::PhysicalDeviceShaderIntegerDotProductFeatures dot_product{true};
+    vk::PhysicalDeviceShaderFloat16Int8Features small;
+    vk::PhysicalDeviceVulkanMemoryModelFeatures model{true};
+    MatrixFeatures matrices;
 };
 
 }  // namespace
 
-FeatureNames offered_features(vk::PhysicalDevice physical) {
+FeatureNames offered_features(vk::Instance instance, vk::PhysicalDevice physical) {
     FeatureNames offered;
+    if (physical.getProperties(api).apiVersion < VK_API_VERSION_1_1) return offered;
     auto listed = physical.enumerateDeviceExtensionProperties(nullptr, api);
     for (const auto& [name, needed] : EXTENSIONS)
-        if (std::all_of(needed.begin(), needed.end(), [&](auto each) { return offers(listed, each); }))
+        if (std::all_of(needed.begin(), needed.end(), [&](const auto& each) { return offers(listed, each.c_str()); }))
             offered.insert(name);
+
+    Chain has(offered);
+    physical.getFeatures2(&has.head, api);
+    if (!has.small.shaderFloat16) offered.erase("float16");
+    bool matrices = offered.count("matrices") && has.matrices.matrices && has.model.vulkanMemoryModel && has.small.shaderInt8;
+    if (!matrices || !multiplies_bytes(instance, physical)) offered.erase("matrices");
     return offered;
 }
 
 vk::Device create_device(vk::PhysicalDevice physical, uint32_t family, const FeatureNames& features) {
-    std::vector<const char*> extensions;
+    std::set<std::string> needed;
     const char* subset = "VK_KHR_portability_subset";  // must be enabled wherever it is listed
-    if (offers(physical.enumerateDeviceExtensionProperties(nullptr, api), subset)) extensions.push_back(subset);
-    for (const auto& name : features)
-        extensions.insert(extensions.end(), EXTENSIONS.at(name).begin(), EXTENSIONS.at(name).end());
+    if (offers(physical.enumerateDeviceExtensionProperties(nullptr, api), subset)) needed.insert(subset);
+    for (const auto& name : features) needed.insert(EXTENSIONS.at(name).begin(), EXTENSIONS.at(name).end());
+    std::vector<const char*> extensions;
+    for (const auto& name : needed) extensions.push_back(name.c_str());
 
-    vk::PhysicalDeviceFeatures2 chain;
-    auto link = [&](auto& more) { more.pNext = std::exchange(chain.pNext, &more); };
-    vk::PhysicalDeviceShaderIntegerDotProductFeatures dot_product(true);
-    if (features.count("dot_product")) link(dot_product);
-
+    Chain wanted(features);
     float priority = 1;
     vk::DeviceQueueCreateInfo queue({}, family, 1, &priority);
-    return physical.createDevice(vk::DeviceCreateInfo({}, queue, {}, extensions).setPNext(&chain), nullptr, api);
+    return physical.createDevice(vk::DeviceCreateInfo({}, queue, {}, extensions).setPNext(&wanted.head), nullptr, api);
 }
 
 }  // namespace vkvision

@@ -1,4 +1,4 @@
-// The optional parts of Vulkan that we use, by the names that Python knows them by.
+// The optional parts of Vulkan that we use, named as in device/capabilities.py.
 #pragma once
 
 #include <set>
@@ -10,7 +10,7 @@ namespace vkvision {
 
 using FeatureNames = std::set<std::string>;
 
-FeatureNames offered_features(vk::PhysicalDevice physical);
+FeatureNames offered_features(vk::Instance instance, vk::PhysicalDevice physical);
 vk::Device create_device(vk::PhysicalDevice physical, uint32_t family, const FeatureNames& features);
 
 }  // namespace vkvision

@@ -34,7 +34,7 @@ char* mapped_rows(const Buffer& buffer, size_t offset, size_t pitch, const Rows<
     return buffer.host_range(offset, (rows.shape(0) - 1) * pitch + rows.shape(1));
 }
 
-nb::dict describe(vk::PhysicalDevice physical) {
+nb::dict describe(vk::Instance instance, vk::PhysicalDevice physical) {
     nb::dict facts;
     auto properties = physical.getProperties(api);
     const auto& limits = properties.limits;
@@ -64,7 +64,7 @@ nb::dict describe(vk::PhysicalDevice physical) {
     vk::PhysicalDeviceDriverProperties driver;
     vk::PhysicalDeviceShaderIntegerDotProductProperties dot;
     auto extensions = physical.enumerateDeviceExtensionProperties(nullptr, api);
-    auto features = offered_features(physical);
+    auto features = offered_features(instance, physical);
     if (properties.apiVersion >= VK_API_VERSION_1_1) {
         vk::PhysicalDeviceProperties2 chain;
         auto link = [&](auto& more) { more.pNext = std::exchange(chain.pNext, &more); };
@@ -133,7 +133,7 @@ NB_MODULE(_native, m) {
 
     nb::class_<Instance>(m, "Instance").def(nb::init<>()).def("describe_devices", [](const Instance& instance) {
         nb::list all;
-        for (auto physical : instance.physical_devices) all.append(describe(physical));
+        for (auto physical : instance.physical_devices) all.append(describe(instance.handle, physical));
         return all;
     });
 

@@ -1,4 +1,4 @@
-"""Compare-and-exchange steps that find the median of a window, as text for shaders/filter/rank_tiled.comp."""
+"""Compare-and-exchange steps that find the median of a window, as text for the fast shaders."""
 
 from functools import cache
 

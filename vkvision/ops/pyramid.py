@@ -17,6 +17,7 @@ from vkvision.ops import axes, check
 from vkvision.ops.arithmetic import add, subtract
 from vkvision.ops.convert import convert
 from vkvision.ops.edges import REPLICATE, Border, Edge, check_border
+from vkvision.ops.halve import describe_halving
 from vkvision.ops.resample import describe_resampling
 from vkvision.runtime.host import parse_dtype
 from vkvision.runtime.spec import MAX_SIDE, DType, Spec
@@ -130,11 +131,8 @@ def gaussian_levels(image: Symbol, count: int, nearest: bool, edge: Edge) -> lis
     """Add a pyramid to a plan. Its first level is the image itself."""
     levels = [image]
     while len(levels) < count:
-        spec = levels[-1].spec
-        taps = (axes.halved(spec.height), axes.halved(spec.width))
-        levels.append(
-            apply(describe_resampling(image.recorder.capabilities, spec, *taps, nearest, edge), levels[-1])
-        )
+        last = levels[-1]
+        levels.append(apply(describe_halving(image.recorder.capabilities, last.spec, nearest, edge), last))
     return levels
 
 

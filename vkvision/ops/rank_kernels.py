@@ -26,21 +26,25 @@ def dispatch_rank(
 ) -> Dispatch:
     """Describe a pass from image 0 to image 1."""
     (height, width), count, anchor = mask.shape, int(mask.sum()), window.before
+    compiled = bool(mask.all()) and not capabilities.software
+    paired = compiled and pick == "MEDIAN" and source.dtype == np.uint8 and capabilities.float16
     # A network's code grows with the run, and so do the registers that it takes.
-    run = 4 if pick == "MEDIAN" and count > 9 else run_length(source.dtype)
+    run = run_length(source.dtype)
+    if pick == "MEDIAN" and count > 9:
+        run = 8 if paired and max(height, width) <= 5 else 4
     options = {pick: True, "RUN": run}
 
-    rows = 2 if pick != "MEDIAN" and height > 1 and width * source.interleaved <= 33 else 1
-    if pick == "MEDIAN" and count <= 9 and source.interleaved == 1 < source.dtype.itemsize:
-        rows = 2
-    keys = (run + (width - 1) * source.interleaved) * (height + rows - 1 if pick == "MEDIAN" else rows)
+    if pick == "MEDIAN":
+        rows = 2 if paired or (count <= 9 and source.interleaved == 1 < source.dtype.itemsize) else 1
+        kept_rows = height if paired else height + rows - 1
+    else:
+        rows = kept_rows = 2 if height > 1 and width * source.interleaved <= 33 else 1
+    keys = (run + (width - 1) * source.interleaved) * kept_rows
     size, workgroup = min((tile_bytes(source, run, window, each, rows), each) for each in SQUARISH_WORKGROUPS)
-    fast = (
-        mask.all() and keys <= _MAX_KEYS and size <= capabilities.shared_bytes and not capabilities.software
-    )
+    fast = compiled and keys <= _MAX_KEYS and size <= capabilities.shared_bytes
     if fast:
         kernel = launch(
-            "rank_tiled",
+            "median_paired" if paired else "rank_tiled",
             source,
             edge,
             options=options | {"WINDOW_WIDTH": width, "WINDOW_HEIGHT": height, "ANCHOR_X": anchor[0]},
@@ -64,5 +68,5 @@ def dispatch_rank(
             params=struct.pack("i", count),
             tables=(offsets.tobytes(),),
         )
-    footprint = Footprint((window,), runs_per_step(source, run), whole_groups=bool(fast))
+    footprint = Footprint((window,), runs_per_step(source, run), whole_groups=fast)
     return Dispatch(kernel, (0,), (1,), footprint, joinable=True)
