@@ -169,7 +169,7 @@ DECLARED = {
     ),
     "correlate_matrix": Declared(
         [
-            [{"WINDOW_WIDTH": 9, "WINDOW_HEIGHT": 2, "ANCHOR_X": 4, "ROWS": 4}],
+            [{"WINDOW_WIDTH": 9, "WINDOW_HEIGHT": 2, "ANCHOR_X": 4, "ROWS": 4, "INPUTS": 2}],
             _BORDERS,
             [{"CHANNELS": 1, "TILE_SHIFT": 8}, {"CHANNELS": 3, "TILE_SHIFT": 0}],
             _values("TAP_BYTES", 1, 2),

@@ -1,6 +1,6 @@
 #version 450
-// Correlation of U8 to U8 by cooperative matrices: the fast path of correlate.comp for large windows. It has the
-// uniforms of correlate_tiled.comp with TAP_BYTES. ROWS is 4, a workgroup is 32 wide, and so is a subgroup.
+// Correlation of U8 to U8 by cooperative matrices: the fast path of correlate.comp for large windows.
+// Taps have TAP_BYTES, 1 or 2. ROWS is 4, a workgroup is 32 wide, and so is a subgroup.
 //
 // A matrix of pixels has 32 bytes from under each of 16 runs that lie side by side. Times a matrix whose columns
 // are a row of the taps, each a place lower than the last, it gives that row's part of those runs' sums.
@@ -19,34 +19,20 @@
 #define Taps coopmat<int8_t, gl_ScopeSubgroup, 32, 16, gl_MatrixUseB>
 #define Sums coopmat<int, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator>
 
-layout(binding = 4) uniform Params { Rounding rounding; ivec2 size, anchor; uint divisor_bits; int total; } p;
-layout(binding = 6) uniform PackedTaps { uvec4 packed_taps[1024]; };  // see window_sum.glsl
+// The matrices of taps, by tap byte (the high one first), step and window row. Each is kept column by column.
+layout(binding = 1) readonly restrict buffer TapMatrices { uvec4 tap_chunks[]; };
+layout(binding = 4) uniform Params { Rounding rounding; int rows_above, total; } p;  // of the taps
 
 const int STEPS = (TILE_COLUMNS + 1) / 2;  // matrices across a run's windows
-const int TAP_ROWS = TAP_BYTES * WINDOW_HEIGHT;
+const uint TAP_CHUNKS = TAP_BYTES * STEPS * WINDOW_HEIGHT * 32;
 
-shared uvec4 matrices[STEPS * TAP_ROWS * 32];  // of taps, by step and row; each is kept column by column
+shared uvec4 matrices[TAP_CHUNKS];
 
-#ifdef TWO_STAGE
-shared uvec4 compact[TAP_ROWS * TAP_WORDS];
-#define PACKED compact
-#else
-#define PACKED packed_taps
-#endif
-void make_matrices() {
-#ifdef TWO_STAGE
-    for (uint i = gl_LocalInvocationIndex; i < TAP_ROWS * TAP_WORDS; i += GROUP_SIZE) compact[i] = packed_taps[i];
-    barrier();
-#endif
-    [[unroll]] for (uint turn = 0; turn < (127 + GROUP_SIZE) / GROUP_SIZE; turn++) {
-        uint place = gl_LocalInvocationIndex + turn * GROUP_SIZE, first = START - TILE_SHIFT + place / 8;
-        if (place >= 128) continue;
-        [[unroll]] for (uint step = 0; step < STEPS; step++) {
-            uint word = 8 * step + place % 8 - first / 4;
-            [[unroll]] for (uint row = 0; row < TAP_ROWS; row++)
-                matrices[(step * TAP_ROWS + row) * 32 + place / 4][place % 4] =
-                    word < TAP_WORDS ? PACKED[row * TAP_WORDS + word][first % 4] : 0;
-        }
+void load_matrices() {
+    [[unroll]] for (uint turn = 0; turn < (TAP_CHUNKS + GROUP_SIZE - 1) / GROUP_SIZE; turn++) {
+        uint index = gl_LocalInvocationIndex + turn * GROUP_SIZE;
+        uvec4 chunk = tap_chunks[geometry.images[1].start + min(index, TAP_CHUNKS - 1)];
+        if (index < TAP_CHUNKS) matrices[index] = chunk;
     }
 }
 
@@ -66,10 +52,10 @@ void add_products(uint corner, int first_matrix) {
     }
 }
 
-// Each word has the results of all four rows. The bias is in the sums already.
+// Each word has the results of all four rows.
 Sums finished(int side) {
     Rounding rule = p.rounding;
-    rule.bias = Wide(0);
+    rule.bias = Wide(0);  // it is in the sums already
     Sums words = Sums(0);
     [[unroll]] for (int i = 0; i < words.length(); i++)
         [[unroll]] for (int r = 0; r < ROWS; r++) words[i] |= int(rounded_bits(sums[side][r][i], rule) << 8 * r);
@@ -77,14 +63,14 @@ Sums finished(int side) {
 }
 
 void main() {
-    make_matrices();
-    load_tile(p.anchor.y);
+    load_matrices();
+    load_tile(p.rows_above);
     [[unroll]] for (int pass = 0; pass < TAP_BYTES; pass++) {
         Sums added = Sums(pass == TAP_BYTES - 1 ? 128 * p.total + int(p.rounding.bias.x) : 0);
         [[unroll]] for (int side = 0; side < 2; side++)
             [[unroll]] for (int r = 0; r < ROWS; r++) sums[side][r] = pass == 0 ? added : sums[side][r] * 256 + added;
         [[dont_unroll]] for (int step = 0; step < STEPS; step++)
-            add_products(gl_SubgroupID * ROWS * TILE_WIDTH + 2 * step, step * TAP_ROWS + pass * WINDOW_HEIGHT);
+            add_products(gl_SubgroupID * ROWS * TILE_WIDTH + 2 * step, (pass * STEPS + step) * WINDOW_HEIGHT);
     }
 
     // Results reach the invocations that store them by way of the tile. Five chunks apart, they use all banks.

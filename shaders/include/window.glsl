@@ -18,6 +18,5 @@ const int HALO_LEFT = (LEFT + RUN - 1) / RUN, HALO_RIGHT = (REACH - LEFT + RUN -
 const int HALO_ROWS = WINDOW_HEIGHT - 1;  // above and below together
 const int SPAN = HALO_LEFT + 1 + HALO_RIGHT;  // runs under an invocation's windows
 const int START = HALO_LEFT * RUN - LEFT;     // the element of those at which its first window starts
-const int TAP_WORDS = (3 + REACH) / 4 + 1;    // the most words of bytes that a row of the window can touch
 
 #endif

@@ -35,7 +35,7 @@ int dot_product(int signed_bytes, uint unsigned_bytes, spirv_literal int format)
 
 // The taps are shifted to fit the pixels' words. `taps` is indexed by tap byte (the high one first) and window
 // row, then by word, then by the byte of a word at which the window starts.
-const int PASSES = TAP_BYTES;
+const int TAP_WORDS = (3 + REACH) / 4 + 1, PASSES = TAP_BYTES;
 
 int add_window_row(int sum, int which, int row, int first) {
     [[unroll]] for (int i = 0; i < TAP_WORDS; i++)

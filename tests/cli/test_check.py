@@ -15,7 +15,7 @@ from vkvision.device.discovery import current_device
 from vkvision.kernels.sources import built_in_shaders
 from vkvision.runtime.queue import Queue
 
-LAST_LINE = "digest of the integer results: 086b4a8ee815e384"
+LAST_LINE = "digest of the integer results: 401040a2f9659f54"
 
 
 def test_it_passes_on_every_operator_shader_and_path(capsys, launched, tile_counts):

@@ -56,10 +56,10 @@ def _call_seconds() -> dict[str, float]:
     for _ in range(_HOST_ROUNDS):  # in turns, so that a busy moment of the machine falls on all alike
         for name, call in calls.items():
             vk.synchronize()
-            for _ in range(_HOST_CALLS):
-                start = time.perf_counter()
+            start = time.perf_counter()
+            for _ in range(_HOST_CALLS):  # only some of which submit
                 call()
-                times[name].append(time.perf_counter() - start)
+            times[name].append((time.perf_counter() - start) / _HOST_CALLS)
     return {name: statistics.median(each) for name, each in times.items()}
 
 

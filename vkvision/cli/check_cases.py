@@ -186,7 +186,7 @@ def _filters_and_borders() -> Iterator[Case]:
             yield Case("kernel", image, edge)
         if number == 0:
             yield from (Case(operator, image, edge) for operator in ("sobel", "scharr", "median", "opening"))
-            yield Case("box", image, {"size": 3, **edge})
+            yield from (Case("box", image, {"size": size, **edge}) for size in (3, 11))
             yield Case("gaussian", image, {"sigma": 1.4, **edge})
         if number == 3:
             yield Case("median", image, {"footprint": 5, **edge})

@@ -1,7 +1,6 @@
 """Linear filters."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -12,10 +11,10 @@ from vkvision.graph.executor import run
 from vkvision.graph.operands import operand
 from vkvision.graph.plan import Plan
 from vkvision.graph.tracing import traceable
-from vkvision.ops import check
+from vkvision.ops import check, correlate_matrix
 from vkvision.ops.correlate_kernels import dispatch_pass, worth_separating
 from vkvision.ops.edges import Border, Edge, check_border, valid_after_window, window_of
-from vkvision.ops.taps import MAX_TAPS, Pass, plan_passes
+from vkvision.ops.taps import MAX_TAPS, Pass, Taps, plan_passes
 from vkvision.runtime.spec import DType, Spec
 
 
@@ -164,14 +163,14 @@ def describe_filter(
     window = window_of(height, width, edge, flip)
     result = source._replace(dtype=dtype, valid=valid_after_window(source, window))
 
-    passes = plan_passes(
-        tuple(parts),
-        divisor,
-        nearest,
-        (source.dtype, dtype),
-        partial(worth_separating, capabilities, source, dtype),
-    )
+    def separate(taps: Taps) -> bool:
+        by_matrices = correlate_matrix.beats_two_passes(capabilities, source, result, taps, window)
+        return not by_matrices and worth_separating(capabilities, source, dtype, taps)
+
+    passes = plan_passes(tuple(parts), divisor, nearest, (source.dtype, dtype), separate)
     if len(passes) == 1:
+        if plan := correlate_matrix.describe(capabilities, source, result, edge, passes[0], window):
+            return plan
         whole = dispatch_pass(capabilities, source, result, edge, passes[0], window)
         return Plan((source, result), (whole,), (1,))
 

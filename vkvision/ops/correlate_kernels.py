@@ -10,8 +10,7 @@ from vkvision.device.capabilities import Capabilities
 from vkvision.graph.footprint import Footprint, Window, runs_per_step
 from vkvision.graph.plan import Dispatch
 from vkvision.kernels.types import type_name
-from vkvision.ops import correlate_matrix
-from vkvision.ops.edges import REPLICATE, Edge, window_of
+from vkvision.ops.edges import Edge
 from vkvision.ops.launch import (
     SQUARISH_WORKGROUPS,
     halo_runs,
@@ -40,22 +39,19 @@ _ROUND_TRIP_STEPS = 25
 class Path(NamedTuple):
     """A shader and how it is built. All paths give the same bits."""
 
-    shader: str
+    tiled: bool
     workgroup: tuple[int, int]
     rows: int = 1
     tap_bytes: int = 0  # 0: no packed dot products
     unroll: bool = False
 
 
-_PORTABLE = Path("correlate", (32, 4))
+_PORTABLE = Path(False, (32, 4))
 
 
 def worth_separating(capabilities: Capabilities, source: Spec, result_type: DType, taps: Taps) -> bool:
     """Tell whether an integer kernel of rank one is faster in two passes than in one."""
     height, width = taps.shape
-    matrices = _by_matrices(capabilities, source, result_type, taps, window_of(height, width, REPLICATE))
-    if matrices and matrices.products <= correlate_matrix.FASTER_THAN_TWO_PASSES:
-        return False
     tap_bytes = _tap_bytes(capabilities, source, taps) if result_type.kind != "f" else 0
     two_passes = height + width + _ROUND_TRIP_STEPS * source.dtype.itemsize
     return bool(height * _row_steps(source, width, tap_bytes) > two_passes)
@@ -66,7 +62,12 @@ def _row_steps(source: Spec, width: int, tap_bytes: int) -> float:
     return tap_bytes * ((width - 1) * source.interleaved / 4 + 1) if tap_bytes else width
 
 
-def _bytes_per_tap(source: Spec, taps: Taps) -> int:
+def tiled_steps(capabilities: Capabilities, source: Spec, taps: Taps) -> float:
+    """Return the multiplying instructions for one integer result of the tiled shader."""
+    return len(taps) * _row_steps(source, taps.shape[1], _tap_bytes(capabilities, source, taps))
+
+
+def bytes_per_tap(source: Spec, taps: Taps) -> int:
     """Return how many signed bytes hold each tap, or 0 if products of bytes cannot make the sums."""
     if source.dtype != np.uint8 or source.interleaved > 4 or taps.dtype.kind != "i":
         return 0
@@ -74,22 +75,16 @@ def _bytes_per_tap(source: Spec, taps: Taps) -> int:
     return 1 if low >= -128 and high <= 127 else 2 if low >= -128 * 257 and high <= 127 * 257 else 0
 
 
+def tap_digits(taps: Taps, tap_bytes: int) -> NDArray[Any]:
+    """Return the taps as so many planes of signed bytes, the high one first."""
+    low = taps.astype(np.int8)
+    return np.stack([(taps - low) >> 8, low])[-tap_bytes:]
+
+
 def _tap_bytes(capabilities: Capabilities, source: Spec, taps: Taps) -> int:
-    """Return the same, or 0 where packed dot products are of no use."""
-    count, width = _bytes_per_tap(source, taps) if capabilities.fast_dot_product else 0, taps.shape[1]
+    """Return `bytes_per_tap`, or 0 where packed dot products are of no use."""
+    count, width = bytes_per_tap(source, taps) if capabilities.fast_dot_product else 0, taps.shape[1]
     return count if _row_steps(source, width, count) <= width + 1 else 0  # plain code also unpacks each byte
-
-
-def _by_matrices(
-    capabilities: Capabilities, source: Spec, result_type: DType, taps: Taps, window: Window
-) -> correlate_matrix.Layout | None:
-    """Return the layout for cooperative matrices, if they can do the work and are the fastest."""
-    if not capabilities.matrices or capabilities.software or result_type != np.uint8:
-        return None
-    (height, width), count = taps.shape, _bytes_per_tap(source, taps)
-    layout = correlate_matrix.Layout.of(source, window, count)
-    steps = height * _row_steps(source, width, _tap_bytes(capabilities, source, taps))
-    return layout if count and layout.fits(capabilities) and layout.beats(steps) else None
 
 
 def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: Pass, window: Window) -> Path:
@@ -104,7 +99,7 @@ def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: P
 
     def tiled(workgroup: tuple[int, int], rows: int, tap_bytes: int) -> Path:
         steps = height * _row_steps(source, width, tap_bytes) * run * rows * (1 + 2 * step.wide)
-        return Path("correlate_tiled", workgroup, rows, tap_bytes, bool(steps <= _MAX_UNROLLED_STEPS))
+        return Path(True, workgroup, rows, tap_bytes, bool(steps <= _MAX_UNROLLED_STEPS))
 
     def fits(path: Path) -> bool:
         packed_vectors = path.tap_bytes * _packed_words(width, source.interleaved)
@@ -117,11 +112,6 @@ def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: P
 
     rows = 1 if run == 16 and height * _row_steps(source, width, tap_bytes) > _MANY_STEPS else 2
     usual = min((tiled(workgroup, rows, tap_bytes) for workgroup in SQUARISH_WORKGROUPS), key=shared_bytes)
-
-    best = usual if fits(usual) and not capabilities.software else _PORTABLE
-    if not step.wide and _by_matrices(capabilities, source, result.dtype, step.taps, window):
-        count = _bytes_per_tap(source, step.taps)
-        best = Path("correlate_matrix", correlate_matrix.WORKGROUP, correlate_matrix.ROWS, count)
 
     def candidates() -> list[Path]:
         others = [usual]
@@ -139,7 +129,9 @@ def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: P
         f"{height}x{width}",
         *(["packed", tap_bytes] if tap_bytes else ["wide"] * step.wide),
     )
-    return capabilities.tuning.choose(kind, best, candidates)
+    return capabilities.tuning.choose(
+        kind, usual if fits(usual) and not capabilities.software else _PORTABLE, candidates
+    )
 
 
 def _can_be_estimated(step: Pass) -> bool:
@@ -160,9 +152,7 @@ def _packed_words(width: int, channels: int) -> int:
 def _packed_taps(taps: Taps, channels: int, tap_bytes: int) -> NDArray[np.int8]:
     """Lay the taps out for packed dot products, as shaders/include/window_sum.glsl describes."""
     height, width = taps.shape
-    low = taps.astype(np.int8)
-    digits = np.stack([(taps - low) >> 8, low])[-tap_bytes:]
-    reach = (width - 1) * channels
+    digits, reach = tap_digits(taps, tap_bytes), (width - 1) * channels
     words = _packed_words(width, channels)
     shifted = np.zeros((tap_bytes, height, 4, 4 * words), np.int8)
     for start in range(4):
@@ -189,16 +179,11 @@ def dispatch_pass(
     wide = step.wide or split_result or split_source
     two_word_data = split_result or split_source or (wide and np.abs(step.taps).max() >= 1 << 31)
     path = _PORTABLE if two_word_data else _choose_path(capabilities, source, result, step, window)
-    tiled = path.shader != _PORTABLE.shader
 
     options: dict[str, object] = {f"RESULT_TYPE_{type_name(result.dtype)}": True, "WIDE_SUMS": wide}
-    if tiled:
+    if path.tiled:
         options.update(WINDOW_WIDTH=width, WINDOW_HEIGHT=height, ANCHOR_X=window.before[0])
-        options.update(TAP_BYTES=path.tap_bytes or None)
-    if path.shader == "correlate_matrix":
-        options.update(TILE_SHIFT=correlate_matrix.Layout.of(source, window, path.tap_bytes).shift)
-    elif tiled:
-        options.update(UNROLL_ROWS=path.unroll)
+        options.update(TAP_BYTES=path.tap_bytes or None, UNROLL_ROWS=path.unroll)
         options.update(UNDIVIDED=step.divisor == 1 and step.taps.dtype.kind == "i" and not wide)
         options.update(ESTIMATED=wide and _can_be_estimated(step))
     else:
@@ -206,17 +191,16 @@ def dispatch_pass(
 
     if path.tap_bytes:
         tables = [_packed_taps(step.taps, source.interleaved, path.tap_bytes)]
-    elif tiled:
+    elif path.tiled:
         tables = [np.pad(_words(step.taps), ((0, 0), (0, -width % 4)))]
     else:
         tables = [_words(step.taps), _words(step.taps >> 32)] if wide else [_words(step.taps)]
 
     rounding = pack_rounding(step.divisor, step.nearest, 64 if wide else 32)
-    total = int(step.taps.sum()) if path.tap_bytes else 0
     covered, run = source if split_result else result, run_length(source.dtype, result.dtype)
-    per_row = (2 * _row_steps(source, width, path.tap_bytes) if tiled else 8 * width) * (1 + 2 * wide)
+    per_row = (2 * _row_steps(source, width, path.tap_bytes) if path.tiled else 8 * width) * (1 + 2 * wide)
     kernel = launch(
-        path.shader,
+        "correlate_tiled" if path.tiled else "correlate",
         source,
         edge,
         options=options,
@@ -224,11 +208,10 @@ def dispatch_pass(
         workgroup=path.workgroup,
         rows=path.rows,
         work=LIGHT_WORK + int(run * height * per_row),
-        params=rounding
-        + struct.pack("6i", width, height, *window.before, step.divisor.bit_length() - 1, total),
+        params=rounding + struct.pack("5i", width, height, *window.before, step.divisor.bit_length() - 1),
         tables=tuple(table.tobytes() for table in tables),
     )
-    footprint = Footprint((window,), runs_per_step(covered, run), tiled)
+    footprint = Footprint((window,), runs_per_step(covered, run), path.tiled)
     return Dispatch(kernel, (0,), (1,), footprint, joinable=not (split_result or split_source))
 
 

@@ -1,41 +1,99 @@
-"""What shaders/filter/correlate_matrix.comp needs for a window, and where it is the fastest."""
+"""Whether a correlation takes shaders/filter/correlate_matrix.comp, and its plan if so."""
 
+import struct
 from typing import NamedTuple
 
+import numpy as np
+
 from vkvision.device.capabilities import Capabilities
-from vkvision.graph.footprint import Window
+from vkvision.graph.footprint import EVERYTHING, Footprint, Window, runs_per_step
+from vkvision.graph.plan import Dispatch, Plan
+from vkvision.ops.correlate_kernels import bytes_per_tap, tap_digits, tiled_steps
+from vkvision.ops.edges import Edge
+from vkvision.ops.launch import launch, runs_of
+from vkvision.ops.rounding import pack_rounding
+from vkvision.ops.taps import Pass, Taps
+from vkvision.runtime.constants import Constant
+from vkvision.runtime.grid import LIGHT_WORK
 from vkvision.runtime.spec import Spec
 
-WORKGROUP, ROWS = (32, 4), 4
-FASTER_THAN_TWO_PASSES = 18  # products
-
-_RUN = 16
-_MATRIX_BYTES = 32 * 16
+_WORKGROUP, _ROWS, _RUN = (32, 4), 4, 16
+_DEPTH = 32  # the bytes of a row that one product takes
+_RESULT_CHUNKS = 5 * 32 * 4  # which pass through the tile
 
 
-class Layout(NamedTuple):
-    """The shader's use of shared memory."""
-
+class _Layout(NamedTuple):
+    tap_bytes: int
     shift: int  # TILE_SHIFT
-    tile_runs: int
-    products: int  # of matrices, for each result
+    first: int  # the byte of a matrix's row at which its first window starts
+    steps: int  # matrices across a run's windows
+    products: int  # for each result
 
-    @classmethod
-    def of(cls, source: Spec, window: Window, tap_bytes: int) -> "Layout":
-        """Work it out, as shaders/include/tile.glsl does."""
-        left, right = window.before[0] * source.interleaved, window.after[0] * source.interleaved
-        height, start = window.before[1] + 1 + window.after[1], -left % _RUN
-        plain, shifted = (-(-(start - shift + left + right) // _RUN) + 1 for shift in (0, 8))
-        # A matrix is two runs wide. Starting half a run late is slower, unless it saves one.
-        shift, columns = (8, shifted) if start >= 8 and shifted < plain and plain % 2 else (0, plain)
-        tile_runs = (WORKGROUP[0] + columns - 1) * (WORKGROUP[1] * ROWS + height - 1)
-        return cls(shift, tile_runs, (columns + 1) // 2 * tap_bytes * height)
 
-    def fits(self, capabilities: Capabilities) -> bool:
-        """Tell whether the device has the room, and the tile can also hold the results."""
-        size = (self.tile_runs + 1) * _RUN + self.products * _MATRIX_BYTES
-        return size <= capabilities.shared_bytes and self.tile_runs >= 5 * WORKGROUP[0] * WORKGROUP[1]
+def _layout(
+    capabilities: Capabilities, source: Spec, result: Spec, taps: Taps, window: Window
+) -> _Layout | None:
+    """Return a layout if matrices can do the work, and were 15% faster than the tiled shader for its like."""
+    usable = capabilities.matrices and not capabilities.software and result.dtype == np.uint8
+    if not (tap_bytes := usable and bytes_per_tap(source, taps)):
+        return None
+    height, width = taps.shape
+    start, reach = -window.before[0] * source.interleaved % _RUN, (width - 1) * source.interleaved
+    # Starting half a run late takes more loads, so it must save a step.
+    shift = 8 if start >= 8 and 0 < (start + reach + _RUN) % _DEPTH <= 8 else 0
+    columns = -(-(start - shift + reach) // _RUN) + 1  # TILE_COLUMNS of shaders/include/tile.glsl
+    steps = (columns + 1) // 2
+    products = tap_bytes * steps * height
+    tile_runs = (_WORKGROUP[0] + columns - 1) * (_WORKGROUP[1] * _ROWS + height - 1)
+    fits = (
+        tile_runs >= _RESULT_CHUNKS
+        and (tile_runs + 1 + products * _DEPTH) * _RUN <= capabilities.shared_bytes
+    )
+    wins = tiled_steps(capabilities, source, taps) >= max(20, 8 + 1.7 * products)
+    return _Layout(tap_bytes, shift, start - shift, steps, products) if fits and wins else None
 
-    def beats(self, steps: float) -> bool:
-        """Tell whether this is 15% faster than so many multiplying instructions for each result."""
-        return steps >= max(20, 2.2 * self.products)
+
+def beats_two_passes(
+    capabilities: Capabilities, source: Spec, result: Spec, taps: Taps, window: Window
+) -> bool:
+    """Tell whether matrices are the fastest for a kernel even if it can be separated."""
+    layout = _layout(capabilities, source, result, taps, window)
+    return layout is not None and layout.products <= 15
+
+
+def _matrices(taps: Taps, channels: int, layout: _Layout) -> Constant:
+    """Lay the taps out as the shader describes, in one row."""
+    (height, width), digits = taps.shape, tap_digits(taps, layout.tap_bytes)
+    columns = np.zeros((layout.tap_bytes, height, _RUN, layout.steps * _DEPTH), np.int8)
+    for column in range(_RUN):
+        columns[:, :, column, layout.first + column :: channels][..., :width] = digits
+    by_step = columns.reshape(layout.tap_bytes, height, _RUN, layout.steps, _DEPTH).transpose(0, 3, 1, 2, 4)
+    return Constant.of(by_step.reshape(1, -1))
+
+
+def describe(
+    capabilities: Capabilities, source: Spec, result: Spec, edge: Edge, step: Pass, window: Window
+) -> Plan | None:
+    """Plan a correlation of one pass, unless another shader should have it."""
+    if step.wide or not (layout := _layout(capabilities, source, result, step.taps, window)):
+        return None
+    height, width = step.taps.shape
+    options = {"WINDOW_WIDTH": width, "WINDOW_HEIGHT": height, "ANCHOR_X": window.before[0]}
+    kernel = launch(
+        "correlate_matrix",
+        source,
+        edge,
+        options=options | {"TAP_BYTES": layout.tap_bytes, "TILE_SHIFT": layout.shift, "INPUTS": 2},
+        extent=runs_of(result, _RUN),
+        workgroup=_WORKGROUP,
+        rows=_ROWS,
+        work=LIGHT_WORK + 2 * _RUN * layout.products,
+        params=pack_rounding(step.divisor, step.nearest, 32)
+        + struct.pack("2i", window.before[1], step.taps.sum()),
+    )
+    table = _matrices(step.taps, source.interleaved, layout)
+    footprint = Footprint(
+        (window, EVERYTHING), runs_per_step(result, _RUN), whole_groups=True, spreads=(1, 0, 1)
+    )
+    dispatch = Dispatch(kernel, (0, 2), (1,), footprint, joinable=True)
+    return Plan((source, result, table.spec), (dispatch,), (1,), constants=((2, table),))
