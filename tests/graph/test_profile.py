@@ -8,7 +8,7 @@ import vkvision as vk
 @vk.pipeline
 def edges(frame):
     return vk.derivative(
-        vk.correlate(vk.fill_border(frame, 1, border="constant"), np.ones((15, 15)), divisor="auto")
+        vk.correlate(vk.fill_border(frame, 1, border="constant"), np.ones((21, 21)), divisor="auto")
     )
 
 

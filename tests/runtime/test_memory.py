@@ -55,7 +55,7 @@ def test_idle_memory_gives_way_before_the_limit_refuses():
         (lambda image: vk.derivative(image), 4),
         (lambda image: vk.derivative(image, axes="x"), 2),
         (lambda image: vk.correlate(image, np.eye(5), border="reflect"), 1),
-        (lambda image: vk.correlate(image, np.ones((15, 15))), 1 + 2),
+        (lambda image: vk.correlate(image, np.ones((21, 21))), 1 + 2),
         (lambda image: vk.warp_affine(image, np.eye(2, 3)), 1),
         (lambda image: vk.pad(image, 0), 1),
         (lambda image: vk.fill_border(image, 3), 0),
