@@ -9,7 +9,7 @@ import vkvision as vk
 from support import BORDERS, assert_same_bits, capabilities, every_pair, noise, noise_image
 from vkvision.device.capabilities import GUARANTEED
 from vkvision.device.discovery import current_device
-from vkvision.ops import check
+from vkvision.ops import check, correlate_matrix
 from vkvision.ops.correlate import describe_filter
 from vkvision.ops.edges import REPLICATE
 from vkvision.runtime.spec import spec_of
@@ -41,15 +41,16 @@ def assert_used(launched):
 @pytest.mark.parametrize(
     ("shape", "dtype", "kernel", "shaders"),
     [
-        ((9, 9), "uint8", np.ones((9, 9)), ["correlate_matrix"]),
-        ((9, 9), "uint8", np.ones((15, 15)), ["correlate_matrix"]),
-        ((9, 9, 3), "uint8", np.eye(5), ["correlate_matrix"]),
-        ((9, 9), "uint8", np.eye(5), ["correlate_tiled"]),
-        ((9, 9), "int16", np.eye(9), ["correlate_tiled"]),
-        ((9, 9), "uint8", np.eye(9) * 40000, ["correlate_tiled"]),
-        ((9, 9), "uint8", np.eye(3, 33), ["correlate_tiled"]),  # too few rows to hold the results
-        ((9, 9), "uint8", np.eye(31), ["correlate_tiled"]),  # too much for shared memory
-        ((9, 9), "uint8", np.ones((21, 21)), ["correlate_tiled"] * 2),
+        ((9, 1024), "uint8", np.ones((9, 9)), ["correlate_matrix"]),
+        ((9, 1024), "uint8", np.ones((15, 15)), ["correlate_matrix"]),
+        ((9, 400, 3), "uint8", np.eye(5), ["correlate_matrix"]),
+        ((9, 256), "uint8", np.eye(9), ["correlate_tiled"]),
+        ((9, 1024), "uint8", np.eye(5), ["correlate_tiled"]),
+        ((9, 1024), "int16", np.eye(9), ["correlate_tiled"]),
+        ((9, 1024), "uint8", np.eye(9) * 40000, ["correlate_tiled"]),
+        ((9, 1024), "uint8", np.eye(3, 33), ["correlate_tiled"]),  # too few rows to hold the results
+        ((9, 1024), "uint8", np.eye(31), ["correlate_tiled"]),  # too much for shared memory
+        ((9, 1024), "uint8", np.ones((21, 21)), ["correlate_tiled"] * 2),
     ],
 )
 def test_which_kernels_take_them(shape, dtype, kernel, shaders):
@@ -64,7 +65,8 @@ def test_which_kernels_take_them(shape, dtype, kernel, shaders):
 @pytest.mark.parametrize(
     ("kind", "border", "name"), every_pair(KERNELS, BORDERS[:5], ("correlate", "convolve"))
 )
-def test_they_equal_the_portable_shader(rng, launched, kind, border, name):
+def test_they_equal_the_portable_shader(rng, monkeypatch, launched, kind, border, name):
+    monkeypatch.setattr(correlate_matrix, "_MIN_ROW_BYTES", 0)
     (channels, window, peak), operator = kind, getattr(vk, name)
     kernel = rng.integers(-peak // 2, peak, window)
     kernel.flat[:2] = -peak - 1, peak
@@ -85,7 +87,7 @@ def test_they_equal_the_portable_shader(rng, launched, kind, border, name):
 @pytest.mark.parametrize("border", ["reflect", "wrap"])
 @pytest.mark.parametrize("channels", [1, 3])
 def test_in_tiles(rng, launched, tile_counts, channels, border):
-    for size in ((700, 403), (40, 9001)):
+    for size in ((300, 1103), (40, 9001)):
         arguments = noise(rng, (*size, channels), "uint8"), rng.integers(-9, 30, (9, 9))
         expected = portably(vk.correlate, *arguments, divisor="auto", border=border)
         with capabilities(binding_bytes=128 << 10):

@@ -77,7 +77,13 @@ def submitting_calls(monkeypatch, clock, pauses):
     ],
 )
 def test_only_calls_in_quick_succession_share_a_submission(monkeypatch, clock, pauses, expected):
+    monkeypatch.setattr(Queue, "_busy", lambda _: False)
     assert submitting_calls(monkeypatch, clock, pauses) == expected
+
+
+def test_and_so_do_calls_behind_a_busy_device(monkeypatch, clock):
+    monkeypatch.setattr(Queue, "done", lambda *_: False)
+    assert submitting_calls(monkeypatch, clock, [200] * 5) == [0, 1]
 
 
 @pytest.mark.usefixtures("clock")

@@ -18,6 +18,7 @@ from vkvision.runtime.grid import LIGHT_WORK
 from vkvision.runtime.spec import Spec
 
 _WORKGROUP, _ROWS, _RUN = (32, 4), 4, 16
+_MIN_ROW_BYTES = 1024  # a workgroup is 512 wide, and would be partly idle
 _DEPTH = 32  # the bytes of a row that one product takes
 _RESULT_CHUNKS = 5 * 32 * 4  # which pass through the tile
 
@@ -35,7 +36,7 @@ def _layout(
 ) -> _Layout | None:
     """Return a layout if matrices can do the work, and were 15% faster than the tiled shader for its like."""
     usable = capabilities.matrices and not capabilities.software and result.dtype == np.uint8
-    if not (tap_bytes := usable and bytes_per_tap(source, taps)):
+    if not (tap_bytes := usable and source.row_bytes >= _MIN_ROW_BYTES and bytes_per_tap(source, taps)):
         return None
     height, width = taps.shape
     start, reach = -window.before[0] * source.interleaved % _RUN, (width - 1) * source.interleaved

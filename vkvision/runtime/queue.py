@@ -113,13 +113,13 @@ class Queue:
         self._feed()
 
     def submit_or_gather(self) -> bool:
-        """Submit, unless that was done a moment ago. Tell whether the device has been given everything.
+        """Submit, unless that was done a moment ago or the device is busy. Tell whether it has everything.
 
-        A submission costs the host several calls' time, and the device a pause. So the longer calls keep
-        coming, the longer they gather in one.
+        A submission costs the host several calls' time, and the device a pause (12 µs on an H100). So the
+        longer calls keep coming, the longer they gather in one.
         """
         late = perf_counter() - self._gather_until
-        if late < 0:
+        if late < 0 or self._busy():
             return False
         longer = min(2 * self._gather_seconds, _LONGEST_GATHERING)
         self._gather_seconds = longer if late < _SHORTEST_GATHERING else _SHORTEST_GATHERING
@@ -132,6 +132,10 @@ class Queue:
     def holding(self) -> bool:
         """Whether there is work that only a later `submit` or `wait` will give to the device."""
         return self._running < len(self._pending)
+
+    def _busy(self) -> bool:
+        """Tell whether the device has a submission to go on to after the one that it is running."""
+        return len(self._pending) > 1 and not self.done(self._closed - 1)
 
     def done(self, ticket: int) -> bool:
         """Tell, without waiting, whether a submission and all before it have finished."""
