@@ -1,5 +1,6 @@
 """What the host spends: on a call, and on starting."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -65,7 +66,8 @@ def _call_seconds() -> dict[str, float]:
 
 def _start_seconds() -> float:
     """Return a new process's time from its imports to its first result, less opening the device."""
-    runs = [float(subprocess.check_output([sys.executable, "-c", _START])) for _ in range(4)]
+    caching = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # an installed package has its bytecode
+    runs = [float(subprocess.check_output([sys.executable, "-c", _START], env=caching)) for _ in range(4)]
     return statistics.median(runs[1:])  # the first fills the caches
 
 
