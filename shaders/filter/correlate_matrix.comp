@@ -13,7 +13,7 @@
 #define TILE_SPARE 1           // the last matrix may end a run later, where its taps are 0
 #include "rounding.glsl"
 #include "store.glsl"
-#include "tile.glsl"
+#include "window.glsl"
 
 #define Pixels coopmat<int8_t, gl_ScopeSubgroup, 16, 32, gl_MatrixUseA>
 #define Taps coopmat<int8_t, gl_ScopeSubgroup, 32, 16, gl_MatrixUseB>
@@ -21,7 +21,7 @@
 
 // The matrices of taps, by tap byte (the high one first), step and window row. Each is kept column by column.
 layout(binding = 1) readonly restrict buffer TapMatrices { uvec4 tap_chunks[]; };
-layout(binding = 4) uniform Params { Rounding rounding; int rows_above, total; } p;  // of the taps
+layout(binding = 4) uniform Params { Rounding rounding; int rows_above, total; } p;  // total: the taps' sum
 
 const int STEPS = (TILE_COLUMNS + 1) / 2;  // matrices across a run's windows
 const uint TAP_CHUNKS = TAP_BYTES * STEPS * WINDOW_HEIGHT * 32;

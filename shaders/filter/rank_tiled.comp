@@ -4,7 +4,7 @@
 #extension GL_GOOGLE_include_directive : require
 #include "order.glsl"
 #include "store.glsl"
-#include "tile.glsl"
+#include "window.glsl"
 
 layout(binding = 4) uniform Params { int rows_above; } p;
 

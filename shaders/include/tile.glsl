@@ -1,12 +1,12 @@
 // A workgroup's part of the input, with a halo. A tile that lies inside the image is read where it is. One at
 // an edge is first built in shared memory, border included, so that either way reading it takes no branch.
+// Define HALO_LEFT and HALO_RIGHT (in runs) and HALO_ROWS (above and below together) first.
 //
-// For those who read `tile` itself: its runs start TILE_SHIFT (0 or 8) elements late, TILE_FLIP has the bits that
-// are inverted in each word, and TILE_SPARE more runs follow it.
+// For those who read `tile` itself: its runs start TILE_SHIFT elements late (0, or 8 where that saves a run),
+// TILE_FLIP has the bits that are inverted in each word, and TILE_SPARE more runs follow it.
 #ifndef TILE_GLSL
 #define TILE_GLSL
 #include "read.glsl"
-#include "window.glsl"
 
 #ifndef TILE_FLIP
 #define TILE_SHIFT 0
@@ -26,7 +26,7 @@
 #endif
 
 const uint GROUP_SIZE = gl_WorkGroupSize.x * gl_WorkGroupSize.y;
-const int TILE_COLUMNS = (START - TILE_SHIFT + REACH + RUN - 1) / RUN + 1;  // SPAN, unless a shift saves one
+const int TILE_COLUMNS = HALO_LEFT + 1 + HALO_RIGHT - (TILE_SHIFT > 0 ? 1 : 0);  // under one invocation
 const uint TILE_WIDTH = gl_WorkGroupSize.x + TILE_COLUMNS - 1;
 const uint TILE_HEIGHT = gl_WorkGroupSize.y * ROWS + HALO_ROWS;
 const uint TILE_SIZE = TILE_WIDTH * TILE_HEIGHT;

@@ -150,7 +150,7 @@ def _packed_words(width: int, channels: int) -> int:
 
 
 def _packed_taps(taps: Taps, channels: int, tap_bytes: int) -> NDArray[np.int8]:
-    """Lay the taps out for packed dot products, as shaders/include/window_sum.glsl describes."""
+    """Lay the taps out for packed dot products, as correlate_tiled.comp describes."""
     height, width = taps.shape
     digits, reach = tap_digits(taps, tap_bytes), (width - 1) * channels
     words = _packed_words(width, channels)
