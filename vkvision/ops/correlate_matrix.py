@@ -10,7 +10,7 @@ from vkvision.graph.footprint import EVERYTHING, Footprint, Window, runs_per_ste
 from vkvision.graph.plan import Dispatch, Plan
 from vkvision.ops.correlate_kernels import bytes_per_tap, tap_digits, tiled_steps
 from vkvision.ops.edges import Edge
-from vkvision.ops.launch import launch, runs_of
+from vkvision.ops.launch import halo_runs, launch, runs_of
 from vkvision.ops.rounding import pack_rounding
 from vkvision.ops.taps import Pass, Taps
 from vkvision.runtime.constants import Constant
@@ -42,7 +42,7 @@ def _layout(
     start, reach = -window.before[0] * source.interleaved % _RUN, (width - 1) * source.interleaved
     # Starting half a run late takes more loads, so it must save a step.
     shift = 8 if start >= 8 and 0 < (start + reach + _RUN) % _DEPTH <= 8 else 0
-    columns = -(-(start - shift + reach) // _RUN) + 1  # TILE_COLUMNS of shaders/include/tile.glsl
+    columns = halo_runs(source, _RUN, window) + 1 - bool(shift)  # TILE_COLUMNS of shaders/include/tile.glsl
     steps = (columns + 1) // 2
     products = tap_bytes * steps * height
     tile_runs = (_WORKGROUP[0] + columns - 1) * (_WORKGROUP[1] * _ROWS + height - 1)

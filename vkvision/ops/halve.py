@@ -9,7 +9,7 @@ from vkvision.graph.plan import Dispatch, Plan
 from vkvision.ops import axes
 from vkvision.ops.edges import Edge
 from vkvision.ops.launch import launch, runs_of
-from vkvision.ops.resample import describe_resampling
+from vkvision.ops.resample import describe_resampling, resampled
 from vkvision.runtime.grid import LIGHT_WORK
 from vkvision.runtime.spec import Spec
 
@@ -32,10 +32,9 @@ class _Reach(NamedTuple):
 def describe_halving(capabilities: Capabilities, source: Spec, nearest: bool, edge: Edge) -> Plan:
     """Plan the 5×5 binomial at every even row and column."""
     taps = axes.halved(source.height), axes.halved(source.width)
-    portable = describe_resampling(capabilities, source, *taps, nearest, edge)
     if capabilities.software or source.pixel_bytes > 1:
-        return portable
-    result = portable.images[1]
+        return describe_resampling(capabilities, source, *taps, nearest, edge)
+    result = resampled(source, *taps, edge)
     kernel = launch(
         "halve",
         source,

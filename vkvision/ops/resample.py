@@ -51,6 +51,15 @@ class _Taps:
         return through_border(first, last + axis.taps - 1, size, self.border)
 
 
+def resampled(source: Spec, down: Axis, across: Axis, edge: Edge) -> Spec:
+    """Return the result's size and valid region."""
+    x, y, w, h = source.valid
+    left, right = _valid_span(across, x, x + w, source.width, edge.mode)
+    top, bottom = _valid_span(down, y, y + h, source.height, edge.mode)
+    result = source.resized(len(down.firsts), len(across.firsts))
+    return result._replace(valid=Region.between(left, top, right, bottom))
+
+
 def describe_resampling(
     capabilities: Capabilities, source: Spec, down: Axis, across: Axis, nearest: bool, edge: Edge
 ) -> Plan:
@@ -96,12 +105,7 @@ def _describe_pass(
     many: str = "",
 ) -> Plan:
     """`many` names the one axis that changes, if it may have any number of taps."""
-    x, y, w, h = source.valid
-    left, right = _valid_span(across, x, x + w, source.width, edge.mode)
-    top, bottom = _valid_span(down, y, y + h, source.height, edge.mode)
-    result = source.resized(len(down.firsts), len(across.firsts))
-    result = result._replace(dtype=dtype, valid=Region.between(left, top, right, bottom))
-
+    result = resampled(source, down, across, edge)._replace(dtype=dtype)
     floats = dtype.kind == "f"
     wide = not floats and peak_of(source.dtype) * down.gain * across.gain + divisor // 2 + 1 >= 1 << 31
     group = source.interleaved if source.interleaved <= 4 else 1

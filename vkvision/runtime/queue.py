@@ -68,9 +68,7 @@ class Queue:
         read, written = [each.block for each in reads], [each.block for each in writes]
         for origin, groups, work in split_grid(launch.grid, self.device.capabilities):
             batch = self._with_room(len(launch.values), work, paced)
-            sequence, start = batch.sequence, batch.value_bytes
-            self.barriers.needed_before(read, written, sequence)
-            self.note_use(read + written)
+            sequence, start = self.prepare(read, written), batch.value_bytes
             batch.values.write(start, launch.values)
             batch.value_bytes += len(launch.values)
             uniforms = batch.values, start, launch.value_offsets
