@@ -32,6 +32,26 @@ def test_equals_the_model(rng, dtype, border, form, name):
             assert_same_bits(getattr(vk, name)(image, footprint, **options), expected)
 
 
+@pytest.fixture
+def compare(rng, launched):
+    """Compares a filter as a GPU runs it with the portable shader, and returns the shaders that it took."""
+
+    def compare(name, footprint, dtype, channels, border, **beliefs):
+        shaders, options = set(), {"border": border, "border_value": 9}
+        for size in ((1, 1), (5, 19), (140, 1200 // np.dtype(dtype).itemsize)):
+            image = noise(rng, (*size, channels), dtype)
+            image = np.sort(image, 1) if footprint == 63 else image  # or every window would hold a 0
+            with capabilities(software=True):
+                portable = getattr(vk, name)(image, footprint, **options)
+            assert launched[-1]["name"] == "rank"
+            with capabilities(software=False, **beliefs):
+                assert_same_bits(getattr(vk, name)(image, footprint, **options), portable)
+            shaders.add(launched[-1]["name"])
+        return shaders
+
+    return compare
+
+
 @pytest.mark.parametrize(
     ("name", "footprint", "dtype", "channels", "border"),
     [
@@ -47,18 +67,25 @@ def test_equals_the_model(rng, dtype, border, form, name):
         ("erode", 63, "uint8", 1, "reflect101"),
     ],
 )
-def test_the_fast_shader_equals_the_portable_one(rng, launched, name, footprint, dtype, channels, border):
-    for size in ((1, 1), (5, 19), (140, 1200 // np.dtype(dtype).itemsize)):
-        image, options = noise(rng, (*size, channels), dtype), {"border": border, "border_value": 9}
-        image = np.sort(image, 1) if footprint == 63 else image  # or every window would hold a 0
-        with capabilities(software=True):
-            portable = getattr(vk, name)(image, footprint, **options)
-        assert launched[-1]["name"] == "rank"
-        for float16 in {False, current_device().capabilities.float16}:
-            with capabilities(software=False, float16=float16):
-                assert_same_bits(getattr(vk, name)(image, footprint, **options), portable)
-            paired = float16 and (name, dtype) == ("median", "uint8")
-            assert launched[-1]["name"] == ("median_paired" if paired else "rank_tiled")
+def test_the_fast_shader_equals_the_portable_one(compare, name, footprint, dtype, channels, border):
+    assert compare(name, footprint, dtype, channels, border, float16=False) == {"rank_tiled"}
+
+
+@pytest.mark.parametrize(
+    ("footprint", "channels", "border"),
+    [
+        (3, 1, "constant"),
+        ((2, 5), 3, "wrap"),
+        ((6, 2), 1, "reflect101"),
+        # lavapipe can take over a minute to build a large network of 16-bit floats.
+        pytest.param((4, 5), 3, "wrap", marks=pytest.mark.gpu),
+        pytest.param(5, 1, "reflect", marks=pytest.mark.gpu),
+        pytest.param(7, 1, "reflect101", marks=pytest.mark.gpu),
+    ],
+)
+def test_paired_medians_equal_the_portable_shader(compare, footprint, channels, border):
+    shader = "median_paired" if current_device().capabilities.float16 else "rank_tiled"
+    assert compare("median", footprint, "uint8", channels, border) == {shader}
 
 
 def test_every_network_finds_the_median(rng):
