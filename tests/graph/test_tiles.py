@@ -93,7 +93,9 @@ def test_filters(rng, compare, border, dtype, form):
 def test_named_filters(rng, compare, border, software):
     image = noise(rng, (150, 403), "uint8")
     with capabilities(software=software):
-        compare(vk.median, image, (2, 6), border=border)  # small, as lavapipe is slow to build paired ones
+        with capabilities(float16=False):  # lavapipe is slow to build large paired medians
+            compare(vk.median, image, 5, border=border)
+        compare(vk.median, image, (3, 6), border=border)
         compare(vk.gaussian_pyramid, image, 3, border=border)
         compare(vk.opening, image, (4, 17), border=border, room=2 * ROOM)
         compare(vk.dilate, image, np.tri(4, 7), border=border)
