@@ -67,20 +67,6 @@ uint interpolated(Total total, bool nearest) {
     return TAPS == 2 ? value : saturated(value, U8);
 }
 
-#elif TAPS == 2 && !SRC_SIGNED
-#define Total Wide
-
-// Nothing is negative, and the result needs no saturating.
-Total add_row(Total total, uvec4 row, ivec4 across, int down) {
-    Wide sum = wide_add(wide_product(row.x, across.x), wide_product(row.y, across.y));
-    return wide_add(total, wide_multiply(sum, Wide(down, 0)));
-}
-
-uint interpolated(Total total, bool nearest) {
-    const int HIGH_BITS = 2 * WEIGHT_BITS - 32;
-    return total.y + (nearest ? 1 << HIGH_BITS - 1 : 0) >> HIGH_BITS;
-}
-
 #else
 #define Total Wide
 
