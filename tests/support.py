@@ -1,6 +1,7 @@
 """What the tests share."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,9 @@ class Validation:
             f"khronos_validation.log_filename = {self._log}\n"
             "khronos_validation.report_flags = error,warn,perf\n"
             "khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT\n"
+            # Newer layers warn of that setting, which older ones need, and must be asked to watch shaders.
+            "khronos_validation.message_id_filter = 0x7f1922d7\n"
+            "khronos_validation.syncval_shader_accesses_heuristic = true\n"
         )
         self.environment = {
             "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
@@ -51,6 +55,7 @@ def run_process(*command, **environment):
         environment = {**os.environ, **validation.environment, **environment}
         process = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
         assert (messages := validation.take_messages()) == "", messages
+    process.stdout = re.sub(r"(?m)^Validation Layer Info - Logging .*\n", "", process.stdout)  # newer layers
     return process
 
 
