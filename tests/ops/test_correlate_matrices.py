@@ -9,6 +9,8 @@ import vkvision as vk
 from support import BORDERS, assert_same_bits, capabilities, every_pair, noise, noise_image
 from vkvision.device.capabilities import GUARANTEED
 from vkvision.device.discovery import current_device
+from vkvision.kernels.sources import find_shader
+from vkvision.kernels.spirv import build_spirv, uses_matrices
 from vkvision.ops import check, correlate_matrix
 from vkvision.ops.correlate import describe_filter
 from vkvision.ops.edges import REPLICATE
@@ -58,6 +60,10 @@ def test_which_kernels_take_them(shape, dtype, kernel, shaders):
     source, values = spec_of(shape, np.dtype("uint8"), None), (check.values("kernel", kernel),)
     plan = describe_filter(can, source, values, False, 0, np.dtype(dtype), True, REPLICATE)
     assert [step.launch.variant.name for step in plan.steps] == shaders
+    # Only their pipelines ask for full subgroups, which other workgroups may not have.
+    variant = plan.steps[0].launch.variant
+    spirv = build_spirv(find_shader(variant.name), dict(variant.options))
+    assert uses_matrices(spirv) == (variant.name == "correlate_matrix")
 
 
 @pytest.mark.gpu

@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple
 
 from vkvision.device.discovery import Device, creation_lock, current_device, refuse_after_fork
 from vkvision.kernels.sources import BuildOptions, Supplied, find_shader, parse_options
-from vkvision.kernels.spirv import build_spirv
+from vkvision.kernels.spirv import build_spirv, uses_matrices
 from vkvision.native import _native
 
 _MAX_KERNELS = 512
@@ -32,7 +32,9 @@ class Kernel:
         self.name = variant.name
         self.spirv = build_spirv(find_shader(variant.name), dict(variant.options), variant.supplied)
         with creation_lock:
-            self._pipeline = _native.Pipeline(handle, self.spirv, variant.workgroup)
+            self._pipeline = _native.Pipeline(
+                handle, self.spirv, variant.workgroup, uses_matrices(self.spirv)
+            )
 
 
 class KernelLibrary:

@@ -89,7 +89,8 @@ std::tuple<int, size_t> Buffer::export_memory() const {
     return {descriptor, device->handle.getBufferMemoryRequirements(handle.handle, api).size};
 }
 
-Pipeline::Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup)
+Pipeline::Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup,
+                   bool full_subgroups)
     : device(device), handle(*device) {
     std::vector<uint32_t> words(spirv.size() / 4);
     std::memcpy(words.data(), spirv.data(), 4 * words.size());
@@ -99,6 +100,7 @@ Pipeline::Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::
     vk::SpecializationMapEntry entries[] = {{0, 0, 4}, {1, 4, 4}};
     vk::SpecializationInfo constants(2, entries, sizeof workgroup, workgroup.data());
     vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, shader.handle, "main", &constants);
+    if (full_subgroups) stage.flags = vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups;
     VkComputePipelineCreateInfo info = vk::ComputePipelineCreateInfo({}, stage, device->pipeline_layout);
     device->check(api.vkCreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &info, nullptr, &handle.handle),
                   "building a shader");

@@ -81,7 +81,8 @@ struct Buffer : std::enable_shared_from_this<Buffer> {
 };
 
 struct Pipeline : std::enable_shared_from_this<Pipeline> {
-    Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup);
+    Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup,
+             bool full_subgroups);
 
     std::shared_ptr<Device> device;
     Child<VkPipeline, nullptr, &vk::DispatchLoaderDynamic::vkDestroyPipeline> handle;

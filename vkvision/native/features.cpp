@@ -12,7 +12,8 @@ const std::map<std::string, std::vector<std::string>> EXTENSIONS{
     {"cuda_sharing", {VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME}},
     {"float16", {VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME}},
     {"matrices",
-     {"VK_KHR_cooperative_matrix", VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME, VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME}},
+     {"VK_KHR_cooperative_matrix", VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME, VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME,
+      VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME}},
 };
 
 // VK_KHR_cooperative_matrix is newer than the oldest headers that we build with.
@@ -49,14 +50,16 @@ struct Chain {
         auto link = [&](auto& more) { more.pNext = std::exchange(head.pNext, &more); };
         if (names.count("dot_product")) link(dot_product);
         if (small.shaderFloat16 || small.shaderInt8) link(small);
-        if (names.count("matrices")) link(model), link(matrices);
+        if (names.count("matrices")) link(model), link(subgroups), link(matrices);
     }
     Chain(const Chain&) = delete;
 
     vk::PhysicalDeviceFeatures2 head;
     vk::PhysicalDeviceShaderIntegerDotProductFeatures dot_product{true};
     vk::PhysicalDeviceShaderFloat16Int8Features small;
-    vk::PhysicalDeviceVulkanMemoryModelFeatures model{true};
+    // Once the memory model is on, the atomics of all other shaders need its device scope.
+    vk::PhysicalDeviceVulkanMemoryModelFeatures model{true, true};
+    vk::PhysicalDeviceSubgroupSizeControlFeatures subgroups{false, true};
     MatrixFeatures matrices;
 };
 
@@ -73,7 +76,9 @@ FeatureNames offered_features(vk::Instance instance, vk::PhysicalDevice physical
     Chain has(offered);
     physical.getFeatures2(&has.head, api);
     if (!has.small.shaderFloat16) offered.erase("float16");
-    bool matrices = offered.count("matrices") && has.matrices.matrices && has.model.vulkanMemoryModel && has.small.shaderInt8;
+    bool matrices = offered.count("matrices") && has.matrices.matrices && has.small.shaderInt8 &&
+                    has.model.vulkanMemoryModel && has.model.vulkanMemoryModelDeviceScope &&
+                    has.subgroups.computeFullSubgroups;
     if (!matrices || !multiplies_bytes(instance, physical)) offered.erase("matrices");
     return offered;
 }

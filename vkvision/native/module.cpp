@@ -166,10 +166,10 @@ NB_MODULE(_native, m) {
 
     nb::class_<Pipeline>(m, "Pipeline")
         .def("__init__", [](Pipeline* self, std::shared_ptr<Device> device, const nb::bytes& spirv,
-                            std::array<uint32_t, 2> workgroup) {
+                            std::array<uint32_t, 2> workgroup, bool full_subgroups) {
             std::string_view code = view(spirv);
             nb::gil_scoped_release unlocked;
-            new (self) Pipeline(device, code, workgroup);
+            new (self) Pipeline(device, code, workgroup, full_subgroups);
         });
 
     using Points = nb::ndarray<const int32_t, nb::shape<-1, 2>, nb::c_contig, nb::device::cpu>;
