@@ -70,6 +70,18 @@ def test_and_at_both_ends_of_a_nested_sequence():
     assert [command.after_barrier for command in ends] == [True] * 4
 
 
+def test_those_two_are_outside_it(monkeypatch):
+    pipeline, frame = vk.pipeline(filters), vk.empty((8, 8), "uint8")
+    pipeline(frame, KERNEL, 5)
+    vk.synchronize()
+    placed, record = [], recording.Barriers.record
+    record(submitted := current_context().queue.prepare((), ()))
+    monkeypatch.setattr(recording.Barriers, "_depends", lambda *_: False)
+    monkeypatch.setattr(recording.Barriers, "record", lambda into: (placed.append(into), record(into)))
+    pipeline(frame, KERNEL, 5)
+    assert placed == [submitted] * 2
+
+
 def test_a_replay_records_two_steps_however_long_the_chain(monkeypatch, rng):
     pipeline, recorded, record = vk.pipeline(filters), [], recording._Command.record
     pipeline(vk.empty((8, 8), "uint8"), KERNEL, 50)
@@ -82,7 +94,7 @@ def test_a_replay_records_two_steps_however_long_the_chain(monkeypatch, rng):
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4])
 def test_replays_and_other_work_in_one_submission_are_ordered(monkeypatch, rng, count):
-    """The validation layer judges this: it only sees hazards within a submission."""
+    """The validation layer judges this: older ones only see hazards within a submission."""
     pipeline, frame = vk.pipeline(filters), vk.upload(noise(rng, (8, 8), "uint8"))
     pipeline(frame, KERNEL, count)
     vk.synchronize()

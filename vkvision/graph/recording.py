@@ -48,12 +48,16 @@ class _Command(NamedTuple):
 
 
 class _Nest(NamedTuple):
-    """Commands that are recorded already."""
+    """Commands that are recorded already.
+
+    For NVIDIA's driver and for the validation layer, a barrier among them can miss the work before them.
+    """
 
     sequence: _native.Sequence
     work: int
 
     def record(self, sequence: _native.Sequence, _surfaces: Mapping[int, Surface]) -> None:
+        Barriers.record(sequence)
         sequence.execute(self.sequence)
 
 
@@ -122,7 +126,7 @@ class Recording:
         commands: list[_Command] = []
         for number, (launch, reads, writes, *_) in enumerate(self._plan.steps):
             barrier = barriers.needed_before(blocks(reads), blocks(writes))
-            # On NVIDIA, a barrier after a dispatch in a nested sequence misses those before the sequence.
+            # A nested sequence has a barrier at both ends.
             if commands and self._is_inner(reads + writes) != self._is_inner(commands[-1].images):
                 barrier = True
             pipeline = pipeline_for(device, self._context.handle, launch.variant)
@@ -155,7 +159,7 @@ class Recording:
                 yield from group
                 continue
             sequence = _native.Sequence(self._context.handle, len(group), True)
-            for command in group:
+            for command in (group[0]._replace(after_barrier=False), *group[1:]):
                 command.record(sequence, self._surfaces)
             yield _Nest(sequence, sum(command.work for command in group))
 
