@@ -1,5 +1,7 @@
 """A call that repeats skips its checks, and must not differ in anything else."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -52,6 +54,22 @@ def test_other_pixels_take_the_shortcut(rng, taken, call):
         got = call(*map(vk.upload, arrays))
     assert taken
     assert_same_results(got, call(*arrays))
+
+
+@pytest.mark.parametrize("shape", [(9, 20), (2, 9, 20, 3)])
+@pytest.mark.parametrize(
+    "statistic",
+    [vk.sum, partial(vk.sum, axis="x"), vk.mean_stddev, vk.min_max, vk.otsu, partial(vk.histogram, bins=7)],
+)
+def test_statistics_take_it_too_and_keep_their_own_numbers(rng, taken, statistic, shape):
+    images = [noise(rng, shape, "uint8") for _ in range(4)]
+    results = [statistic(vk.upload(image)) for image in images]
+    assert len(taken) == 2
+    for got, expected in zip(results, map(statistic, images), strict=True):
+        assert type(got) is type(expected)
+        for number, wanted in zip(leaves_of(got), leaves_of(expected), strict=True):
+            assert type(number) is type(wanted)
+            assert_same_bits(np.asarray(number), np.asarray(wanted))
 
 
 def test_values_that_change_in_place_are_seen(rng):

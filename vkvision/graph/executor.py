@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextvars import ContextVar
 from functools import lru_cache
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.figures import Reading, figures_of
@@ -21,9 +21,20 @@ from vkvision.runtime.tensor import Tensor, new_tensor
 from vkvision.runtime.transfer import Download
 
 Describe = Callable[..., Plan]
-Execution = tuple[Capabilities, Plan, Sequence[Image], Sequence[Image], list[Any]]  # inputs, targets, results
 
-executions: ContextVar[list[Execution] | None] = ContextVar("executions", default=None)  # for shortcuts.py
+
+class Execution(NamedTuple):
+    """A plan that has run, as shortcuts.py needs to know it."""
+
+    capabilities: Capabilities
+    plan: Plan
+    inputs: Sequence[Image]
+    targets: Sequence[Image]
+    results: list[Any]
+    reading: Reading | None = None  # if there is one, the result is what it gave
+
+
+executions: ContextVar[list[Execution] | None] = ContextVar("executions", default=None)
 
 
 @lru_cache(maxsize=256)
@@ -67,7 +78,7 @@ def run(
         as_tensors = Tensor in map(type, inputs)
     results = execute(context, plan, inputs, targets, as_tensors)
     if (seen := executions.get()) is not None:
-        seen.append((context.device.capabilities, plan, inputs, targets, results))
+        seen.append(Execution(context.device.capabilities, plan, inputs, targets, results))
     return results
 
 
@@ -109,7 +120,10 @@ def measure(
     if isinstance(result, Symbol):
         result.is_tensor = reading.in_part
         return figures_of(result, reading)
-    return reading.read(result)
+    numbers = reading.read(result)
+    if seen := executions.get():
+        seen[-1] = seen[-1]._replace(results=[numbers], reading=reading)
+    return numbers
 
 
 def place(

@@ -1,11 +1,12 @@
 """Calls on Tensors that repeat. Checking their arguments again takes longer than a GPU takes for a frame.
 
 An operator is a pure function of its values and of its Tensors' specs. So if all that a call did was to run
-one plan on those Tensors and return the results, an equal call can go straight to that plan.
+one plan on those Tensors and return the results, or the numbers in them, an equal call can go straight to it.
 """
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import is_dataclass
+from functools import partial
 from operator import is_, itemgetter
 from typing import Any, Literal, NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.executor import Execution, execute, executions
+from vkvision.graph.figures import Reading
 from vkvision.graph.operands import context_of
 from vkvision.graph.plan import Plan
 from vkvision.runtime.tensor import Tensor
@@ -27,6 +29,7 @@ class _Shortcut(NamedTuple):
     plan: Plan
     inputs: list[int]  # places among the call's Tensors
     target: int | None  # the place of its ``out=``
+    as_tensors: bool
     pack: Callable[[list[Any]], Any]  # from the plan's results to the operator's
 
 
@@ -43,11 +46,11 @@ def call(operator: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, 
 
     known = _shortcuts.get(key := tuple(parts))
     if type(known) is _Shortcut:
-        capabilities, plan, inputs, target, pack = known
+        capabilities, plan, inputs, target, as_tensors, pack = known
         context = context_of(tensors)
         if context.device.capabilities is capabilities:
             targets = () if target is None else (tensors[target],)
-            return pack(execute(context, plan, [tensors[i] for i in inputs], targets, True))
+            return pack(execute(context, plan, [tensors[i] for i in inputs], targets, as_tensors))
     elif known != "seen":
         if known is None:
             if len(_shortcuts) >= _MAX_SHORTCUTS:
@@ -97,17 +100,26 @@ def _freeze(values: Iterable[Any], parts: list[Any], tensors: list[Tensor]) -> b
 
 
 def _found(execution: Execution, tensors: list[Tensor], result: Any) -> _Shortcut | None:
-    capabilities, plan, inputs, targets, results = execution
+    capabilities, plan, inputs, targets, results, reading = execution
     places = {id(tensor): place for place, tensor in enumerate(tensors)}
     # Any other Tensor was read as a value. Several targets must be checked for overlap each time.
     if places.keys() != set(map(id, (*inputs, *targets))) or len(targets) > 1:
         return None
     pack: Callable[[list[Any]], Any]
-    if type(result) is Tensor and result is results[0]:
+    if reading:
+        if result is not results[0]:
+            return None
+        pack = partial(_read, reading)
+    elif type(result) is Tensor and result is results[0]:
         pack = _FIRST
     elif isinstance(result, list | tuple) and len(result) == len(results) and all(map(is_, result, results)):
         pack = getattr(result, "_make", type(result))
     else:
         return None
     target = places[id(targets[0])] if targets else None
-    return _Shortcut(capabilities, plan, [places[id(image)] for image in inputs], target, pack)
+    as_tensors = reading.in_part if reading else True
+    return _Shortcut(capabilities, plan, [places[id(image)] for image in inputs], target, as_tensors, pack)
+
+
+def _read(reading: Reading, results: list[Any]) -> Any:
+    return reading.read(results[0])

@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,7 +86,7 @@ def mean_stddev(image: check.ImageLike) -> MeanStddev:
     """
     source = operand("image", image, check.RESULT_TYPES)
     reading = Reading("mean_stddev", partial(_read_moments, source.spec), MeanStddev)
-    return MeanStddev(*measure(_describe, (source,), ("MOMENTS", "hw"), reading))
+    return cast("MeanStddev", measure(_describe, (source,), ("MOMENTS", "hw"), reading))
 
 
 @traceable
@@ -107,7 +107,7 @@ def min_max(image: check.ImageLike) -> MinMax:
     """
     source = operand("image", image, check.RESULT_TYPES)
     reading = Reading("min_max", partial(_read_extremes, source.spec), MinMax)
-    return MinMax(*measure(_describe, (source,), ("EXTREMES", "hw"), reading))
+    return cast("MinMax", measure(_describe, (source,), ("EXTREMES", "hw"), reading))
 
 
 def _axis(axis: object, source: Spec) -> str:

@@ -33,12 +33,17 @@ def _has_rows(array: NDArray[Any], spec: Spec) -> bool:
     )
 
 
-def _bands(rows: NDArray[np.uint8], pitch: int) -> Iterator[tuple[NDArray[np.uint8], int, int]]:
-    """Yield each band's rows, with its start and its size in the surface."""
-    step = max(_BAND_BYTES // pitch, 1)
-    for first in range(0, len(rows), step):
-        band = rows[first : first + step]
-        yield band, first * pitch, (len(band) - 1) * pitch + band.shape[1]
+def _bands(surface: Surface) -> Iterator[tuple[slice, int, int]]:
+    """Yield each band's rows, with its start and its size in the surface's block."""
+    spec, place = surface.spec, surface.placement
+    rows, step = spec.planes * spec.height, max(_BAND_BYTES // place.pitch, 1)
+    for first in range(0, rows, step):
+        end = min(first + step, rows)
+        yield (
+            slice(first, end),
+            place.start + first * place.pitch,
+            (end - first - 1) * place.pitch + spec.row_bytes,
+        )
 
 
 class _Staging:
@@ -78,10 +83,10 @@ class Transfers:
         if self.mapped and self._queue.done(block.ticket):
             block.buffer.write_rows(block.offset + surface.placement.start, surface.placement.pitch, rows)
             return
-        for band, start, size in _bands(rows, surface.placement.pitch):
+        for band, start, size in _bands(surface):
             staging = self._up.take(size)
-            staging.buffer.write_rows(0, surface.placement.pitch, band)
-            self._queue.copy(staging, 0, block, surface.placement.start + start, size)
+            staging.buffer.write_rows(0, surface.placement.pitch, rows[band])
+            self._queue.copy(staging, 0, block, start, size)
             self._queue.submit()
             self._up.free.append(staging)
 
@@ -108,11 +113,9 @@ class Download:
 
     def __init__(self, queue: Queue, staging: _Staging | None, surface: Surface, array: NDArray[Any]) -> None:
         self._queue, self._staging, self._surface, self._array = queue, staging, surface, array
-        self._target = array if _has_rows(array, surface.spec) else np.empty(array.shape, surface.spec.dtype)
-        self._rows = _byte_rows(self._target, surface.spec)
         self.bytes = array.nbytes
-        self._waiting = deque(_bands(self._rows, surface.placement.pitch) if staging else ())
-        self._underway: deque[tuple[Block, NDArray[np.uint8]]] = deque()
+        self._waiting = deque(_bands(surface) if staging else ())
+        self._underway: deque[tuple[Block, slice]] = deque()
         self._ticket: int | None = None
 
     def start(self) -> None:
@@ -121,29 +124,30 @@ class Download:
 
     def finish(self) -> None:
         """Wait until the array has the pixels."""
-        block, place = self._surface.lease.block, self._surface.placement
+        ticket = self._ticket or self._submit(1)  # first, so that the device works during what follows
+        block, place, spec = self._surface.lease.block, self._surface.placement, self._surface.spec
+        target = self._array if _has_rows(self._array, spec) else np.empty(self._array.shape, spec.dtype)
+        rows = _byte_rows(target, spec)
         if self._staging is None:
-            self._queue.wait(self._ticket or self._submit(0))
-            block.buffer.read_rows(block.offset + place.start, place.pitch, self._rows)
+            self._queue.wait(ticket)
+            block.buffer.read_rows(block.offset + place.start, place.pitch, rows)
         else:
             while self._waiting or self._underway:
                 while self._waiting and len(self._underway) < _BANDS_IN_FLIGHT:
                     self._submit(1)
                 staged, band = self._underway.popleft()
                 self._queue.wait(staged.ticket)
-                staged.buffer.read_rows(0, place.pitch, band)
+                staged.buffer.read_rows(0, place.pitch, rows[band])
                 self._staging.free.append(staged)
-        if self._target is not self._array:
-            self._array[...] = self._target
+        if target is not self._array:
+            self._array[...] = target
 
     def _submit(self, bands: int) -> int:
         if self._staging:
             for _ in range(bands):
                 band, start, size = self._waiting.popleft()
                 staged = self._staging.take(size)
-                self._queue.copy(
-                    self._surface.lease.block, self._surface.placement.start + start, staged, 0, size
-                )
+                self._queue.copy(self._surface.lease.block, start, staged, 0, size)
                 self._underway.append((staged, band))
         self._ticket = self._queue.submit_for_host()
         return self._ticket
