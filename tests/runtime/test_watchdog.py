@@ -112,6 +112,7 @@ def test_ctrl_c_interrupts_a_long_job(job):
             return image
 
         heavy(image[:1, :1])
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
         threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
             {job}
