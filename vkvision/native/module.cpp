@@ -8,6 +8,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -41,7 +42,8 @@ nb::dict describe(vk::Instance instance, vk::PhysicalDevice physical) {
     facts["name"] = properties.deviceName.data();
     facts["type"] = int(properties.deviceType);
     facts["api_version"] = properties.apiVersion;
-    facts["max_invocations"] = limits.maxComputeWorkGroupInvocations;
+    const auto& sides = limits.maxComputeWorkGroupSize;
+    facts["max_invocations"] = std::min({limits.maxComputeWorkGroupInvocations, sides[0], sides[1]});  // in any shape
     facts["max_groups"] = std::array<uint32_t, 3>(limits.maxComputeWorkGroupCount);
     facts["shared_bytes"] = limits.maxComputeSharedMemorySize;
     facts["binding_bytes"] = limits.maxStorageBufferRange;
