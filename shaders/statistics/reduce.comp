@@ -1,6 +1,6 @@
 #version 450
 // Reduces each row to a record for each channel; with DOWN each column; and with RECORDS a column of such records.
-// The order of the additions depends on the image's size alone, so float results repeat, in tiles too.
+// The order of float additions depends on the image's size alone, so their results repeat, in tiles too.
 //
 // A record is one or three pairs of words. An integer sum is a Wide, and a float sum is its value and its error.
 //   by default  the sum

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import vkvision as vk
-from support import FORMS, PIXEL_TYPES, assert_same_bits, noise, noise_image
+from support import FORMS, PIXEL_TYPES, assert_same_bits, capabilities, noise, noise_image
 from vkvision import reference
+from vkvision.runtime.context import current_context
 
 pytestmark = pytest.mark.usefixtures("guards")
 
@@ -97,6 +98,28 @@ def test_the_longest_rows_and_columns():
     """Their loops are near the length at which old versions of lavapipe give up."""
     line = np.ones((1, 2**20), np.uint8)
     assert vk.sum(line) == vk.sum(line.T, axis="y") == vk.integral(line)[0, -1] == 2**20
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float32"])
+def test_many_rows_give_the_same_bits_with_small_workgroups(rng, dtype):
+    image = noise(rng, (4100, 3, 2), dtype)
+    image[[700, 3000], 1] = image.min()
+    for statistic in (vk.sum, vk.mean_stddev, vk.min_max):
+        got = statistic(image)
+        with capabilities(max_invocations=128):
+            np.testing.assert_equal(got, statistic(image))
+    np.testing.assert_equal(got, reference.min_max(image))
+
+
+@pytest.mark.parametrize("height", [5, 16384, 16385])
+def test_few_numbers_are_written_to_the_host_and_many_are_copied(rng, monkeypatch, height):
+    context, images = current_context(), noise(rng, (2, height, 3), "uint8")
+    monkeypatch.setattr(context.transfers, "mapped", False)
+    downloads, download = [], context.download
+    monkeypatch.setattr(context, "download", lambda *given: downloads.append(1) or download(*given))
+    sums = [vk.sum(image, axis="x") for image in images]
+    assert_same(np.array(sums), images.sum(axis=2, dtype=np.int64))
+    assert len(downloads) == (2 if height > 16384 else 0)
 
 
 def test_a_tensor_gives_numbers_and_a_view_is_read_alone(rng):

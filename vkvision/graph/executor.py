@@ -87,14 +87,20 @@ def execute(
 ) -> list[Any]:
     """Run a plan on images that have been checked."""
     with context.locked():
+        on_host = None
         try:
             if context.pool.limit is not None:
                 intermediate_blocks(context, plan)  # refuses before memory is taken in vain
-            surfaces = place(context, plan, inputs, targets, range(len(inputs), len(plan.images)))
+            if plan.tally and not as_tensors:
+                on_host = context.transfers.on_host(plan.images[-1])
+            others = range(len(inputs), len(plan.images) - bool(on_host))
+            surfaces = place(context, plan, inputs, targets, others)
         except MemoryError:
             surfaces = {}
         if not surfaces:
             return in_tiles(context, plan, inputs, targets, [as_tensors] * len(plan.outputs))
+        if on_host:
+            surfaces[plan.outputs[0]] = on_host
         for step in plan.steps:
             context.queue.dispatch(
                 step.launch,
@@ -102,6 +108,8 @@ def execute(
                 [surfaces[i].binding for i in step.writes],
                 not as_tensors,
             )
+        if on_host:
+            return [context.transfers.read(on_host)]
         results = []
         for index, target in zip_longest(plan.outputs, targets):
             result, download = deliver(context, surfaces[index], plan.images[index], target, as_tensors)

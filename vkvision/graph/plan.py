@@ -54,3 +54,4 @@ class Plan(NamedTuple):
     outputs: tuple[int, ...]
     inputs: tuple[int, ...] = (0,)
     constants: tuple[tuple[int, Constant], ...] = ()  # images that come with the plan
+    tally: bool = False  # the last image is the one output, and no shader reads it: it may be on the host

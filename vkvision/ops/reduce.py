@@ -156,7 +156,7 @@ def _read_extremes(source: Spec, records: Records) -> MinMax:
     return MinMax(values[..., 0][()], values[..., 1][()], parts[..., 1, :].copy(), parts[..., 2, :].copy())
 
 
-def _describe(_: Capabilities, source: Spec, kind: str, summed: str) -> Plan:
+def _describe(capabilities: Capabilities, source: Spec, kind: str, summed: str) -> Plan:
     if source.dtype.kind != "f" and kind != "EXTREMES":
         peak = peak_of(source.dtype)
         most = (1 << 64) // min(peak * peak, 1 << 32) if kind == "MOMENTS" else (1 << 63) // peak
@@ -177,7 +177,8 @@ def _describe(_: Capabilities, source: Spec, kind: str, summed: str) -> Plan:
     if summed == "h":
         down = kernel((8, 16), (runs_of(source, 4)[0], 1), source.height // 4, DOWN=True, RUN=4)
         step = Dispatch(down, (0,), (1,), Footprint((WHOLE_COLUMNS,), runs_per_step(source, 4), settles=True))
-        return Plan((source, plain_spec(_INT32, planes, 1, source.width, channels * words)), (step,), (1,))
+        columns = plain_spec(_INT32, planes, 1, source.width, channels * words)
+        return Plan((source, columns), (step,), (1,), tally=True)
 
     group = channels if channels <= 4 else 1
     reaches = (WHOLE_ROWS, _FIRST_PIXEL) if kind == "MOMENTS" and source.dtype.kind == "f" else (WHOLE_ROWS,)
@@ -193,7 +194,11 @@ def _describe(_: Capabilities, source: Spec, kind: str, summed: str) -> Plan:
     rows = plain_spec(_INT32, planes, source.height, 1, channels * words)
     first = Dispatch(across, (0,) * len(reaches), (1,), footprint)
     if summed == "w":
-        return Plan((source, rows), (first,), (1,))
-    merging = kernel((1, 128), (channels, 1), source.height // 128, RECORDS=True)
+        return Plan((source, rows), (first,), (1,), tally=True)
+    # More lanes are faster for many rows, but would change the order of float additions.
+    any_order = source.dtype.kind != "f" or kind == "EXTREMES"
+    lanes = 512 if any_order and source.height > 2048 and capabilities.max_invocations >= 512 else 128
+    merging = kernel((1, lanes), (channels, 1), source.height // lanes, RECORDS=True)
     second = Dispatch(merging, (1,), (2,), Footprint((WHOLE_COLUMNS,), COLUMN_STEP * channels, settles=True))
-    return Plan((source, rows, plain_spec(_INT32, planes, 1, 1, channels * words)), (first, second), (2,))
+    total = plain_spec(_INT32, planes, 1, 1, channels * words)
+    return Plan((source, rows, total), (first, second), (2,), tally=True)

@@ -8,14 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vkvision.native import _native
-from vkvision.runtime.memory import Block
+from vkvision.runtime.host import new_array
+from vkvision.runtime.memory import Block, Lease
 from vkvision.runtime.queue import Queue
 from vkvision.runtime.spec import Spec
-from vkvision.runtime.surface import Surface
+from vkvision.runtime.surface import Surface, dense_bytes, dense_placement
 
 # Staged images move in bands, so that the CPU copies one while the bus carries another.
 _BAND_BYTES = 4 << 20
 _BANDS_IN_FLIGHT = 8
+_MAX_DIRECT_BYTES = 256 << 10
 
 
 def _byte_rows(array: NDArray[Any], spec: Spec) -> NDArray[np.uint8]:
@@ -93,6 +95,20 @@ class Transfers:
     def download(self, surface: Surface, array: NDArray[Any]) -> "Download":
         """Return a download to an array of the surface's shape. Nothing is queued yet."""
         return Download(self._queue, None if self.mapped else self._down, surface, array)
+
+    def on_host(self, spec: Spec) -> Surface | None:
+        """Return a surface in staging, for a shader to write and for `read`, if that beats a copy."""
+        if self.mapped or (size := dense_bytes(spec)) > _MAX_DIRECT_BYTES:
+            return None
+        return Surface(Lease(self._down.take(size), self._down.free), spec, dense_placement(spec, size))
+
+    def read(self, surface: Surface) -> NDArray[Any]:
+        """Wait for all queued work, and return the pixels of a surface from `on_host`."""
+        ticket = self._queue.submit_for_host()
+        rows = _byte_rows(array := new_array(surface.spec), surface.spec)
+        self._queue.wait(ticket)
+        surface.lease.block.buffer.read_rows(0, surface.placement.pitch, rows)
+        return array
 
     def release(self) -> None:
         """Drop the staging buffers."""
