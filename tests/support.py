@@ -34,7 +34,8 @@ class Validation:
             "khronos_validation.report_flags = error,warn,perf\n"
             "khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT\n"
             # Newer layers warn of that setting, which older ones need, and must be asked to watch shaders.
-            "khronos_validation.message_id_filter = 0x7f1922d7\n"
+            # The second warning is of NVIDIA's driver, which asks a device for an instance's function.
+            "khronos_validation.message_id_filter = 0x7f1922d7,0x22b1fbac\n"
             "khronos_validation.syncval_shader_accesses_heuristic = true\n"
         )
         self.environment = {
