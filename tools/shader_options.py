@@ -68,7 +68,9 @@ def _resample_allowed(options: Options) -> bool:
 
 
 def _reduce_allowed(options: Options) -> bool:
-    return _has(options, "SUM") or not _has(options, "DOWN")
+    if _has(options, "DOWN") and not _has(options, "SUM"):
+        return False
+    return _integer_math(options) or _has(options, "EXTREMES", "RECORDS")
 
 
 def _whole_words(options: Options) -> bool:
@@ -111,7 +113,13 @@ _TAPS = [
     for across, down, slide in ((1, 1, False), (2, 2, True), (5, 4, False), (0, 1, False), (1, 0, False))
 ]
 _YUV = _one_of("", "NV12", "NV21", "I420", "YUYV", "UYVY")
-_LINES: list[Options] = [{"RUN": 12, "INPUTS": 2}, {"DOWN": True, "RUN": 4}, {"RECORDS": True}]
+_LINES: list[Options] = [{"RUN": 12}, {"DOWN": True, "RUN": 4}, {"RECORDS": True}]
+_FLOAT_SUMS: list[Options] = [
+    {"RUN": 12, "STRIP": 4},
+    {"RUN": 12, "STRIP": 4, "MOMENTS": True},
+    {"RUN": 12, "STRIP": 1, "ROUNDED": True},
+    {"RUN": 4, "DOWN": True, "ROUNDED": True},
+]
 _GRADIENT_CHANNELS = [{"CHANNELS": 3, "PLANES": 1}, {"CHANNELS": 1, "PLANES": 3}]
 _BLOCKS: list[Options] = [
     {"GRADIENT_TYPE": "S16", "BLOCK": 3, "RUN": 4, "UNROLL_ROWS": True},
@@ -208,6 +216,7 @@ DECLARED = {
     "reduce": Declared(
         [_TYPES, _CHANNELS, _one_of("", "SUM", "MOMENTS", "EXTREMES"), _LINES], _reduce_allowed
     ),
+    "sum_floats": Declared([_one_of("DATA_TYPE_", "FP16", "FP32"), _CHANNELS, _FLOAT_SUMS]),
     "scan": Declared([_one_of("DATA_TYPE_", "U8", "U16", "S32"), _CHANNELS, _values("DOWN", False, True)]),
     "histogram": Declared([_COUNTABLE, _CHANNELS, _values("COUNTERS", None, 4096), _values("ROWS", 16)]),
     "canny_thin": Declared(

@@ -1,11 +1,10 @@
 #version 450
 // Reduces each row to a record for each channel; with DOWN each column; and with RECORDS a column of such records.
-// The order of float additions depends on the image's size alone, so their results repeat, in tiles too.
+// Floats are summed by sum_floats.comp, whose digits are merged here like any other sums.
 //
-// A record is one or three pairs of words. An integer sum is a Wide, and a float sum is its value and its error.
-//   by default  the sum
-//   MOMENTS     for integers the sum, and those of the squares' low and high words; for floats the sum, and with
-//               the image's first pixel (input 1) taken off, the sum and the sum of squares
+// A record is one or three pairs of words:
+//   by default  the sum of integers
+//   MOMENTS     that, and the sums of the squares' low and high words
 //   EXTREMES    the least and the greatest rank, and where each first is
 #extension GL_GOOGLE_include_directive : require
 #include "inputs.glsl"
@@ -30,20 +29,7 @@
 const int LEAST = -0x7FFFFFFF - 1, MOST = 0x7FFFFFFF;
 
 Record records[SLOTS];
-float origins[SLOTS];
 shared Record exchange[SLOTS][gl_WorkGroupSize.x * gl_WorkGroupSize.y];
-
-#if SRC_FLOAT
-Wide plus(Wide sum, float value, float error) {
-    vec2 old = uintBitsToFloat(sum);
-    precise float total = old.x + value, taken = total - old.x;
-    precise float lost = old.y + error + ((old.x - (total - taken)) + (value - taken));
-    return floatBitsToUint(vec2(total, lost));
-}
-Wide plus(Wide sum, Wide other) { return plus(sum, uintBitsToFloat(other.x), uintBitsToFloat(other.y)); }
-#else
-#define plus wide_add
-#endif
 
 // Whether one (rank, x, y) comes before another. A branch here would hold up the loads that follow.
 bool precedes(bool by_rank, bool tie, Wide a, Wide b) {
@@ -58,7 +44,7 @@ void merge(inout Record record, Record other) {
     record[1] = mix(record[1], other[1], bvec2(precedes(theirs.x < ours.x, theirs.x == ours.x, other[1], record[1])));
     record[2] = mix(record[2], other[2], bvec2(precedes(theirs.y > ours.y, theirs.y == ours.y, other[2], record[2])));
 #else
-    [[unroll]] for (int i = 0; i < PARTS; i++) record[i] = plus(record[i], other[i]);
+    [[unroll]] for (int i = 0; i < PARTS; i++) record[i] = wide_add(record[i], other[i]);
 #endif
 }
 
@@ -74,20 +60,12 @@ void take(uint slot, uint bits, int x) {
 #if defined(EXTREMES)
     ivec2 ranks = ivec2(rank_of(bits, SRC_TYPE));
     take_ranks(slot, is_nan(ranks.x, SRC_TYPE) ? ivec2(LEAST, MOST) : ranks, ivec2(x));  // a NaN is both
-#elif SRC_FLOAT
-    float value = float_of(bits, SRC_TYPE);
-    records[slot][0] = plus(records[slot][0], value, 0);
-#ifdef MOMENTS
-    precise float offset = value - origins[slot], square = offset * offset;
-    records[slot][1] = plus(records[slot][1], offset, 0);
-    records[slot][2] = plus(records[slot][2], square, 0);
-#endif
 #else
     int value = integer_of(bits, SRC_TYPE);
-    records[slot][0] = plus(records[slot][0], SRC_SIGNED ? wide(value) : Wide(value, 0));
+    records[slot][0] = wide_add(records[slot][0], SRC_SIGNED ? wide(value) : Wide(value, 0));
 #ifdef MOMENTS
-    records[slot][1] = plus(records[slot][1], Wide(value * value, 0));
-    if (SRC_BITS == 32) records[slot][2] = plus(records[slot][2], Wide(wide_signed_product(value, value).y, 0));
+    records[slot][1] = wide_add(records[slot][1], Wide(value * value, 0));
+    if (SRC_BITS == 32) records[slot][2] = wide_add(records[slot][2], Wide(wide_signed_product(value, value).y, 0));
 #endif
 #endif
 }
@@ -146,8 +124,9 @@ void take_run(Unpacked values, int x) {
 #elif SRC_BITS == 8
     [[unroll]] for (uint slot = 0; slot < SLOTS; slot++) {
         uvec2 sums = uvec2(0);
-        [[unroll]] for (uint i = slot; i < RUN; i += SLOTS) sums += uvec2(values[i], values[i] * values[i]);
-        [[unroll]] for (int i = 0; i < min(PARTS, 2); i++) records[slot][i] = plus(records[slot][i], Wide(sums[i], 0));
+        // With a bound that depends on `slot`, lavapipe would keep this loop, and count its turns against its cap.
+        [[unroll]] for (uint i = 0; i < RUN / SLOTS; i++) sums += values[i * SLOTS + slot] * uvec2(1, values[i * SLOTS + slot]);
+        [[unroll]] for (int i = 0; i < min(PARTS, 2); i++) records[slot][i] = wide_add(records[slot][i], Wide(sums[i], 0));
     }
 #else
     [[unroll]] for (uint i = 0; i < RUN; i++) take(i % SLOTS, values[i], x + int(i / SLOTS));
@@ -156,10 +135,6 @@ void take_run(Unpacked values, int x) {
 
 void gather() {
     int width = geometry.images[0].width, y = result_row();
-#if defined(MOMENTS) && SRC_FLOAT
-    [[unroll]] for (int i = 0; i < SLOTS; i++)
-        origins[i] = float_of(input_element(1, SRC_TYPE, ivec2(first_record() + i, 0), plane_index()), SRC_TYPE);
-#endif
     // Whole runs, if they hold whole pixels, and then single pixels.
     const int PIXELS = RUN / GROUP;
     int runs = GROUP == CHANNELS ? width / PIXELS : 0;

@@ -1,5 +1,8 @@
 """The statistics, against their models."""
 
+import math
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
@@ -19,6 +22,19 @@ COUNTED = [
 ]
 
 
+def any_floats(rng, shape, dtype):
+    """Finite floats whose bits are random, so that every exponent is as likely as the next."""
+    floats = rng.integers(0, 256, (*shape, np.dtype(dtype).itemsize), np.uint8).view(dtype)[..., 0]
+    return np.where(np.isfinite(floats), floats, 0)
+
+
+def assert_exact_moments(image):
+    values = [Fraction(value) for value in image.ravel().tolist()]
+    mean = sum(values) / len(values)
+    variance = sum((value - mean) ** 2 for value in values) / len(values)
+    assert vk.mean_stddev(image) == (float(mean), math.sqrt(variance))
+
+
 def assert_same(got, expected):
     assert isinstance(got, np.generic) == (np.ndim(expected) == 0)
     assert_same_bits(got, expected)
@@ -31,12 +47,8 @@ def test_sums_moments_and_extremes(rng, dtype, form):
     for size in SIZES:
         image = noise_image(rng, size, dtype, form)
         for axis in (None, "X", form[0].index("h")):
-            got, expected = vk.sum(image, axis=axis), reference.sum(image, axis=axis)
-            assert (got.dtype, got.shape) == (expected.dtype, expected.shape)
-            np.testing.assert_allclose(got - expected, 0, atol=1e-5 * ("float" in dtype))
-        np.testing.assert_allclose(
-            vk.mean_stddev(image), reference.mean_stddev(image), 1e-6, 1e-9, strict=True
-        )
+            assert_same(vk.sum(image, axis=axis), reference.sum(image, axis=axis))
+        np.testing.assert_allclose(vk.mean_stddev(image), reference.mean_stddev(image), 1e-12, strict=True)
         for got, expected in zip(vk.min_max(image), reference.min_max(image), strict=True):
             assert_same(got, expected)
 
@@ -46,14 +58,53 @@ def test_flat_images_at_the_ends_of_their_types(dtype):
     for value in (1234.567, -3e18) if dtype == "float32" else (np.iinfo(dtype).min, np.iinfo(dtype).max):
         image = np.full((300, 500), value, dtype)
         mean, stddev = vk.mean_stddev(image)
-        assert (mean, stddev) == (pytest.approx(image[0, 0].item(), rel=1e-9), 0)
+        assert (mean, stddev) == (image[0, 0].item(), 0)
         low, high, *locations = vk.min_max(image)
         assert (low, high, np.ravel(locations).tolist()) == (image[0, 0], image[0, 0], [0, 0, 0, 0])
 
 
 def test_a_small_spread_on_a_large_offset(rng):
     image = (rng.normal(0, 0.01, (200, 300)) + 5000).astype(np.float32)
-    assert vk.mean_stddev(image).stddev == pytest.approx(image.std(dtype=np.float64), rel=1e-6)
+    assert vk.mean_stddev(image).stddev == pytest.approx(image.std(dtype=np.float64), rel=1e-12)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_floats_of_every_size_are_summed_exactly(rng, dtype):
+    assert_exact_moments(any_floats(rng, (9, 700), dtype))
+    for shape in ((37, 611), (70, 45, 3)):
+        image = any_floats(rng, shape, dtype)
+        image[1::2], image[0, 0] = -image[:-1:2], 1  # all but a row or two cancel
+        for axis in (None, "x", "y"):
+            assert_same(vk.sum(image, axis=axis), reference.sum(image, axis=axis))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [1e20, -1e20, 3e19],
+        [-3.4028235e38, 1, 2, 3],
+        [3.4028235e38] * 5,
+        [3e38, 1e-45, -3e38],
+        [1e-24, 3e-24, 2e-24],
+        [1e-45, 3e-45, -0.0],
+        [16777215, 16777216],
+        [2.0**53, 1],  # a tie, which goes to the even neighbour...
+        [2.0**53, 3],
+        [-(2.0**53), -1, -1e-45],  # ...and what is just past one
+        [2.0**64, -(2.0**-100)],  # which rounds up to the next power of two
+    ],
+)
+def test_sums_and_moments_at_the_ends_of_float32(values):
+    row = np.array([values], np.float32)
+    assert_exact_moments(row)
+    assert vk.sum(row) == vk.sum(row, axis="x") == vk.sum(row.T, axis="y") == math.fsum(row[0].tolist())
+
+
+@pytest.mark.parametrize("place", [(0, 0), (100, 77), (-1, -1)])
+def test_an_outlier_anywhere(rng, place):
+    image = rng.normal(0, 1e-3, (300, 600)).astype(np.float32)
+    image[place] = 255.3
+    np.testing.assert_allclose(vk.mean_stddev(image), reference.mean_stddev(image), 1e-12)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32"])
@@ -61,6 +112,10 @@ def test_nan_and_infinity(rng, dtype):
     image = noise(rng, (40, 70), dtype)
     image[7, 9] = np.inf
     assert vk.sum(image) == vk.mean_stddev(image).mean == vk.min_max(image).max == np.inf
+    assert np.isnan(vk.mean_stddev(image).stddev)
+    image[7, 3] = image[9, 9] = -np.inf
+    for axis in (None, "x", "y"):
+        np.testing.assert_array_equal(vk.sum(image, axis=axis), reference.sum(image, axis=axis))
     image[30, 2] = image[20, 50] = -np.nan
     found = vk.min_max(image)
     assert np.isnan([vk.sum(image), *vk.mean_stddev(image), found.min, found.max]).all()
@@ -98,6 +153,31 @@ def test_the_longest_rows_and_columns():
     """Their loops are near the length at which old versions of lavapipe give up."""
     line = np.ones((1, 2**20), np.uint8)
     assert vk.sum(line) == vk.sum(line.T, axis="y") == vk.integral(line)[0, -1] == 2**20
+
+
+@pytest.mark.parametrize(
+    ("dtype", "channels"),
+    [("uint8", 2), ("uint8", 3), ("uint8", 4), ("int16", 3), ("float16", 3), ("float32", 1), ("float32", 4)],
+)
+def test_the_longest_rows_with_channels(rng, dtype, channels):
+    row = (any_floats if "float" in dtype else noise)(rng, (1, 2**20 - 1, channels), dtype)
+    sums = reference.sum(row)
+    assert_same(vk.sum(row, axis="x")[0], sums)
+    assert_same(vk.sum(row.swapaxes(0, 1), axis="y")[0], sums)
+    np.testing.assert_allclose(vk.mean_stddev(row), reference.mean_stddev(row), 1e-9)
+
+
+def test_the_most_that_an_invocation_adds_fits_its_sums():
+    row = np.full((1, 2**20), np.finfo(np.float32).min)  # the largest significand, at the top of the band
+    assert vk.mean_stddev(row) == (row[0, 0].item(), 0)
+    assert vk.sum(row.T, axis="y") == row[0, 0].item() * 2**20
+
+
+def test_the_totals_of_a_tall_image_take_little_room(rng, tile_counts):
+    image = noise(rng, (40000, 3), "float32")
+    with capabilities(binding_bytes=512 << 10):
+        np.testing.assert_allclose(vk.mean_stddev(image), reference.mean_stddev(image), 1e-12)
+    assert max(tile_counts) > 1
 
 
 @pytest.mark.parametrize("dtype", ["int16", "float32"])

@@ -1,6 +1,7 @@
-"""Sums, moments and extremes. Their records are described in shaders/statistics/reduce.comp."""
+"""Sums, moments and extremes. Their records are described in reduce.comp and accumulator.glsl."""
 
 import math
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, Literal, NamedTuple, cast
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.executor import measure
 from vkvision.graph.figures import Reading
-from vkvision.graph.footprint import COLUMN_STEP, WHOLE_COLUMNS, WHOLE_ROWS, Footprint, Window, runs_per_step
+from vkvision.graph.footprint import COLUMN_STEP, WHOLE_COLUMNS, Box, Footprint, Spans, runs_per_step
 from vkvision.graph.operands import operand
 from vkvision.graph.plan import Dispatch, Plan
 from vkvision.graph.tracing import traceable
@@ -19,14 +20,16 @@ from vkvision.ops import check
 from vkvision.ops.launch import run_length, runs_of, source_options
 from vkvision.ops.rounding import peak_of
 from vkvision.runtime.grid import LIGHT_WORK, Launch
-from vkvision.runtime.spec import Region, Spec, plain_spec
+from vkvision.runtime.spec import MAX_SIDE, Spec, plain_spec
 
 Records = NDArray[np.int32]
 
 _INT32 = np.dtype(np.int32)
-_FIRST_PIXEL = Window(region=Region(0, 0, 1, 1))
 _LANES = 32
 _WORK_PER_ELEMENT = 32
+_SUM_DIGITS, _SQUARE_DIGITS = slice(1, 11), slice(11, 29)  # of a float total
+_MAX_PIXELS_PER_LANE = 1 << 15  # that an accumulator holds
+_TALL = 1 << 15  # rows, beyond which a float total takes more of them, so that a column of totals fits a tile
 
 
 class MeanStddev(NamedTuple):
@@ -45,9 +48,19 @@ class MinMax(NamedTuple):
     max_location: Any
 
 
+class _Strips(NamedTuple):
+    """Row y of the result reads the whole of strip y, which has so many rows."""
+
+    rows: int
+
+    def reads(self, box: Box, source: Spec) -> Spans:
+        rows = range(box.rows.start * self.rows, min(box.rows.stop * self.rows, source.height))
+        return [rows], [range(source.width)]
+
+
 @traceable
 def sum(image: check.ImageLike, *, axis: int | Literal["x", "y"] | None = None) -> Any:
-    """Sum each image and channel, or each of their rows or columns. Integer sums are exact.
+    """Sum each image and channel, or each of their rows or columns. Nothing is rounded but the result.
 
     Parameters
     ----------
@@ -120,27 +133,50 @@ def _axis(axis: object, source: Spec) -> str:
     return name
 
 
-def _sums(source: Spec, records: Records) -> NDArray[Any]:
-    """Return every pair of words as a number."""
-    pairs = np.asarray(records).reshape(-1, 2)
-    if source.dtype.kind != "f":
-        return pairs.view(np.int64)
-    values, errors = pairs.view(np.float32).astype(np.float64).T
-    return np.asarray(values + np.where(np.isfinite(values), errors, 0))
+def _parts(source: Spec, kind: str, summed: str) -> int:
+    """Return the pairs of words in a record."""
+    if source.dtype.kind == "f" and kind != "EXTREMES" and summed == "hw":
+        return (_SQUARE_DIGITS if kind == "MOMENTS" else _SUM_DIGITS).stop
+    return 1 if kind == "SUM" else 3
+
+
+def _exact_moments(source: Spec, parts: int, records: Records) -> Iterator[tuple[int | float, int, int]]:
+    """Yield the sum and the sum of squares of each image and channel, and the number that stands for 1.
+
+    A sum that is not finite is a float, and all else is exact.
+    """
+    for record in np.asarray(records).view(np.int64).reshape(-1, parts).tolist():
+        if source.dtype.kind != "f":
+            yield record[0], record[1] % 2**64 + (record[2] << 32), 1
+        elif record[0]:
+            above, below = record[0] % 2**32, record[0] >> 32
+            yield math.nan if above and below else math.inf if above else -math.inf, 0, 1
+        else:
+            one = 1 << (24 if source.dtype.itemsize == 2 else 149)
+            yield _number(record[_SUM_DIGITS]), _number(record[_SQUARE_DIGITS]), one
+
+
+def _number(digits: list[int]) -> int:
+    number = 0
+    for digit in reversed(digits):
+        number = (number << 32) + digit
+    return number
 
 
 def _read_sums(source: Spec, summed: str, records: Records) -> Any:
     shape = [size for axis, size in zip(source.layout, source.shape, strict=True) if axis not in summed]
-    return _sums(source, records).reshape(shape)[()]
+    if source.dtype.kind == "f" and summed == "hw":
+        sums = np.array([total / one for total, _, one in _exact_moments(source, _SUM_DIGITS.stop, records)])
+    else:
+        sums = np.asarray(records).view(np.float64 if source.dtype.kind == "f" else np.int64)
+    return sums.reshape(shape)[()]
 
 
 def _read_moments(source: Spec, records: Records) -> MeanStddev:
     count, moments = source.height * source.width, []
-    for total, second, third in _sums(source, records).reshape(-1, 3).tolist():
-        offsets, squares = (
-            (second, third) if source.dtype.kind == "f" else (total, second % 2**64 + (third << 32))
-        )
-        moments.append((total / count, math.sqrt(max(count * squares - offsets * offsets, 0) / count**2)))
+    for total, squares, one in _exact_moments(source, _parts(source, "MOMENTS", "hw"), records):
+        variance = (count * squares - total**2) / (count * one) ** 2 if type(total) is int else math.nan
+        moments.append((total / (count * one), math.sqrt(variance)))
     return MeanStddev(*np.array(moments).T.copy().reshape(2, *source.per_image_and_channel))
 
 
@@ -164,41 +200,45 @@ def _describe(capabilities: Capabilities, source: Spec, kind: str, summed: str) 
             raise ValueError(
                 f"image must have fewer than {most} pixels of {source.dtype}, got shape {source.shape}"
             )
-    channels, planes, words = source.interleaved, source.planes, 2 if kind == "SUM" else 6
+    channels, planes, parts = source.interleaved, source.planes, _parts(source, kind, summed)
+    in_digits = source.dtype.kind == "f" and kind != "EXTREMES"
 
     def kernel(
-        workgroup: tuple[int, int], extent: tuple[int, int], elements: int, **options: object
+        name: str, workgroup: tuple[int, int], extent: tuple[int, int], elements: int, **options: object
     ) -> Launch:
-        variant = Variant(
-            "reduce", (*source_options(source).items(), (kind, True), *options.items()), workgroup
-        )
+        variant = Variant(name, tuple((source_options(source) | {kind: True} | options).items()), workgroup)
         return Launch.of(variant, (*extent, planes), (), LIGHT_WORK + _WORK_PER_ELEMENT * elements)
 
+    def records(height: int, width: int) -> Spec:
+        return plain_spec(_INT32, planes, height, width, 2 * channels * parts)
+
+    name = "sum_floats" if in_digits else "reduce"
+    rounded = {"ROUNDED": True} if in_digits and summed != "hw" else {}
     if summed == "h":
-        down = kernel((8, 16), (runs_of(source, 4)[0], 1), source.height // 4, DOWN=True, RUN=4)
+        lanes = MAX_SIDE // _MAX_PIXELS_PER_LANE if in_digits else 16
+        extent, elements = (runs_of(source, 4)[0], 1), 4 * source.height // lanes
+        down = kernel(name, (128 // lanes, lanes), extent, elements, DOWN=True, RUN=4, **rounded)
         step = Dispatch(down, (0,), (1,), Footprint((WHOLE_COLUMNS,), runs_per_step(source, 4), settles=True))
-        columns = plain_spec(_INT32, planes, 1, source.width, channels * words)
-        return Plan((source, columns), (step,), (1,), tally=True)
+        return Plan((source, records(1, source.width)), (step,), (1,), tally=True)
 
     group = channels if channels <= 4 else 1
-    reaches = (WHOLE_ROWS, _FIRST_PIXEL) if kind == "MOMENTS" and source.dtype.kind == "f" else (WHOLE_ROWS,)
-    invocations, length = _LANES * channels // group, run_length(source.dtype) * group
-    across = kernel(
-        (_LANES, 4),
-        (invocations, source.height),
-        source.width * group // _LANES,
-        RUN=length,
-        INPUTS=len(reaches),
+    lanes, strip, workgroup, options = _LANES, 1, (_LANES, 4), {"RUN": run_length(source.dtype) * group}
+    if in_digits:
+        if not rounded:
+            lanes = 4 if source.height > _TALL and source.width <= 4 * _MAX_PIXELS_PER_LANE else _LANES
+            strip = 128 // lanes
+        workgroup, options = (lanes * strip, 1), options | {"STRIP": strip} | rounded
+    invocations, rows = workgroup[0] * channels // group, records(-(-source.height // strip), 1)
+    across = kernel(name, workgroup, (invocations, rows.height), source.width * group // lanes, **options)
+    first = Dispatch(
+        across, (0,), (1,), Footprint((_Strips(strip),), COLUMN_STEP * invocations, settles=True)
     )
-    footprint = Footprint(reaches, COLUMN_STEP * invocations, settles=True)
-    rows = plain_spec(_INT32, planes, source.height, 1, channels * words)
-    first = Dispatch(across, (0,) * len(reaches), (1,), footprint)
     if summed == "w":
         return Plan((source, rows), (first,), (1,), tally=True)
-    # More lanes are faster for many rows, but would change the order of float additions.
-    any_order = source.dtype.kind != "f" or kind == "EXTREMES"
-    lanes = 512 if any_order and source.height > 2048 and capabilities.max_invocations >= 512 else 128
-    merging = kernel((1, lanes), (channels, 1), source.height // lanes, RECORDS=True)
-    second = Dispatch(merging, (1,), (2,), Footprint((WHOLE_COLUMNS,), COLUMN_STEP * channels, settles=True))
-    total = plain_spec(_INT32, planes, 1, 1, channels * words)
-    return Plan((source, rows, total), (first, second), (2,), tally=True)
+
+    lanes = 512 if rows.height > 2048 and capabilities.max_invocations >= 512 else 128
+    columns = channels * parts if in_digits else channels
+    digits = {"MOMENTS": False, "CHANNELS": columns} if in_digits else {}
+    merging = kernel("reduce", (1, lanes), (columns, 1), rows.height // lanes, RECORDS=True, **digits)
+    second = Dispatch(merging, (1,), (2,), Footprint((WHOLE_COLUMNS,), COLUMN_STEP * columns, settles=True))
+    return Plan((source, rows, records(1, 1)), (first, second), (2,), tally=True)

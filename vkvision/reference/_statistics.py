@@ -1,5 +1,6 @@
 """Models of the statistics."""
 
+import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -92,14 +93,28 @@ def sum(image: ArrayLike, *, axis: int | str | None = None) -> Any:
     axes = (
         (rows, rows + 1) if axis is None else rows + (axis.lower() == "x") if isinstance(axis, str) else axis
     )
+    pixels = np.asarray(image)
+    if batch.dtype.kind != "f":
+        return pixels.sum(axes, np.int64)
+    lines = np.moveaxis(pixels, axes, (-2, -1) if axis is None else -1)
+    lines = lines.reshape(*lines.shape[: -2 if axis is None else -1], -1)
+    return np.apply_along_axis(_exact_sum, -1, lines)[()]
+
+
+def _exact_sum(values: Array) -> float:
+    """Return the float64 that is nearest to the sum."""
     with np.errstate(invalid="ignore"):
-        return np.asarray(image).sum(axes, np.float64 if batch.dtype.kind == "f" else np.int64)
+        return (
+            math.fsum(values.ravel().tolist())
+            if np.isfinite(values).all()
+            else float(values.sum(dtype=float))
+        )
 
 
 def mean_stddev(image: ArrayLike) -> MeanStddev:
     """Model `vkvision.mean_stddev`."""
     batch = Batch(image)
-    means = _each(batch, lambda plane: plane.mean(dtype=np.float64), np.float64)
+    means = _each(batch, lambda plane: _exact_sum(plane) / plane.size, np.float64)
     deviations = _each(batch, lambda plane: plane.std(dtype=np.float64), np.float64)
     return MeanStddev(batch.figures(means), batch.figures(deviations))
 

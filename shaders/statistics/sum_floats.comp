@@ -1,0 +1,115 @@
+#version 450
+// Sums a float image exactly (accumulator.glsl). A workgroup, which is one row of invocations, makes the digits of
+// each channel's total for STRIP rows. With ROUNDED a total is stored as a float64, and with DOWN it is a column's.
+#extension GL_GOOGLE_include_directive : require
+#include "inputs.glsl"
+#include "store.glsl"
+
+// An invocation adds to SLOTS totals, and loads a batch of so many values for each at a time.
+#ifdef DOWN
+#define SLOTS RUN
+#define TOTALS (gl_WorkGroupSize.x * SLOTS)
+const int BATCH = 4;
+#else
+#define SLOTS GROUP
+#define TOTALS SLOTS
+const int PIXELS = RUN / GROUP, BATCH = GROUP == 1 ? 4 * PIXELS : PIXELS;
+#endif
+#include "accumulator.glsl"
+
+const uint INVOCATIONS = gl_WorkGroupSize.x * gl_WorkGroupSize.y;
+
+Accumulator accumulators[SLOTS];
+uint batch[SLOTS][BATCH];
+
+// Each turn but the first takes at least the largest value that is left. Nearly always, one turn takes them all.
+void take_batch(uint first_total) {
+    [[dont_unroll]] while (true) {
+        uint left = 0;
+        [[unroll]] for (int slot = 0; slot < SLOTS; slot++)
+            [[unroll]] for (int i = 0; i < BATCH; i++) take_if_near(accumulators[slot], batch[slot][i]), left |= batch[slot][i];
+        if ((left & ~SIGN) == 0) break;
+
+        [[unroll]] for (int slot = 0; slot < SLOTS; slot++) {
+            uint largest = 0;
+            [[unroll]] for (int i = 0; i < BATCH; i++) {
+                take_if_infinite(first_total + slot, batch[slot][i]);
+                largest = max(largest, batch[slot][i] & ~SIGN);
+            }
+            if (largest != 0) move_band(accumulators[slot], first_total + slot, largest);
+        }
+    }
+}
+
+// Below, `own_total` is the invocation's first among the workgroup's, and `first_result` is the workgroup's first in
+// a row of the output. Loads are clamped and then masked, because a branch would hold up those that follow.
+#ifdef DOWN
+uint own_total() { return gl_LocalInvocationID.x * SLOTS; }
+int first_result() { return group_position().x * SLOTS; }
+int result_row() { return 0; }
+
+void gather() {
+    const int LANES = int(gl_WorkGroupSize.y);
+    int height = geometry.images[0].height, run = grid_position().x;
+    if (!inside_result(ivec2(run, 0))) return;
+    for (int first = int(gl_LocalInvocationID.y); first < height; first += BATCH * LANES) {
+        [[unroll]] for (int i = 0; i < BATCH; i++) {
+            int y = first + i * LANES;
+            Unpacked values = input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(run, min(y, height - 1)));
+            [[unroll]] for (int slot = 0; slot < SLOTS; slot++)
+                batch[slot][i] = y < height && run * RUN + slot < result_elements().x ? values[slot] : 0;
+        }
+        take_batch(own_total());
+    }
+}
+
+#else
+uint own_total() { return 0; }
+int first_result() { return group_position().x / int(INVOCATIONS); }
+int result_row() { return group_position().y; }
+
+// The pixels from x on, or one channel of them if there are more than four.
+Unpacked pixels_at(int x, int y, int width) {
+#if CHANNELS <= 4
+    return input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(uint(min(x, width - 1)) / PIXELS, y));
+#else
+    Unpacked values;
+    [[unroll]] for (int i = 0; i < PIXELS; i++)
+        values[i] = input_element(0, SRC_TYPE, ivec2(min(x + i, width - 1) * CHANNELS + first_result(), y), plane_index());
+    return values;
+#endif
+}
+
+void gather() {
+    const uint LANES = INVOCATIONS / STRIP;
+    int width = geometry.images[0].width, y = result_row() * STRIP + int(gl_LocalInvocationID.x / LANES);
+    if (y >= geometry.images[0].height) return;
+    for (int first = int(gl_LocalInvocationID.x % LANES) * PIXELS; first < width; first += BATCH * int(LANES)) {
+        [[unroll]] for (int n = 0; n < BATCH; n += PIXELS) {
+            int x = first + n * int(LANES);
+            Unpacked values = pixels_at(x, y, width);
+            [[unroll]] for (int i = 0; i < RUN; i++) batch[i % SLOTS][n + i / SLOTS] = i / SLOTS < width - x ? values[i] : 0;
+        }
+        take_batch(0);
+    }
+}
+#endif
+
+void main() {
+    if (first_result() >= result_elements().x) return;  // as all of the workgroup does
+    for (uint i = gl_LocalInvocationIndex; i < TOTALS * DIGITS; i += INVOCATIONS) digits[i] = Wide(0);
+    [[unroll]] for (int slot = 0; slot < SLOTS; slot++) accumulators[slot] = empty_accumulator(0);
+    barrier();
+    gather();
+    [[unroll]] for (int slot = 0; slot < SLOTS; slot++) flush(accumulators[slot], own_total() + slot);
+    barrier();
+
+    uint row = row_start(geometry.images[INPUTS], result_row());
+#ifdef ROUNDED
+    uint total = gl_LocalInvocationIndex, result = first_result() + total;
+    if (total < TOTALS && result < result_elements().x) store_unit(0, 2, row, result, rounded_sum(total).xyxy);
+#else
+    for (uint i = gl_LocalInvocationIndex; i < TOTALS * DIGITS; i += INVOCATIONS)
+        store_unit(0, 2, row, first_result() * DIGITS + i, digits[i].xyxy);
+#endif
+}
