@@ -123,6 +123,8 @@ _FLOAT_SUMS: list[Options] = [
 _GRADIENT_CHANNELS = [{"CHANNELS": 3, "PLANES": 1}, {"CHANNELS": 1, "PLANES": 3}]
 _BLOCKS: list[Options] = [
     {"GRADIENT_TYPE": "S16", "BLOCK": 3, "RUN": 4, "UNROLL_ROWS": True},
+    {"GRADIENT_TYPE": "FP32", "BLOCK": 5, "RUN": 4, "UNROLL_ROWS": True, "DATA_TYPE_FP32": True},
+    {"GRADIENT_TYPE": "FP32", "BLOCK": 2, "RUN": 4, "DATA_TYPE_FP32": True, "KEYS": True},
     {"GRADIENT_TYPE": "FP32", "BLOCK": 31, "RUN": 1, "CHANNELS": 3, "DATA_TYPE_FP16": True},
 ]
 
@@ -130,7 +132,7 @@ _BLOCKS: list[Options] = [
 def _every_formula() -> Variant:
     """Return pixel.comp with a formula that calls all of formulas.glsl."""
     calls = (
-        "rounded(weighted(float_product(X, X), l1_norm(X, X), constants[0]), 0.5, FP16)",
+        "rounded(weighted(weighted_product(X, X, constants[0]), l1_norm(X, X), constants[0]), 0.5, FP16)",
         "wrapped(weighted(N, N, constants[0]), rounding_at(0), U8) + selected(N, ivec2(0), constants[0])",
         "wrapped(weighted(wide(N), wide(N), constants[0], constants[1]), rounding_at(0), S16)",
         "l1_norm(N, N, S32) + l2_norm(N, N, S32) + turn_of(X, X) + turn_of(N, N, S32)",

@@ -8,32 +8,61 @@
 #define RESULT_CHANNELS 1
 #include "cells.glsl"
 #include "inputs.glsl"
+#include "scaling.glsl"
 #include "store.glsl"
 #include "wide.glsl"
 
 const int TANGENT = 13573, ONE = 1 << 15;  // that of 22.5 degrees
 
+#if SRC_FLOAT
+// A size is a float without a sign, whose exponent has the nine bits that a square needs.
+#define Size uint
+const Size NOT_A_NUMBER = ~0u;
+bool exceeds(Size a, Size b) { return a > b; }
+bool is_number(Size size) { return size != NOT_A_NUMBER; }
+
+Size size_of(float x, float y) {
+    uint largest = max(size_bits(x), size_bits(y));
+    int power = power_near(largest);
+    precise vec2 scaled = vec2(x, y) * two_to_the(-power);
+#ifdef L2
+    scaled *= scaled, power *= 2;
+#endif
+    precise float sum = scaled.x + scaled.y;
+    Size size = largest < 1u << 23 ? 0 : floatBitsToUint(sum) + uint(power + 128 << 23);
+    return largest < INFINITY_BITS ? min(size, NOT_A_NUMBER - 2) : NOT_A_NUMBER - uint(largest == INFINITY_BITS);
+}
+
+bool is_flatter(float a, float b, int tangent) { precise float bound = a * (float(tangent) / ONE); return b < bound; }
+bool is_steeper(float a, float b, int tangent) { precise float bound = a * (float(tangent) / ONE); return b > bound; }
+
+#else
 #if SRC_TYPE == S32
 #define Size Wide
 Size times(int a, int b) { return wide_product(a, b); }
 Size plus(Size a, Size b) { return wide_add(a, b); }
 bool exceeds(Size a, Size b) { return wide_is_negative(wide_add(b, wide_negate(a))); }
 #else
-#define Size Number
-Size times(Size a, Size b) { precise Size product = a * b; return product; }
-Size plus(Size a, Size b) { precise Size sum = a + b; return sum; }
+#define Size int
+Size times(int a, int b) { return a * b; }
+Size plus(Size a, Size b) { return a + b; }
 bool exceeds(Size a, Size b) { return a > b; }
 #endif
+bool is_number(Size size) { return true; }
 
-layout(binding = 4) uniform Params { Size low; layout(offset = 8) Size high; } p;
-
-Size size_of(Number x, Number y) {
+Size size_of(int x, int y) {
 #ifdef L2
     return plus(times(x, x), times(y, y));
 #else
     return plus(times(x, 1), times(y, 1));
 #endif
 }
+
+bool is_flatter(int a, int b, int tangent) { return exceeds(times(a, tangent), times(b, ONE)); }
+bool is_steeper(int a, int b, int tangent) { return exceeds(times(b, ONE), times(a, tangent)); }
+#endif
+
+layout(binding = 4) uniform Params { Size low; layout(offset = 8) Size high; } p;
 
 // The invocation's 4×4 pixels, and a ring around them.
 Size sizes[6][6];
@@ -70,12 +99,12 @@ void take_channel(ivec2 corner, int channel, uint plane, bool first) {
 // Whether a pixel is the largest along its gradient. Of two equal neighbours in a row or a column, the first is.
 bool is_ridge(int x, int y) {
     Number a = abs(gx[y][x]), b = abs(gy[y][x]);
-    bool along_row = exceeds(times(a, TANGENT), times(b, ONE)), along_column = exceeds(times(b, ONE), times(a, TANGENT + 2 * ONE));
+    bool along_row = is_flatter(a, b, TANGENT), along_column = is_steeper(a, b, TANGENT + 2 * ONE);
     bool rising = gx[y][x] < 0 != gy[y][x] < 0;
     Size own = sizes[y][x];
     Size before = along_row ? sizes[y][x - 1] : along_column ? sizes[y - 1][x] : rising ? sizes[y - 1][x + 1] : sizes[y - 1][x - 1];
     Size after = along_row ? sizes[y][x + 1] : along_column ? sizes[y + 1][x] : rising ? sizes[y + 1][x - 1] : sizes[y + 1][x + 1];
-    return exceeds(own, before) && (along_row || along_column ? !exceeds(after, own) : exceeds(own, after));
+    return is_number(own) && exceeds(own, before) && (along_row || along_column ? !exceeds(after, own) : exceeds(own, after));
 }
 
 void main() {

@@ -9,6 +9,7 @@
 #define RUN 4
 #define RESULT_TYPE_FP32
 #include "inputs.glsl"
+#include "scaling.glsl"
 #include "store.glsl"
 
 #ifdef UNROLL
@@ -33,11 +34,14 @@ shared vec2 twos[LANES];
 ivec2 last_pixel() { return ivec2(geometry.images[0].width, geometry.images[0].height) - 1; }
 bool within(vec2 at, float margin) { return all(greaterThanEqual(at, vec2(-margin))) && all(lessThanEqual(at, last_pixel() + margin)); }
 
+// What pixels are multiplied by. The determinant goes with their fourth power, so float32 ones are brought near 1.
+float unit = SRC_TYPE == FP32 ? 0.25 : 1;  // with which their differences cannot overflow meanwhile
+
 float sampled(int which, ivec2 whole, vec2 part) {
     vec4 values;
     [[unroll]] for (int i = 0; i < 4; i++) {
         ivec2 at = clamp(whole + ivec2(i & 1, i >> 1), ivec2(0), last_pixel());
-        values[i] = float_of(input_element(which, SRC_TYPE, at, 0), SRC_TYPE);
+        values[i] = float_of(input_element(which, SRC_TYPE, at, 0), SRC_TYPE) * unit;
     }
     vec2 rows = values.xz + (values.yw - values.xz) * part.x;
     return rows.x + (rows.y - rows.x) * part.y;
@@ -72,6 +76,18 @@ void add_up(inout vec3 three, inout vec2 two) {
     REPEAT for (uint lane = 0; lane < LANES; lane++) three += threes[lane], two += twos[lane];
 }
 
+// Scales `around`, and later samples, by a power of two so that its values are below 2^13.
+void choose_unit() {
+    vec3 sizes = vec3(0);
+    vec2 unused = vec2(0);
+    for (uint i = gl_LocalInvocationID.x; i < SIDE * SIDE; i += LANES) sizes.x += abs(around[i]) / 4096;
+    add_up(sizes, unused);
+    float factor = two_to_the(-clamp(power_near(size_bits(sizes.x)), 0, 124));
+    for (uint i = gl_LocalInvocationID.x; i < SIDE * SIDE; i += LANES) around[i] *= factor;
+    unit *= factor;
+    barrier();
+}
+
 // Whether the changes vary less than the window itself does.
 bool matches(vec2 motion) {
     vec3 window = vec3(0);  // the sums of the powers 0, 1 and 2
@@ -98,6 +114,7 @@ void main() {
     for (uint i = gl_LocalInvocationID.x; found && i < SIDE * SIDE; i += LANES)
         around[i] = sampled(0, corner + ivec2(i % SIDE, i / SIDE) - 1, part);
     barrier();
+    if (SRC_TYPE == FP32 && found) choose_unit();
 
     for (int iteration = 0; found && iteration < p.iterations; iteration++) {
         vec3 matrix = vec3(0);
@@ -112,7 +129,7 @@ void main() {
         matrix /= AREA, vector /= AREA;
         float least = (matrix.x + matrix.z - length(vec2(matrix.x - matrix.z, 2 * matrix.y))) / 2;
         vec2 step = (matrix.zx * vector - matrix.y * vector.yx) / (matrix.x * matrix.z - matrix.y * matrix.y);
-        found = least >= p.least_eigenvalue && is_near(step);
+        found = least >= p.least_eigenvalue * unit * unit && is_near(step);
         if (!found) break;
         bool settled = dot(step, step) <= p.least_step_squared;
         bool swings = iteration > 0 && all(lessThan(abs(step + last_step), vec2(0.01)));

@@ -4,6 +4,7 @@
 #define FORMULAS_GLSL
 #include "color.glsl"
 #include "rounding.glsl"
+#include "scaling.glsl"
 #if INPUTS > 0
 #include "inputs.glsl"
 #endif
@@ -31,6 +32,14 @@ float float_product(float a, float b) {
     return product;
 }
 
+// a * b * k.x * k.y, in an order that stays in range whenever the result does. k.y is 1 unless k.x is tiny.
+float weighted_product(float a, float b, uvec4 k) {
+    vec2 factors = uintBitsToFloat(k.xy);
+    bool a_first = abs(a) < abs(b) == abs(factors.x) >= 1;
+    precise float product = ((a_first ? a : b) * factors.x) * ((a_first ? b : a) * factors.y);
+    return product;
+}
+
 uint wrapped(int sum, Rounding rule, int type) {
     return (sum < 0 ? -quotient_of(sum, rule) : quotient_of(sum, rule)) & type_mask(type);
 }
@@ -47,8 +56,10 @@ float l1_norm(float x, float y) {
 }
 
 float l2_norm(float x, float y) {
-    precise float sum = fma(x, x, y * y);
-    return sqrt(sum);
+    int power = power_near(max(size_bits(x), size_bits(y)));
+    precise vec2 scaled = vec2(x, y) * two_to_the(-power);
+    precise float norm = sqrt(fma(scaled.x, scaled.x, scaled.y * scaled.y)) * two_to_the(power);
+    return norm;
 }
 
 uint l1_norm(int x, int y, int type) {
@@ -58,7 +69,7 @@ uint l1_norm(int x, int y, int type) {
 
 // Exact: r is the rounded root of n if r * r - r < n <= r * r + r. Floats only say where to look.
 uint l2_norm(int x, int y, int type) {
-    uint root = uint(l2_norm(float(x), float(y)) + 0.5);
+    uint root = uint(sqrt(fma(float(x), float(x), float(y) * float(y))) + 0.5);
     if (type != S32) {
         int excess = x * x + y * y - int(root * root);  // small, even where its terms overflow
         return saturated(root + uint(excess > int(root)) - uint(excess <= -int(root) && root > 0), false, type);
@@ -77,15 +88,16 @@ float angle_of(float x, float y) {
     const float PI = 3.14159265;
     // A minimax fit of atan(r) / r in powers of r * r, for r from 0 to 1.
     const float TERMS[7] = {0.99999611, -0.33317368, 0.19807813, -0.13233332, 0.079623505, -0.033604081, 0.0068117489};
-    uvec2 sizes = floatBitsToUint(vec2(x, y)) & 0x7FFFFFFFu;
+    uvec2 sizes = uvec2(size_bits(x), size_bits(y));
     float small = min(abs(x), abs(y)), large = max(abs(x), abs(y));
-    precise float ratio = large == 0 ? 0 : small == large ? 1 : small / large, angle = 0;
+    float scale = large > 1e37 ? 0.25 : 1;  // a divisor may be at most 2^126
+    precise float ratio = large == 0 ? 0 : small == large ? 1 : small * scale / (large * scale), angle = 0;
     [[unroll]] for (int i = 6; i >= 0; i--) angle = fma(angle, ratio * ratio, TERMS[i]);
     angle *= ratio;
     if (sizes.y > sizes.x) angle = PI / 2 - angle;
     if (x < 0) angle = PI - angle;
     if (y < 0) angle = min(2 * PI - angle, 6.283185);
-    return max(sizes.x, sizes.y) > 0x7F800000u ? uintBitsToFloat(0x7FC00000u) : angle;
+    return max(sizes.x, sizes.y) > INFINITY_BITS ? uintBitsToFloat(0x7FC00000u) : angle;
 }
 
 // In 256ths of a turn.

@@ -18,7 +18,7 @@ from vkvision.ops import check
 from vkvision.ops.edges import REPLICATE
 from vkvision.ops.launch import runs_of, source_options
 from vkvision.ops.matrices import ONE
-from vkvision.ops.sobel import sobel_size, wide_gradients
+from vkvision.ops.sobel import headroom, sobel_size, wide_gradients
 from vkvision.runtime.grid import Launch
 from vkvision.runtime.spec import Region, Spec, plain_spec
 
@@ -78,7 +78,8 @@ def _describe(
 
     def steps(image: Symbol) -> Symbol:
         gx, gy = wide_gradients(image, size, REPLICATE)
-        return apply(_from_gradients(gx.spec, result, (low, high), squares), gx, gy)
+        divisor = headroom(source.dtype, size)
+        return apply(_from_gradients(gx.spec, result, (low / divisor, high / divisor), squares), gx, gy)
 
     return compose(capabilities, [source], steps)
 
@@ -86,7 +87,9 @@ def _describe(
 def _packed(level: float, gradient: Spec) -> bytes:
     """Return a Size of shaders/features/canny_thin.comp, in two words."""
     if gradient.dtype.kind == "f":
-        return struct.pack("f4x", min(level, check.MAX_REAL))
+        fraction, power = math.frexp(level)
+        size = int(np.float32(fraction).view(np.int32)) + (power + 128 << 23)
+        return struct.pack("I4x", max(size, 0) if level else 0)
     return struct.pack("q", min(math.floor(level), (1 << 16 * gradient.dtype.itemsize - 1) - 1))
 
 

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.builder import apply, compose
@@ -21,6 +21,7 @@ from vkvision.ops.edges import Border, check_border, valid_after_window
 from vkvision.ops.launch import runs_of, source_options
 from vkvision.ops.point_lists import Corners, Thinning, describe_list, read_list
 from vkvision.ops.response import Response, add_response
+from vkvision.ops.strength_keys import least_key_above, strengths_of
 from vkvision.runtime.grid import Launch
 from vkvision.runtime.spec import Spec
 
@@ -92,7 +93,8 @@ def corners(
     if max_count is not None:
         most = check.whole_number("max_count", max_count, 1, 1 << 62)
         thinning = thinning._replace(most=min(most, thinning.most))
-    reading = Reading("corners", partial(read_list, source.spec, True, thinning), Corners, in_part=True)
+    decode = strengths_of if _has_keys(source.spec) else _floats_of
+    reading = Reading("corners", partial(read_list, source.spec, decode, thinning), Corners, in_part=True)
     return Corners(*measure(_describe_corners, (source,), (response, level, share), reading))
 
 
@@ -125,19 +127,32 @@ def fast_corners(image: check.ImageLike, threshold: float, *, suppress: bool = T
     check.one_channel("image", source.spec)
     least = min(int(check.at_least("threshold", threshold, 1)), 1 << 16)
     reading = Reading(
-        "fast_corners", partial(read_list, source.spec, False, Thinning()), Corners, in_part=True
+        "fast_corners", partial(read_list, source.spec, np.asarray, Thinning()), Corners, in_part=True
     )
     return Corners(*measure(_describe_fast, (source,), (least, check.flag("suppress", suppress)), reading))
+
+
+def _has_keys(source: Spec) -> bool:
+    """Tell whether an image's strengths may lie outside float32's range."""
+    return source.dtype == np.float32
+
+
+def _floats_of(bits: NDArray[np.int32]) -> NDArray[np.float32]:
+    return bits.view(np.float32)
 
 
 def _describe_corners(
     capabilities: Capabilities, source: Spec, response: Response, level: float, quality: float
 ) -> Plan:
     nearest = np.float32(level)
-    least = int(nearest.view(np.int32)) + (float(nearest) <= level)
+    least = (
+        least_key_above(level)
+        if _has_keys(source)
+        else int(nearest.view(np.int32)) + (float(nearest) <= level)
+    )
 
     def steps(image: Symbol) -> Symbol:
-        strengths = add_response(image, response)
+        strengths = add_response(image, response, _has_keys(source))
         region = valid_after_window(strengths.spec, Window((1, 1), (1, 1), "constant"))
         return apply(describe_list(strengths.spec, region, least, True, True, quality), strengths)
 

@@ -4,6 +4,7 @@ A list has room for as many as there can be, so none is cut short. See shaders/f
 """
 
 import struct
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ from vkvision.native import _native
 from vkvision.ops.launch import runs_of, source_options
 from vkvision.runtime.grid import Launch
 from vkvision.runtime.spec import Region, Spec, spec_of
+
+Decode = Callable[[NDArray[np.int32]], NDArray[Any]]  # from the bits in a list to strengths
 
 _MAX_PIXELS = 1 << 28  # whose list, at worst, still has byte offsets of 32 bits
 _ROW = 1024  # entries
@@ -67,23 +70,23 @@ def describe_list(
     return Plan((strengths, *[entries] * (1 + (room > 1))), tuple(steps), (last,))
 
 
-def read_list(source: Spec, floats: bool, thinning: Thinning, lists: Any) -> Corners:
+def read_list(source: Spec, decode: Decode, thinning: Thinning, lists: Any) -> Corners:
     """Return the corners of an image or a batch, downloading no more of their lists than it takes."""
     rows = _FIRST_ROWS
     while True:
         read = np.asarray(lists[:, :rows, :, :]).reshape(source.planes, -1, 2)
-        found = [_corners(source, floats, thinning, entries) for entries in read]
+        found = [_corners(source, decode, thinning, entries) for entries in read]
         if len(complete := [each for each in found if each]) == len(found):
             return Corners(*map(list, zip(*complete, strict=True))) if "n" in source.layout else complete[0]
         needed = int(read[:, 0, 0].max()) // _ROW + 1
         rows = min(needed, 8 * rows) if thinning.quality or thinning.most < _MAX_PIXELS else needed
 
 
-def _corners(source: Spec, floats: bool, thinning: Thinning, start: NDArray[np.int32]) -> Corners | None:
+def _corners(source: Spec, decode: Decode, thinning: Thinning, start: NDArray[np.int32]) -> Corners | None:
     """Return what the start of a list gives, unless that is too little."""
     count = int(start[0, 0])
     positions, bits = start[1 : count + 1].T
-    strengths = bits.view(np.float32) if floats else bits
+    strengths = decode(bits)
     if thinning.quality and count:
         strengths = strengths[: np.count_nonzero(strengths > strengths[0] * np.float32(thinning.quality))]
     whole = len(strengths) < len(positions) or len(positions) == count
@@ -97,4 +100,5 @@ def _corners(source: Spec, floats: bool, thinning: Thinning, start: NDArray[np.i
         points, strengths = points[kept], strengths[kept]
     if not whole and len(points) < thinning.most:
         return None
-    return Corners(points, strengths[: len(points)].astype(np.float32))
+    with np.errstate(over="ignore"):
+        return Corners(points, strengths[: len(points)].astype(np.float32))

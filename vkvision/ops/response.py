@@ -17,7 +17,7 @@ from vkvision.kernels.types import type_name
 from vkvision.ops import check
 from vkvision.ops.edges import Border, Edge, check_border, valid_after_window, window_of
 from vkvision.ops.launch import launch, run_length, runs_of
-from vkvision.ops.sobel import sobel_size, wide_gradients
+from vkvision.ops.sobel import headroom, sobel_size, wide_gradients
 from vkvision.runtime.grid import LIGHT_WORK
 from vkvision.runtime.spec import Spec
 
@@ -113,15 +113,22 @@ def non_maxima_suppression(
     return run(_describe_suppression, (source,), (check_border(border, border_value, source.spec),), out)[0]
 
 
-def add_response(image: Symbol, response: Response) -> Symbol:
-    """Add an image's response to a plan."""
+def add_response(image: Symbol, response: Response, as_keys: bool = False) -> Symbol:
+    """Add an image's response to a plan. That of a float32 image may be keys of strength_keys.py."""
     (min_eigen, block, size, k, edge), source = response, image.spec
     gx, gy = wide_gradients(image, size, edge)
     window, software = window_of(block, block, edge), image.recorder.capabilities.software
     result = source._replace(dtype=np.dtype(np.float32), valid=valid_after_window(gx.spec, window))
     white = 1 if source.dtype.kind == "f" else np.iinfo(source.dtype).max
+    divisor = headroom(source.dtype, size)
     length, rows = 4 if source.interleaved == 1 else 1, 4
-    options = {"GRADIENT_TYPE": type_name(gx.dtype), "BLOCK": block, "MIN_EIGEN": min_eigen, "RUN": length}
+    options = {
+        "GRADIENT_TYPE": type_name(gx.dtype),
+        "BLOCK": block,
+        "MIN_EIGEN": min_eigen,
+        "RUN": length,
+        "KEYS": as_keys,
+    }
     kernel = launch(
         "corner_response",
         source,
@@ -131,7 +138,7 @@ def add_response(image: Symbol, response: Response) -> Symbol:
         workgroup=(32, 4),
         rows=rows,
         work=LIGHT_WORK + 16 * length * block * (rows + block),
-        params=struct.pack("2f", (2 ** (size - 1) * block * white) ** -2, k),
+        params=struct.pack("3f", (2 ** (size - 1) * block * white / divisor) ** -2, k, 1 / divisor),
     )
     footprint = Footprint((window, window), runs_per_step(result, length))
     step = Dispatch(kernel, (0, 1), (2,), footprint, joinable=True)

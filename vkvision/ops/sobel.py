@@ -112,10 +112,20 @@ def sobel_size(size: object) -> int:
 
 
 def wide_gradients(image: Symbol, size: int, edge: Edge) -> list[Symbol]:
-    """Add Sobel's gradients to a plan, in a type that holds them."""
+    """Add Sobel's gradients to a plan, in a type that holds them. They are divided by `headroom`."""
     dtype = np.dtype(np.float32) if image.dtype.kind == "f" else None
-    plan = _describe(image.recorder.capabilities, image.spec, _SOBEL[size], "xy", dtype, edge)
+    divisor = headroom(image.dtype, size)
+    plan = _describe(image.recorder.capabilities, image.spec, _SOBEL[size], "xy", dtype, edge, divisor)
     return image.recorder.add(plan, [image], ())
+
+
+def headroom(dtype: DType, size: int) -> int:
+    """Return the power of two by which an image's gradients must be divided so that they cannot overflow."""
+    return 1 << (_gain(_SOBEL[size]) - 1).bit_length() if dtype == np.float32 else 1
+
+
+def _gain(vectors: Vectors) -> int:
+    return sum(vectors[0]) * sum(map(abs, vectors[1]))
 
 
 def _gradients(
@@ -139,17 +149,24 @@ def _gradients(
 
 
 def _describe(
-    capabilities: Capabilities, source: Spec, vectors: Vectors, axes: str, dtype: DType | None, edge: Edge
+    capabilities: Capabilities,
+    source: Spec,
+    vectors: Vectors,
+    axes: str,
+    dtype: DType | None,
+    edge: Edge,
+    divisor: int = 1,
 ) -> Plan:
     if dtype is None:
-        peak = sum(vectors[0]) * sum(map(abs, vectors[1])) // 2 << 8 * source.dtype.itemsize
+        peak = _gain(vectors) // 2 << 8 * source.dtype.itemsize
         dtype = (
             source.dtype if source.dtype.kind == "f" else np.dtype("int16" if peak <= 1 << 15 else "int32")
         )
     smoothing, difference = (check.values("kernel", vector) for vector in vectors)
     kernels = {"x": (smoothing, difference), "y": (difference, smoothing)}
     plans = [
-        describe_filter(capabilities, source, kernels[axis], False, 1, dtype, True, edge) for axis in axes
+        describe_filter(capabilities, source, kernels[axis], False, divisor, dtype, True, edge)
+        for axis in axes
     ]
     steps = [step for plan in plans for step in plan.steps]
     if len(plans) == len(steps) == 2 and (both := side_by_side(*steps)):

@@ -110,8 +110,11 @@ def _factors(kernel: Taps) -> tuple[Taps, Taps] | None:
 
 
 def _float_passes(parts: tuple[Taps, ...], divisor: float, nearest: bool) -> list[Pass]:
+    # The row is scaled by a power of two, which is exact, so that its sums are no larger than the pixels.
+    shift = math.ceil(math.log2(_gain(parts[1]) or 1)) if parts[1:] else 0
     with np.errstate(over="ignore"):
-        scaled = [(parts[0] / divisor).astype(np.float32), *(part.astype(np.float32) for part in parts[1:])]
+        exact = [np.ldexp(parts[0] / divisor, shift), *(np.ldexp(row / 1.0, -shift) for row in parts[1:])]
+        scaled = [part.astype(np.float32) for part in exact]
     if not all(np.isfinite(part).all() for part in scaled):
         raise ValueError("kernel / divisor must fit in float32")
     return [Pass(taps, 1, nearest, 0) for taps in _in_order(scaled)]

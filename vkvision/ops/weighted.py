@@ -18,6 +18,7 @@ Weights = tuple[Fraction | int, Fraction | int, Fraction | int]  # a, b and c
 _SIMPLE_DENOMINATOR, _MAX_EXACT_DIVISOR = 1 << 16, 1 << 20
 _MAX_SUM = 3 << 61  # with half the divisor, it is then below 2**63
 _LEAST_PRECISE_WEIGHT = 1 << 24
+_LEAST_FACTOR = 2.0**-126  # float32's smallest normal number
 
 
 class Form(NamedTuple):
@@ -61,12 +62,20 @@ def _in_floats(
     if not all(-most < weight < most for each in weights for weight in each):
         raise ValueError("the factors and offsets must together fit in float32")
     x, y, *_ = [*(real(number, source.dtype) for number, source in enumerate(sources)), "0.0"]
-    terms = f"float_product({x}, {y}), 0.0" if form.product else f"{x}, {y}"
-    total = f"{'abs' * form.absolute}(weighted({terms}, {constant(len(weights), 2)}))"
-    # Adding -0 changes nothing, not even the sign of a zero.
-    table = np.array([(a, b or -0.0, c or -0.0, 0) for a, b, c in weights], np.float32)
+    if form.product:
+        # A factor that is too small for float32 is applied in two parts.
+        ((factor, _, _),) = weights
+        first = _LEAST_FACTOR if 0 < abs(factor) < _LEAST_FACTOR else float(factor)
+        total, rows = (
+            f"weighted_product({x}, {y}, {constant(1, 2)})",
+            [(first, factor / first if first else 1, 0.0, 0)],
+        )
+    else:
+        total = f"{'abs' * form.absolute}(weighted({x}, {y}, {constant(len(weights), 2)}))"
+        # Adding -0 changes nothing, not even the sign of a zero.
+        rows = [(float(a), b or -0.0, float(c) or -0.0, 0) for a, b, c in weights]
     code = f"rounded({total}, rounding_at({{k}}).up_from, {type_name(result.dtype)})"
-    return code, pack_rounding(1, form.nearest, 32) + table.tobytes()
+    return code, pack_rounding(1, form.nearest, 32) + np.array(rows, np.float32).tobytes()
 
 
 def _in_integers(

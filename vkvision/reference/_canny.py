@@ -12,9 +12,7 @@ _TANGENT, _ONE = 13573, 1 << 15  # that of 22.5 degrees, as OpenCV has it
 def canny(image: ArrayLike, low: float, high: float, *, size: int = 3, norm: str = "l1") -> Array:
     """Model `vkvision.canny`."""
     batch = Batch(image)
-    floats = batch.dtype.kind == "f"
-    both = sobel(batch.pixels, size=size, dtype="float32" if floats else "int32")
-    gx, gy = (each.astype(np.float32 if floats else np.int64) for each in both)
+    gx, gy = sobel(batch.pixels, size=size, dtype="float64" if batch.dtype.kind == "f" else "int64")
     power = 2 if norm.lower() == "l2" else 1
     sizes = np.abs(gx) ** power + np.abs(gy) ** power
     strongest = sizes.argmax(3, keepdims=True)

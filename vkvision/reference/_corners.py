@@ -6,9 +6,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from vkvision.reference._image import Array, Batch, extend
+from vkvision.reference._image import Array, Batch, extend, to_type
 from vkvision.reference._sobel import sobel
 
+_FLOAT32 = np.dtype(np.float32)
 _CIRCLE_X = (0, 1, 2, 3, 3, 3, 2, 1, 0, -1, -2, -3, -3, -3, -2, -1)
 
 
@@ -21,19 +22,23 @@ def _tensor(batch: Batch, block: int, size: int, border: str, border_value: Arra
     """Return the sums of gx * gx, gx * gy and gy * gy."""
     floats = batch.dtype.kind == "f"
     value = np.asarray(border_value).astype(batch.dtype)
-    both = sobel(
-        batch.pixels, size=size, dtype="float32" if floats else "int32", border=border, border_value=value
-    )
+    both = sobel(batch.pixels, size=size, dtype="float64", border=border, border_value=value)
     sides = (block // 2, (block - 1) // 2, (block - 1) // 2, block // 2)
     scale = 2.0 ** (size - 1) * block * (1 if floats else np.iinfo(batch.dtype).max)
-    gx, gy = (extend(each.astype(np.float64), sides, border, value) / scale for each in both)
+    gx, gy = (extend(each, sides, border, value) / scale for each in both)
     return [
         sliding_window_view(each, (block, block), (1, 2)).sum((4, 5)) for each in (gx * gx, gx * gy, gy * gy)
     ]
 
 
 def _harris(xx: Array, xy: Array, yy: Array, k: float) -> Array:
-    return np.asarray(xx * yy - xy * xy - k * (xx + yy) ** 2, np.float32)
+    return np.asarray(xx * yy - xy * xy - k * (xx + yy) ** 2)
+
+
+def _to_24_bits(values: Array) -> Array:
+    """Round as float32 does, whatever the exponent."""
+    fractions, powers = np.frexp(values)
+    return np.asarray(np.ldexp(fractions.astype(np.float32).astype(np.float64), powers))
 
 
 def harris_response(
@@ -48,7 +53,7 @@ def harris_response(
     """Model `vkvision.harris_response`."""
     batch = Batch(image)
     xx, xy, yy = _tensor(batch, block, size, border, border_value)
-    return batch.like_input(_harris(xx, xy, yy, k))
+    return batch.like_input(to_type(_harris(xx, xy, yy, k), _FLOAT32))
 
 
 def _suppressed(pixels: Array, border: str, border_value: ArrayLike) -> Array:
@@ -69,10 +74,11 @@ def _listed(strengths: Array, before: int, after: int) -> Corners:
     """Return the positive pixels of an (H, W, 1) image, but for margins."""
     inner = strengths[before : max(len(strengths) - after, 0), before : max(strengths.shape[1] - after, 0), 0]
     points = np.argwhere(inner > 0)[:, ::-1] + before
-    return Corners(points.astype(np.int32), inner[inner > 0].astype(np.float32))
+    return Corners(points.astype(np.int32), inner[inner > 0])
 
 
 def _per_image(batch: Batch, lists: list[Corners]) -> Corners:
+    lists = [Corners(points, to_type(strengths, _FLOAT32)) for points, strengths in lists]
     return Corners(*map(list, zip(*lists, strict=True))) if "n" in batch.layout else lists[0]
 
 
@@ -93,8 +99,8 @@ def corners(
     """Model `vkvision.corners`. Strengths that are nearly equal may come in another order there."""
     batch = Batch(image)
     xx, xy, yy = _tensor(batch, block, size, border, border_value)
-    least = ((xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)).astype(np.float32)
-    responses = _harris(xx, xy, yy, k) if method.lower() == "harris" else least
+    least = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
+    responses = _to_24_bits(_harris(xx, xy, yy, k) if method.lower() == "harris" else least)
     undefined, lists = border.lower() == "undefined", []
     for peaks in _suppressed(responses, "constant", 0):
         points, strengths = _listed(
