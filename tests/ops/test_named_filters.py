@@ -61,8 +61,12 @@ def test_a_flat_image_stays_flat(dtype, rounding):
 
 def test_a_sigma_of_zero_blurs_nothing(rng):
     image = noise(rng, (9, 9), "uint8")
-    for sigma in (0, 1e-300, 0.01):
+    for sigma in (1e-300, 0.01):
         assert_same_bits(vk.gaussian(image, sigma, size=5), image)
+    assert_same_bits(vk.gaussian(image, 0), image)
+    with pytest.warns(UserWarning, match="leave sigma out and give only size=5") as caught:
+        assert_same_bits(vk.gaussian(image, 0, size=5), image)
+    assert caught[0].filename == __file__
 
 
 def test_a_nan_spreads_no_further_than_the_box():

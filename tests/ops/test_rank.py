@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -64,6 +65,7 @@ def compare(rng, launched):
         ("erode", 3, "uint8", 3, "constant"),
         ("dilate", (11, 4), "int16", 1, "wrap"),
         ("closing", (2, 4), "float32", 1, "reflect"),
+        ("opening", 5, "int16", 2, "ignore"),
         ("erode", 63, "uint8", 1, "reflect101"),
     ],
 )
@@ -122,6 +124,27 @@ def test_opening_and_closing_shift_nothing(rng):
     assert (closed >= image).all()
     assert_same_bits(vk.opening(opened, mask, border="wrap"), opened)
     assert_same_bits(vk.closing(closed, mask, border="wrap"), closed)
+
+
+@pytest.mark.parametrize(("dtype", "form"), list(zip(PIXEL_TYPES, FORMS[1:], strict=True)))
+def test_by_default_an_opening_never_brightens_and_a_closing_never_darkens(rng, dtype, form):
+    for size in SIZES:
+        image = noise_image(rng, size, dtype, form)
+        for mask in (np.eye(3), [[1, 0, 0, 0]], rng.random((4, 7)) < 0.6, (4, 17)):
+            opened, closed = vk.opening(image, mask), vk.closing(image, mask)
+            assert (opened <= image).all()
+            assert (closed >= image).all()
+            assert_same_bits(vk.opening(opened, mask), opened)
+            assert_same_bits(opened, reference.opening(image, mask))
+            assert_same_bits(closed, reference.closing(image, mask))
+
+
+def test_an_ignored_border_is_opencv_s_default(rng):
+    image, mask = noise(rng, (9, 11), "uint8"), np.uint8([[1, 0, 0], [0, 0, 0], [0, 1, 1]])
+    assert_same_bits(vk.erode(image, mask, border="Ignore"), cv2.erode(image, mask))
+    assert_same_bits(vk.dilate(image, mask, border="ignore"), cv2.dilate(image, mask))
+    with pytest.raises(ValueError, match="got 'ignore'"):
+        vk.median(image, border="ignore")
 
 
 def test_an_undefined_border_shrinks_the_valid_region_at_each_stage():

@@ -151,6 +151,23 @@ def test_colours():
     assert distance(vk.convert_color(blocks, "rgb", "i420"), theirs(blocks, "RGB2YUV_I420")) <= 1
 
 
+def test_nearest_differs_from_pillow_s_only_at_ties():
+    for size, result in ((2, 7), (64, 48), (50, 75), (31, 77)):
+        ramp = np.arange(size, dtype=np.uint8)[None]
+        ours = vk.resize(ramp, (1, result), interpolation="nearest")[0]
+        theirs = np.asarray(Image.fromarray(ramp).resize((result, 1), Image.NEAREST))[0]
+        ties = (2 * np.arange(result) + 1) * size % (2 * result) == 0
+        assert np.isin(ours - theirs, (0, 1)).all()
+        assert (ours == theirs)[~ties].all()
+        assert size != 2 or (ours != theirs).any()
+
+
+def test_a_histogram_leaves_out_the_upper_end_as_opencv_s_does():
+    ours = vk.histogram(GRAY, 10, range=(12, 159))
+    assert distance(ours, cv2.calcHist([GRAY], [0], None, [10], [12, 159]).ravel()) == 0
+    assert (ndimage.histogram(GRAY, 12, 159, 10) - ours)[-1] == np.count_nonzero(GRAY == 159) > 0
+
+
 def test_statistics():
     assert distance(vk.histogram(RGB).ravel(), Image.fromarray(RGB).histogram()) == 0
     assert (

@@ -91,8 +91,12 @@ def test_rank_filters_of_a_lopsided_mask():
     assert_same_bits(reference.erode(GRAY, LOPSIDED), cv2.erode(GRAY, LOPSIDED, **EDGE))
     assert_same_bits(reference.dilate(GRAY, LOPSIDED), cv2.dilate(GRAY, LOPSIDED, **EDGE))
     assert_same_bits(reference.dilate(GRAY, LOPSIDED), ndimage.maximum_filter(GRAY, **scipy_options))
-    assert_same_bits(reference.opening(GRAY, LOPSIDED), ndimage.grey_opening(GRAY, **scipy_options))
-    assert_same_bits(reference.closing(GRAY, LOPSIDED), ndimage.grey_closing(GRAY, **scipy_options))
+    assert_same_bits(
+        reference.opening(GRAY, LOPSIDED, border="replicate"), ndimage.grey_opening(GRAY, **scipy_options)
+    )
+    assert_same_bits(
+        reference.closing(GRAY, LOPSIDED, border="replicate"), ndimage.grey_closing(GRAY, **scipy_options)
+    )
     assert distance(reference.dilate(GRAY, LOPSIDED), ndimage.grey_dilation(GRAY, **scipy_options)) > 0
     assert (
         distance(reference.opening(GRAY, LOPSIDED), cv2.morphologyEx(GRAY, cv2.MORPH_OPEN, LOPSIDED, **EDGE))

@@ -38,9 +38,11 @@ class Edge(NamedTuple):
 REPLICATE = Edge("replicate", b"")
 
 
-def check_border(border: object, border_value: object, spec: Spec) -> Edge:
+def check_border(
+    border: object, border_value: object, spec: Spec, accepted: tuple[str, ...] = BORDERS
+) -> Edge:
     """Check the two arguments against the image that they are for."""
-    mode = check.choice("border", border, BORDERS)
+    mode = check.choice("border", border, accepted)
     if type(border_value) is int and border_value == 0:
         return Edge(mode, bytes(spec.channels * spec.dtype.itemsize))
     return Edge(mode, _bits(check.values("border_value", border_value), spec.dtype, spec.channels))

@@ -1,7 +1,7 @@
 """Filters that pick one of the pixels in a window: the median, and grey-level morphology."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +13,12 @@ from vkvision.graph.operands import operand
 from vkvision.graph.plan import Plan
 from vkvision.graph.tracing import traceable
 from vkvision.ops import check
-from vkvision.ops.edges import Border, Edge, check_border, valid_after_window, window_of
+from vkvision.ops.edges import BORDERS, Border, Edge, check_border, valid_after_window, window_of
 from vkvision.ops.rank_kernels import Mask, Pick, dispatch_rank
 from vkvision.ops.taps import MAX_TAPS
 from vkvision.runtime.spec import Spec
+
+MorphologyBorder = Border | Literal["ignore"]
 
 _MAX_MEDIAN_PIXELS = 49  # as in shaders/filter/rank.comp
 _MAX_ONE_PASS_SIDE = 15
@@ -69,7 +71,7 @@ def erode(
     image: check.ImageLike,
     footprint: ArrayLike = 3,
     *,
-    border: Border = "replicate",
+    border: MorphologyBorder = "replicate",
     border_value: ArrayLike = 0,
     out: check.Out = None,
 ) -> Any:
@@ -81,8 +83,9 @@ def erode(
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A rectangle may have 4096 pixels a side, and any other mask as many in all.
-    border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
-        What lies outside the image. "undefined" takes the window's reach off the valid region.
+    border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
+        off the valid region.
     border_value : number, or one per channel
         The value for "constant".
     out : array or Tensor, optional
@@ -101,7 +104,7 @@ def dilate(
     image: check.ImageLike,
     footprint: ArrayLike = 3,
     *,
-    border: Border = "replicate",
+    border: MorphologyBorder = "replicate",
     border_value: ArrayLike = 0,
     out: check.Out = None,
 ) -> Any:
@@ -115,8 +118,9 @@ def dilate(
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A rectangle may have 4096 pixels a side, and any other mask as many in all.
-    border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
-        What lies outside the image. "undefined" takes the window's reach off the valid region.
+    border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
+        off the valid region.
     border_value : number, or one per channel
         The value for "constant".
     out : array or Tensor, optional
@@ -135,13 +139,14 @@ def opening(
     image: check.ImageLike,
     footprint: ArrayLike = 3,
     *,
-    border: Border = "replicate",
+    border: MorphologyBorder = "ignore",
     border_value: ArrayLike = 0,
     out: check.Out = None,
 ) -> Any:
     """Remove the bright details that a footprint does not fit in.
 
-    This erodes, and then dilates with the footprint mirrored, so that nothing shifts.
+    This erodes, and then dilates with the footprint mirrored, so that nothing shifts. With the default
+    border, no pixel becomes brighter.
 
     Parameters
     ----------
@@ -149,8 +154,9 @@ def opening(
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A rectangle may have 4096 pixels a side, and any other mask as many in all.
-    border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
-        What lies outside the image. "undefined" takes the window's reach off the valid region.
+    border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
+        off the valid region.
     border_value : number, or one per channel
         The value for "constant".
     out : array or Tensor, optional
@@ -169,13 +175,14 @@ def closing(
     image: check.ImageLike,
     footprint: ArrayLike = 3,
     *,
-    border: Border = "replicate",
+    border: MorphologyBorder = "ignore",
     border_value: ArrayLike = 0,
     out: check.Out = None,
 ) -> Any:
     """Fill the dark details that a footprint does not fit in.
 
-    This dilates with the footprint mirrored, and then erodes, so that nothing shifts.
+    This dilates with the footprint mirrored, and then erodes, so that nothing shifts. With the default
+    border, no pixel becomes darker.
 
     Parameters
     ----------
@@ -183,8 +190,9 @@ def closing(
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A rectangle may have 4096 pixels a side, and any other mask as many in all.
-    border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
-        What lies outside the image. "undefined" takes the window's reach off the valid region.
+    border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
+        off the valid region.
     border_value : number, or one per channel
         The value for "constant".
     out : array or Tensor, optional
@@ -207,10 +215,11 @@ def _rank(
     out: object,
 ) -> Any:
     source = operand("image", image, check.PIXEL_TYPES)
+    borders = BORDERS if stages[0].pick == "MEDIAN" else (*BORDERS, "ignore")
     arguments = (
         check.values("footprint", footprint),
         stages,
-        check_border(border, border_value, source.spec),
+        check_border(border, border_value, source.spec, borders),
     )
     return run(_describe, (source,), arguments, out)[0]
 
@@ -246,7 +255,18 @@ def _describe(
     return in_series(capabilities, source, passes)
 
 
+def _never_picked(source: Spec, pick: Pick) -> Edge:
+    """Return the constant border that stands for "ignore"."""
+    if source.dtype.kind == "f":
+        value = np.inf if pick == "MINIMUM" else -np.inf
+    else:
+        value = np.iinfo(source.dtype).max if pick == "MINIMUM" else np.iinfo(source.dtype).min
+    return Edge("constant", np.full(source.channels, value, source.dtype).tobytes())
+
+
 def _describe_pass(capabilities: Capabilities, edge: Edge, stage: _Stage, mask: Mask, source: Spec) -> Plan:
+    if edge.mode == "ignore":
+        edge = _never_picked(source, stage.pick)
     height, width = mask.shape
     window = window_of(height, width, edge, stage.mirrored)
     mask = mask[::-1, ::-1] if stage.mirrored else mask

@@ -1,6 +1,7 @@
 """Smoothing filters. They are kernels for `correlate`."""
 
 import math
+import warnings
 from decimal import Context, Decimal
 from typing import Any
 
@@ -84,7 +85,7 @@ def gaussian(
     ----------
     image : array or Tensor of uint8, uint16, int16, float16 or float32
     sigma : number or (along y, along x), optional
-        The standard deviation in pixels, from 0 to 511.
+        The standard deviation in pixels, from 0 to 511. Unlike in OpenCV, 0 means no blur.
     size : odd int or (height, width), optional
         Up to 4095 a side. By default the window reaches four standard deviations each way.
     rounding : {"nearest", "truncate"}
@@ -111,6 +112,12 @@ def gaussian(
         raise TypeError("gaussian needs a sigma, a size, or both")
     if not sides[0] & sides[1] & 1:
         raise ValueError(f"size must be odd, or the image would shift by half a pixel, got {size!r}")
+    if sigmas == (0, 0) and sides != (1, 1):
+        warnings.warn(
+            "a sigma of 0 leaves the image as it is, whereas OpenCV would work one out from the size; "
+            f"to blur, leave sigma out and give only size={size!r}",
+            stacklevel=4,  # past `traceable`
+        )
     arguments = (
         sigmas,
         sides,

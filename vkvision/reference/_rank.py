@@ -1,5 +1,7 @@
 """Models of the filters that pick a pixel."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -28,14 +30,14 @@ def dilate(
 
 
 def opening(
-    image: ArrayLike, footprint: ArrayLike = 3, *, border: str = "replicate", border_value: ArrayLike = 0
+    image: ArrayLike, footprint: ArrayLike = 3, *, border: str = "ignore", border_value: ArrayLike = 0
 ) -> Array:
     """Model `vkvision.opening`."""
     return _pick(image, footprint, border, border_value, ("least", False), ("greatest", True))
 
 
 def closing(
-    image: ArrayLike, footprint: ArrayLike = 3, *, border: str = "replicate", border_value: ArrayLike = 0
+    image: ArrayLike, footprint: ArrayLike = 3, *, border: str = "ignore", border_value: ArrayLike = 0
 ) -> Array:
     """Model `vkvision.closing`."""
     return _pick(image, footprint, border, border_value, ("greatest", True), ("least", False))
@@ -51,11 +53,18 @@ def _pick(
     for which, mirrored in stages:
         offsets = (np.argwhere(mask) - np.array(mask.shape) // 2) * (-1 if mirrored else 1)
         down, across = np.abs(offsets).max(axis=0).tolist()
-        around = extend(pixels, (down, across, down, across), border, border_value)
+        outside = _ignored(batch.dtype, which) if border.lower() == "ignore" else (border, border_value)
+        around = extend(pixels, (down, across, down, across), *outside)
         windows = np.stack([around[:, down + y :, across + x :][:, :height, :width] for y, x in offsets], -1)
         rank = {"least": 0, "median": len(offsets) // 2, "greatest": -1}[which]
         pixels = _sorted(windows, nans_first=which == "least")[..., rank]
     return batch.like_input(pixels)
+
+
+def _ignored(dtype: np.dtype[Any], which: str) -> tuple[str, float]:
+    """Return a border that no pixel loses to."""
+    low, high = (-np.inf, np.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return "constant", high if which == "least" else low
 
 
 def _sorted(windows: Array, nans_first: bool) -> Array:
