@@ -19,6 +19,7 @@ from vkvision.graph.tiles.schedule import Tile, Wanted
 from vkvision.graph.tiles.split import NO_BOX
 from vkvision.graph.tiles.transfer import Index, index_of
 from vkvision.graph.trees import map_leaves
+from vkvision.runtime.host import check_meaning
 from vkvision.runtime.spec import Spec, parse_layout, spec_of
 from vkvision.runtime.tensor import Tensor
 
@@ -62,6 +63,7 @@ def map(
     def stand_in(leaf: Any) -> Any:
         if not isinstance(leaf, dask.array.Array):
             return leaf
+        check_meaning("array", leaf)
         if np.isnan(leaf.shape).any():
             raise ValueError("a Dask array's chunks must have known sizes; call its compute_chunk_sizes()")
         remote = Remote(leaf.shape, leaf.dtype, layout if layout and len(layout) == leaf.ndim else None)

@@ -13,8 +13,9 @@ from vkvision.graph.tiles.schedule import Wanted
 from vkvision.graph.tiles.transfer import Index, Sliceable, index_of
 from vkvision.graph.tracing import Tape
 from vkvision.graph.trees import is_array, leaves_of, map_leaves
+from vkvision.layouts import labeled
 from vkvision.runtime.context import Context
-from vkvision.runtime.host import labeled
+from vkvision.runtime.host import as_array
 from vkvision.runtime.spec import DType
 
 
@@ -102,7 +103,7 @@ class Recipe:
         sources: list[Sliceable] = []
         for number in numbers:
             if isinstance(source := given[number], Remote):
-                own = zip(places, map(np.asarray, pieces), strict=True)
+                own = zip(places, (as_array("a chunk", piece) for piece in pieces), strict=True)
                 sources.append(
                     Patchwork(source.dtype, [(at, piece) for (n, at), piece in own if n == number])
                 )

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from vkvision.device.capabilities import Capabilities
 from vkvision.graph.plan import Plan
+from vkvision.layouts import LabeledArray
 from vkvision.runtime.context import Context, current_context
-from vkvision.runtime.host import LabeledArray, check_type, host_image
+from vkvision.runtime.host import check_meaning, check_type, host_image
 from vkvision.runtime.spec import DType, Spec
 from vkvision.runtime.tensor import Tensor, is_on_cuda, uploaded
 
@@ -81,6 +82,9 @@ def targets_of(out: object) -> tuple[Any, ...]:
         raise TypeError(
             f"out must be an array or a Tensor, or a tuple of them for several results, got ({kinds})"
         )
+    for target in targets:
+        if isinstance(target, np.ndarray):
+            check_meaning("out", target)
     return targets
 
 

@@ -12,10 +12,10 @@ from vkvision.device.capabilities import Capabilities
 from vkvision.graph.builder import Builder
 from vkvision.graph.figures import Figure, Reading
 from vkvision.graph.fusion import Place, fuse
-from vkvision.graph.operands import Symbol, operand
+from vkvision.graph.operands import Symbol
 from vkvision.graph.plan import Plan
 from vkvision.graph.trees import leaves_of, map_leaves
-from vkvision.runtime.host import COPYABLE_TYPES
+from vkvision.runtime.host import host_image
 from vkvision.runtime.spec import Spec
 from vkvision.runtime.tensor import Tensor
 
@@ -132,7 +132,8 @@ class Playback:
 
     def _add_source(self, cell: int) -> Symbol:
         source = self.sources[~cell]
-        spec = operand("image", source, COPYABLE_TYPES).spec
+        # The operator checks the type, and knows which ones to advise.
+        spec = source._spec if isinstance(source, Tensor) else host_image("image", source, None)[1]
         symbol = self.symbols[cell] = self.builder.symbol(spec, isinstance(source, Tensor))
         self.builder.inputs.append(symbol.slot)
         self.source_of_slot[symbol.slot] = ~cell

@@ -92,7 +92,7 @@ class Tape:
     def record(self, operator: Callable[..., Any], arguments: dict[str, Any], images: tuple[str, ...]) -> Any:
         """Put a call on the tape, and return its result as traced images."""
         assert self.playback
-        call, taken = Call(operator, {}, {}, {}), set()
+        call, taken, known = Call(operator, {}, {}, {}), set(), len(self.playback.sources)
         for name, tree in arguments.items():
             if f"*{name}" in images and isinstance(tree, list | tuple):
                 call.images[name] = [self._image(each) for each in tree]
@@ -101,14 +101,20 @@ class Tape:
             elif name == "out" and tree is not None:
                 call.images[name] = map_leaves(self._target, tree)
             else:
-                tree = map_leaves(
-                    lambda leaf: self._value(leaf) if isinstance(leaf, Traced) else snapshot(leaf), tree
-                )
-                sources = {~leaf.index for leaf in leaves_of(tree) if isinstance(leaf, Cell)}
-                (call.values if sources else call.constants)[name] = tree
-                taken |= sources
+                tree = map_leaves(lambda leaf: self._value(leaf) if isinstance(leaf, Traced) else leaf, tree)
+                traced = {~leaf.index for leaf in leaves_of(tree) if isinstance(leaf, Cell)}
+                (call.values if traced else call.constants)[name] = tree
+                taken |= traced
 
         result = self.playback.play(call)
+        # Copies are made only now, when the operator has accepted the originals.
+        call = call._replace(
+            constants=map_leaves(snapshot, call.constants), values=map_leaves(snapshot, call.values)
+        )
+        sources = self.playback.sources
+        sources[known:] = self.constants[known - self._arrays :] = [
+            snapshot(image if is_array(image) else np.asarray(image)) for image in sources[known:]
+        ]
         for source in taken:
             self.calls_by_value.setdefault(source, []).append(len(self.calls))
         self.calls.append(call)
@@ -140,7 +146,7 @@ class Tape:
         if isinstance(image, Tensor) and image._context is not self._context:
             image._context.locked()  # raises if the reason is that its device was lost
             raise ValueError(f"all Tensors of a pipeline must be on one device, but {image} is on another")
-        self.constants.append(snapshot(image if is_array(image) else np.asarray(image)))
+        self.constants.append(adopted(image))
         self.playback.sources.append(self.constants[-1])
         return Cell(~(len(self.playback.sources) - 1))
 

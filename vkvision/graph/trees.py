@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from vkvision.runtime.host import COPYABLE_TYPES, DLPACK_CPU, LabeledArray, as_array, dlpack_device
+from vkvision.layouts import LabeledArray
+from vkvision.runtime.host import COPYABLE_TYPES, DLPACK_CPU, as_array, dlpack_device
 from vkvision.runtime.tensor import Tensor, is_on_cuda, uploaded
 
 _PLAIN = {int, str, bool, type(None)}
@@ -28,7 +29,8 @@ def adopted(leaf: Any) -> Any:
             return uploaded("image", leaf, COPYABLE_TYPES)
     if isinstance(leaf, Tensor) or not hasattr(leaf, "__dlpack__"):
         return leaf
-    return leaf if hasattr(leaf, "__array__") and dlpack_device(leaf)[0] == DLPACK_CPU else as_array(leaf)
+    on_host = hasattr(leaf, "__array__") and dlpack_device(leaf)[0] == DLPACK_CPU
+    return leaf if on_host else as_array("an argument", leaf)
 
 
 def axes_of(value: Any) -> int:
@@ -95,7 +97,7 @@ def signature(tree: Any, arrays: list[Any]) -> Hashable:
         if (ours := adopted(tree)) is not tree:
             return signature(ours, arrays)
         arrays.append(tree)
-        array = np.asarray(tree)
+        array = as_array("an argument", tree)
         return array.shape, array.dtype, tree.layout if isinstance(tree, LabeledArray) else None
     if isinstance(tree, float | np.floating):
         return kind, float(tree).hex()  # tells -0.0 from 0.0, and finds NaN again

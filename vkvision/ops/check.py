@@ -1,18 +1,22 @@
 """Checks of the arguments that operators share. What they return is hashable, for the cache of plans."""
 
+import math
 import operator
+from collections.abc import Callable
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from vkvision.graph.operands import Operand, operand
-from vkvision.runtime.host import as_array, parse_dtype
-from vkvision.runtime.spec import MAX_SIDE, DType, Spec
+from vkvision.runtime.host import as_array, known_shape, parse_dtype
+from vkvision.runtime.spec import MAX_CHANNELS, MAX_SIDE, DType, Spec
 from vkvision.runtime.tensor import Tensor
 
 ImageLike = Tensor | ArrayLike
 Out = Tensor | NDArray[Any] | None
+Shape = tuple[int, ...]
 Rounding = Literal["nearest", "truncate"]
 
 PIXEL_TYPES = tuple(map(np.dtype, ("uint8", "uint16", "int16", "float16", "float32")))
@@ -29,23 +33,39 @@ class Values(NamedTuple):
     dtype: DType
     shape: tuple[int, ...]
 
+    @classmethod
+    def of(cls, array: NDArray[Any]) -> "Values":
+        """Freeze an array that needs no checking."""
+        return cls(array.tobytes(), array.dtype, array.shape)
+
     def array(self) -> NDArray[Any]:
         """Return the numbers, floats as float64."""
         array = np.ndarray(self.shape, self.dtype, self.data)
         return array.astype(np.float64, copy=False) if self.dtype.kind == "f" else array
 
 
-def values(name: str, value: object) -> Values:
-    """Freeze a number, a list, an array of any real type, or a Tensor, which is waited for."""
-    if isinstance(value, Tensor):
-        value = value.numpy()
+def values(name: str, value: object, check_shape: Callable[[str, Shape], None] | None = None) -> Values:
+    """Freeze a number, a list, an array of any real type, or a Tensor, which is waited for.
+
+    `check_shape` sees the name and the shape before anything is copied. By default it allows a few numbers.
+    """
+    check_shape = check_shape or _check_few
+    if (shape := value.shape if type(value) is np.ndarray else known_shape(value)) is not None:
+        check_shape(name, shape)
     try:
-        array = as_array(value)
+        array = as_array(name, value.numpy() if isinstance(value, Tensor) else value)
     except ValueError:
-        raise ValueError(f"{name} must have rows of one length, got {value!r}") from None
+        raise ValueError(f"{name} must have rows of one length, got {value!r:.80}") from None
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers of at most 64 bits, got {value!r:.80}")
-    return Values(array.tobytes(), array.dtype, array.shape)
+    if shape is None:
+        check_shape(name, array.shape)
+    return Values.of(array)
+
+
+def _check_few(name: str, shape: Shape) -> None:
+    if math.prod(shape) > MAX_CHANNELS:
+        raise ValueError(f"{name} has too many numbers, in shape {shape}")
 
 
 def image_list(name: str, images: object, accepted: tuple[DType, ...]) -> list[Operand]:
@@ -80,11 +100,11 @@ def flag(name: str, value: object) -> bool:
 def integers(name: str, value: Any, fields: str, alternative: str = "") -> tuple[int, ...]:
     """Return as many ints, none negative, as there are `fields`, such as "(height, width)"."""
     try:
-        numbers = tuple(map(operator.index, value))
+        numbers = tuple(map(operator.index, islice(value, fields.count(",") + 2)))
     except TypeError:
-        raise TypeError(f"{name} must be {alternative}{fields} in ints, got {value!r}") from None
+        raise TypeError(f"{name} must be {alternative}{fields} in ints, got {value!r:.80}") from None
     if len(numbers) != fields.count(",") + 1 or min(numbers) < 0:
-        raise ValueError(f"{name} must be {alternative}{fields}, none of them negative, got {value!r}")
+        raise ValueError(f"{name} must be {alternative}{fields}, none of them negative, got {value!r:.80}")
     return numbers
 
 
@@ -126,10 +146,9 @@ def at_least(name: str, value: object, least: float) -> float:
 def one_channel(name: str, source: Spec) -> None:
     """Check an image in which points are sought."""
     if source.channels > 1:
-        raise ValueError(
-            f"{name} must have one channel, got {source.layout} of shape {source.shape}; "
-            f"try convert_color({name}, 'rgb', 'gray')"
-        )
+        color = {3: "rgb", 4: "rgba"}.get(source.channels)
+        cure = f"make one with convert_color(image, {color!r}, 'gray')" if color else "choose one of them"
+        raise ValueError(f"{name} must have one channel, got {source.layout} of shape {source.shape}; {cure}")
 
 
 def per_channel(name: str, value: object, channels: int) -> tuple[float, ...]:

@@ -13,7 +13,6 @@ from vkvision.graph.tracing import traceable
 from vkvision.kernels.types import type_name
 from vkvision.ops import check, color_matrices, yuv
 from vkvision.ops.elementwise import by_channel, integer, pixel_plan, real
-from vkvision.runtime.host import check_type
 from vkvision.runtime.spec import DType, Spec
 
 Format = Literal["gray", "rgb", "bgr", "rgba", "bgra", "hsv", "nv12", "nv21", "i420", "yuyv", "uyvy"]
@@ -54,10 +53,11 @@ def convert_color(
     >>> convert_color(np.array([[[255, 0, 0], [0, 255, 0]]], np.uint8), "rgb", "gray")
     array([[ 76, 150]], dtype=uint8)
     """
-    pixels = operand("image", image, check.PIXEL_TYPES)
+    formats = check.choice("source", source, _FORMATS), check.choice("target", target, _FORMATS)
+    types = _HSV_TYPES if "hsv" in formats else check.PIXEL_TYPES
+    pixels = operand("image", image, (_UINT8,) if yuv.FORMATS.keys() & formats else types)
     arguments = (
-        check.choice("source", source, _FORMATS),
-        check.choice("target", target, _FORMATS),
+        *formats,
         check.choice("standard", standard, ("bt601", "bt709")),
         None if full_range is None else check.flag("full_range", full_range),
     )
@@ -65,9 +65,6 @@ def convert_color(
 
 
 def _check(spec: Spec, source: str, target: str, full_range: bool | None) -> None:
-    for name in (source, target):
-        if name == "hsv" or name in yuv.FORMATS:
-            check_type(f"image for {name!r}", spec.dtype, _HSV_TYPES if name == "hsv" else (_UINT8,))
     if full_range is False and source not in yuv.FORMATS and target not in yuv.FORMATS:
         raise ValueError(
             f"full_range=False is for YUV formats; {source!r} and {target!r} have the full range"

@@ -1,5 +1,6 @@
 """Linear filters."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -126,22 +127,24 @@ def _filter(
 
 def _check_kernel(kernel: object) -> tuple[check.Values, ...]:
     if isinstance(kernel, Separable):
-        return _check_vector("kernel.column", kernel.column), _check_vector("kernel.row", kernel.row)
-    dense = check.values("kernel", kernel)
-    if len(dense.shape) != 2 or not dense.data or max(dense.shape) > MAX_TAPS:
+        column = check.values("kernel.column", kernel.column, _check_vector)
+        row = check.values("kernel.row", kernel.row, _check_vector)
+        return tuple(vector._replace(shape=(max(vector.shape),)) for vector in (column, row))
+    return (check.values("kernel", kernel, _check_dense),)
+
+
+def _check_dense(name: str, shape: check.Shape) -> None:
+    if len(shape) != 2 or not 1 <= min(shape) <= max(shape) <= MAX_TAPS:
+        cure = "; one row is [[a, b, c]], and Separable(column, row) takes two vectors" * (len(shape) == 1)
         raise ValueError(
-            f"kernel must be 2-D with 1 to {MAX_TAPS} coefficients a side, got shape {dense.shape}; "
-            "one row is [[a, b, c]], and Separable(column, row) takes two vectors"
+            f"{name} must be 2-D with 1 to {MAX_TAPS} coefficients a side, got shape {shape}{cure}"
         )
-    return (dense,)
 
 
-def _check_vector(name: str, vector: object) -> check.Values:
-    values = check.values(name, vector)
-    length = len(values.data) // values.dtype.itemsize
-    if length not in values.shape or not 1 <= length <= MAX_TAPS:  # (n, 1), as OpenCV makes them, is fine
-        raise ValueError(f"{name} must be a vector of 1 to {MAX_TAPS} coefficients, got shape {values.shape}")
-    return values._replace(shape=(length,))
+def _check_vector(name: str, shape: check.Shape) -> None:
+    length = math.prod(shape)
+    if length not in shape or not 1 <= length <= MAX_TAPS:  # (n, 1), as OpenCV makes them, is fine
+        raise ValueError(f"{name} must be a vector of 1 to {MAX_TAPS} coefficients, got shape {shape}")
 
 
 def describe_filter(

@@ -106,7 +106,7 @@ def optical_flow(
     used = 1 + sum(-(-shortest >> level) > search.window for level in range(1, search.levels))
     first, second = first[:used], second[:used]
 
-    given = _points(points)
+    given = check.values("points", points, _check_points).array().reshape(-1, 2)
     rows = min((len(given) // _POINTS_STEP + 1) * _POINTS_STEP, MAX_SIDE)
     states = np.full((rows, 4), np.nan, np.float32)
     with np.errstate(over="ignore"):
@@ -128,11 +128,9 @@ def _pyramid(name: str, given: object) -> list[Operand]:
     return levels
 
 
-def _points(points: object) -> NDArray[Any]:
-    array = check.values("points", points).array()
-    if (array.shape[1:] not in ((2,), (1, 2)) and array.shape != (0,)) or len(array) > MAX_SIDE:
-        raise ValueError(f"points must have shape (N, 2), with N up to 2**20, got {array.shape}")
-    return array.reshape(-1, 2)
+def _check_points(name: str, shape: check.Shape) -> None:
+    if (shape[1:] not in ((2,), (1, 2)) and shape != (0,)) or shape[0] > MAX_SIDE:
+        raise ValueError(f"{name} must have shape (N, 2), with N up to 2**20, got {shape}")
 
 
 def _beside(image: Operand, array: NDArray[Any]) -> Operand:

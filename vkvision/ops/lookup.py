@@ -1,5 +1,6 @@
 """Lookup tables."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,9 @@ def lookup(image: check.ImageLike, table: ArrayLike, *, out: check.Out = None) -
     array([[  0,   9, 255]], dtype=uint8)
     """
     source = operand("image", image, check.COUNTABLE_TYPES)
-    return run(_describe, (source,), (check.values("table", table),), out)[0]
+    return run(
+        _describe, (source,), (check.values("table", table, partial(_check_shape, source.spec)),), out
+    )[0]
 
 
 def entry(source: Spec, table: Spec, field: str, row: str, plane: str) -> str:
@@ -50,14 +53,24 @@ def entry(source: Spec, table: Spec, field: str, row: str, plane: str) -> str:
     return f"input_element({{table}}, {type_name(table.dtype)}, ivec2({index}, {row}), {plane})"
 
 
+def _check_shape(source: Spec, name: str, shape: check.Shape) -> None:
+    most = 1 << 8 * source.dtype.itemsize
+    if len(shape) not in (1, 2) or not all(shape) or not (most == 256) * most <= shape[0] <= most:
+        raise ValueError(
+            f"{name} must have shape (entries,) or (entries, channels), with {'up to ' * (most > 256)}{most} "
+            f"entries for {source.dtype}, got shape {shape}"
+        )
+    columns = (*shape, 1)[1]
+    if columns not in (1, source.channels) and (source.channels > 1 or columns > _MAX_COLORS):
+        raise ValueError(
+            f"{name} must have one column, one per channel, or up to {_MAX_COLORS} for an image of one "
+            f"channel, got {columns} for {source.channels}"
+        )
+
+
 def _rows(table: check.Values, source: Spec) -> NDArray[Any]:
     """Return a row for each channel, or one for all, in the result's type."""
-    given, most = np.ndarray(table.shape, table.dtype, table.data), 1 << 8 * source.dtype.itemsize
-    if given.ndim not in (1, 2) or not given.size or not (most == 256) * most <= len(given) <= most:
-        raise ValueError(
-            f"table must have shape (entries,) or (entries, channels), with {'up to ' * (most > 256)}{most} "
-            f"entries for {source.dtype}, got shape {given.shape}"
-        )
+    given = np.ndarray(table.shape, table.dtype, table.data)
     dtype = given.dtype.newbyteorder("=")
     with np.errstate(invalid="ignore"):
         rows = given.reshape(len(given), -1).T.astype(dtype if dtype in check.RESULT_TYPES else source.dtype)
@@ -65,11 +78,6 @@ def _rows(table: check.Values, source: Spec) -> NDArray[Any]:
         raise TypeError(
             f"table must hold values of {source.dtype}, or have the result's type, got {dtype} from "
             f"{given.min()} to {given.max()}; choose one, as in np.asarray(table, np.float32)"
-        )
-    if len(rows) not in (1, source.channels) and (source.channels > 1 or len(rows) > _MAX_COLORS):
-        raise ValueError(
-            f"table must have one column, one per channel, or up to {_MAX_COLORS} for an image of one "
-            f"channel, got {len(rows)} for {source.channels}"
         )
     return rows
 

@@ -42,8 +42,11 @@ def rotation_matrix(degrees: ArrayLike, center: ArrayLike, *, scale: float = 1) 
     array([[2, 4],
            [1, 3]], dtype=uint8)
     """
-    angles, point = check.values("degrees", degrees).array(), check.values("center", center).array()
-    if angles.ndim > 1 or not np.isfinite(angles).all():
+    angles, point = (
+        check.values("degrees", degrees, _check_list).array(),
+        check.values("center", center).array(),
+    )
+    if not np.isfinite(angles).all():
         raise ValueError(f"degrees must be a finite number or a list of them, got {degrees!r:.80}")
     if point.shape != (2,) or not np.isfinite(point).all():
         raise ValueError(f"center must be (x, y), got {center!r:.80}")
@@ -53,6 +56,11 @@ def rotation_matrix(degrees: ArrayLike, center: ArrayLike, *, scale: float = 1) 
     turns = [(cos / size, sin / size) for cos, sin in map(_cos_and_sin, angles.ravel().tolist())]
     rows = [[[cos, -sin, x - cos * x + sin * y], [sin, cos, y - sin * x - cos * y]] for cos, sin in turns]
     return np.array(rows).reshape(*angles.shape, 2, 3)
+
+
+def _check_list(name: str, shape: check.Shape) -> None:
+    if len(shape) > 1:
+        raise ValueError(f"{name} must be a number or a list of them, got shape {shape}")
 
 
 def _cos_and_sin(degrees: float) -> tuple[float, float]:
@@ -65,12 +73,16 @@ def _cos_and_sin(degrees: float) -> tuple[float, float]:
     return ((cos, sin), (-sin, cos), (-cos, -sin), (sin, -cos))[quarters % 4]
 
 
-def matrices_of(matrix: check.Values, perspective: bool) -> list[Rows]:
-    """Return the one matrix, or those of a stack."""
+def check_shape(perspective: bool, name: str, shape: check.Shape) -> None:
+    """Check that of a warp's matrix."""
     shapes = ((3, 3),) if perspective else ((2, 3), (3, 3))
-    if matrix.shape[-2:] not in shapes or len(matrix.shape) > 3 or not matrix.data:
+    if shape[-2:] not in shapes or len(shape) > 3 or not shape[0]:
         accepted = " or ".join(f"{rows}×{columns}" for rows, columns in shapes)
-        raise ValueError(f"matrix must be {accepted}, or a stack of them, got shape {matrix.shape}")
+        raise ValueError(f"{name} must be {accepted}, or a stack of them, got shape {shape}")
+
+
+def matrices_of(matrix: check.Values) -> list[Rows]:
+    """Return the one matrix, or those of a stack."""
     given: Any = matrix.array().tolist()
     stack: list[Rows] = given if len(matrix.shape) == 3 else [given]
     for rows in stack:

@@ -217,25 +217,29 @@ def _rank(
     source = operand("image", image, check.PIXEL_TYPES)
     borders = BORDERS if stages[0].pick == "MEDIAN" else (*BORDERS, "ignore")
     arguments = (
-        check.values("footprint", footprint),
+        check.values("footprint", footprint, _check_shape),
         stages,
         check_border(border, border_value, source.spec, borders),
     )
     return run(_describe, (source,), arguments, out)[0]
 
 
+def _check_shape(name: str, shape: check.Shape) -> None:
+    if len(shape) != 2 and shape not in ((), (2,)):
+        raise TypeError(f"{name} must be an int, (height, width) or a 2-D mask, got shape {shape}")
+    if max(shape, default=0) > MAX_TAPS:
+        raise ValueError(f"{name} may have {MAX_TAPS} pixels a side, got shape {shape}")
+
+
 def _mask(footprint: check.Values, pick: Pick) -> Mask:
     given = footprint.array()
     if given.ndim != 2:
-        if given.shape not in ((), (2,)) or given.dtype.kind not in "iu":
-            raise TypeError(
-                f"footprint must be an int, (height, width) or a 2-D mask, got {given.tolist()!r:.80}"
-            )
+        if given.dtype.kind not in "iu":
+            raise TypeError(f"footprint must be an int, (height, width) or a 2-D mask, got {given.tolist()}")
         mask = np.broadcast_to(True, check.window_size("footprint", given.tolist(), MAX_TAPS))
-    elif not (mask := given != 0).any() or max(mask.shape) > MAX_TAPS or not np.isfinite(given).all():
+    elif not (mask := given != 0).any() or not np.isfinite(given).all():
         raise ValueError(
-            f"footprint must be finite, with a pixel that is not zero and at most {MAX_TAPS} a side, "
-            f"got one of shape {given.shape}"
+            f"footprint must be finite, with a pixel that is not zero, got one of shape {given.shape}"
         )
     most, count = _MAX_MEDIAN_PIXELS if pick == "MEDIAN" else MAX_TAPS, np.count_nonzero(mask)
     if count > most and (pick == "MEDIAN" or count < mask.size):

@@ -156,7 +156,7 @@ def _binomial(side: int, exact: bool) -> list[float]:
 def _describe(
     capabilities: Capabilities, source: Spec, vectors: list[list[float]], nearest: bool, edge: Edge
 ) -> Plan:
-    kernel = tuple(check.values("kernel", vector) for vector in vectors)
+    kernel = tuple(check.Values.of(np.array(vector)) for vector in vectors)
     return describe_filter(capabilities, source, kernel, False, 0, source.dtype, nearest, edge)
 
 

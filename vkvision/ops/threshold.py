@@ -1,5 +1,6 @@
 """Thresholds."""
 
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -55,8 +56,9 @@ def threshold(
     array([[  0,   0, 255]], dtype=uint8)
     """
     source = operand("image", image, check.RESULT_TYPES)
+    check_shape = partial(_check_shape, source.spec)
     arguments = (
-        None if upper is None else check.values("upper", upper),
+        None if upper is None else check.values("upper", upper, check_shape),
         (
             check.whole_number("true_value", true_value, 0, 255),
             check.whole_number("false_value", false_value, 0, 255),
@@ -64,7 +66,7 @@ def threshold(
     )
     if isinstance(level, Figure) and level.reading.name == "otsu":  # in a pipeline, it stays on the device
         return run(_describe_with_otsu, (source, Operand(level.image, level.image.spec)), arguments, out)[0]
-    return run(_describe, (source,), (check.values("level", level), *arguments), out)[0]
+    return run(_describe, (source,), (check.values("level", level, check_shape), *arguments), out)[0]
 
 
 @traceable
@@ -111,14 +113,17 @@ def adaptive_threshold(
     return run(_describe_adaptive, (source,), arguments, out)[0]
 
 
+def _check_shape(source: Spec, name: str, shape: check.Shape) -> None:
+    if shape not in ((), (1,), (source.channels,), source.per_image_and_channel):
+        raise ValueError(
+            f"{name} must be one number, {source.channels} (one per channel), or of shape "
+            f"{source.per_image_and_channel} (one per image and channel), got shape {shape}"
+        )
+
+
 def _levels(name: str, given: check.Values, source: Spec) -> NDArray[np.float64]:
     """Return them as (images, channels), where either may be 1."""
-    levels, each = given.array().astype(np.float64), source.per_image_and_channel
-    if levels.shape not in ((), (1,), (source.channels,), each):
-        raise ValueError(
-            f"{name} must be one number, {source.channels} (one per channel), or of shape {each} "
-            f"(one per image and channel), got shape {levels.shape}"
-        )
+    levels = given.array().astype(np.float64)
     if np.isnan(levels).any():
         raise ValueError(f"{name} must not be NaN")
     return levels.reshape(-1, source.channels if levels.size > 1 else 1)

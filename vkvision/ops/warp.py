@@ -1,5 +1,6 @@
 """Warps."""
 
+from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 from vkvision.graph.executor import run
 from vkvision.graph.operands import operand
 from vkvision.graph.tracing import traceable, traceable_in
-from vkvision.ops import check
+from vkvision.ops import check, matrices
 from vkvision.ops.edges import Border, check_border
 from vkvision.ops.warp_plans import Sampling, describe_remap, describe_warp
 from vkvision.runtime.spec import Spec
@@ -152,7 +153,7 @@ def _warp(
 ) -> Any:
     source = operand("image", image, check.PIXEL_TYPES)
     arguments = (
-        check.values("matrix", matrix),
+        check.values("matrix", matrix, partial(matrices.check_shape, perspective)),
         perspective,
         None if shape is None else check.image_size(shape),
         check.flag("forward", forward),

@@ -78,7 +78,7 @@ def describe_warp(
     result = source.resized(*shape) if shape else source
     fix = matrices.projective if perspective else matrices.affine
     settings = (forward, result, sampling.bias(source), _TAPS[sampling.interpolation], sampling.edge.mode)
-    fixed = [fix(rows, *settings) for rows in matrices.matrices_of(matrix, perspective)]
+    fixed = [fix(rows, *settings) for rows in matrices.matrices_of(matrix)]
     valid = result.valid
     if sampling.edge.mode == "undefined" or source.valid[2:] != (source.width, source.height):
         valid = reduce(Region.intersection, (valid_after_warp(source.valid, result, r) for _, r in fixed))

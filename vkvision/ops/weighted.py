@@ -64,8 +64,8 @@ def _in_floats(
     x, y, *_ = [*(real(number, source.dtype) for number, source in enumerate(sources)), "0.0"]
     if form.product:
         # A factor that is too small for float32 is applied in two parts.
-        ((factor, _, _),) = weights
-        first = _LEAST_FACTOR if 0 < abs(factor) < _LEAST_FACTOR else float(factor)
+        factor = float(weights[0][0])
+        first = _LEAST_FACTOR if 0 < abs(factor) < _LEAST_FACTOR else factor
         total, rows = (
             f"weighted_product({x}, {y}, {constant(1, 2)})",
             [(first, factor / first if first else 1, 0.0, 0)],
@@ -73,7 +73,7 @@ def _in_floats(
     else:
         total = f"{'abs' * form.absolute}(weighted({x}, {y}, {constant(len(weights), 2)}))"
         # Adding -0 changes nothing, not even the sign of a zero.
-        rows = [(float(a), b or -0.0, float(c) or -0.0, 0) for a, b, c in weights]
+        rows = [(float(a), float(b) or -0.0, float(c) or -0.0, 0) for a, b, c in weights]
     code = f"rounded({total}, rounding_at({{k}}).up_from, {type_name(result.dtype)})"
     return code, pack_rounding(1, form.nearest, 32) + np.array(rows, np.float32).tobytes()
 
@@ -144,5 +144,5 @@ def _whole_weights(weights: Sequence[Weights], peaks: tuple[int, ...]) -> tuple[
             break
     raise ValueError(
         "the factors are too large or too fine for integer arithmetic, in which sums must stay below "
-        "2**62; pass dtype='float32'"
+        "2**62; convert the image to float32 first"
     )

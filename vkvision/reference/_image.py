@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from vkvision.layouts import labeled_if_needed
+
 Array = NDArray[Any]
 
 
@@ -22,6 +24,10 @@ class Batch:
         """Return (N, H, W, C) pixels in the layout of the image."""
         return in_layout(pixels, self.layout)
 
+    def labeled(self, array: Array) -> Array:
+        """Return an array of the image's shape, with the image's layout."""
+        return labeled_if_needed(array, self.layout)
+
     def with_channels(self, pixels: Array) -> Array:
         """Do the same for pixels with other channels: one has no axis, and a new axis comes last."""
         without = self.layout.replace("c", "")
@@ -37,7 +43,7 @@ class Batch:
 def in_layout(pixels: Array, layout: str) -> Array:
     """Return (N, H, W, C) pixels in a layout."""
     ordered = pixels.transpose(["nhwc".index(axis) for axis in _all_axes(layout)])
-    return np.ascontiguousarray(ordered.reshape(ordered.shape[: len(layout)]))
+    return labeled_if_needed(np.ascontiguousarray(ordered.reshape(ordered.shape[: len(layout)])), layout)
 
 
 def _all_axes(layout: str) -> str:

@@ -29,7 +29,7 @@ def bitwise_xor(a: ArrayLike, b: ArrayLike) -> Array:
 
 def bitwise_not(image: ArrayLike) -> Array:
     """Model `vkvision.bitwise_not`."""
-    return ~np.asarray(image)
+    return Batch(image).labeled(~np.asarray(image))
 
 
 def _bitwise(function: np.ufunc, a: ArrayLike, b: ArrayLike) -> Array:
@@ -71,7 +71,7 @@ def adaptive_threshold(
         np.subtract(np.asarray(image), mean, dtype=np.float32 if mean.dtype.kind == "f" else np.int32)
         > -offset
     )
-    return np.where(marked != invert, 255, 0).astype(np.uint8)
+    return Batch(image).labeled(np.where(marked != invert, 255, 0).astype(np.uint8))
 
 
 def lookup(image: ArrayLike, table: ArrayLike) -> Array:
@@ -87,6 +87,10 @@ def lookup(image: ArrayLike, table: ArrayLike) -> Array:
 
 def magnitude(gx: ArrayLike, gy: ArrayLike, *, norm: str = "l2") -> Array:
     """Model `vkvision.magnitude`."""
+    return Batch(gx).labeled(_magnitude(gx, gy, norm))
+
+
+def _magnitude(gx: ArrayLike, gy: ArrayLike, norm: str) -> Array:
     dtype = np.result_type(np.asarray(gx), np.asarray(gy))
     x, y = (np.abs(np.asarray(each, np.float64 if dtype.kind == "f" else np.int64)) for each in (gx, gy))
     if norm.lower() == "l1":
@@ -100,6 +104,10 @@ def magnitude(gx: ArrayLike, gy: ArrayLike, *, norm: str = "l2") -> Array:
 
 def phase(gx: ArrayLike, gy: ArrayLike, *, dtype: DTypeLike = "float32") -> Array:
     """Model `vkvision.phase`."""
+    return Batch(gx).labeled(_phase(gx, gy, dtype))
+
+
+def _phase(gx: ArrayLike, gy: ArrayLike, dtype: DTypeLike) -> Array:
     x, y = (np.asarray(each, np.float64) + 0.0 for each in (gx, gy))  # which makes -0 +0
     if np.dtype(dtype).kind == "f":
         return to_type(np.arctan2(y, x) % (2 * np.pi), np.dtype(dtype))

@@ -1,4 +1,4 @@
-"""Arrays as images: their layout labels, and which types can go to a device."""
+"""Arrays as images: what can be read as one, and which types can go to a device."""
 
 from contextlib import suppress
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from vkvision.layouts import LabeledArray, labeled, labeled_if_needed
 from vkvision.runtime.pages import empty_array
 from vkvision.runtime.spec import DType, Spec, parse_layout, spec_of
 
@@ -17,48 +18,32 @@ COPYABLE_TYPES = tuple(
 DLPACK_CPU, DLPACK_CUDA = 1, 2  # DLPack's device types
 
 
-class LabeledArray(np.ndarray[Any, DType]):
-    """An ordinary array with a `layout`, which copies and conversions of the same shape inherit."""
-
-    _label: tuple[str | None, tuple[int, ...], tuple[int, ...]] = (None, (), ())  # with shape and strides
-
-    @property
-    def layout(self) -> str | None:
-        # Slicing and transposing may move axes, and numpy does some of that after __array_finalize__.
-        layout, shape, strides = self._label
-        return layout if (shape, strides) == (self.shape, self.strides) else None
-
-    def __array_finalize__(self, parent: Any) -> None:
-        if isinstance(parent, LabeledArray):
-            is_view = np.may_share_memory(self, parent)
-            self._label = (parent.layout, parent.shape, parent.strides if is_view else self.strides)
-
-
-def labeled(array: NDArray[Any], layout: str) -> NDArray[Any]:
-    """Return a view of the array that carries a layout."""
-    view = array.view(LabeledArray)
-    view._label = (layout, view.shape, view.strides)
-    return view
+_NUMBERS = {int, float, bool}
+# Pillow's modes whose bytes are not the pixels' values.
+_ENCODED_MODES = {"P": "indices into a palette", "PA": "indices into a palette", "LAB": "signed bytes"}
 
 
 def new_array(spec: Spec) -> NDArray[Any]:
-    """Return an array for a result, labeled if its shape alone would not give its layout."""
-    array = empty_array(spec.shape, spec.dtype)
-    return (
-        array
-        if spec.layout in ("hw", "hwc", "nhwc") and spec.interleaved <= 4
-        else labeled(array, spec.layout)
-    )
+    """Return an array for a result."""
+    return labeled_if_needed(empty_array(spec.shape, spec.dtype), spec.layout)
 
 
 def check_type(name: str, dtype: DType, accepted: tuple[DType, ...]) -> None:
     """Raise TypeError unless the argument `name`, of this type in either byte order, is accepted."""
     if dtype not in accepted and (dtype.kind not in "iuf" or dtype.newbyteorder("=") not in accepted):
-        cure = "uint8" if dtype.kind == "b" else "float32"
         raise TypeError(
-            f"{name} must be one of {', '.join(map(str, accepted))}, got {dtype.name}; images are never "
-            f"converted silently, so choose a type that holds its values, as in np.asarray({name}, np.{cure})"
+            f"{name} must be one of {', '.join(map(str, accepted))}, got {dtype.name}{_cure(dtype, accepted)}"
         )
+
+
+def _cure(dtype: DType, accepted: tuple[DType, ...]) -> str:
+    if dtype.kind not in "biuf":
+        return ""
+    holding = [each for each in accepted if np.can_cast(dtype, each)]
+    if fitting := holding or [each for each in accepted if each == np.float32]:
+        return f"; images are never converted silently, so convert it to a type such as np.{fitting[0]}"
+    widest = max(accepted, key=lambda each: each.itemsize)
+    return f"; images are never converted silently, so scale its values to fit np.{widest}, and convert it"
 
 
 def parse_dtype(dtype: DTypeLike, accepted: tuple[DType, ...]) -> DType:
@@ -78,25 +63,72 @@ def dlpack_device(image: Any) -> tuple[int, int]:
     return image.__dlpack_device__() if hasattr(image, "__dlpack_device__") else (DLPACK_CPU, 0)
 
 
-def as_array(image: Any) -> NDArray[Any]:
-    """Return anything with ``__array__`` or ``__dlpack__``, or a list or a number, as an array."""
-    if isinstance(image, np.ndarray) or not hasattr(image, "__dlpack__"):
-        return np.asarray(image)
-    if dlpack_device(image)[0] != DLPACK_CPU:
-        return np.from_dlpack(image, device="cpu")
-    return np.asarray(image) if hasattr(image, "__array__") else np.from_dlpack(image)
+def known_shape(value: Any) -> tuple[int, ...] | None:
+    """Return the shape that something would have as an array, if that is known without reading it."""
+    shape: tuple[int, ...] = ()
+    while isinstance(value, list | tuple | range) and len(shape) <= 4:
+        shape, value = (*shape, len(value)), value[0] if value else 0
+    if type(value) in _NUMBERS:
+        return shape
+    rest = getattr(value, "shape", None)
+    return (*shape, *rest) if isinstance(rest, tuple) and all(type(side) is int for side in rest) else None
+
+
+def as_array(name: str, value: Any) -> NDArray[Any]:
+    """Return the argument `name` as a plain array, or raise TypeError if that would lose its meaning.
+
+    It may be anything with ``__array__`` or ``__dlpack__``, a list or a number.
+    """
+    if type(value) is np.ndarray:
+        return value
+    if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
+        if dlpack_device(value)[0] != DLPACK_CPU:
+            return np.from_dlpack(value, device="cpu")
+        if not hasattr(value, "__array__"):
+            return np.from_dlpack(value)
+    check_meaning(name, value)
+    array = np.asanyarray(value)
+    if type(array) is not np.ndarray:  # a variable of a netCDF file, say, which reads as a masked array
+        check_meaning(name, array)
+    return np.asarray(array)
+
+
+def check_meaning(name: str, value: Any) -> None:
+    """Raise TypeError if something is more than the numbers that `np.asarray` makes of it."""
+    if isinstance(value, list | tuple):
+        if not _NUMBERS.issuperset(map(type, value)):
+            for item in value:
+                check_meaning(name, item)
+    elif isinstance(value, np.ndarray):
+        if hasattr(value, "mask") and np.any(value.mask):
+            raise TypeError(
+                f"{name} has masked values, and operators would use whatever lies under the mask; "
+                "choose what stands for them with .filled(value)"
+            )
+    elif hasattr(value, "getpalette") and value.mode in _ENCODED_MODES:
+        raise TypeError(
+            f"{name} is a Pillow image of mode {value.mode}, which holds {_ENCODED_MODES[value.mode]}; "
+            f"use .convert('RGB') for its colours, or np.asarray for what it holds"
+        )
+    elif hasattr(value, "__dask_graph__") and hasattr(getattr(value, "_meta", None), "mask"):
+        raise TypeError(
+            f"{name} is a masked Dask array; choose what stands for masked values with dask.array.ma.filled"
+        )
 
 
 def host_image(
-    name: str, image: object, accepted: tuple[DType, ...], layout: str | None = None
+    name: str, image: object, accepted: tuple[DType, ...] | None, layout: str | None = None
 ) -> tuple[NDArray[Any], Spec]:
-    """Return the argument `name` as an array, with its description."""
-    array = as_array(image)
-    check_type(name, array.dtype, accepted)
+    """Return the argument `name` as an array, with its description. With None, any type is accepted."""
     if layout is not None:
         layout = parse_layout(layout)
     elif isinstance(image, LabeledArray):
         layout = image.layout
+    if not isinstance(image, np.ndarray) and len(shape := known_shape(image) or ()) >= 2:
+        spec_of(shape, COPYABLE_TYPES[0], layout, name)  # refuses before a file or a list is read
+    array = as_array(name, image)
+    if accepted:
+        check_type(name, array.dtype, accepted)
     return array, spec_of(array.shape, array.dtype, layout, name)
 
 
@@ -112,7 +144,8 @@ def as_layout(array: ArrayLike, layout: str) -> NDArray[Any]:
     Returns
     -------
     array
-        A view that carries the layout. Results computed from it do too; slices of it do not.
+        A view that carries the layout. Its copies and pickles do too, as do results computed from it;
+        slices of it do not.
 
     Examples
     --------
@@ -122,5 +155,5 @@ def as_layout(array: ArrayLike, layout: str) -> NDArray[Any]:
     """
     if hasattr(array, "valid_region") or dlpack_device(array)[0] != DLPACK_CPU:
         raise TypeError(f"array must be on the host, got a {type(array).__name__}; give upload its layout=")
-    array = as_array(array)
-    return labeled(array, spec_of(array.shape, array.dtype, parse_layout(layout), "array").layout)
+    plain, spec = host_image("array", array, None, parse_layout(layout))
+    return labeled(plain, spec.layout)

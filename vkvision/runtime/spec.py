@@ -118,9 +118,11 @@ def spec_of(shape: tuple[int, ...], dtype: DType, layout: str | None, name: str 
         elif len(shape) in (3, 4) and shape[-1] <= 4:
             layout = "nhwc"[-len(shape) :]
         else:
+            others = " or ".join(repr(each) for each in LAYOUTS if len(each) == len(shape))
+            cure = f"; name its layout, {others}, with as_layout, or with layout= in upload and empty"
             raise ValueError(
-                f"{name} must have shape (H, W), (H, W, C) or (N, H, W, C) with C <= 4, got {shape}; for any "
-                f"other, give its layout with as_layout(array, layout) or layout=: {', '.join(LAYOUTS[1:])}"
+                f"{name} must have shape (H, W), (H, W, C) or (N, H, W, C) with C <= 4, got {shape}"
+                + cure * bool(others)
             )
     if len(layout) != len(shape):
         raise ValueError(f"layout {layout!r} needs {len(layout)} axes, but {name} has shape {shape}")
