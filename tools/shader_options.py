@@ -154,7 +154,7 @@ DECLARED = {
             _CHANNELS,
             _RUNS,
             [{"INPUT0_TYPE": name} for name in _PIXELS],
-            _values("RADIUS", None, 0, 2),
+            [{}, {"RADIUS": 0}, {"RADIUS": 2, "CHECK_LOOPS": True}],
         ],
         _whole_words,
         UserSource("vec4 pixel(ivec2 at) { return a(at + 1) * gain + b(at); }", ["a", "b"], ["gain"]).files,

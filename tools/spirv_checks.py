@@ -74,7 +74,7 @@ def problems(spirv: bytes, feature: str | None = None) -> list[str]:
         return [f"spirv-val: {error.stderr.decode().strip()}"]
 
     module = _Module(spirv)
-    allowed = {"Shader"} | (_CAPABILITIES[feature] if feature else set())
+    allowed = {"Shader", "ImageBuffer"} | (_CAPABILITIES[feature] if feature else set())
     found = [
         f"needs {name}" for name in re.findall(r"OpCapability (\w+)", module.text) if name not in allowed
     ]

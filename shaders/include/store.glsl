@@ -111,9 +111,6 @@ void store_run(int which, int type, uint count, uint channels, uint planes, ivec
     }
 }
 
-// For a kernel whose footprint is checked: in a tile, its output's binding starts with a flag.
-void report_stray_read() { vk_words0[0] = 1; }
-
 #ifdef EXPRESSION
 #include <expression>
 #endif

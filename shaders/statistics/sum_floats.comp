@@ -88,7 +88,7 @@ void gather() {
         [[unroll]] for (int n = 0; n < BATCH; n += PIXELS) {
             int x = first + n * int(LANES);
             Unpacked values = pixels_at(x, y, width);
-            [[unroll]] for (int i = 0; i < RUN; i++) batch[i % SLOTS][n + i / SLOTS] = i / SLOTS < width - x ? values[i] : 0;
+            [[unroll]] for (uint i = 0; i < RUN; i++) batch[i % SLOTS][n + i / SLOTS] = int(i / SLOTS) < width - x ? values[i] : 0;
         }
         take_batch(0);
     }

@@ -2,6 +2,7 @@
 // Runs a user's function `pixel` at every position. vkvision/ops/user_source.py supplies the three includes
 // in angle brackets. INPUTn_TYPE and INPUTn_CHANNELS describe input n; RUN is as for warp_affine.
 // A tile holds no more than the user's radius allows for, so in one RADIUS is given, and checked.
+// CHECK_LOOPS is for drivers that may end loops early.
 #extension GL_GOOGLE_include_directive : require
 #define DATA_TYPE_FP32  // what the readers return, whatever is stored
 
@@ -19,6 +20,11 @@ layout(binding = 1) readonly restrict buffer Input1 { uint input1[]; };
 layout(binding = 2) readonly restrict buffer Input2 { uint input2[]; };
 #endif
 layout(binding = 4) uniform Params { Rounding rounding; uvec4 values[64]; } vk_params;
+
+#if defined(RADIUS) || defined(CHECK_LOOPS)
+layout(binding = 9, r32ui) writeonly uniform uimageBuffer vk_flags;  // read by vkvision/runtime/flags.py
+#endif
+const int vk_stray_read = 0, vk_cut_loop = 1;
 
 const int vk_samples = RUN / GROUP;
 int vk_channel;  // the first of the GROUP that is being computed
@@ -40,7 +46,7 @@ uint input_word(int which, uint index) {
 vec4 vk_read(int which, int type, int channels, ivec2 at) {
 #ifdef RADIUS
     if (any(lessThan(at, vk_centre - RADIUS)) || any(greaterThan(at, vk_centre + RADIUS))) {
-        report_stray_read();
+        imageStore(vk_flags, vk_stray_read, uvec4(1));
         at = vk_centre;
     }
 #endif
@@ -84,7 +90,15 @@ void vk_put(int index, ivec4 value) {
 void vk_put(int index, int value) { vk_put(index, ivec4(value)); }
 #endif
 
-void vk_end() { store(grid_position(), vk_run); }
+void vk_end() {
+    store(grid_position(), vk_run);
+#ifdef CHECK_LOOPS
+    // Once an invocation has used up its turns, every loop ends after one. The compiler cannot know this bound.
+    uint turns = 0;
+    [[dont_unroll]] while (turns < 4 + (geometry.first[2] >> 31)) turns++;
+    if (turns < 4) imageStore(vk_flags, vk_cut_loop, uvec4(1));
+#endif
+}
 
 #include <interface>
 #include <source>

@@ -9,8 +9,9 @@ import vkvision as vk
 from support import BORDERS, assert_same_bits, capabilities, every_pair, noise, noise_image
 from vkvision.device.capabilities import GUARANTEED
 from vkvision.device.discovery import current_device
+from vkvision.kernels.reflection import COOPERATIVE_MATRIX, has_capability
 from vkvision.kernels.sources import find_shader
-from vkvision.kernels.spirv import build_spirv, uses_matrices
+from vkvision.kernels.spirv import build_spirv
 from vkvision.ops import check, correlate_matrix
 from vkvision.ops.correlate import describe_filter
 from vkvision.ops.edges import REPLICATE
@@ -63,7 +64,7 @@ def test_which_kernels_take_them(shape, dtype, kernel, shaders):
     # Only their pipelines ask for full subgroups, which other workgroups may not have.
     variant = plan.steps[0].launch.variant
     spirv = build_spirv(find_shader(variant.name), dict(variant.options))
-    assert uses_matrices(spirv) == (variant.name == "correlate_matrix")
+    assert has_capability(spirv, COOPERATIVE_MATRIX) == (variant.name == "correlate_matrix")
 
 
 @pytest.mark.gpu

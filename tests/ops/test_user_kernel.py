@@ -9,11 +9,13 @@ from support import (
     SIZES,
     assert_matches,
     assert_same_bits,
+    capabilities,
     every_pair,
     noise,
     noise_image,
 )
 from vkvision import reference
+from vkvision.device.discovery import current_device
 from vkvision.ops.user_source import _our_names
 
 pytestmark = pytest.mark.usefixtures("guards")
@@ -156,3 +158,89 @@ def test_bad_calls():
     ):
         with pytest.raises(error, match=message):
             call()
+
+
+@pytest.mark.parametrize(
+    ("declaration", "value", "message"),
+    [
+        ("layout(binding = 2) uniform sampler2D tex;", "texelFetch(tex, at, 0).x", "got tex;"),
+        ("layout(binding = 9, r32f) uniform image2D own;", "imageLoad(own, at).x", "got own;"),
+        ("layout(binding = 0) buffer Data { float data[]; };", "data[1 << 28]", "got Data;"),
+        ("layout(set = 3, binding = 4) uniform Own { float x; } p;", "p.x", "got p;"),
+        ("shared float tile[1 << 24];", "tile[at.x]", "got tile;"),
+        (
+            "#extension GL_EXT_buffer_reference_uvec2 : require\n"
+            "#extension GL_EXT_buffer_reference : require\n"
+            "layout(buffer_reference) buffer Far { float x; };",
+            "Far(uvec2(at)).x",
+            "got a buffer_reference",
+        ),
+        ("layout(push_constant) uniform Own { float x; };", "x", "push_constant"),
+        ("struct S { mat4 m[300]; }; S all[99];", "all[at.x].m[at.y][0].x", "may take 131072 bytes"),
+        ("layout(constant_id = 7) const int N = 1 << 26; float all[N];", "all[at.x]", "plain constants"),
+    ],
+)
+def test_a_source_cannot_declare_resources(declaration, value, message):
+    with pytest.raises(ValueError, match=message):
+        vk.kernel(f"{declaration}\nfloat pixel(ivec2 at) {{ return {value}; }}")
+
+
+def test_a_source_is_the_same_whatever_the_call():
+    source = """
+        #if defined(FILL_IMAGE_BORDERS_WRAP) || defined(RESULT_TYPE_FP32) || INPUT0_TYPE > 8
+        #error it sees our options
+        #endif
+        float pixel(ivec2 at) { return 1; }
+    """
+    assert vk.kernel(source)(IMAGE.astype(np.float32), border="wrap").tolist() == [[1, 1, 1]]
+
+
+def test_an_array_of_its_own():
+    source = """float pixel(ivec2 at) {
+        float all[2048];
+        all[at.x * 999] = at.x, all[int(src(at).x)] = 7;
+        return all[at.x * 999] + all[at.x * 10 + 10];
+    }"""
+    assert vk.kernel(source)(IMAGE).tolist() == [[7, 8, 9]]
+
+
+@pytest.mark.parametrize("mark", "\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029")
+def test_only_a_line_break_ends_a_comment(mark):
+    source = (
+        f"vec4 pixel(ivec2 at) {{ vec4 v = src(at); // was:{mark} v += 100;\r v += 1; // \r\n\f return v; }}"
+    )
+    assert_same_bits(vk.kernel(source)(IMAGE), IMAGE + 1)
+    with pytest.raises(ValueError, match="line 2: 'w'"):
+        vk.kernel(f"// {mark}\nfloat pixel(ivec2 at) {{ return w; }}")
+
+
+COUNT = """int pixel(ivec2 at) {
+    float sum = 0;
+    for (int i = 0; i < n; i++) sum += a(at).x * b(at).x * c(at).x;
+    return int(sum);
+}"""
+
+
+@pytest.mark.parametrize("way", ["array", "Tensor", "pipeline", "stream", "tiles"])
+def test_a_long_loop_is_right_or_an_error(way):
+    """lavapipe before Mesa 25.0 ends an invocation's loops after 65535 turns."""
+    operator = vk.kernel(COUNT, inputs=("a", "b", "c"), params=["int n"], dtype="int32")
+    ones = np.ones((40, 16) if way == "tiles" else (1, 4), np.uint8)
+
+    def steps(image, n):
+        return operator(image, image, image, n=n)
+
+    def count(n):
+        if way in ("pipeline", "stream"):
+            both = vk.pipeline(lambda image: vk.blend(steps(image, n), steps(image, n - 2), 0.5))
+            return 1 + (both(ones) if way == "pipeline" else next(both.stream([ones])))
+        with capabilities(**{"binding_bytes": 2048} if way == "tiles" else {}):
+            return np.asarray(steps(vk.upload(ones) if way == "Tensor" else ones, n))
+
+    assert (count(10_000) == 10_000).all()
+    try:
+        outcome = set(count(70_000).flat)
+    except vk.DeviceError as error:
+        outcome = "ended a kernel's loops early" in str(error) and current_device().capabilities.software
+    assert outcome in ({70_000}, True)
+    assert (count(5) == 5).all()

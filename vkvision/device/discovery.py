@@ -19,6 +19,7 @@ from vkvision.native._native import DeviceError
 # VkPhysicalDeviceType, in our order of preference.
 _KINDS = {2: "discrete", 1: "integrated", 3: "virtual", 0: "other", 4: "software"}
 _QUEUE_COMPUTE = 2
+_FLAG_BYTES = 16
 _NVIDIA = 0x10DE
 _SLOW = "vkvision is using %s, a software device: results are right, but far slower than on a GPU"
 _DISCRETE_WORK = 1 << 36  # a fifth of what an entry-level card does in the 2 s that Windows and amdgpu allow
@@ -51,6 +52,7 @@ class Device:
     def __init__(self, instance: _native.Instance, index: int, facts: "_native.DeviceFacts") -> None:
         self._instance = instance
         self._handle: _native.Device | None = None
+        self._flags: tuple[_native.Device, _native.TexelBuffer] | None = None
         self._queue_family, self.timestamp_bits = next(
             (index, bits)
             for index, (flags, bits) in enumerate(facts["queue_families"])
@@ -97,10 +99,18 @@ class Device:
             if self._handle is None and self.info.kind == "software":
                 logging.getLogger("vkvision").warning(_SLOW, self.info.name)
             if self._handle is None or self._handle.lost:
+                self._flags = None
                 self._handle = _native.Device(
                     self._instance, self.info.index, self._queue_family, self._features
                 )
             return self._handle
+
+    def flags(self, handle: _native.Device) -> _native.TexelBuffer:
+        """Return the memory of runtime/flags.py on a logical device."""
+        with creation_lock:
+            if self._flags is None or self._flags[0] is not handle:
+                self._flags = handle, _native.TexelBuffer(handle, _FLAG_BYTES, self.memory_types.upload)
+            return self._flags[1]
 
     @contextmanager
     def believing(self, **changes: Any) -> Iterator[None]:

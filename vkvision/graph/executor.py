@@ -14,6 +14,7 @@ from vkvision.graph.operands import Image, Operand, Symbol, check_targets, conte
 from vkvision.graph.plan import Plan
 from vkvision.graph.tiles.images import in_tiles
 from vkvision.runtime.context import Context
+from vkvision.runtime.flags import check_flags, lower_flags
 from vkvision.runtime.host import new_array
 from vkvision.runtime.spec import Spec
 from vkvision.runtime.surface import Surface, record_copy
@@ -102,12 +103,16 @@ def execute(
         if on_host:
             surfaces[plan.outputs[0]] = on_host
         for step in plan.steps:
+            if step.flagged:
+                lower_flags(context.queue)
             context.queue.dispatch(
                 step.launch,
                 [surfaces[i].binding for i in step.reads],
                 [surfaces[i].binding for i in step.writes],
                 not as_tensors,
             )
+            if step.flagged:
+                check_flags(context.queue)
         if on_host:
             return [context.transfers.read(on_host)]
         results = []

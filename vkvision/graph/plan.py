@@ -30,6 +30,7 @@ class Dispatch(NamedTuple):
     footprint: Footprint
     formulas: Formulas | None = None  # if they are all that it does
     joinable: bool = False  # it writes all of its outputs through `store`, where formulas can follow
+    flagged: bool = False  # it may raise a flag of runtime/flags.py, so it is waited for
 
     @property
     def spreads(self) -> tuple[int, ...]:

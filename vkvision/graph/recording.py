@@ -11,6 +11,7 @@ from vkvision.kernels.library import pipeline_for
 from vkvision.native import _native
 from vkvision.runtime.barriers import Barriers
 from vkvision.runtime.context import Context
+from vkvision.runtime.flags import check_flags, lower_flags
 from vkvision.runtime.grid import Part, split_grid
 from vkvision.runtime.memory import Block
 from vkvision.runtime.queue import UNIFORM_BYTES
@@ -85,6 +86,7 @@ class Recording:
 
     def __init__(self, context: Context, plan: Plan) -> None:
         self._context, self._plan = context, plan
+        self._flagged = any(step.flagged for step in plan.steps)
         most = context.device.capabilities.binding_bytes
         block_of, sizes = intermediate_blocks(context, plan)
         leases = [context.pool.lease(size) for size in sizes]
@@ -124,8 +126,9 @@ class Recording:
             return [stand_ins.setdefault(owner, Block(values.buffer, 0, 0)) for owner in owners]
 
         commands: list[_Command] = []
-        for number, (launch, reads, writes, *_) in enumerate(self._plan.steps):
-            barrier = barriers.needed_before(blocks(reads), blocks(writes))
+        flags = Block(values.buffer, 0, 0)
+        for number, (launch, reads, writes, *_, flagged) in enumerate(self._plan.steps):
+            barrier = barriers.needed_before(blocks(reads), blocks(writes) + [flags] * flagged)
             # A nested sequence has a barrier at both ends.
             if commands and self._is_inner(reads + writes) != self._is_inner(commands[-1].images):
                 barrier = True
@@ -179,7 +182,11 @@ class Recording:
 
     def replay(self, outside: dict[int, Surface], paced: bool = False) -> None:
         """Queue the plan, given a surface for each of its inputs and outputs."""
+        if self._flagged:
+            lower_flags(self._context.queue)
         self._queue(self._parts, outside, paced)
+        if self._flagged:
+            check_flags(self._context.queue)
 
     def time_steps(self, outside: dict[int, Surface]) -> list[float]:
         """Run the plan one step at a time, and return the seconds that the device took for each."""

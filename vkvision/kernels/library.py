@@ -4,8 +4,9 @@ from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 from vkvision.device.discovery import Device, creation_lock, current_device, refuse_after_fork
+from vkvision.kernels.reflection import COOPERATIVE_MATRIX, IMAGE_BUFFER, has_capability
 from vkvision.kernels.sources import BuildOptions, Supplied, find_shader, parse_options
-from vkvision.kernels.spirv import build_spirv, uses_matrices
+from vkvision.kernels.spirv import build_spirv
 from vkvision.native import _native
 
 _MAX_KERNELS = 512
@@ -31,10 +32,10 @@ class Kernel:
             )
         self.name = variant.name
         self.spirv = build_spirv(find_shader(variant.name), dict(variant.options), variant.supplied)
+        full_subgroups = has_capability(self.spirv, COOPERATIVE_MATRIX)
+        flags = device.flags(handle) if has_capability(self.spirv, IMAGE_BUFFER) else None
         with creation_lock:
-            self._pipeline = _native.Pipeline(
-                handle, self.spirv, variant.workgroup, uses_matrices(self.spirv)
-            )
+            self._pipeline = _native.Pipeline(handle, self.spirv, variant.workgroup, full_subgroups, flags)
 
 
 class KernelLibrary:

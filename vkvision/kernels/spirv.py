@@ -1,7 +1,6 @@
 """SPIR-V for a shader and its options, from the disk cache or else from glslang."""
 
 import hashlib
-import struct
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from vkvision.kernels import glslang
 from vkvision.kernels.sources import BuildOptions, Supplied, parse_options, read_source
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
-_MATRIX_CAPABILITY = struct.pack("2I", 2 << 16 | 17, 6022)  # OpCapability CooperativeMatrixKHR
 
 
 def build_spirv(path: Path, build_options: BuildOptions, supplied: Supplied = ()) -> bytes:
@@ -29,8 +27,3 @@ def build_spirv(path: Path, build_options: BuildOptions, supplied: Supplied = ()
         entry.parent.mkdir(parents=True, exist_ok=True)
         write_whole(entry, hashlib.sha256(spirv).digest() + spirv)
     return spirv
-
-
-def uses_matrices(spirv: bytes) -> bool:
-    """Tell whether a shader has cooperative matrices, for which its pipeline must ask for full subgroups."""
-    return _MATRIX_CAPABILITY in spirv

@@ -63,9 +63,18 @@ class Buffer:
     def write_rows(self, offset: int, pitch: int, rows: NDArray[np.uint8], /) -> None: ...
     def read_rows(self, offset: int, pitch: int, rows: NDArray[np.uint8], /) -> None: ...
 
+class TexelBuffer(Buffer):
+    def __init__(self, device: Device, size: int, memory_types: _Items[int], /) -> None: ...
+
 class Pipeline:
     def __init__(
-        self, device: Device, spirv: bytes, workgroup: tuple[int, int], full_subgroups: bool, /
+        self,
+        device: Device,
+        spirv: bytes,
+        workgroup: tuple[int, int],
+        full_subgroups: bool,
+        flags: TexelBuffer | None,
+        /,
     ) -> None: ...
 
 class Timestamps:

@@ -17,6 +17,7 @@ Device::Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family
         auto type = i < STORAGE_BINDINGS ? vk::DescriptorType::eStorageBuffer : vk::DescriptorType::eUniformBuffer;
         bindings.emplace_back(i, type, 1, compute);
     }
+    bindings.emplace_back(FLAGS_BINDING, vk::DescriptorType::eStorageTexelBuffer, 1, compute);
     vk::PushConstantRange push(compute, 0, PUSH_CONSTANT_BYTES);
     try {
         set_layout = handle.createDescriptorSetLayout({{}, bindings}, nullptr, api);
@@ -43,10 +44,10 @@ void Device::destroy() {
 }
 
 Buffer::Buffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types, bool map,
-               bool exportable)
+               bool exportable, vk::BufferUsageFlags more_usage)
     : device(device), size(size), memory(*device), handle(*device) {
     using Usage = vk::BufferUsageFlagBits;
-    auto usage = Usage::eStorageBuffer | Usage::eUniformBuffer | Usage::eTransferSrc | Usage::eTransferDst;
+    auto usage = Usage::eStorageBuffer | Usage::eUniformBuffer | Usage::eTransferSrc | Usage::eTransferDst | more_usage;
     vk::ExternalMemoryBufferCreateInfo external(OPAQUE_FD);
     vk::ExportMemoryAllocateInfo exported(OPAQUE_FD);
     handle.make(vk::BufferCreateInfo({}, size, usage).setPNext(exportable ? &external : nullptr), "creating a buffer");
@@ -89,9 +90,14 @@ std::tuple<int, size_t> Buffer::export_memory() const {
     return {descriptor, device->handle.getBufferMemoryRequirements(handle.handle, api).size};
 }
 
+TexelBuffer::TexelBuffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types)
+    : Buffer(device, size, memory_types, true, false, vk::BufferUsageFlagBits::eStorageTexelBuffer), view(*device) {
+    view.make(vk::BufferViewCreateInfo({}, handle.handle, vk::Format::eR32Uint, 0, size), "creating a buffer");
+}
+
 Pipeline::Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup,
-                   bool full_subgroups)
-    : device(device), handle(*device) {
+                   bool full_subgroups, std::shared_ptr<TexelBuffer> flags)
+    : device(device), flags(std::move(flags)), handle(*device) {
     std::vector<uint32_t> words(spirv.size() / 4);
     std::memcpy(words.data(), spirv.data(), 4 * words.size());
     VKVISION_CHILD(ShaderModule) shader(*device);

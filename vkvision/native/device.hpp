@@ -12,6 +12,8 @@ namespace vkvision {
 
 // Every pipeline has this one layout, within what Vulkan guarantees: storage buffers first, then uniforms.
 constexpr uint32_t STORAGE_BINDINGS = 4, UNIFORM_BINDINGS = 5, UNIFORM_BYTES = 16 << 10, PUSH_CONSTANT_BYTES = 128;
+// The last binding is a texel buffer, because a shader may need all of the storage buffers for its images.
+constexpr uint32_t FLAGS_BINDING = STORAGE_BINDINGS + UNIFORM_BINDINGS;
 
 struct Device {
     Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family, const FeatureNames& features);
@@ -65,7 +67,7 @@ private:
 struct Buffer : std::enable_shared_from_this<Buffer> {
     // Takes the first of `memory_types` that suits a buffer and has room; with `map`, maps it for good.
     Buffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types, bool map,
-           bool exportable);
+           bool exportable, vk::BufferUsageFlags more_usage = {});
 
     char* host_range(size_t offset, size_t bytes) const;
     void invalidate() const;
@@ -80,11 +82,19 @@ struct Buffer : std::enable_shared_from_this<Buffer> {
     bool coherent = false;
 };
 
+// A mapped buffer that shaders see as 32-bit texels.
+struct TexelBuffer : Buffer {
+    TexelBuffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types);
+
+    VKVISION_CHILD(BufferView) view;
+};
+
 struct Pipeline : std::enable_shared_from_this<Pipeline> {
     Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup,
-             bool full_subgroups);
+             bool full_subgroups, std::shared_ptr<TexelBuffer> flags);
 
     std::shared_ptr<Device> device;
+    std::shared_ptr<TexelBuffer> flags;  // if there are any, each of its dispatches has them at FLAGS_BINDING
     Child<VkPipeline, nullptr, &vk::DispatchLoaderDynamic::vkDestroyPipeline> handle;
 };
 

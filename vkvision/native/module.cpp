@@ -166,13 +166,16 @@ NB_MODULE(_native, m) {
                        rows.shape(1)});
         });
 
+    nb::class_<TexelBuffer, Buffer>(m, "TexelBuffer")
+        .def(nb::init<std::shared_ptr<Device>, size_t, const std::vector<uint32_t>&>());
+
     nb::class_<Pipeline>(m, "Pipeline")
         .def("__init__", [](Pipeline* self, std::shared_ptr<Device> device, const nb::bytes& spirv,
-                            std::array<uint32_t, 2> workgroup, bool full_subgroups) {
+                            std::array<uint32_t, 2> workgroup, bool full_subgroups, std::shared_ptr<TexelBuffer> flags) {
             std::string_view code = view(spirv);
             nb::gil_scoped_release unlocked;
-            new (self) Pipeline(device, code, workgroup, full_subgroups);
-        });
+            new (self) Pipeline(device, code, workgroup, full_subgroups, flags);
+        }, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 
     using Points = nb::ndarray<const int32_t, nb::shape<-1, 2>, nb::c_contig, nb::device::cpu>;
     m.def("thinned", [](Points points, double distance, size_t most) {

@@ -82,8 +82,9 @@ Sequence::Sequence(std::shared_ptr<Device> device, uint32_t max_dispatches, bool
     std::call_once(once, fill_kompute_table);
 
     if (!nested) fence.make(vk::FenceCreateInfo(), "creating a fence");
-    std::array<vk::DescriptorPoolSize, 2> sizes{{{vk::DescriptorType::eStorageBuffer, STORAGE_BINDINGS * max_dispatches},
-                                                 {vk::DescriptorType::eUniformBuffer, UNIFORM_BINDINGS * max_dispatches}}};
+    std::array<vk::DescriptorPoolSize, 3> sizes{{{vk::DescriptorType::eStorageBuffer, STORAGE_BINDINGS * max_dispatches},
+                                                 {vk::DescriptorType::eUniformBuffer, UNIFORM_BINDINGS * max_dispatches},
+                                                 {vk::DescriptorType::eStorageTexelBuffer, max_dispatches}}};
     descriptors.make(vk::DescriptorPoolCreateInfo({}, max_dispatches, sizes), "creating descriptors");
     for_nesting = nested;
     sequence = std::make_shared<kp::Sequence>(std::make_shared<vk::PhysicalDevice>(device->physical),
@@ -138,7 +139,7 @@ void Sequence::dispatch(std::shared_ptr<Pipeline> pipeline, Arguments arguments)
     device->check(VkResult(device->handle.allocateDescriptorSets(&info, &set, api)), "allocating descriptors");
 
     std::array<vk::DescriptorBufferInfo, STORAGE_BINDINGS + UNIFORM_BINDINGS> buffers;
-    std::array<vk::WriteDescriptorSet, STORAGE_BINDINGS + UNIFORM_BINDINGS> writes;
+    std::array<vk::WriteDescriptorSet, FLAGS_BINDING + 1> writes;
     uint32_t count = 0, binding = 0;
     auto bind = [&](const Buffer& buffer, size_t offset, size_t bytes, vk::DescriptorType type) {
         buffers[count] = vk::DescriptorBufferInfo(buffer.handle.handle, offset, bytes);
@@ -150,6 +151,9 @@ void Sequence::dispatch(std::shared_ptr<Pipeline> pipeline, Arguments arguments)
     binding = STORAGE_BINDINGS;
     for (size_t offset : arguments.value_offsets)
         bind(*arguments.values, offset, UNIFORM_BYTES, vk::DescriptorType::eUniformBuffer);
+    vk::BufferView flags = pipeline->flags ? pipeline->flags->view.handle : VK_NULL_HANDLE;
+    if (flags)
+        writes[count++] = {set, FLAGS_BINDING, 0, 1, vk::DescriptorType::eStorageTexelBuffer, nullptr, nullptr, &flags};
     device->handle.updateDescriptorSets(count, writes.data(), 0, nullptr, api);
 
     record([pipeline = std::move(pipeline), set, given = std::move(arguments)](vk::CommandBuffer commands) {

@@ -60,7 +60,8 @@ def kernel(
     Raises
     ------
     ValueError
-        If the source does not compile. The message gives the lines.
+        If the source does not compile, with the lines at fault, or if it declares buffers, samplers or
+        other resources.
 
     Examples
     --------
@@ -74,7 +75,6 @@ def kernel(
     if not 0 <= radius <= MAX_SIDE:
         raise ValueError(f"radius must be from 0 to {MAX_SIDE}, got {radius}")
     result_type = None if dtype is None else check.result_type(dtype, _FLOAT32)
-    user.check()
 
     named = inspect.Parameter
     options = {param.name: named.empty for param in user.params} | {
@@ -146,7 +146,7 @@ def _pack(param: Param, value: object) -> bytes:
     return converted.tobytes().ljust(16, b"\0")
 
 
-def _describe(_: Capabilities, *arguments: Any) -> Plan:
+def _describe(capabilities: Capabilities, *arguments: Any) -> Plan:
     sources: tuple[Spec, ...] = arguments[:-1]
     settings: tuple[UserSource, int, DType, bytes, Edge] = arguments[-1]
     user, radius, dtype, values, edge = settings
@@ -157,11 +157,13 @@ def _describe(_: Capabilities, *arguments: Any) -> Plan:
     result = sources[0]._replace(dtype=dtype, valid=valid)
 
     length = pixel_run_length(result)
+    check_loops = user.has_loops and capabilities.software  # a GPU's watchdog loses the device instead
     options: dict[str, object] = {
         f"RESULT_TYPE_{type_name(dtype)}": True,
         "CHANNELS": result.interleaved,
         "RUN": length,
         edge.option: True,
+        "CHECK_LOOPS": check_loops,
     }
     for n, source in enumerate(sources):
         options |= {f"INPUT{n}_TYPE": type_name(source.dtype), f"INPUT{n}_CHANNELS": source.interleaved}
@@ -174,4 +176,5 @@ def _describe(_: Capabilities, *arguments: Any) -> Plan:
         (window,) * len(sources), runs_per_step(result, length), options=(("RADIUS", radius),), checked=True
     )
     reads, writes = tuple(range(len(sources))), (len(sources),)
-    return Plan((*sources, result), (Dispatch(launch, reads, writes, footprint),), writes, reads)
+    step = Dispatch(launch, reads, writes, footprint, flagged=check_loops)
+    return Plan((*sources, result), (step,), writes, reads)

@@ -2,22 +2,26 @@
 
 import keyword
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 from vkvision.kernels.glslang import CompileError
-from vkvision.kernels.sources import find_shader, read_source
+from vkvision.kernels.reflection import BUFFER_ADDRESSES, has_capability, reflect
+from vkvision.kernels.sources import Supplied, find_shader, read_source
 from vkvision.kernels.spirv import build_spirv
 
 MAX_INPUTS = 3  # with the result, the four storage bindings that every device has
 MAX_PARAMS = 64
+_MAX_OWN_BYTES = 128 << 10  # lavapipe keeps an invocation's variables on a thread's stack
 
 _PARAM_TYPES = {"float": ("f4", 1), "int": ("i4", 1)}
 _PARAM_TYPES |= {f"{kind}vec{n}": ("i4" if kind else "f4", n) for kind in ("", "i") for n in (2, 3, 4)}
 _NAME = re.compile(r"(?!gl_|GL_|vk_|\w*__)[A-Za-z]\w*", re.ASCII)
 _TAKEN = ("border", "border_value", "out", "pixel", "main", "image_size")
 _RENAMED = "vk_users_"
+_EMPTY_SOURCE = "int pixel(ivec2 vk_at) { return 0; }"
 
 
 class Param(NamedTuple):
@@ -33,7 +37,8 @@ class Param(NamedTuple):
 def _our_names() -> tuple[frozenset[str], frozenset[str]]:
     """Return the macros and the other global names of the shader around a user's source."""
     text = "\n".join(read_source(find_shader("user_kernel")).texts.values())
-    macros = re.findall(r"^#(?:define|ifn?def) (\w+)", text, re.MULTILINE)
+    macros = re.findall(r"(?:^#define |^#ifn?def |defined\()(\w+)", text, re.MULTILINE)
+    macros += [f"INPUT{n}_{fact}" for n in range(MAX_INPUTS) for fact in ("TYPE", "CHANNELS")]
     # Our globals are declared on lines that are not indented.
     declared = [
         *re.findall(r"^(?:const |struct )?(?:\w+ )?(\w+)(?:\(| =| \{|;)", text, re.MULTILINE),
@@ -84,15 +89,16 @@ class UserSource:
                     f"inputs and params need distinct names that are valid in Python and GLSL, do not start "
                     f"with vk_, and are none of {', '.join(_TAKEN)}; got {name!r}"
                 )
-        self._lines = source.removeprefix("\ufeff").splitlines()
         if "\0" in source:
             raise ValueError("source must not hold a NUL character")
-        text = "\n".join(self._lines)
-        self.files = (
-            ("declarations", self._declarations()),
-            ("interface", self._interface(text, names)),
-            ("source", text),
-        )
+        # Only these end a line, and so a comment, in GLSL. str.splitlines knows others.
+        self._lines = re.split(r"\r\n?|\n", re.sub(r"[\f\v]", " ", source.removeprefix("\ufeff")).rstrip())
+        self.files = self._files("\n".join(self._lines), names)
+        self.has_loops = self._check(self._files(_EMPTY_SOURCE, names))
+
+    def _files(self, text: str, names: list[str]) -> Supplied:
+        interface = self._interface(text, names)
+        return ("declarations", self._declarations()), ("interface", interface), ("source", text)
 
     def _declarations(self) -> str:
         lines = [f"#define INPUTS {len(self.inputs)}"]
@@ -123,12 +129,29 @@ class UserSource:
             lines.append(f"{param.glsl_type} {param.name} = {param.glsl_type}({value});")
         return "\n".join(lines)
 
-    def check(self) -> None:
-        """Compile the source, and raise ValueError with the line of each error."""
+    def _check(self, empty: Supplied) -> bool:
+        """Raise ValueError unless the source compiles and is safe to run. Tell whether it has loops."""
+        spirv = self._compile(self.files)
+        ours, whole = reflect(self._compile(empty)), reflect(spirv)
+        added = [name.removeprefix(_RENAMED) for name in Counter(whole.resources) - Counter(ours.resources)]
+        if added or has_capability(spirv, BUFFER_ADDRESSES):
+            raise ValueError(
+                "a kernel cannot declare uniforms, buffers, samplers or shared variables, "
+                f"got {', '.join(added) or 'a buffer_reference'}; name its images in inputs and its values "
+                "in params"
+            )
+        if whole.own_bytes > _MAX_OWN_BYTES:
+            raise ValueError(
+                f"a kernel's variables may take {_MAX_OWN_BYTES} bytes in all, in arrays whose lengths are "
+                f"plain constants, but they take {whole.own_bytes:.0f}"
+            )
+        return whole.loops > ours.loops
+
+    def _compile(self, files: Supplied) -> bytes:
         try:
-            build_spirv(find_shader("user_kernel"), {"RESULT_TYPE_U8": True, "RUN": 4}, self.files)
+            return build_spirv(find_shader("user_kernel"), {"RESULT_TYPE_U8": True, "RUN": 4}, files)
         except CompileError as error:
-            explained = dict.fromkeys(map(self._explain, str(error).splitlines()))
+            explained = dict.fromkeys(map(self._explain, str(error).split("\n")))
             raise ValueError("the kernel does not compile:\n" + "\n".join(explained)) from None
 
     def _explain(self, error: str) -> str:

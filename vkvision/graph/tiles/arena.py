@@ -3,11 +3,9 @@
 from vkvision.graph.footprint import Box
 from vkvision.graph.tiles.areas import Arc
 from vkvision.graph.tiles.schedule import Patch, Run, Tile
-from vkvision.runtime.memory import ALIGNMENT, Lease
+from vkvision.runtime.memory import Lease
 from vkvision.runtime.queue import Binding, Queue
 from vkvision.runtime.surface import Surface, geometry, place_rows
-
-HEADER_BYTES = ALIGNMENT  # room for the flag that `report_stray_read` in shaders/include/store.glsl sets
 
 
 class PlacedTile:
@@ -34,39 +32,30 @@ class PlacedTile:
             (y, seam_y), (x, seam_x) = map(_origin_and_seam, held, touched)
             reads.append(self._binding(patch, (x, y), (spec.width, spec.height), (seam_x, seam_y)))
             any_seam |= bool(seam_x or seam_y)
-        writes = [self._output(patch, run.box, from_header=footprint.checked) for patch in run.writes]
+        writes = [self._output(patch, run.box) for patch in run.writes]
         options = (*launch.variant.options, *footprint.options, *([("SEAMS", True)] if any_seam else []))
         variant, grid = launch.variant._replace(options=options), launch.grid.over(*run.grid)
         queue.dispatch(launch._replace(variant=variant, grid=grid), reads, writes, paced)
 
-    def _output(self, patch: Patch, box: Box, from_header: bool) -> Binding:
+    def _output(self, patch: Patch, box: Box) -> Binding:
         rows, columns = patch.cover.held
         origin = (columns.start_seen_from(box.columns.start), rows.start_seen_from(box.rows.start))
-        return self._binding(patch, origin, (box.columns.stop, box.rows.stop), (0, 0), from_header)
+        return self._binding(patch, origin, (box.columns.stop, box.rows.stop), (0, 0))
 
     def _binding(
-        self,
-        patch: Patch,
-        origin: tuple[int, int],
-        size: tuple[int, int],
-        seam: tuple[int, int],
-        from_header: bool = False,
+        self, patch: Patch, origin: tuple[int, int], size: tuple[int, int], seam: tuple[int, int]
     ) -> Binding:
         """Bind a patch as an image of `size`, whose pixel at `origin` is the first in memory."""
         (start, pitch, stride), block = self._layout(patch), self._arena.block
-        first, end = 0 if from_header else start, start + stride * len(patch.cover.planes)
         pixel_bytes = self._tile.plan.images[patch.image].pixel_bytes
-        corner = (
-            start - first - patch.cover.planes.start * stride - origin[1] * pitch - origin[0] * pixel_bytes
-        )
+        corner = -patch.cover.planes.start * stride - origin[1] * pitch - origin[0] * pixel_bytes
         plane = geometry(corner, pitch, stride, *size, seam)
-        return Binding(block, (block.buffer, block.offset + first, end - first), plane)
+        return Binding(block, (block.buffer, block.offset + start, stride * len(patch.cover.planes)), plane)
 
     def _layout(self, patch: Patch) -> tuple[int, int, int]:
         """Return a patch's start in the arena, and the bytes from row to row and from plane to plane."""
         pitch = self._tile.pitch(patch)
-        start = HEADER_BYTES + self._tile.offsets[patch]
-        return start, pitch, pitch * patch.cover.held.rows.length
+        return self._tile.offsets[patch], pitch, pitch * patch.cover.held.rows.length
 
 
 def _origin_and_seam(held: Arc, touched: Arc) -> tuple[int, int]:

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from vkvision.graph.plan import Plan
 from vkvision.graph.tiles.aliasing import last_readers
-from vkvision.graph.tiles.arena import HEADER_BYTES, PlacedTile
+from vkvision.graph.tiles.arena import PlacedTile
 from vkvision.graph.tiles.schedule import Wanted, tile_of
 from vkvision.graph.tiles.split import USUAL_TILE_BYTES, Job, NoRoomError, split
 from vkvision.graph.tiles.transfer import Sliceable, fill_patch, index_of, start_download
 from vkvision.runtime.context import Context
+from vkvision.runtime.flags import check_flags, lower_flags
 from vkvision.runtime.memory import Lease, largest_class
-from vkvision.runtime.spec import spec_of
-from vkvision.runtime.surface import CHUNK, Surface, dense_placement, record_copy
+from vkvision.runtime.surface import Surface, record_copy
 from vkvision.runtime.transfer import Download
 
 Sink = Callable[
@@ -23,7 +23,6 @@ Sink = Callable[
 ]  # takes a part of an output, and its planes, while that is in the arena
 
 _SMALLEST_RETRY_BYTES = 1 << 20
-_FLAG = spec_of((1, CHUNK), np.dtype(np.uint8), None)
 
 
 class IndivisibleError(ValueError):
@@ -54,10 +53,8 @@ def run_tiles(
     jobs, arena = _reserve(context, plan, wanted)
     readers = [last_readers(plan, jobs, sources, *output) for output in enumerate(targets)]
     paced = not all(isinstance(target, Surface) for target in targets)
-    flag = None
-    if any(step.footprint.checked for step in plan.steps):
-        flag = Surface(arena, _FLAG, dense_placement(_FLAG, CHUNK))
-        context.transfers.upload(np.zeros(_FLAG.shape, np.uint8), flag)
+    if flagged := any(step.flagged or step.footprint.checked for step in plan.steps):
+        lower_flags(context.queue)
 
     underway: list[Download] = []
     early: list[_Early] = []
@@ -70,8 +67,8 @@ def run_tiles(
             fill_patch(context, placed, patch, plan.images[patch.image], sources[index])
         for run in tile.runs:
             placed.dispatch(context.queue, run, paced)
-        if flag:
-            _check(context, flag)
+        if flagged and check_flags(context.queue).stray_read:
+            raise IndivisibleError("a kernel reads further than its radius=, and so cannot run in parts")
 
         started, new = [], []
         for index, patch in tile.outputs:
@@ -108,26 +105,18 @@ def _reserve(context: Context, plan: Plan, wanted: Wanted) -> tuple[list[Job], L
             )
     while True:
         try:
-            jobs = split(plan, wanted, largest_class(room) - HEADER_BYTES)
+            jobs = split(plan, wanted, largest_class(room))
         except NoRoomError as error:
-            needed = error.needed + HEADER_BYTES
             raise MemoryError(
-                f"even in tiles, this needs {needed} bytes of device memory, but {allowed}"
+                f"even in tiles, this needs {error.needed} bytes of device memory, but {allowed}"
             ) from None
-        size = HEADER_BYTES + max(job.bytes for job in jobs)
+        size = max(job.bytes for job in jobs)
         try:
             return jobs, pool.lease(size)
         except MemoryError:  # other programs have the rest
             if size < _SMALLEST_RETRY_BYTES:
                 raise
             room, allowed = size // 2, f"the device could not give {size}"
-
-
-def _check(context: Context, flag: Surface) -> None:
-    value = np.empty(_FLAG.shape, np.uint8)
-    context.transfers.download(flag, value).finish()
-    if value.any():
-        raise IndivisibleError("a kernel reads further than its radius=, and so cannot run in parts")
 
 
 def _finish(downloads: list[Download]) -> None:
