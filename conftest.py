@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import vkvision
+from commands import PHOTO
 from guards import Guards
 from support import Validation
 from vkvision.graph.tiles import run as tiles
@@ -75,3 +77,10 @@ def tile_counts(monkeypatch):
 def rng(request):
     """A generator seeded by the test's name."""
     return np.random.default_rng(zlib.crc32(request.node.name.encode()))
+
+
+@pytest.fixture
+def in_a_folder(tmp_path, monkeypatch):
+    """Moves to a new folder that holds photo.png."""
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(PHOTO).save("photo.png")

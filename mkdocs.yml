@@ -47,6 +47,7 @@ nav:
       - interop.md
       - processes.md
       - command.md
+      - files.md
       - examples.md
       - from-opencv.md
       - from-acl.md

@@ -36,12 +36,12 @@ def test_commands(line, tmp_path, monkeypatch, capsys):
         photo.save(name)
     for name, plane in zip(("r.png", "g.png", "b.png"), photo.split(), strict=True):
         plane.save(name)
-    np.save("kernel.npy", np.eye(3))
+    np.savetxt("kernel.csv", np.eye(3), delimiter=",")
     Path("mine.comp").write_text("#version 450\nlayout(local_size_x = RADIUS) in;\nvoid main() {}\n")
 
     before = set(tmp_path.rglob("*"))
     words = shlex.split(line, comments=True)[1:]
-    assert main([str(name) for word in words for name in (Path().glob(word) if "*" in word else [word])]) == 0
+    assert main(words) == 0
     assert set(tmp_path.rglob("*")) > before or capsys.readouterr().out
 
 

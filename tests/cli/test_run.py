@@ -1,42 +1,26 @@
 """``vkvision run``. Files are made and read back by other libraries than the one under test."""
 
+import io
 import json
+import os
+import re
+import shlex
+import sys
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, ImageOps
+from PIL import Image
 from skimage import data
 
 import vkvision as vk
-from support import assert_same_bits, noise
+from commands import PHOTO, files, read, refused, run
+from support import assert_same_bits
 from vkvision import reference
-from vkvision.cli import main
 from vkvision.cli.options import image_operators
 
-PHOTO = data.astronaut()[60:108, 180:244]
-
-
-@pytest.fixture(autouse=True)
-def _in_a_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Image.fromarray(PHOTO).save("photo.png")
-
-
-def run(line):
-    return main(["run", *line.split()])
-
-
-def read(name):
-    """Return what the command makes of a file."""
-    assert main(["run", "pad", name, "read.npy", "--size", "0"]) == 0
-    return np.load("read.npy")
-
-
-def files():
-    return sorted(str(path) for path in Path().rglob("*") if path.is_file())
+pytestmark = pytest.mark.usefixtures("in_a_folder")
 
 
 def test_every_operator_with_a_model_is_offered():
@@ -53,12 +37,28 @@ def test_every_operator_with_a_model_is_offered():
         ("Fill-Border --size 2 --region 3,4,9,9", {"size": 2, "region": (3, 4, 9, 9)}),
         ("correlate --kernel [[1,2],[3,-4]] --dtype int16", {"kernel": [[1, 2], [3, -4]], "dtype": "int16"}),
         ("convolve --kernel k.npy --divisor auto", {"kernel": np.eye(3), "divisor": "auto"}),
-        ("convolve --kernel {'column':[.5,.5],'row':[1]}", {"kernel": vk.Separable([0.5, 0.5], [1])}),
+        ('''convolve --kernel "{'column':[.5,.5],'row':[1]}"''', {"kernel": vk.Separable([0.5, 0.5], [1])}),
         ("gaussian --sigma 0.5,2", {"sigma": (0.5, 2)}),
         ("sobel --size 5 --axes x", {"size": 5, "axes": "x"}),
         ("Median --footprint 5", {"footprint": 5}),
         ("closing --footprint k.npy", {"footprint": np.eye(3)}),
         ("derivative --axes y", {"axes": "y"}),
+        ("add --b -10,0,10", {"b": (-10, 0, 10)}),
+        ("add --b -1e1", {"b": -10}),
+        (
+            "convert --dtype Float32 --scale 1/256 --offset -.5",
+            {"dtype": "f4", "scale": 2**-8, "offset": -0.5},
+        ),
+        ("bitwise_and --b 0xF0", {"b": 240}),
+        ("box --size 3x3", {"size": 3}),
+        ("correlate --kernel '[[1 -2]\n [3.  4]]'", {"kernel": [[1, -2], [3, 4]]}),
+        ("correlate --kernel '(1, 2), (3, 4)' --divisor AUTO", {"kernel": [[1, 2], [3, 4]], "divisor": 10}),
+        ("resize --antialias TRUE --shape 9,9", {"shape": (9, 9), "antialias": True}),
+        ("resize --antialias false --shape 9,9", {"shape": (9, 9)}),
+        (
+            "convert_color --full-range --source rgb --target nv12",
+            {"source": "rgb", "target": "nv12", "full_range": True},
+        ),
         (
             "warp_affine --matrix [[2,0,1],[0,2,1]] --forward --shape 9,20",
             {"matrix": [[2, 0, 1], [0, 2, 1]], "forward": True, "shape": (9, 20)},
@@ -90,89 +90,13 @@ def test_several_results_go_to_named_files():
         assert_same_bits(tifffile.imread(f"out_{name}.tif"), expected)
 
 
-@pytest.mark.parametrize("channels", [1, 3, 4])
-@pytest.mark.parametrize(
-    ("suffix", "dtype"),
-    [("png", "uint8"), ("PNG", "uint16"), ("tif", "uint16"), ("tif", "int16"), ("tiff", "float32")],
-)
-def test_every_bit_is_read_and_written(rng, suffix, dtype, channels):
-    image = noise(rng, (9, 14, channels), dtype).squeeze()
-    swapped = image[..., [2, 1, 0, 3][:channels]] if channels > 1 else image  # OpenCV's order
-    if suffix.lower() == "png":
-        cv2.imwrite(f"in.{suffix}", swapped)
-    else:
-        tifffile.imwrite(
-            f"in.{suffix}", image, photometric="rgb" if channels > 1 else "minisblack", byteorder=">"
-        )
-    assert_same_bits(read(f"in.{suffix}"), image)
-    assert run(f"pad in.{suffix} out.{suffix} --size 0") == 0
-    if suffix.lower() == "png":
-        assert_same_bits(cv2.imread(f"out.{suffix}", cv2.IMREAD_UNCHANGED), swapped)
-    else:
-        assert_same_bits(tifffile.imread(f"out.{suffix}"), image)
-
-
-@pytest.mark.parametrize("suffix", ["png", "tif"])
-def test_palette_and_one_bit_images(suffix):
-    for picture, mode in (
-        (Image.fromarray(PHOTO).quantize(40), "RGB"),
-        (Image.fromarray(PHOTO).convert("1"), "L"),
-    ):
-        picture.save(f"in.{suffix}")
-        assert_same_bits(read(f"in.{suffix}"), np.asarray(picture.convert(mode)))
-
-
-@pytest.mark.parametrize("suffix", ["jpg", "tif"])
-def test_cmyk_becomes_rgb(suffix):
-    inks = (
-        np.repeat([[[0, 0, 0, 0], [0, 255, 255, 0], [255, 255, 255, 255]]], 16, 0)
-        .repeat(16, 1)
-        .astype(np.uint8)
-    )
-    Image.frombytes("CMYK", (48, 16), inks.tobytes()).save(f"in.{suffix}")
-    white, red, black = read(f"in.{suffix}")[8, 8::16].tolist()
-    assert len(white) == 3
-    assert min(white) > 245
-    assert red[0] > 200 > 70 > max(red[1:])
-    assert max(black) < 50  # ink, by a press profile
-
-
-@pytest.mark.parametrize("orientation", range(1, 9))
-def test_exif_orientation_is_applied(orientation):
-    exif = Image.Exif()
-    exif[0x0112] = orientation
-    Image.fromarray(PHOTO).save("in.jpg", exif=exif, subsampling=0)
-    with Image.open("in.jpg") as stored:
-        assert cv2.absdiff(read("in.jpg"), np.asarray(ImageOps.exif_transpose(stored))).max() <= 2
-
-
-def test_pages_are_a_batch(rng):
-    stack = noise(rng, (5, 8, 9), "uint16")
-    tifffile.imwrite("in.tif", stack, photometric="minisblack")
-    np.save("in.npy", np.asfortranarray(stack.astype(">u2")))
-    for source in ("in.tif", "in.npy --input-layout nhw"):
-        name, *layout = source.split()
-        assert run(f"pad {name} out.tif --size 1 {' '.join(layout)}") == 0
-        assert_same_bits(tifffile.imread("out.tif"), np.pad(stack, ((0, 0), (1, 1), (1, 1)), "edge"))
-
-
-def test_lossless_webp_and_jpeg_are_written():
-    assert run("pad photo.png out.webp --size 0") == run("pad photo.png out.jpg --size 0") == 0
-    assert_same_bits(cv2.imread("out.webp")[..., ::-1], PHOTO)
-    assert cv2.absdiff(cv2.imread("out.jpg")[..., ::-1], PHOTO).mean() < 3
-
-
-def test_a_file_s_name_is_only_a_name():
-    Path("photo.png").rename("é $(x) [shrink=2].png[page=1]")
-    assert_same_bits(read("é $(x) [shrink=2].png[page=1]"), PHOTO)
-
-
-def test_several_inputs_get_a_progress_bar_and_go_on_past_a_bad_one(capsys):
+def test_several_inputs_go_on_past_a_bad_one(capsys):
     Path("bad.png").write_text("no picture")
     np.save("last.npy", PHOTO)
     assert run("pad photo.png bad.png last.npy new/folder --size 1 --format tif") == 1
     errors = capsys.readouterr().err
-    assert "3/3" in errors
+    assert "1 of 3 files failed" in errors
+    assert "%" not in errors
     assert "bad.png: not a readable image" in errors
     assert [name for name in files() if name.startswith("new")] == [
         "new/folder/last.tif",
@@ -195,6 +119,11 @@ def test_several_inputs_get_a_progress_bar_and_go_on_past_a_bad_one(capsys):
         ("pad photo.png old.png --size 1 --border mirror", "border must be one of"),
         ("pad photo.png cut.png old.png --size 1", "must be a folder"),
         ("pad photo.png cut.png . --size 1", "would be overwritten"),
+        ("pad photo.png cut.png new.png --size 1", "must be a folder"),
+        ("sum photo.png - --format json", "--format is for a folder"),
+        ("box deep.npy new.npy --size 3 --input-layout nhwc", "needs 4 axes"),
+        ("corners photo.png -", "vkvision run convert_color --source rgb"),
+        ("convert photo.png new.tif --dtype float32 --rounding truncate", "--rounding has no effect"),
         ("pad cut.png cut.jpg new --format png --size 1", "2 inputs would be written"),
     ],
 )
@@ -264,3 +193,169 @@ def test_corners_are_found_and_followed(capsys):
     assert run("fast_corners batch.npy each.npy --threshold 20 --suppress False --input-layout nhw") == 0
     assert_same_bits(np.load("each_points_0.npy"), reference.fast_corners(gray, 20, suppress=False).points)
     assert np.load("each_points_1.npy").shape == (0, 2)
+
+
+def test_a_flag_may_come_before_the_files():
+    assert run("warp_affine --forward photo.png out.npy --matrix [[1,0,2],[0,1,0]]") == 0
+    assert_same_bits(np.load("out.npy")[:, 2:], PHOTO[:, :-2])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,-2,0.5\n3,4,5\n",
+        "\ufeff1;-2;0.5;\r\n3;4;5;\r\n;;;\r\n",
+        "# by savetxt\n1.0e+00 -2.0e+00 5.0e-01\n\n3 4 5",
+        '"1"\t"\N{MINUS SIGN}2"\t"1/2"\r"3"\t"4"\t"5"',
+        "[[1, -2, 0.5],\n [3, 4, 5]]",
+    ],
+)
+def test_a_kernel_in_a_text_file(text):
+    Path("k.CSV").write_bytes(text.encode())
+    assert run("correlate photo.png out.npy --kernel k.CSV --divisor auto") == 0
+    assert_same_bits(
+        np.load("out.npy"), reference.correlate(PHOTO, [[1, -2, 0.5], [3, 4, 5]], divisor="auto")
+    )
+
+
+def test_one_line_of_a_text_file_is_a_row_or_a_list():
+    Path("line.txt").write_text("1 2 3\n")
+    Path("table.txt").write_text("\n".join(map(str, range(255, -1, -1))))
+    for options, expected in (
+        ("correlate --kernel line.txt", reference.correlate(PHOTO, [[1, 2, 3]])),
+        ("add --b line.txt", reference.add(PHOTO, (1, 2, 3))),
+        ("lookup --table table.txt", 255 - PHOTO),
+    ):
+        assert run(f"{options} photo.png out.npy") == 0
+        assert_same_bits(np.load("out.npy"), expected)
+
+
+@pytest.mark.parametrize(
+    ("line", "value", "cause"),
+    [
+        ("correlate --kernel", "commas.csv", "'0,5' is not a number"),
+        ("correlate --kernel", "ragged.csv", "rows differ in length"),
+        ("correlate --kernel", "wide.csv", "not UTF-8"),
+        ("correlate --kernel", "[1 2; 3 4]", "'2;' is not a number"),
+        ("correlate --kernel", "[[1,2],[3,4]", "a ']' is missing"),
+        ("correlate --kernel", "{'rows': [1]}", "'column' and a 'row'"),
+        ("resize --shape", "640x480", "is not a number"),
+        ("box --size", "big", "is not a number"),
+        ("erode --footprint", "disk", "is not a number"),
+        ("warp_perspective --matrix", "eye(3)", "is not a number"),
+        ("convert --dtype uint8 --scale", "1/0", "is not a number"),
+    ],
+)
+def test_a_value_that_cannot_be_read_gets_a_form_that_works(capsys, line, value, cause):
+    Path("commas.csv").write_text("0,5;0,25\n")
+    Path("ragged.csv").write_text("1,2\n3\n")
+    Path("wide.csv").write_text("1,2\n", "utf-16")
+    message = refused(f"{line} {shlex.quote(value)} photo.png out.npy", capsys)
+    assert cause in message
+    assert (
+        run(
+            f"{line} {re.search('write it as in --[a-z]+ ([^ ]+)', message)[1].rstrip(',')} photo.png out.npy"
+        )
+        == 0
+    )
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "pad --size 1 --border-value 255",
+        "opening --border-value 0",
+        "warp_affine --matrix [[1,0,0],[0,1,0]] --border wrap --border-value 9",
+        "resize --shape 9,9 --interpolation nearest --rounding truncate",
+        "resize --shape 9,9 --interpolation area --antialias",
+        "corners --k 0.05",
+        "corners --threshold 1 --quality 0.5",
+        "convert_color --source rgb --target hsv --standard bt709",
+        "convert_color --source rgb --target gray --full-range",
+        "box --size 3 --input-layout chw",
+        "box --size 3 --size 5",
+    ],
+)
+def test_an_option_that_would_have_no_effect_is_an_error(capsys, line):
+    assert re.search("has no effect|given twice", refused(f"{line} photo.png out.npy", capsys))
+    assert files() == ["photo.png"]
+
+
+def test_a_warning_is_one_plain_line(capsys):
+    assert run("gaussian photo.png out.png --sigma 0 --size 5") == 0
+    assert "vkvision: warning: a sigma of 0" in capsys.readouterr().err
+
+
+def test_a_folder_keeps_its_tree():
+    for name in (
+        "a/0001.png",
+        "b/0001.png",
+        "b/c/deep.BMP",
+        "frames.gif",
+        "b/._0001.png",
+        ".thumbnails/1.png",
+    ):
+        Path("photos", name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(PHOTO).save(Path("photos", name))
+    Path("photos/notes.txt").touch()
+    Path("photos/b/up").symlink_to("..")
+    expected = ["a/0001.png", "b/0001.png", "b/c/deep.BMP", "frames.gif.tif"]
+    for _ in range(2):  # the second time, the results lie among the inputs
+        assert run("box photos photos/soft --size 3") == 0
+        assert files("photos/soft") == expected
+    assert_same_bits(read("photos/soft/b/c/deep.BMP"), reference.box(PHOTO, 3))
+    assert run("box photos/a photos/b photo.png both --size 3") == 0
+    assert files("both") == [*expected[:3], "photo.png"]
+
+
+def test_a_folder_is_a_list_in_the_order_of_its_numbers(capsys):
+    Path("bands").mkdir()
+    assert run("merge bands out.npy") == 1
+    assert "bands holds no file" in capsys.readouterr().err
+    for number in range(12):
+        np.save(f"bands/band_{number}.npy", np.uint8([[number]]))
+    assert run("merge bands out.npy") == 0
+    assert np.load("out.npy").ravel().tolist() == list(range(12))
+
+
+def test_no_part_of_a_result_replaces_an_input(capsys):
+    np.save("kept.npy", PHOTO)
+    Path("out").mkdir()
+    Path("out/photo_gx.npy").symlink_to("../kept.npy")
+    assert run("derivative photo.png kept.npy out --format npy") == 1
+    assert "would be overwritten" in capsys.readouterr().err
+    assert_same_bits(np.load("kept.npy"), PHOTO)
+
+
+def test_printed_figures_are_json_and_name_their_files(capsys):
+    def refuse(word):
+        pytest.fail(f"a bare {word} is not JSON")
+
+    np.save('a "b".npy', np.float32([[1, np.nan]]))
+    np.save("c.npy", np.float32([[1, np.inf]]))
+    assert run("""min_max 'a "b".npy' c.npy -""") == run("sum c.npy photo.png -") == 0
+    lines = [json.loads(line, parse_constant=refuse) for line in capsys.readouterr().out.splitlines()]
+    assert [(line["file"], line["min"], line["max"]) for line in lines[:2]] == [
+        ('a "b".npy', None, None),
+        ("c.npy", 1, None),
+    ]
+    assert lines[2:] == [
+        {"file": "c.npy", "sum": None},
+        {"file": "photo.png", "sum": PHOTO.sum((0, 1)).tolist()},
+    ]
+
+
+def test_a_terminal_gets_a_progress_bar(monkeypatch):
+    terminal = type("Terminal", (io.StringIO,), {"isatty": lambda _: True})()
+    monkeypatch.setattr(sys, "stderr", terminal)
+    assert run("sum photo.png photo.png -") == 0
+    assert "2/2" in terminal.getvalue()
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o444])
+def test_a_replaced_file_keeps_its_permissions(mode):
+    Path("photo.png").chmod(mode)
+    os.utime("photo.png", (0, 0))
+    assert run("box photo.png photo.png --size 3") == 0
+    assert Path("photo.png").stat().st_mode & 0o777 == mode
+    assert Path("photo.png").stat().st_mtime > 0

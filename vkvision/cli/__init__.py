@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in (info, check, run, tune, compile):
         command.add_to(commands.add_parser)
-    arguments = parser.parse_args(run.normalize_operator(list(sys.argv[1:] if argv is None else argv)))
+    arguments = parser.parse_args(run.normalized(list(sys.argv[1:] if argv is None else argv)))
     try:
         return int(arguments.command(arguments))
     except EXPECTED as error:

@@ -86,7 +86,7 @@ def all_cases() -> Iterator[Case]:
     yield from _geometry(gray, rgb, words, floats)
     yield from _per_pixel(gray, rgb, words, signed, halves)
     yield from _statistics(gray, rgb, signed, floats)
-    yield from _features(gray, rgb, words, signed)
+    yield from _features(gray, rgb, words, signed, floats)
 
 
 def _geometry(gray: Image, rgb: Image, words: Image, floats: Image) -> Iterator[Case]:
@@ -145,13 +145,16 @@ def _statistics(gray: Image, rgb: Image, signed: Image, floats: Image) -> Iterat
     yield from (
         Case("sum", image, {"axis": axis}) for image, axis in ((gray, None), (gray, "y"), (signed, "x"))
     )
-    yield from (Case("mean_stddev", image, {}, 2.0**-20 * _FLOAT_PEAK) for image in (signed, floats))
+    every_size = np.ldexp(floats, _noise(floats.shape, "uint8").astype(np.int32) - 140)
+    yield from (Case("sum", every_size, {"axis": axis}) for axis in (None, "x", "y"))
+    yield from (Case("mean_stddev", image, {}, 2.0**-40 * _FLOAT_PEAK) for image in (signed, floats))
 
 
-def _features(gray: Image, rgb: Image, words: Image, signed: Image) -> Iterator[Case]:
+def _features(gray: Image, rgb: Image, words: Image, signed: Image, floats: Image) -> Iterator[Case]:
     yield Case("canny", rgb, {"low": 200, "high": 900})
     yield Case("canny", words, {"low": 1e6, "high": 2e6, "size": 5, "norm": "l2"})
     yield Case("harris_response", gray, {}, 2.0**-20)
+    yield Case("harris_response", floats, {}, 2.0**-20 * _FLOAT_PEAK**4)
     yield Case("non_maxima_suppression", signed, {"border": "wrap"})
     yield Case("fast_corners", gray, {"threshold": 40})
     # So few that no two are nearly as strong.
@@ -194,6 +197,7 @@ def _filters_and_borders() -> Iterator[Case]:
         if number == 5:
             yield Case("erode", image, {"footprint": (11, 4), **edge})
             yield Case("dilate", image, edge)
+            yield Case("opening", image, {"footprint": np.eye(3)})
         if number == 2:  # sums of two words: in fixed point, and kept between passes
             yield _filter("convolve", image, edge, large / 7)
             yield _filter("correlate", image, edge, line, line << 16)

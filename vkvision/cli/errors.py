@@ -2,7 +2,7 @@
 
 from vkvision import DeviceError
 
-EXPECTED = (ValueError, TypeError, OSError, MemoryError, DeviceError)
+EXPECTED = (ValueError, TypeError, OSError, MemoryError, ImportError, DeviceError)
 
 
 def describe(error: BaseException) -> str:

@@ -1,29 +1,46 @@
 """Command-line options made from an operator's signature and docstring."""
 
 import argparse
-import ast
 import inspect
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import vkvision
+from vkvision.cli import values
 from vkvision.cli.errors import describe
-from vkvision.cli.images import is_image_file, read_image
+from vkvision.cli.files import READABLE, read_picture
+from vkvision.ops.yuv import FORMATS as YUV_FORMATS
 
 Operator = Callable[..., Any]
 
 VALUES_HELP = (
-    "Values are words, numbers, lists such as 1,2,3,4 or '[[1,2],[3,4]]', or image or .npy files. "
-    "A separable kernel is \"{'column': [1,2,1], 'row': [-1,0,1]}\"."
+    "Values are words, true or false, numbers such as -3 or 1/255, lists such as 1,2,3,4 or '[[1,2],[3,4]]', "
+    "or image, .npy or text files. A separable kernel is \"{'column': [1,2,1], 'row': [-1,0,1]}\"."
 )
-
 
 LISTS = ("images", "planes", "pyramid")  # first parameters that take several images
 POINT_LISTS = ("corners", "fast_corners", "optical_flow")
 FIGURES = ("histogram", "otsu", "sum", "mean_stddev", "min_max", *POINT_LISTS)  # whose results are not images
+
+_SECOND_IMAGES = ("b", "gy", "current")  # whose values, if they are image files, stay Pictures
+_WORDS = ("dtype", "source", "target", "layout", "divisor", "axis")  # and those whose default is a word
+_TABLES = ("kernel", "footprint", "matrix", "points", "map_x", "map_y")
+_TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".json")
+_EXAMPLES = {
+    "kernel": "'[[1,2,1],[2,4,2],[1,2,1]]', or a text file with a row on each line, such as 0.25,0.5,0.25",
+    "footprint": "3, or 3,5 for the height and the width, or '[[0,1,0],[1,1,1],[0,1,0]]'",
+    "matrix": "'[[1,0,5],[0,1,0],[0,0,1]]'",
+    "points": "'[[10,20],[30,40]]'",
+    "shape": "480,640 for the height and the width",
+    "region": "2,2,4,4",
+    "range": "0,256",
+    "table": "table.csv",
+    **dict.fromkeys(("map_x", "map_y"), "map.npy"),
+    **dict.fromkeys(("gy", "current"), "other.png"),
+}
 
 
 def first_parameter(operator: Operator) -> str:
@@ -42,37 +59,115 @@ def image_operators() -> dict[str, Operator]:
     }
 
 
-def _parameters(operator: Operator) -> list[inspect.Parameter]:
-    return [p for p in list(inspect.signature(operator).parameters.values())[1:] if p.name != "out"]
+def _parameters(operator: Operator) -> dict[str, inspect.Parameter]:
+    """Return those that are options, by flag."""
+    parameters = list(inspect.signature(operator).parameters.values())[1:]
+    return {"--" + each.name.replace("_", "-"): each for each in parameters if each.name != "out"}
+
+
+def _is_boolean(parameter: inspect.Parameter) -> bool:
+    return parameter.annotation in (bool, bool | None)
+
+
+def defaults_of(operator: Operator) -> dict[str, Any]:
+    """Return the values of the options that are not given."""
+    return {each.name: each.default for each in _parameters(operator).values()}
+
+
+class _Once(argparse.Action):
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: Any, value: Any, flag: str | None = None
+    ) -> None:
+        if hasattr(namespace, self.dest):
+            parser.error(f"{flag} is given twice")
+        setattr(namespace, self.dest, value)
+
+
+def add_option(parser: argparse.ArgumentParser, flag: str, **settings: Any) -> None:
+    """Add an option that may be given once, and that is otherwise absent from the arguments."""
+    parser.add_argument(flag, action=_Once, default=argparse.SUPPRESS, **settings)
 
 
 def add_options(parser: argparse.ArgumentParser, operator: Operator) -> None:
     """Add an option for each of the operator's parameters."""
     documented = dict(re.findall(r"^(\w+) : (.*(?:\n    .*)*)", inspect.getdoc(operator) or "", re.MULTILINE))
-    for parameter in _parameters(operator):
-        flag, required = "--" + parameter.name.replace("_", "-"), parameter.default is parameter.empty
+    for flag, parameter in _parameters(operator).items():
+        required = parameter.default is parameter.empty
         text = documented.get(parameter.name, "").replace("\n", ".", 1).replace("%", "%%")
-        if parameter.default is False:
-            parser.add_argument(flag, action="store_true", help=text.removeprefix("bool."))
+        text += "" if required or parameter.default is None else f" (default: {parameter.default})"
+        metavar = "[true|false]" if _is_boolean(parameter) else None
+        add_option(
+            parser, flag, type=partial(_value, parameter), required=required, metavar=metavar, help=text
+        )
+
+
+def joined(operator: Operator, words: list[str]) -> Iterator[str]:
+    """Join options to their values, which argparse would take for options if they start with a minus sign."""
+    parameters, rest = _parameters(operator), words[::-1]
+    while rest:
+        word, following = rest.pop(), rest[-1] if rest else "--"
+        if word not in parameters:
+            yield word
+        elif _is_boolean(parameters[word]) and following.lower() not in (*values.BOOLEANS, "0", "1", "none"):
+            yield f"{word}=true"
         else:
-            text += "" if required or parameter.default is None else f" (default: {parameter.default})"
-            parser.add_argument(flag, type=_value, required=required, default=parameter.default, help=text)
+            yield word if following.startswith("--") else f"{word}={rest.pop()}"
 
 
 def given_options(arguments: argparse.Namespace, operator: Operator) -> dict[str, Any]:
-    """Return the operator's keyword arguments."""
-    return {parameter.name: getattr(arguments, parameter.name) for parameter in _parameters(operator)}
+    """Return the keyword arguments that were given."""
+    return {name: getattr(arguments, name) for name in defaults_of(operator) if hasattr(arguments, name)}
 
 
-def _value(text: str) -> object:
-    if is_image_file(Path(text)):
-        try:
-            return read_image(Path(text))
-        except (OSError, ValueError) as error:
-            raise argparse.ArgumentTypeError(describe(error)) from None
-    with suppress(ValueError, SyntaxError):
-        value = ast.literal_eval(text.strip())
-        return vkvision.Separable(**value) if isinstance(value, dict) else value
-    with suppress(ValueError):
-        return float(text)  # "nan" and "inf"
-    return text
+def _value(parameter: inspect.Parameter, text: str) -> object:
+    name, path, word = parameter.name, Path(text), text.strip().lower()
+    if word == "none" and parameter.default is None:
+        return None
+    if word.isidentifier() and (name in _WORDS or isinstance(parameter.default, str)):
+        return word if len(word) > 1 else text.strip()  # numpy's type codes depend on their case
+    if square := re.fullmatch(r"(\d+) *[x×] *\1", word):
+        return [int(square[1])] * 2 if name == "shape" else int(square[1])
+    try:
+        if path.suffix.lower() in READABLE:
+            picture = read_picture(path)
+            return picture if name in _SECOND_IMAGES and picture.pixels.ndim >= 2 else picture.pixels
+        if path.suffix.lower() in _TEXT_SUFFIXES:
+            return values.parse(path.read_text("utf-8-sig"), as_table=name in _TABLES)
+        return values.parse(text)
+    except OSError as error:
+        raise argparse.ArgumentTypeError(describe(error)) from None
+    except ValueError as error:
+        cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else error
+        raise argparse.ArgumentTypeError(
+            f"cannot read {text[:60]!r}: {cause}; write it as in {_example(parameter)}"
+        ) from None
+
+
+def _example(parameter: inspect.Parameter) -> str:
+    has_default = parameter.default not in (None, parameter.empty)
+    words = {"dtype": "float32", "source": "rgb", "target": "gray", "layout": "chw", "axis": "x"}
+    fallback = "true" if _is_boolean(parameter) else parameter.default if has_default else 3
+    return f"--{parameter.name.replace('_', '-')} {(_EXAMPLES | words).get(parameter.name, fallback)}"
+
+
+def idle_options(operator: Operator, given: dict[str, Any]) -> Iterator[str]:
+    """Say which of the options would have no effect, and why."""
+    defaults = defaults_of(operator)
+    words = {name: value for name, value in (defaults | given).items() if isinstance(value, str)}
+    formats = {words.get("source"), words.get("target")}
+    has_yuv = bool(formats & YUV_FORMATS.keys())
+    copies = words.get("interpolation") in ("nearest", "floor")
+    reasons = {
+        "border_value": words.get("border", "constant") != "constant" and "without --border constant",
+        "k": words.get("method", "harris") != "harris" and "without --method harris",
+        "quality": given.get("threshold") is not None and "with --threshold, which takes its place",
+        "rounding": copies and "where pixels are only copied",
+        "antialias": (copies or words.get("interpolation") == "area") and "with this --interpolation",
+        "standard": not has_yuv
+        and words.get("target") != "gray"
+        and "unless a format is YUV or the target is gray",
+        "full_range": not has_yuv and "unless a format is YUV",
+    }
+    for name, reason in reasons.items():
+        if reason and name in given:
+            yield f"--{name.replace('_', '-')} has no effect {reason}"

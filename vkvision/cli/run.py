@@ -3,8 +3,10 @@
 import argparse
 import inspect
 import json
+import math
+import re
 import sys
-from collections import Counter
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -14,23 +16,35 @@ import numpy as np
 from tqdm import tqdm
 
 import vkvision
+from vkvision.cli import alpha, metadata
 from vkvision.cli.errors import describe
-from vkvision.cli.images import check_suffix, encode_image, read_image
+from vkvision.cli.files import encode_picture, read_picture
+from vkvision.cli.files.picture import Picture
+from vkvision.cli.jobs import PRINT, Job, find_sources, plan_jobs
 from vkvision.cli.options import (
     FIGURES,
     LISTS,
     VALUES_HELP,
     Operator,
+    add_option,
     add_options,
     first_parameter,
     given_options,
+    idle_options,
     image_operators,
+    joined,
 )
 from vkvision.device.files import write_whole
+from vkvision.graph.trees import map_leaves
 
-_SECOND_IMAGES = ("b", "gy", "current")
-
-Job = tuple[list[Path], Path]  # what is read, and where its result goes
+# The library's advice is for Python. These are its counterparts on the command line.
+_ADVICE = {
+    r"np\.(\w+)((?:, and convert it)?)$": r"\1\2, with `vkvision run convert --dtype \1`",
+    r", with as_layout, .*": ", with --input-layout",
+    r"convert_color\(image, '(\w+)', 'gray'\)": r"`vkvision run convert_color --source \1 --target gray`",
+    r"pass dtype=(?:'(\w+)')?": r"give --dtype \1",
+    r"Separable\(column, row\)": "\"{'column': [1,2,1], 'row': [1,2,1]}\"",
+}
 
 
 def add_to(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
@@ -43,106 +57,141 @@ def add_to(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         parser = operators.add_parser(
             name, help=summary, description=summary, epilog=VALUES_HELP, allow_abbrev=False
         )
-        parser.add_argument("inputs", nargs="+", type=Path, metavar="IN", help="image or .npy files")
+        parser.add_argument(
+            "inputs", nargs="+", type=Path, metavar="IN", help="image files, .npy files or folders"
+        )
         place = (
             "a file"
             if first_parameter(operator) in LISTS
             else "a file, or a folder (always, for several inputs)"
         )
         parser.add_argument("output", metavar="OUT", help=place + "; - prints" * (name in FIGURES))
-        parser.add_argument(
-            "--format", metavar="SUFFIX", help="of the files in a folder; by default each input's"
+        add_option(
+            parser, "--format", metavar="SUFFIX", help="of the files in a folder; by default each input's"
         )
-        parser.add_argument("--input-layout", metavar="LAYOUT", help="of .npy inputs, such as nhw or chw")
+        add_option(parser, "--input-layout", metavar="LAYOUT", help="of .npy inputs, such as nhw or chw")
         add_options(parser, operator)
-        parser.set_defaults(command=partial(_run, operator))
+        parser.set_defaults(command=partial(_run, parser, operator))
 
 
-def normalize_operator(argv: list[str]) -> list[str]:
-    """Let the operator be named in any letter case, and with hyphens."""
-    if len(argv) > 1 and argv[0] == "run" and not argv[1].startswith("-"):
-        return ["run", argv[1].lower().replace("-", "_"), *argv[2:]]
-    return argv
+def normalized(argv: list[str]) -> list[str]:
+    """Let the operator be named in any letter case or with hyphens, and values start with a minus sign."""
+    if len(argv) < 2 or argv[0] != "run" or argv[1].startswith("-"):
+        return argv
+    name = argv[1].lower().replace("-", "_")
+    operator = image_operators().get(name)
+    return ["run", name, *(joined(operator, argv[2:]) if operator else argv[2:])]
 
 
-def _run(operator: Operator, arguments: argparse.Namespace) -> int:
-    options, layout = given_options(arguments, operator), arguments.input_layout
-    takes_list, figures = first_parameter(operator) in LISTS, operator.__name__ in FIGURES
-    for name in _SECOND_IMAGES:
-        if layout and np.ndim(options.get(name, 0)) >= 2:
-            options[name] = vkvision.as_layout(options[name], layout)
-    groups = [arguments.inputs] if takes_list else [[path] for path in arguments.inputs]
-    jobs = _pair_files(groups, arguments.output, arguments.format, figures)
-    failures = 0
-    for sources, target in tqdm(jobs, unit="file", disable=len(jobs) == 1):
-        culprit = ""
-        try:
-            images = []
-            for source in sources:
-                culprit = f"{source}: "
-                images.append(
-                    vkvision.as_layout(read_image(source), layout) if layout else read_image(source)
-                )
-            culprit *= len(sources) == 1
-            _save(operator(images if takes_list else images[0], **options), target)
-        except (ValueError, TypeError, OSError, MemoryError) as error:
-            failures += 1
-            tqdm.write(
-                f"vkvision: {'' if isinstance(error, OSError) else culprit}{describe(error)}", sys.stderr
-            )
+def _run(parser: argparse.ArgumentParser, operator: Operator, arguments: argparse.Namespace) -> int:
+    options, layout = given_options(arguments, operator), getattr(arguments, "input_layout", None)
+    for problem in idle_options(operator, options):
+        parser.error(problem)
+    failures: list[BaseException] = []
+
+    def fail(error: BaseException, culprit: str = "") -> None:
+        failures.append(error)
+        _say(describe(error) if isinstance(error, OSError) else culprit + describe(error))
+
+    sources = find_sources(arguments.inputs, arguments.output, fail)
+    if layout and not any(source.path.suffix.lower() == ".npy" for source in sources):
+        parser.error(
+            "--input-layout has no effect without a .npy input, since image files state their layout"
+        )
+    groups = [sources] if first_parameter(operator) in LISTS else [[source] for source in sources]
+    several = first_parameter(operator) not in LISTS and (len(sources) > 1 or arguments.inputs[0].is_dir())
+    jobs = plan_jobs(
+        groups, arguments.output, getattr(arguments, "format", None), operator.__name__ in FIGURES, several
+    )
+    options = {
+        name: _with_layout(value, layout) if isinstance(value, Picture) else value
+        for name, value in options.items()
+    }
+    originals = {source.path.resolve() for source in sources}
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("once", UserWarning)
+        warnings.showwarning = lambda message, *_arguments, **_options: _say(f"warning: {message}")
+        for job in tqdm(jobs, unit="file", disable=None if len(jobs) > 1 else True):  # None: on a terminal
+            culprit = ""
+            try:
+                pictures = []
+                for path in job.sources:
+                    culprit = f"{path}: "
+                    pictures.append(_with_layout(read_picture(path), layout))
+                culprit *= len(pictures) == 1
+                _do(operator, options, pictures, job, several, originals)
+            except (ValueError, TypeError, OSError, MemoryError) as error:
+                fail(error, culprit)
     if failures and len(jobs) > 1:
-        print(f"vkvision: {failures} of {len(jobs)} files failed", file=sys.stderr)
+        _say(f"{len(failures)} of {len(jobs)} files failed")
     return 1 if failures else 0
 
 
-def _check_target(path: Path, figures: bool) -> None:
-    if not figures:
-        check_suffix(path)
-    elif path.suffix.lower() not in (".json", ".npy"):
-        raise ValueError(f"{path} must end in .json or .npy for numbers, or be - to print it")
+def _say(message: str) -> None:
+    for advice, counterpart in _ADVICE.items():
+        message = re.sub(advice, counterpart, message)
+    tqdm.write(f"vkvision: {message}", sys.stderr)
 
 
-def _pair_files(groups: list[list[Path]], output: str, suffix: str | None, figures: bool) -> list[Job]:
-    """Return each group of inputs with the file that its result goes to."""
-    place = Path(output)
-    if figures and output == "-":
-        return [(group, place) for group in groups]
-    if len(groups) == 1 and not place.is_dir() and not output.endswith("/"):
-        if suffix:
-            raise ValueError(
-                f"--format is for a folder, but {place} is not one; a file's suffix gives its format"
-            )
-        _check_target(place, figures)
-        return [(groups[0], place)]
-
-    if place.is_file():
-        raise ValueError(f"OUT must be a folder for several inputs, but {place} is a file")
-    suffix = suffix or "json" * figures
-    targets = [place / (f"{path.stem}.{suffix.lstrip('.')}" if suffix else path.name) for path, *_ in groups]
-    originals = {path.resolve() for group in groups for path in group}
-    for target, count in Counter(targets).items():
-        _check_target(target, figures)
-        if count > 1:
-            raise ValueError(f"{count} inputs would be written to {target}")
-        if target.resolve() in originals:
-            raise ValueError(f"{target} is an input and would be overwritten; choose another folder")
-    place.mkdir(parents=True, exist_ok=True)
-    return list(zip(groups, targets, strict=True))
+def _with_layout(picture: Picture, layout: str | None) -> Picture:
+    is_array = picture.colors is None and picture.pixels.ndim >= 2
+    return (
+        picture._replace(pixels=vkvision.as_layout(picture.pixels, layout))
+        if layout and is_array
+        else picture
+    )
 
 
-def _save(result: Any, target: Path) -> None:
-    """Write a result. Unless it is JSON, each of several has its name or its number after the stem."""
-    members = result._asdict() if hasattr(result, "_asdict") else None
-    if target.suffix.lower() == ".json" or target == Path("-"):
-        text = json.dumps(members or result, default=lambda value: value.tolist())
-        return tqdm.write(text) if target == Path("-") else write_whole(target, f"{text}\n".encode())
-    # All are encoded before any is written.
-    for path, data in [(path, encode_image(image, path)) for path, image in _parts(result, target)]:
+def _do(
+    operator: Operator,
+    options: dict[str, Any],
+    pictures: list[Picture],
+    job: Job,
+    several: bool,
+    originals: set[Path],
+) -> None:
+    """Run the operator, and write its result."""
+    name, (result, alpha_channel) = operator.__name__, alpha.apply(operator, pictures, options)
+    if job.target == PRINT or job.target.suffix.lower() == ".json":
+        figures = result._asdict() if hasattr(result, "_asdict") else result
+        if several and job.target == PRINT:
+            figures = {
+                "file": str(job.sources[0]),
+                **(figures if isinstance(figures, dict) else {name: figures}),
+            }
+        text = _json(figures)
+        return tqdm.write(text) if job.target == PRINT else write_whole(job.target, f"{text}\n".encode())
+
+    files = {}  # all are encoded before any is written
+    for level, (path, part) in enumerate(_parts(result, job.target)):
+        if path != job.target and path.resolve() in originals:
+            raise ValueError(f"{path} is an input and would be overwritten; choose another name")
+        if options.get("rounding") == "truncate" and part.dtype.kind == "f":
+            raise ValueError(f"--rounding has no effect on a result of {part.dtype}")
+        picture = (
+            Picture(part)
+            if name in FIGURES
+            else metadata.described(name, options, pictures[0], part, alpha_channel, level)
+        )
+        files[path] = encode_picture(picture, path.suffix)
+    for path, data in files.items():
         write_whole(path, data)
     return None
 
 
+def _json(figures: Any) -> str:
+    """JSON has no NaN and no infinity, so they become null."""
+    plain = map_leaves(
+        lambda leaf: leaf.tolist() if isinstance(leaf, np.ndarray | np.generic) else leaf, figures
+    )
+    return json.dumps(
+        map_leaves(lambda leaf: None if type(leaf) is float and not math.isfinite(leaf) else leaf, plain)
+    )
+
+
 def _parts(result: Any, target: Path) -> Iterator[tuple[Path, Any]]:
+    """Yield each of several results with its name or its number after the stem."""
     if not isinstance(result, list | tuple):
         yield target, result
         return

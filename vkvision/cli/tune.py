@@ -68,6 +68,8 @@ def _workloads(side: int) -> Iterator[Workload]:
 
 
 def _tune(arguments: argparse.Namespace) -> int:
+    if arguments.reset and (arguments.only.pattern or arguments.side is not None):
+        raise ValueError("--only and --side have no effect with --reset, which resets every kernel")
     device = current_device()
     if arguments.reset:
         device.tuning_file.unlink(missing_ok=True)
