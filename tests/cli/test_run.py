@@ -234,6 +234,7 @@ def test_one_line_of_a_text_file_is_a_row_or_a_list():
     ("line", "value", "cause"),
     [
         ("correlate --kernel", "commas.csv", "'0,5' is not a number"),
+        ("correlate --kernel", "#DIV/0!,2\n3,4", "'#DIV/0!' is not a number"),
         ("correlate --kernel", "ragged.csv", "rows differ in length"),
         ("correlate --kernel", "wide.csv", "not UTF-8"),
         ("correlate --kernel", "[1 2; 3 4]", "'2;' is not a number"),

@@ -10,12 +10,13 @@ from vkvision import Separable
 
 BOOLEANS = {"true": True, "false": False}
 
+_COMMENT = re.compile(r"#(?![A-Z]).*")  # but not a spreadsheet's #DIV/0! or #N/A
 _CLOSERS = {"[": "]", "(": ")"}
 
 
 def parse(text: str, as_table: bool = False) -> Any:
     """Return a number, a list, a list of rows or a Separable. With `as_table`, one row is a table too."""
-    text = re.sub(r"#.*", "", text).replace("\N{MINUS SIGN}", "-").strip()
+    text = _COMMENT.sub("", text).replace("\N{MINUS SIGN}", "-").strip()
     if text.startswith("{"):
         with suppress(ValueError, SyntaxError, TypeError):
             return Separable(**ast.literal_eval(text))
@@ -41,7 +42,7 @@ def _number(word: str) -> int | float:
     with suppress(ValueError, ZeroDivisionError, OverflowError):
         above, below = map(float, word.split("/"))
         return float(Fraction(above) / Fraction(below))
-    raise ValueError(f"{word[:40]!r} is not a number")
+    raise ValueError(f"{word[:40]!r} is not a number" + " (the decimal mark is a point)" * ("," in word))
 
 
 def _row(line: str) -> list[int | float]:
