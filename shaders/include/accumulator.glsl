@@ -6,7 +6,7 @@
 // Totals are in shared memory. An invocation adds in registers the values that lie in a *band* of exponents,
 // and goes to the total only when it has to move that band.
 //
-// Define TOTALS first, and MOMENTS for the squares. vkvision/ops/reduce.py knows the order of the digits.
+// Define TOTALS and BATCH first, and MOMENTS for the squares. vkvision/ops/reduce.py knows the order of the digits.
 #ifndef ACCUMULATOR_GLSL
 #define ACCUMULATOR_GLSL
 #include "types.glsl"
@@ -61,21 +61,24 @@ void flush(Accumulator own, uint total) {
 #endif
 }
 
-// Adds a value and makes it 0, if it lies in the band.
-void take_if_near(inout Accumulator own, inout uint bits) {
-    uint size = bits & ~SIGN, exponent = exponent_of(size), shift = min(exponent - own.base, BAND + 1);
-    int significand = int(size - (exponent << FRACTION_BITS));
-    significand = shift > BAND ? 0 : bits >= SIGN ? -significand : significand;
-    bits = shift > BAND ? bits : 0;
+// Adds the values that lie in the band, and makes them 0. There are at most 128.
+void take_near(inout Accumulator own, inout uint values[BATCH]) {
+    int highs = 0, lows = 0;
+    [[unroll]] for (int i = 0; i < BATCH; i++) {
+        uint bits = values[i], size = bits & ~SIGN, exponent = exponent_of(size), shift = exponent - own.base;
+        int signum = shift > BAND ? 0 : int(bits << 32 - SRC_BITS) >> 31 | 1;
+        int significand = int(size - (exponent << FRACTION_BITS)) * signum;
+        values[i] = shift > BAND ? bits : 0;
 
-    Wide value = wide_signed_product(significand, 1 << shift);
-    own.sum = wide_add(own.sum, value);
+        int high = significand >> (LOW_BITS - shift & 31u), low = significand << (shift & 31u) & (1 << LOW_BITS) - 1;
+        highs += high, lows += low;
 #ifdef MOMENTS
-    int high = significand >> LOW_BITS - shift, low = int(value.x) & (1 << LOW_BITS) - 1;
-    own.high_high = wide_add(own.high_high, wide_signed_product(high, high));
-    own.high_low = wide_add(own.high_low, wide_signed_product(high, low));
-    own.low_low = wide_add(own.low_low, wide_signed_product(low, low));
+        own.high_high = wide_add(own.high_high, wide_signed_product(high, high));
+        own.high_low = wide_add(own.high_low, wide_signed_product(high, low));
+        own.low_low = wide_add(own.low_low, wide_signed_product(low, low));
 #endif
+    }
+    own.sum = wide_add(own.sum, wide_add(wide_signed_product(highs, 1 << LOW_BITS), Wide(lows, 0)));
 }
 
 // Notes a value and makes it 0, if it is not finite.

@@ -26,8 +26,10 @@ uint batch[SLOTS][BATCH];
 void take_batch(uint first_total) {
     [[dont_unroll]] while (true) {
         uint left = 0;
-        [[unroll]] for (int slot = 0; slot < SLOTS; slot++)
-            [[unroll]] for (int i = 0; i < BATCH; i++) take_if_near(accumulators[slot], batch[slot][i]), left |= batch[slot][i];
+        [[unroll]] for (int slot = 0; slot < SLOTS; slot++) {
+            take_near(accumulators[slot], batch[slot]);
+            [[unroll]] for (int i = 0; i < BATCH; i++) left |= batch[slot][i];
+        }
         if ((left & ~SIGN) == 0) break;
 
         [[unroll]] for (int slot = 0; slot < SLOTS; slot++) {
@@ -86,10 +88,12 @@ void gather() {
     if (y >= geometry.images[0].height) return;
     for (int first = int(gl_LocalInvocationID.x % LANES) * PIXELS; first < width; first += BATCH * int(LANES)) {
         [[unroll]] for (int n = 0; n < BATCH; n += PIXELS) {
-            int x = first + n * int(LANES);
-            Unpacked values = pixels_at(x, y, width);
-            [[unroll]] for (uint i = 0; i < RUN; i++) batch[i % SLOTS][n + i / SLOTS] = int(i / SLOTS) < width - x ? values[i] : 0;
+            Unpacked values = pixels_at(first + n * int(LANES), y, width);
+            [[unroll]] for (uint i = 0; i < RUN; i++) batch[i % SLOTS][n + i / SLOTS] = values[i];
         }
+        if (first + (BATCH - PIXELS) * int(LANES) + PIXELS > width)
+            [[unroll]] for (uint i = 0; i < BATCH * SLOTS; i++)
+                if (first + i / SLOTS / PIXELS * PIXELS * LANES + i / SLOTS % PIXELS >= width) batch[i % SLOTS][i / SLOTS] = 0;
         take_batch(0);
     }
 }

@@ -23,9 +23,10 @@ from vkvision.runtime.grid import LIGHT_WORK, Launch
 from vkvision.runtime.spec import MAX_SIDE, Spec, plain_spec
 
 Records = NDArray[np.int32]
+Options = dict[str, object]
 
 _INT32 = np.dtype(np.int32)
-_LANES = 32
+_INVOCATIONS, _LANES = 128, 32  # in a workgroup, and along a row
 _WORK_PER_ELEMENT = 32
 _SUM_DIGITS, _SQUARE_DIGITS = slice(1, 11), slice(11, 29)  # of a float total
 _MAX_PIXELS_PER_LANE = 1 << 15  # that an accumulator holds
@@ -133,13 +134,6 @@ def _axis(axis: object, source: Spec) -> str:
     return name
 
 
-def _parts(source: Spec, kind: str, summed: str) -> int:
-    """Return the pairs of words in a record."""
-    if source.dtype.kind == "f" and kind != "EXTREMES" and summed == "hw":
-        return (_SQUARE_DIGITS if kind == "MOMENTS" else _SUM_DIGITS).stop
-    return 1 if kind == "SUM" else 3
-
-
 def _exact_moments(source: Spec, parts: int, records: Records) -> Iterator[tuple[int | float, int, int]]:
     """Yield the sum and the sum of squares of each image and channel, and the number that stands for 1.
 
@@ -200,45 +194,81 @@ def _describe(capabilities: Capabilities, source: Spec, kind: str, summed: str) 
             raise ValueError(
                 f"image must have fewer than {most} pixels of {source.dtype}, got shape {source.shape}"
             )
-    channels, planes, parts = source.interleaved, source.planes, _parts(source, kind, summed)
-    in_digits = source.dtype.kind == "f" and kind != "EXTREMES"
-
-    def kernel(
-        name: str, workgroup: tuple[int, int], extent: tuple[int, int], elements: int, **options: object
-    ) -> Launch:
-        variant = Variant(name, tuple((source_options(source) | {kind: True} | options).items()), workgroup)
-        return Launch.of(variant, (*extent, planes), (), LIGHT_WORK + _WORK_PER_ELEMENT * elements)
-
-    def records(height: int, width: int) -> Spec:
-        return plain_spec(_INT32, planes, height, width, 2 * channels * parts)
-
-    name = "sum_floats" if in_digits else "reduce"
-    rounded = {"ROUNDED": True} if in_digits and summed != "hw" else {}
     if summed == "h":
-        lanes = MAX_SIDE // _MAX_PIXELS_PER_LANE if in_digits else 16
-        extent, elements = (runs_of(source, 4)[0], 1), 4 * source.height // lanes
-        down = kernel(name, (128 // lanes, lanes), extent, elements, DOWN=True, RUN=4, **rounded)
-        step = Dispatch(down, (0,), (1,), Footprint((WHOLE_COLUMNS,), runs_per_step(source, 4), settles=True))
-        return Plan((source, records(1, source.width)), (step,), (1,), tally=True)
-
-    group = channels if channels <= 4 else 1
-    lanes, strip, workgroup, options = _LANES, 1, (_LANES, 4), {"RUN": run_length(source.dtype) * group}
-    if in_digits:
-        if not rounded:
-            lanes = 4 if source.height > _TALL and source.width <= 4 * _MAX_PIXELS_PER_LANE else _LANES
-            strip = 128 // lanes
-        workgroup, options = (lanes * strip, 1), options | {"STRIP": strip} | rounded
-    invocations, rows = workgroup[0] * channels // group, records(-(-source.height // strip), 1)
-    across = kernel(name, workgroup, (invocations, rows.height), source.width * group // lanes, **options)
-    first = Dispatch(
-        across, (0,), (1,), Footprint((_Strips(strip),), COLUMN_STEP * invocations, settles=True)
-    )
+        step = _down(source, kind)
+        return Plan((source, _records(source, kind, summed, 1, source.width)), (step,), (1,), tally=True)
+    first, height = _across(source, kind, summed)
+    rows = _records(source, kind, summed, height, 1)
     if summed == "w":
         return Plan((source, rows), (first,), (1,), tally=True)
+    second, total = _merging(capabilities, source, kind, height), _records(source, kind, summed, 1, 1)
+    return Plan((source, rows, total), (first, second), (2,), tally=True)
 
-    lanes = 512 if rows.height > 2048 and capabilities.max_invocations >= 512 else 128
-    columns = channels * parts if in_digits else channels
-    digits = {"MOMENTS": False, "CHANNELS": columns} if in_digits else {}
-    merging = kernel("reduce", (1, lanes), (columns, 1), rows.height // lanes, RECORDS=True, **digits)
-    second = Dispatch(merging, (1,), (2,), Footprint((WHOLE_COLUMNS,), COLUMN_STEP * columns, settles=True))
-    return Plan((source, rows, records(1, 1)), (first, second), (2,), tally=True)
+
+def _in_digits(source: Spec, kind: str) -> bool:
+    """Tell whether the work is that of sum_floats.comp."""
+    return source.dtype.kind == "f" and kind != "EXTREMES"
+
+
+def _parts(source: Spec, kind: str, summed: str) -> int:
+    """Return the pairs of words in a record."""
+    if _in_digits(source, kind) and summed == "hw":
+        return (_SQUARE_DIGITS if kind == "MOMENTS" else _SUM_DIGITS).stop
+    return 1 if kind == "SUM" else 3
+
+
+def _records(source: Spec, kind: str, summed: str, height: int, width: int) -> Spec:
+    return plain_spec(
+        _INT32, source.planes, height, width, 2 * source.interleaved * _parts(source, kind, summed)
+    )
+
+
+def _launch(
+    name: str,
+    source: Spec,
+    workgroup: tuple[int, int],
+    extent: tuple[int, int],
+    elements: int,
+    options: Options,
+) -> Launch:
+    """Each invocation takes so many `elements`."""
+    variant = Variant(name, tuple((source_options(source) | options).items()), workgroup)
+    return Launch.of(variant, (*extent, source.planes), (), LIGHT_WORK + _WORK_PER_ELEMENT * elements)
+
+
+def _down(source: Spec, kind: str) -> Dispatch:
+    """Describe the step that sums each column."""
+    floats = _in_digits(source, kind)
+    name, lanes = ("sum_floats", MAX_SIDE // _MAX_PIXELS_PER_LANE) if floats else ("reduce", 16)
+    options: Options = {kind: True, "DOWN": True, "RUN": 4, "ROUNDED": floats}
+    extent, elements = (runs_of(source, 4)[0], 1), 4 * source.height // lanes
+    kernel = _launch(name, source, (_INVOCATIONS // lanes, lanes), extent, elements, options)
+    return Dispatch(kernel, (0,), (1,), Footprint((WHOLE_COLUMNS,), runs_per_step(source, 4), settles=True))
+
+
+def _across(source: Spec, kind: str, summed: str) -> tuple[Dispatch, int]:
+    """Describe the step that makes a record of each row, or of each strip of rows, and count those."""
+    group = source.interleaved if source.interleaved <= 4 else 1
+    options: Options = {kind: True, "RUN": run_length(source.dtype) * group}
+    name, lanes, strip, workgroup = "reduce", _LANES, 1, (_LANES, _INVOCATIONS // _LANES)
+    if _in_digits(source, kind):
+        if summed == "hw":
+            lanes = 4 if source.height > _TALL and source.width <= 4 * _MAX_PIXELS_PER_LANE else _LANES
+            strip = _INVOCATIONS // lanes
+        name, workgroup = "sum_floats", (lanes * strip, 1)
+        options |= {"STRIP": strip, "ROUNDED": summed == "w"}
+    invocations, height = workgroup[0] * source.interleaved // group, -(-source.height // strip)
+    kernel = _launch(name, source, workgroup, (invocations, height), source.width * group // lanes, options)
+    footprint = Footprint((_Strips(strip),), COLUMN_STEP * invocations, settles=True)
+    return Dispatch(kernel, (0,), (1,), footprint), height
+
+
+def _merging(capabilities: Capabilities, source: Spec, kind: str, height: int) -> Dispatch:
+    """Describe the step that merges a column of records. Each digit of a float total is a sum by itself."""
+    columns = source.interleaved
+    if _in_digits(source, kind):
+        columns, kind = columns * _parts(source, kind, "hw"), "SUM"
+    lanes = 512 if height > 2048 and capabilities.max_invocations >= 512 else _INVOCATIONS
+    options: Options = {kind: True, "RECORDS": True, "CHANNELS": columns}
+    kernel = _launch("reduce", source, (1, lanes), (columns, 1), height // lanes, options)
+    return Dispatch(kernel, (1,), (2,), Footprint((WHOLE_COLUMNS,), COLUMN_STEP * columns, settles=True))

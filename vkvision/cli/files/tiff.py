@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 import tifffile
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from vkvision.cli.files.inks import rgb_of_inks
@@ -121,6 +121,7 @@ def _samples(tiff: tifffile.TiffFile, pages: list[Any]) -> Pixels:
 def _by_pillow(file: IO[bytes], pages: list[Any]) -> Pixels:
     """Return the RGB of pages in Lab or YCbCr, which tifffile does not convert."""
     check_size(len(pages), pages[0].imagelength, pages[0].imagewidth, 4)
+    TiffImagePlugin.READ_LIBTIFF = True  # Pillow's own decoder may misread YCbCr that is not compressed
     frames = []
     with Image.open(file, formats=["TIFF"]) as image:
         for page in pages:
