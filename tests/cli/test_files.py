@@ -176,6 +176,9 @@ def test_what_scanners_write():
     page = PHOTO[..., 0] > 99
     Image.fromarray(page).save("fax.tif", compression="group4", tiffinfo={262: 0})
     assert_same_bits(read("fax.tif"), page * np.uint8(255))
+    sheet = Image.fromarray(page)
+    sheet.save("turned.tif", compression="group3", tiffinfo={274: 6}, save_all=True, append_images=[sheet])
+    assert_same_bits(read("turned.tif")[1, ..., 0], np.rot90(page, -1) * np.uint8(255))
     tifffile.imwrite("jpeg.tif", PHOTO, compression="jpeg")
     for mode in ("YCbCr", "LAB"):
         Image.fromarray(PHOTO).convert(mode).save(f"{mode}.tif")
@@ -234,6 +237,15 @@ def test_an_imagej_hyperstack_keeps_its_axes_and_its_scale(rng, truncate):
     assert_same_bits(tifffile.imread("out.tif"), stack[..., 1::2, 2::4])
     *_, resolution, _, kept = first_page("out.tif")
     assert (resolution, kept["unit"], kept["spacing"], "max" in kept) == ((1, 2), "um", 2.5, False)
+
+
+@pytest.mark.parametrize(
+    ("pages", "description"), [(1, '{"shape": [99, 7]}'), (2, "ImageJ=1.54\nimages=9\n")]
+)
+def test_a_description_that_another_program_has_outdated(pages, description):
+    tifffile.imwrite("in.tif", np.stack([IMAGE] * pages), description=description, metadata=None)
+    assert run("pad in.tif out.tif --size 0") == 0
+    assert_same_bits(tifffile.imread("out.tif").reshape(-1, 32, 32), np.stack([IMAGE] * pages))
 
 
 def test_a_long_stack_takes_memory_in_proportion_to_its_pixels(rng):

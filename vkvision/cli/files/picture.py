@@ -12,6 +12,7 @@ Pixels = NDArray[Any]
 
 MAX_PAGE_PIXELS, MAX_BYTES = 1 << 31, 1 << 34
 NO_UNIT, INCH, CENTIMETRE = 1, 2, 3  # as TIFF and Exif number them
+_TRANSPOSING = (5, 6, 7, 8)  # of their orientations
 
 
 class Resolution(NamedTuple):
@@ -31,6 +32,10 @@ class Resolution(NamedTuple):
     def scaled(self, x: float, y: float) -> "Resolution":
         """Return that of the image when it has so many times the pixels along each axis."""
         return Resolution(self.x * x, self.y * y, self.unit)
+
+    def turned(self, orientation: int) -> "Resolution":
+        """Return that of the image once it is upright."""
+        return Resolution(self.y, self.x, self.unit) if orientation in _TRANSPOSING else self
 
     def per_inch(self) -> tuple[float, float] | None:
         """Return the dots per inch, if there is a unit."""
@@ -65,10 +70,8 @@ def white_of(dtype: np.dtype[Any]) -> int:
 
 def upright(picture: Picture, orientation: int = 1) -> Picture:
     """Turn (N, H, W, C) pixels as Exif's orientation asks. A single page drops the axes of length 1."""
-    pages, resolution = picture.pixels, picture.resolution
-    if orientation in (5, 6, 7, 8):
-        pages = pages.swapaxes(1, 2)
-        resolution = resolution and Resolution(resolution.y, resolution.x, resolution.unit)
+    pages = picture.pixels.swapaxes(1, 2) if orientation in _TRANSPOSING else picture.pixels
+    resolution = picture.resolution and picture.resolution.turned(orientation)
     pages = pages[:, :: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
     pixels = pages if len(pages) > 1 else pages[0] if pages.shape[3] > 1 else pages[0, :, :, 0]
     layout = {2: "hw", 3: "hwc", 4: "nhwc"}[pixels.ndim]

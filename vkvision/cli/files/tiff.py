@@ -26,6 +26,7 @@ from vkvision.cli.files.picture import (
 _GRAYS = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.CFA)
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _JPEGS = (COMPRESSION.JPEG, COMPRESSION.OJPEG)  # whose decoder makes RGB of YCbCr
+_FAXES = (2, 3, 4)  # CCITT's compressions
 _FIRST_PRIVATE_TAG = 32768
 _MAX_CLASSIC_BYTES = 4_000_000_000  # beyond this, offsets of 32 bits may not do
 
@@ -57,14 +58,14 @@ def read(file: IO[bytes]) -> Picture:
         key = pages[0].keyframe
         if len({_form_of(page.keyframe) for page in pages}) > 1:
             raise ValueError(f"its {len(pages)} pages differ in size or type, so they do not make one batch")
-        if key.photometric == PHOTOMETRIC.CIELAB or (
-            key.photometric == PHOTOMETRIC.YCBCR and key.compression not in _JPEGS
-        ):
-            picture = Picture(_by_pillow(file, pages), 3)
-            return upright(picture._replace(resolution=_resolution(key)))  # Pillow has turned it
+        resolution, orientation = _resolution(key), key.tags.valueof("Orientation", 1)
+        if mode := _mode_for_pillow(key):
+            pixels = _by_pillow(file, pages, mode)  # which are upright already
+            return upright(Picture(pixels, len(mode), None, resolution and resolution.turned(orientation)))
         picture = _interpreted(_samples(tiff, pages), pages)
-        picture = picture._replace(resolution=_resolution(key), imagej=key.imagej_description)
-        return upright(picture, key.tags.valueof("Orientation", 1))
+        # Other programs copy the description even when they take pages out.
+        imagej = key.imagej_description if len(picture.pixels) == _imagej_images(tiff) else None
+        return upright(picture._replace(resolution=resolution, imagej=imagej), orientation)
 
 
 def _main_pages(tiff: tifffile.TiffFile) -> list[Any]:
@@ -89,6 +90,10 @@ def _resolution(page: Any) -> Resolution | None:
     return Resolution.of(x_units and x / x_units, y_units and y / y_units, page.resolutionunit)
 
 
+def _imagej_images(tiff: tifffile.TiffFile) -> int:
+    return int((tiff.imagej_metadata or {}).get("images", 1))
+
+
 def _samples(tiff: tifffile.TiffFile, pages: list[Any]) -> Pixels:
     """Return what is stored, as (N, H, W, C)."""
     key = pages[0].keyframe
@@ -96,14 +101,14 @@ def _samples(tiff: tifffile.TiffFile, pages: list[Any]) -> Pixels:
         raise ValueError(
             f"samples of {key.bitspersample} bits in format {key.sampleformat} are not supported"
         )
-    # ImageJ, past 4 GB, and some others describe only the first page, which the rest follow.
-    series = tiff.series[0] if len(pages) == 1 and (tiff.is_imagej or tiff.is_shaped or tiff.is_stk) else None
-    whole = series if series is not None and series.size > key.size else None
+    # ImageJ past 4 GB, and some others, describe only the first page, which the rest follow.
+    has_more = _imagej_images(tiff) > 1 or tiff.is_stk or '"truncated": true' in key.description
+    whole = tiff.series[0] if has_more and len(pages) == 1 else None
     count = len(pages) if whole is None else whole.size // key.size
     _, depth, height, width, _ = key.shaped
     check_size(count * depth, height, width, key.samplesperpixel * key.dtype.itemsize)
-    if count < (claimed := (tiff.imagej_metadata or {}).get("images", 0)) and count * depth != claimed:
-        raise ValueError(f"it is damaged: it holds {count} of its {claimed} images")
+    if whole is not None and count < _imagej_images(tiff):
+        raise ValueError(f"it is damaged: it holds {count} of its {_imagej_images(tiff)} images")
 
     def channels_last(samples: Pixels, page: Any) -> Pixels:
         return np.moveaxis(samples.reshape(-1, *page.shaped), 1, -1).reshape(
@@ -118,15 +123,26 @@ def _samples(tiff: tifffile.TiffFile, pages: list[Any]) -> Pixels:
     return stack.reshape(-1, *stack.shape[2:])
 
 
-def _by_pillow(file: IO[bytes], pages: list[Any]) -> Pixels:
-    """Return the RGB of pages in Lab or YCbCr, which tifffile does not convert."""
-    check_size(len(pages), pages[0].imagelength, pages[0].imagewidth, 4)
+def _mode_for_pillow(page: Any) -> str | None:
+    """tifffile does not convert Lab or YCbCr, and has no decoder for faxes in its release for Python 3.10."""
+    is_ycbcr = page.photometric == PHOTOMETRIC.YCBCR and page.compression not in _JPEGS
+    return (
+        "L"
+        if page.compression in _FAXES
+        else "RGB"
+        if is_ycbcr or page.photometric == PHOTOMETRIC.CIELAB
+        else None
+    )
+
+
+def _by_pillow(file: IO[bytes], pages: list[Any], mode: str) -> Pixels:
+    check_size(len(pages), pages[0].imagelength, pages[0].imagewidth, len(mode))
     TiffImagePlugin.READ_LIBTIFF = True  # Pillow's own decoder may misread YCbCr that is not compressed
     frames = []
     with Image.open(file, formats=["TIFF"]) as image:
         for page in pages:
             image.seek(page.index)
-            frames.append(np.asarray(image.convert("RGB")))
+            frames.append(np.atleast_3d(np.asarray(image.convert(mode))))
     return np.stack(frames)
 
 
