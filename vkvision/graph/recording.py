@@ -127,8 +127,9 @@ class Recording:
 
         commands: list[_Command] = []
         flags = Block(values.buffer, 0, 0)
-        for number, (launch, reads, writes, *_, flagged) in enumerate(self._plan.steps):
-            barrier = barriers.needed_before(blocks(reads), blocks(writes) + [flags] * flagged)
+        for number, step in enumerate(self._plan.steps):
+            launch, reads, writes = step[:3]
+            barrier = barriers.needed_before(blocks(reads), blocks(writes) + [flags] * step.flagged)
             # A nested sequence has a barrier at both ends.
             if commands and self._is_inner(reads + writes) != self._is_inner(commands[-1].images):
                 barrier = True
