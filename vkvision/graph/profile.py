@@ -1,10 +1,11 @@
 """Where a pipeline's time and memory go."""
 
 import math
-import statistics
 import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from vkvision.graph.program import Program
 from vkvision.runtime.spec import Spec
@@ -90,7 +91,7 @@ def measure(program: Program, arrays: list[Any], warm_up: float) -> Profile:
         surfaces.clear()
         downloads.clear()
 
-    up, down, *seconds = map(statistics.median, zip(*runs, strict=True))
+    up, down, *seconds = np.median(runs, axis=0).tolist()
     inputs = zip(plan.inputs, program.inputs(arrays), strict=True)
     uploaded = sum(_size(plan.images[slot]) for slot, image in inputs if not isinstance(image, Tensor))
     moved = [sum(_size(plan.images[image]) for image in (*step.reads, *step.writes)) for step in plan.steps]
