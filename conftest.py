@@ -49,14 +49,14 @@ def guards():
 
 @pytest.fixture
 def launched(monkeypatch):
-    """The name and the options of each kernel that is dispatched."""
-    seen, dispatch = [], Queue.dispatch
+    """The name and the options of the kernel of each dispatch command that is recorded."""
+    seen, record = [], Queue.record
 
-    def spy(queue, launch, *arguments):
-        seen.append({"name": launch.variant.name, **dict(launch.variant.options)})
-        dispatch(queue, launch, *arguments)
+    def spy(sequence, variant, *arguments):
+        seen.append({"name": variant.name, **dict(variant.options)})
+        record(sequence, variant, *arguments)
 
-    monkeypatch.setattr(Queue, "dispatch", spy)
+    monkeypatch.setattr(Queue, "record", staticmethod(spy))
     return seen
 
 

@@ -22,7 +22,7 @@ class Guards:
 
     def __init__(self, monkeypatch):
         self._context, self._leases = current_context(), []
-        lease, dispatch = Pool.lease, Queue.dispatch
+        lease, record = Pool.lease, Queue.record
 
         def poisoned(pool, size):
             guarded = lease(pool, size + GUARD_BYTES)
@@ -31,17 +31,17 @@ class Guards:
             self._leases.append((guarded, size))
             return guarded
 
-        def unbounded(queue, launch, reads, writes, *more):
+        def unbounded(sequence, variant, pipeline, reads, writes, *more):
             """lavapipe drops writes past a binding's range, where a GPU would not."""
             ends = [binding.block.offset + binding.block.size for binding in writes]
             writes = [
                 binding._replace(range=(*binding.range[:2], end - binding.range[1]))
                 for binding, end in zip(writes, ends, strict=True)
             ]
-            dispatch(queue, launch, reads, writes, *more)
+            record(sequence, variant, pipeline, reads, writes, *more)
 
         monkeypatch.setattr(Pool, "lease", poisoned)
-        monkeypatch.setattr(Queue, "dispatch", unbounded)
+        monkeypatch.setattr(Queue, "record", staticmethod(unbounded))
 
     def take_damage(self):
         """Return how many guards have been written to."""

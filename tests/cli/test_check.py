@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -27,7 +28,9 @@ def test_it_passes_on_every_operator_shader_and_path(capsys, launched, tile_coun
     assert output.splitlines()[-1] == LAST_LINE
     assert LAST_LINE in (ROOT / "docs" / "command.md").read_text()
 
-    assert set(re.findall(r"^(\w+) +default", output, re.MULTILINE)) == {*image_operators(), "kernel"}
+    digests = dict(re.findall(r"^(\w+) +default .* (\w+)$", output, re.MULTILINE))
+    assert digests.keys() == {*image_operators(), "kernel"}
+    assert digests == dict(map(str.split, Path(__file__).with_name("digests.txt").read_text().splitlines()))
     can = current_device().capabilities
     optional = {"TAP_BYTES": can.dot_product, "median_paired": can.float16, "correlate_matrix": can.matrices}
     assert {name: name in used for name in optional} == optional

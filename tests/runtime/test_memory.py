@@ -6,6 +6,8 @@ import pytest
 import vkvision as vk
 from guards import POISON
 from support import capabilities, run_python
+from vkvision.graph import recording
+from vkvision.kernels.sources import SHADERS
 from vkvision.runtime.context import current_context
 from vkvision.runtime.memory import ALIGNMENT, Pool
 from vkvision.runtime.surface import Surface, dense_placement
@@ -184,4 +186,35 @@ def test_the_guards_would_show_a_write_past_the_end(guards):
     taller = fresh._spec.resized(9, 16)
     too_tall = Surface(fresh._surface.lease, taller, dense_placement(taller, 1 << 20))
     vk.pad(np.zeros((9, 16), np.uint8), 0, out=new_tensor(current_context(), too_tall))
+    assert guards.take_damage() == 1
+
+
+@pytest.mark.parametrize("place", ["an output", "a nested step"])
+def test_the_guards_see_a_fused_kernel_in_a_pipeline(guards, launched, monkeypatch, place):
+    """The planted fault makes the fused step store each row twice as far on as it should."""
+    pipeline_for = recording.pipeline_for
+
+    def with_a_fault(device, handle, variant):
+        if variant.supplied and variant.name == "correlate":
+            fault = "#define row_start(image, y, plane) row_start(image, 2 * (y), plane)\n"
+            store = (SHADERS / "include" / "store.glsl").read_text()
+            store = store.replace("void store_run(", f"{fault}void store_run(")
+            store = store.replace(
+                "#ifdef EXPRESSION\n#include", "#undef row_start\n#ifdef EXPRESSION\n#include"
+            )
+            variant = variant._replace(supplied=(*variant.supplied, ("store.glsl", store)))
+        return pipeline_for(device, handle, variant)
+
+    def steps(image):
+        if place == "an output":
+            return vk.bitwise_not(vk.box(image, 3))
+        return vk.median(vk.bitwise_not(vk.box(vk.median(image), 3)))
+
+    image = np.zeros((8, 16), np.uint8)
+    with capabilities(software=True):
+        vk.pipeline(steps)(image)
+        assert any(each["name"] == "correlate" and each.get("EXPRESSION") for each in launched)
+        assert guards.take_damage() == 0
+        monkeypatch.setattr(recording, "pipeline_for", with_a_fault)
+        vk.pipeline(steps)(image)
     assert guards.take_damage() == 1

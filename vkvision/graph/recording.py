@@ -7,14 +7,14 @@ from typing import NamedTuple
 from vkvision.graph.fusion import Place
 from vkvision.graph.memory_plan import intermediate_blocks
 from vkvision.graph.plan import Plan
-from vkvision.kernels.library import pipeline_for
+from vkvision.kernels.library import Variant, pipeline_for
 from vkvision.native import _native
 from vkvision.runtime.barriers import Barriers
 from vkvision.runtime.context import Context
 from vkvision.runtime.flags import check_flags, lower_flags
 from vkvision.runtime.grid import Part, split_grid
 from vkvision.runtime.memory import Block
-from vkvision.runtime.queue import UNIFORM_BYTES
+from vkvision.runtime.queue import UNIFORM_BYTES, Queue, Uniforms
 from vkvision.runtime.surface import Surface, dense_placement
 
 
@@ -32,10 +32,16 @@ class _Command(NamedTuple):
 
     step: int
     after_barrier: bool
+    variant: Variant
     pipeline: _native.Pipeline
-    images: tuple[int, ...]
-    uniforms: tuple[_native.Buffer, int, tuple[int, ...]]
+    reads: tuple[int, ...]
+    writes: tuple[int, ...]
+    uniforms: Uniforms
     part: Part
+
+    @property
+    def images(self) -> tuple[int, ...]:
+        return self.reads + self.writes
 
     @property
     def work(self) -> int:
@@ -44,8 +50,9 @@ class _Command(NamedTuple):
     def record(self, sequence: _native.Sequence, surfaces: Mapping[int, Surface]) -> None:
         if self.after_barrier:
             Barriers.record(sequence)
-        bindings = tuple([surfaces[image].binding for image in self.images])
-        sequence.dispatch(self.pipeline, bindings, self.uniforms, self.part.origin, self.part.groups)
+        reads = [surfaces[image].binding for image in self.reads]
+        writes = [surfaces[image].binding for image in self.writes]
+        Queue.record(sequence, self.variant, self.pipeline, reads, writes, self.uniforms, self.part)
 
 
 class _Nest(NamedTuple):
@@ -138,7 +145,9 @@ class Recording:
             for index, part in enumerate(split_grid(launch.grid, device.capabilities)):
                 # Parts write different pixels, but validation layers only see that they share a binding.
                 commands.append(
-                    _Command(number, barrier or index > 0, pipeline, reads + writes, uniforms, part)
+                    _Command(
+                        number, barrier or index > 0, launch.variant, pipeline, reads, writes, uniforms, part
+                    )
                 )
         return commands
 

@@ -10,13 +10,14 @@ from time import perf_counter
 from typing import NamedTuple
 
 from vkvision.device.discovery import Device
-from vkvision.kernels.library import pipeline_for
+from vkvision.kernels.library import Variant, pipeline_for
 from vkvision.native import _native
 from vkvision.runtime.barriers import Barriers
-from vkvision.runtime.grid import Launch, split_grid
+from vkvision.runtime.grid import Launch, Part, split_grid
 from vkvision.runtime.memory import Block
 
 UNIFORM_BYTES = _native.UNIFORM_BYTES
+Uniforms = tuple[_native.Buffer, int, tuple[int, ...]]  # a start, and each binding's offset from it
 
 _DISPATCHES_PER_BATCH = 64
 _VALUE_BYTES_PER_BATCH = 4 * UNIFORM_BYTES
@@ -66,13 +67,26 @@ class Queue:
         """Record a kernel. Its storage bindings are `reads` and then `writes`, which it may also read."""
         pipeline = pipeline_for(self.device, self.handle, launch.variant)
         read, written = [each.block for each in reads], [each.block for each in writes]
-        for origin, groups, work in split_grid(launch.grid, self.device.capabilities):
-            batch = self._with_room(len(launch.values), work, paced)
+        for part in split_grid(launch.grid, self.device.capabilities):
+            batch = self._with_room(len(launch.values), part.work, paced)
             sequence, start = self.prepare(read, written), batch.value_bytes
             batch.values.write(start, launch.values)
             batch.value_bytes += len(launch.values)
             uniforms = batch.values, start, launch.value_offsets
-            sequence.dispatch(pipeline, (*reads, *writes), uniforms, origin, groups)
+            self.record(sequence, launch.variant, pipeline, reads, writes, uniforms, part)
+
+    @staticmethod
+    def record(
+        sequence: _native.Sequence,
+        _variant: Variant,
+        pipeline: _native.Pipeline,
+        reads: Sequence[Binding],
+        writes: Sequence[Binding],
+        uniforms: Uniforms,
+        part: Part,
+    ) -> None:
+        """Put one dispatch command in a sequence. All come here, where the tests log and guard them."""
+        sequence.dispatch(pipeline, (*reads, *writes), uniforms, part.origin, part.groups)
 
     def copy(self, source: Block, source_start: int, target: Block, target_start: int, size: int) -> None:
         """Record a copy of `size` bytes."""
