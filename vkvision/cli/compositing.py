@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 import vkvision as vk
-from vkvision.cli.files.picture import Pixels, white_of
+from vkvision.cli.files.picture import Pixels
 from vkvision.cli.wide_types import convert
 from vkvision.graph.trees import leaves_of
 from vkvision.layouts import labeled_if_needed
+from vkvision.ops.rounding import white_of
 from vkvision.runtime.host import host_image
 from vkvision.runtime.spec import DType
 
@@ -85,7 +86,8 @@ def mixed(call: Call, dtype: DType, alpha: int, border: Pixels | None) -> Any:
         result[..., alpha] = plain[..., alpha]
         return result
 
-    plain, weighted = mix(white, dtype), mix(opaque, wide)
+    plain = mix(white, dtype)
+    weighted = plain if (opaque, wide) == (white, dtype) else mix(opaque, wide)
     return list(map(divided, plain, weighted)) if isinstance(plain, list) else divided(plain, weighted)
 
 

@@ -38,6 +38,11 @@ _EXAMPLES = {
     "region": "2,2,4,4",
     "range": "0,256",
     "table": "table.csv",
+    "dtype": "float32",
+    "source": "rgb",
+    "target": "gray",
+    "layout": "chw",
+    "axis": "x",
     **dict.fromkeys(("map_x", "map_y"), "map.npy"),
     **dict.fromkeys(("gy", "current"), "other.png"),
 }
@@ -145,9 +150,8 @@ def _value(parameter: inspect.Parameter, text: str) -> object:
 
 def _example(parameter: inspect.Parameter) -> str:
     has_default = parameter.default not in (None, parameter.empty)
-    words = {"dtype": "float32", "source": "rgb", "target": "gray", "layout": "chw", "axis": "x"}
     fallback = "true" if _is_boolean(parameter) else parameter.default if has_default else 3
-    return f"--{parameter.name.replace('_', '-')} {(_EXAMPLES | words).get(parameter.name, fallback)}"
+    return f"--{parameter.name.replace('_', '-')} {_EXAMPLES.get(parameter.name, fallback)}"
 
 
 def idle_options(operator: Operator, given: dict[str, Any]) -> Iterator[str]:

@@ -70,7 +70,6 @@ class Tape:
         self, context: Context | None, function: Callable[..., Any], args: Any, kwargs: Any, arrays: list[Any]
     ) -> None:
         self.calls: list[Call] = []
-        self.constants: list[Any] = []
         self.calls_by_value: dict[int, list[int]] = {}  # the calls that take each source as a value
         capabilities = context.device.capabilities if context else GUARANTEED
         self.playback: Playback | None = Playback(capabilities, list(arrays))
@@ -85,6 +84,7 @@ class Tape:
             result = function(*args, **kwargs)
         finally:
             active_tape.reset(token)
+        self.constants = self.playback.sources[len(arrays) :]
         self.result = map_leaves(
             lambda leaf: self._cell(leaf) if isinstance(leaf, Traced) else snapshot(leaf), result
         )
@@ -111,9 +111,9 @@ class Tape:
         call = call._replace(
             constants=map_leaves(snapshot, call.constants), values=map_leaves(snapshot, call.values)
         )
-        sources = self.playback.sources
-        sources[known:] = self.constants[known - self._arrays :] = [
-            snapshot(image if is_array(image) else np.asarray(image)) for image in sources[known:]
+        self.playback.sources[known:] = [
+            snapshot(image if is_array(image) else np.asarray(image))
+            for image in self.playback.sources[known:]
         ]
         for source in taken:
             self.calls_by_value.setdefault(source, []).append(len(self.calls))
@@ -146,8 +146,7 @@ class Tape:
         if isinstance(image, Tensor) and image._context is not self._context:
             image._context.locked()  # raises if the reason is that its device was lost
             raise ValueError(f"all Tensors of a pipeline must be on one device, but {image} is on another")
-        self.constants.append(adopted(image))
-        self.playback.sources.append(self.constants[-1])
+        self.playback.sources.append(adopted(image))
         return Cell(~(len(self.playback.sources) - 1))
 
     def _target(self, image: Any) -> Cell:

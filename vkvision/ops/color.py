@@ -13,6 +13,7 @@ from vkvision.graph.tracing import traceable
 from vkvision.kernels.types import type_name
 from vkvision.ops import check, color_matrices, yuv
 from vkvision.ops.elementwise import by_channel, integer, pixel_plan, real
+from vkvision.ops.rounding import white_of
 from vkvision.runtime.spec import DType, Spec
 
 Format = Literal["gray", "rgb", "bgr", "rgba", "bgra", "hsv", "nv12", "nv21", "i420", "yuyv", "uyvy"]
@@ -116,7 +117,7 @@ def _step(image: Symbol, codes: list[str], layout: str | None = None, values: by
 
 def _channel(name: str, held: str, dtype: DType) -> str:
     if name == "a" and (held == "gray" or "a" not in held):
-        opaque = np.array(1 if dtype.kind == "f" else np.iinfo(dtype).max, dtype)
+        opaque = np.array(white_of(dtype), dtype)
         return f"{opaque.view(f'u{dtype.itemsize}')}u"
     return f"{{0:{0 if held == 'gray' else held.index(name)}}}"
 

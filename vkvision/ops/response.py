@@ -17,6 +17,7 @@ from vkvision.kernels.types import type_name
 from vkvision.ops import check
 from vkvision.ops.edges import Border, Edge, check_border, valid_after_window, window_of
 from vkvision.ops.launch import launch, run_length, runs_of
+from vkvision.ops.rounding import white_of
 from vkvision.ops.sobel import headroom, sobel_size, wide_gradients
 from vkvision.runtime.grid import LIGHT_WORK
 from vkvision.runtime.spec import Spec
@@ -119,8 +120,7 @@ def add_response(image: Symbol, response: Response, as_keys: bool = False) -> Sy
     gx, gy = wide_gradients(image, size, edge)
     window, software = window_of(block, block, edge), image.recorder.capabilities.software
     result = source._replace(dtype=np.dtype(np.float32), valid=valid_after_window(gx.spec, window))
-    white = 1 if source.dtype.kind == "f" else np.iinfo(source.dtype).max
-    divisor = headroom(source.dtype, size)
+    white, divisor = white_of(source.dtype), headroom(source.dtype, size)
     length, rows = 4 if source.interleaved == 1 else 1, 4
     options = {
         "GRADIENT_TYPE": type_name(gx.dtype),

@@ -25,3 +25,8 @@ def pack_rounding(divisor: int, nearest: bool, sum_bits: int) -> bytes:
 def peak_of(dtype: DType) -> int:
     """Return the largest size of an integer type's values."""
     return max(np.iinfo(dtype).max, -np.iinfo(dtype).min)
+
+
+def white_of(dtype: DType) -> int:
+    """Return the value of white, and of full opacity."""
+    return 1 if dtype.kind in "fb" else int(np.iinfo(dtype).max)

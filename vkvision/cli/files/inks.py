@@ -3,7 +3,8 @@
 import imagecodecs
 import numpy as np
 
-from vkvision.cli.files.picture import Pixels, white_of
+from vkvision.cli.files.picture import Pixels
+from vkvision.ops.rounding import white_of
 
 
 def rgb_of_inks(pages: Pixels, profile: bytes | None) -> Pixels:

@@ -3,7 +3,6 @@
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from vkvision.layouts import labeled_if_needed
@@ -61,11 +60,6 @@ def check_size(pages: int, height: int, width: int, pixel_bytes: int) -> None:
             f"it claims {pages} page(s) of {width}×{height} pixels, "
             f"but the limit is {MAX_PAGE_PIXELS} pixels in a page and {MAX_BYTES >> 30} GiB in all"
         )
-
-
-def white_of(dtype: np.dtype[Any]) -> int:
-    """Return the value of white, and of full opacity."""
-    return 1 if dtype.kind in "fb" else np.iinfo(dtype).max
 
 
 def upright(picture: Picture, orientation: int = 1) -> Picture:

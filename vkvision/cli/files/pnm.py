@@ -6,7 +6,8 @@ from typing import IO
 import numpy as np
 from netpbmfile import NetpbmFile
 
-from vkvision.cli.files.picture import Picture, check_size, upright, white_of
+from vkvision.cli.files.picture import Picture, check_size, upright
+from vkvision.ops.rounding import white_of
 
 
 def read(file: IO[bytes]) -> Picture:

@@ -20,8 +20,8 @@ from vkvision.cli.files.picture import (
     Resolution,
     check_size,
     upright,
-    white_of,
 )
+from vkvision.ops.rounding import white_of
 
 _GRAYS = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.CFA)
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
