@@ -429,6 +429,13 @@ def test_metadata_is_kept_only_where_it_applies(line, dpi, has_profile):
     assert ("icc_profile" in info("out.png")) == has_profile
 
 
+@pytest.mark.parametrize(("mode", "kept"), [("YCbCr", PROFILE), ("LAB", None)], ids=["YCbCr", "Lab"])
+def test_a_tiff_s_profile_outlasts_ycbcr_but_not_lab(mode, kept):
+    Image.fromarray(PHOTO).convert(mode).save("in.tif", icc_profile=PROFILE)
+    assert run("pad in.tif out.png --size 0") == 0
+    assert info("out.png").get("icc_profile") == kept
+
+
 def test_resolution_follows_orientation_and_levels():
     tifffile.imwrite("in.tif", PHOTO, resolution=(40, 80), resolutionunit=3, extratags=[(274, "H", 1, 6)])
     assert run("gaussian_pyramid in.tif out.tif --levels 2") == 0

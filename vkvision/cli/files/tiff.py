@@ -61,7 +61,9 @@ def read(file: IO[bytes]) -> Picture:
         resolution, orientation = _resolution(key), key.tags.valueof("Orientation", 1)
         if mode := _mode_for_pillow(key):
             pixels = _by_pillow(file, pages, mode)  # which are upright already
-            return upright(Picture(pixels, len(mode), None, resolution and resolution.turned(orientation)))
+            turned = resolution and resolution.turned(orientation)
+            profile = None if key.photometric == PHOTOMETRIC.CIELAB else key.iccprofile  # Lab has become sRGB
+            return upright(Picture(pixels, len(mode), None, turned, profile))
         picture = _interpreted(_samples(tiff, pages), pages)
         # Other programs copy the description even when they take pages out.
         imagej = key.imagej_description if len(picture.pixels) == _imagej_images(tiff) else None
