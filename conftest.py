@@ -13,8 +13,8 @@ import vkvision
 from commands import PHOTO
 from guards import Guards
 from support import Validation
-from vkvision.graph.tiles import run as tiles
 from vkvision.runtime.queue import Queue
+from vkvision.tiles import run as tiles
 
 
 def pytest_configure(config):
@@ -52,9 +52,9 @@ def launched(monkeypatch):
     """The name and the options of the kernel of each dispatch command that is recorded."""
     seen, record = [], Queue.record
 
-    def spy(sequence, variant, *arguments):
-        seen.append({"name": variant.name, **dict(variant.options)})
-        record(sequence, variant, *arguments)
+    def spy(sequence, key, *arguments):
+        seen.append({"name": key.name, **dict(key.options)})
+        record(sequence, key, *arguments)
 
     monkeypatch.setattr(Queue, "record", staticmethod(spy))
     return seen

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from vkvision.plan.spec import spec_of
 from vkvision.runtime.context import current_context
 from vkvision.runtime.memory import Pool
 from vkvision.runtime.queue import Queue
-from vkvision.runtime.spec import spec_of
 from vkvision.runtime.surface import Surface, place_rows
 
 POISON = 0xFE  # huge as an integer and as a float32; NaN as a float16
@@ -31,14 +31,14 @@ class Guards:
             self._leases.append((guarded, size))
             return guarded
 
-        def unbounded(sequence, variant, pipeline, reads, writes, *more):
+        def unbounded(sequence, key, pipeline, reads, writes, *more):
             """lavapipe drops writes past a binding's range, where a GPU would not."""
             ends = [binding.block.offset + binding.block.size for binding in writes]
             writes = [
                 binding._replace(range=(*binding.range[:2], end - binding.range[1]))
                 for binding, end in zip(writes, ends, strict=True)
             ]
-            record(sequence, variant, pipeline, reads, writes, *more)
+            record(sequence, key, pipeline, reads, writes, *more)
 
         monkeypatch.setattr(Pool, "lease", poisoned)
         monkeypatch.setattr(Queue, "record", staticmethod(unbounded))

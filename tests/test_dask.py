@@ -12,7 +12,7 @@ import pytest
 import vkvision as vk
 import vkvision.dask
 from support import BORDERS, assert_same_bits, capabilities, noise, run_python
-from vkvision.graph.trees import leaves_of
+from vkvision.frontend.trees import leaves_of
 
 KERNEL = np.arange(35).reshape(7, 5) - 9
 TURN = np.array([[0.8, -0.6, 40], [0.6, 0.8, -25]])

@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vkvision.graph.expression import pixel_dispatch
-from vkvision.graph.plan import Formulas
-from vkvision.kernels.library import Variant
-from vkvision.kernels.sources import Supplied
-from vkvision.ops.median_network import network_source
-from vkvision.ops.user_source import UserSource
-from vkvision.runtime.spec import plain_spec
+from vkvision.compiler.expression import pixel_dispatch
+from vkvision.ops.morphology.median_network import network_source
+from vkvision.ops.user.source import UserSource
+from vkvision.plan.launch import KernelKey, Supplied
+from vkvision.plan.spec import plain_spec
+from vkvision.plan.steps import PixelOp
 
 Options = dict[str, Any]
 
@@ -129,7 +128,7 @@ _BLOCKS: list[Options] = [
 ]
 
 
-def _every_formula() -> Variant:
+def _every_formula() -> KernelKey:
     """Return pixel.comp with a formula that calls all of formulas.glsl."""
     calls = (
         "rounded(weighted(weighted_product(X, X, constants[0]), l1_norm(X, X), constants[0]), 0.5, FP16)",
@@ -140,7 +139,7 @@ def _every_formula() -> Variant:
     )
     code = " + ".join(calls).replace("X", "float({0})").replace("N", "int({0})")
     image = plain_spec(np.dtype(np.int32), 1, 1, 1, 3)
-    return pixel_dispatch([image] * 4, Formulas((code, "{0:1}", "{channel}"), mixes=True)).launch.variant
+    return pixel_dispatch([image] * 4, PixelOp((code, "{0:1}", "{channel}"), mixes=True)).launch.key
 
 
 _PIXEL = _every_formula()

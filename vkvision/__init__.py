@@ -8,35 +8,35 @@ import importlib
 from typing import TYPE_CHECKING
 
 from vkvision.device.discovery import devices, use_device
-from vkvision.graph.pipeline import pipeline
+from vkvision.frontend.pipeline import pipeline
 from vkvision.kernels.library import KernelLibrary
 from vkvision.native._native import DeviceError
-from vkvision.ops.arithmetic import absolute_difference, add, blend, multiply, subtract
-from vkvision.ops.bitwise import bitwise_and, bitwise_not, bitwise_or, bitwise_xor
-from vkvision.ops.border import fill_border, pad
-from vkvision.ops.canny import canny
-from vkvision.ops.channels import merge, split
-from vkvision.ops.color import convert_color
-from vkvision.ops.convert import convert, normalize
-from vkvision.ops.corners import corners, fast_corners
-from vkvision.ops.correlate import Separable, convolve, correlate
-from vkvision.ops.derivative import derivative
-from vkvision.ops.flow import optical_flow
-from vkvision.ops.histogram import equalize, histogram, otsu
-from vkvision.ops.integral import integral
-from vkvision.ops.lookup import lookup
-from vkvision.ops.matrices import rotation_matrix
-from vkvision.ops.polar import magnitude, phase
-from vkvision.ops.pyramid import gaussian_pyramid, laplacian_pyramid, laplacian_reconstruct
-from vkvision.ops.rank import closing, dilate, erode, median, opening
-from vkvision.ops.reduce import mean_stddev, min_max, sum
-from vkvision.ops.resize import letterbox, resize
-from vkvision.ops.response import harris_response, non_maxima_suppression
-from vkvision.ops.smooth import box, gaussian
-from vkvision.ops.sobel import scharr, sobel
-from vkvision.ops.threshold import adaptive_threshold, threshold
-from vkvision.ops.user_kernel import kernel
-from vkvision.ops.warp import remap, warp_affine, warp_perspective
+from vkvision.ops.border.fill import fill_border, pad
+from vkvision.ops.color.conversion import convert_color
+from vkvision.ops.features.canny import canny
+from vkvision.ops.features.corners import corners, fast_corners
+from vkvision.ops.features.flow import optical_flow
+from vkvision.ops.features.response import harris_response, non_maxima_suppression
+from vkvision.ops.filter.correlate import Separable, convolve, correlate
+from vkvision.ops.filter.derivative import derivative
+from vkvision.ops.filter.smooth import box, gaussian
+from vkvision.ops.filter.sobel import scharr, sobel
+from vkvision.ops.geometry.matrices import rotation_matrix
+from vkvision.ops.geometry.pyramid import gaussian_pyramid, laplacian_pyramid, laplacian_reconstruct
+from vkvision.ops.geometry.resize import letterbox, resize
+from vkvision.ops.geometry.warp import remap, warp_affine, warp_perspective
+from vkvision.ops.morphology.rank import closing, dilate, erode, median, opening
+from vkvision.ops.pixel.arithmetic import absolute_difference, add, blend, multiply, subtract
+from vkvision.ops.pixel.bitwise import bitwise_and, bitwise_not, bitwise_or, bitwise_xor
+from vkvision.ops.pixel.channels import merge, split
+from vkvision.ops.pixel.convert import convert, normalize
+from vkvision.ops.pixel.lookup import lookup
+from vkvision.ops.pixel.polar import magnitude, phase
+from vkvision.ops.pixel.threshold import adaptive_threshold, threshold
+from vkvision.ops.statistics.histogram import equalize, histogram, otsu
+from vkvision.ops.statistics.integral import integral
+from vkvision.ops.statistics.reduce import mean_stddev, min_max, sum
+from vkvision.ops.user.kernel import kernel
 from vkvision.runtime.context import synchronize
 from vkvision.runtime.host import as_layout
 from vkvision.runtime.tensor import Tensor, empty, upload

@@ -4,7 +4,7 @@
 // UNROLL_ROWS, with a RUN of 4: a fast path for what is not at an edge.
 //
 // The response of a float32 image can be far outside float32's range. With KEYS it is stored as a key that keeps
-// its order: see vkvision/ops/strength_keys.py.
+// its order: see vkvision/ops/features/strength_keys.py.
 #extension GL_GOOGLE_include_directive : require
 #define INPUTS 2
 #define RESULT_TYPE_FP32

@@ -9,7 +9,7 @@
 #include "store.glsl"
 
 layout(binding = 4) uniform Params {
-    uvec4 matrix[5];  // as vkvision/ops/matrices.py packs it
+    uvec4 matrix[5];  // as vkvision/ops/geometry/matrices.py packs it
     uint bias;        // for coordinates that do not have it yet
     bool nearest;
 } p;

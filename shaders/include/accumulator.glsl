@@ -6,7 +6,7 @@
 // Totals are in shared memory. An invocation adds in registers the values that lie in a *band* of exponents,
 // and goes to the total only when it has to move that band.
 //
-// Define TOTALS and BATCH first, and MOMENTS for the squares. vkvision/ops/reduce.py knows the order of the digits.
+// Define TOTALS and BATCH first, and MOMENTS for the squares. vkvision/ops/statistics/reduce.py knows the order of the digits.
 #ifndef ACCUMULATOR_GLSL
 #define ACCUMULATOR_GLSL
 #include "types.glsl"

@@ -1,7 +1,7 @@
 // Writing the outputs, which are bound after the INPUTS. Positions are (run, row).
 //
 // A shader hands its runs, OUTPUTS of them (1 or 2), to `store`. With EXPRESSION they are not stored as they are,
-// but go through the per-pixel steps that vkvision/graph/expression.py supplies, which have STORES results.
+// but go through the per-pixel steps that vkvision/compiler/expression.py supplies, which have STORES results.
 //
 // STAGED: runs of so many chunks change hands in shared memory, so that neighbouring invocations store
 // neighbouring chunks, which can be twice as fast. All must then call `store`, at `stored_run()`.

@@ -1,5 +1,5 @@
 #version 450
-// Runs a user's function `pixel` at every position. vkvision/ops/user_source.py supplies the three includes
+// Runs a user's function `pixel` at every position. vkvision/ops/user/source.py supplies the three includes
 // in angle brackets. INPUTn_TYPE and INPUTn_CHANNELS describe input n; RUN is as for warp_affine.
 // A tile holds no more than the user's radius allows for, so in one RADIUS is given, and checked.
 // CHECK_LOOPS is for drivers that may end loops early.

@@ -73,9 +73,7 @@ def test_a_shader_that_writes_nothing_fails_it(capsys, monkeypatch):
     monkeypatch.setattr(
         Queue,
         "dispatch",
-        lambda queue, launch, *more: (
-            launch.variant.name == "correlate_tiled" or dispatch(queue, launch, *more)
-        ),
+        lambda queue, launch, *more: launch.key.name == "correlate_tiled" or dispatch(queue, launch, *more),
     )
     assert main(["check"]) == 1
     assert re.search("fast shader +1 +WRONG", capsys.readouterr().out)

@@ -12,13 +12,13 @@ from vkvision import reference
 from vkvision.cli import main, tune
 from vkvision.device.discovery import current_device
 from vkvision.device.tuning import Tuning
-from vkvision.graph.recording import Recording
+from vkvision.frontend.recording import Recording
 
 KIND = "fill_border uint8 C=1"
 WORKGROUP_OF_PAD = """
     pipeline = vk.pipeline(lambda image: vk.pad(image, 1))
     assert pipeline(np.ones((1, 1), np.uint8)).sum() == 9
-    print(*[program.plan.steps[0].launch.variant.workgroup for program in pipeline._programs.values()])
+    print(*[program.plan.steps[0].launch.key.workgroup for program in pipeline._programs.values()])
 """
 
 
@@ -33,9 +33,7 @@ def device():
 
 def favor(monkeypatch, workgroup, seconds):
     def time_steps(recording, _):
-        return [
-            seconds if step.launch.variant.workgroup == workgroup else 1 for step in recording._plan.steps
-        ]
+        return [seconds if step.launch.key.workgroup == workgroup else 1 for step in recording._plan.steps]
 
     monkeypatch.setattr(Recording, "time_steps", time_steps)
 

@@ -7,7 +7,7 @@ import vkvision as vk
 from support import assert_same_bits
 from vectors import GOLDEN, all_cases, arrays, buffer_of, compute
 from vkvision import reference
-from vkvision.graph.trees import leaves_of
+from vkvision.frontend.trees import leaves_of
 
 # The vectors that are not ours to pass: (operation, the parameters that pick them out, why).
 EXCEPTIONS = [

@@ -6,7 +6,7 @@ import pytest
 import vkvision as vk
 from support import BORDERS
 from vkvision import reference
-from vkvision.graph.trees import leaves_of
+from vkvision.frontend.trees import leaves_of
 
 
 def marked(rng):

@@ -15,7 +15,7 @@ from PIL import Image
 import vkvision as vk
 from support import assert_same_bits, noise
 from vkvision import reference
-from vkvision.graph.trees import leaves_of
+from vkvision.frontend.trees import leaves_of
 
 PLAIN = np.array([[10, -9999, 30]], np.int16)
 MASKED = np.ma.masked_equal(PLAIN, -9999)

@@ -9,9 +9,9 @@ from PIL import Image
 import vkvision as vk
 from support import assert_same_bits, noise, noise_image, run_python
 from vkvision.device.discovery import current_device
+from vkvision.plan.spec import spec_of
 from vkvision.runtime.context import current_context
 from vkvision.runtime.gather import bytes_spec, gathered
-from vkvision.runtime.spec import spec_of
 from vkvision.runtime.transfer import Transfers
 
 BUSY_CYCLES = 200_000_000  # a tenth of a second

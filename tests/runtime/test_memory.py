@@ -6,10 +6,11 @@ import pytest
 import vkvision as vk
 from guards import POISON
 from support import capabilities, run_python
-from vkvision.graph import recording
+from vkvision.frontend import recording
 from vkvision.kernels.sources import SHADERS
+from vkvision.plan.rows import ALIGNMENT
 from vkvision.runtime.context import current_context
-from vkvision.runtime.memory import ALIGNMENT, Pool
+from vkvision.runtime.memory import Pool
 from vkvision.runtime.surface import Surface, dense_placement
 from vkvision.runtime.tensor import new_tensor
 
@@ -194,16 +195,16 @@ def test_the_guards_see_a_fused_kernel_in_a_pipeline(guards, launched, monkeypat
     """The planted fault makes the fused step store each row twice as far on as it should."""
     pipeline_for = recording.pipeline_for
 
-    def with_a_fault(device, handle, variant):
-        if variant.supplied and variant.name == "correlate":
+    def with_a_fault(device, handle, key):
+        if key.supplied and key.name == "correlate":
             fault = "#define row_start(image, y, plane) row_start(image, 2 * (y), plane)\n"
             store = (SHADERS / "include" / "store.glsl").read_text()
             store = store.replace("void store_run(", f"{fault}void store_run(")
             store = store.replace(
                 "#ifdef EXPRESSION\n#include", "#undef row_start\n#ifdef EXPRESSION\n#include"
             )
-            variant = variant._replace(supplied=(*variant.supplied, ("store.glsl", store)))
-        return pipeline_for(device, handle, variant)
+            key = key._replace(supplied=(*key.supplied, ("store.glsl", store)))
+        return pipeline_for(device, handle, key)
 
     def steps(image):
         if place == "an output":

@@ -11,8 +11,9 @@ from support import assert_same_bits, capabilities, noise, run_python
 from vkvision import reference
 from vkvision.device.capabilities import Capabilities
 from vkvision.native import _native
+from vkvision.plan.launch import Grid
 from vkvision.runtime.context import current_context
-from vkvision.runtime.grid import Grid, split_grid
+from vkvision.runtime.grid import split_grid
 from vkvision.runtime.queue import Queue
 
 MAX_WORK = 1 << 20

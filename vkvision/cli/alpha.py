@@ -11,10 +11,10 @@ from vkvision.cli.compositing import Call, Change, channels_of, with_alpha, with
 from vkvision.cli.files.picture import Picture, Pixels
 from vkvision.cli.options import FIGURES, LISTS, POINT_LISTS, Operator, defaults_of, first_parameter
 from vkvision.cli.wide_types import convert
-from vkvision.graph.trees import leaves_of, map_leaves
-from vkvision.ops.edges import check_border
-from vkvision.ops.rounding import white_of
-from vkvision.runtime.spec import spec_of
+from vkvision.frontend.trees import leaves_of, map_leaves
+from vkvision.ops.borders import check_border
+from vkvision.plan.spec import spec_of
+from vkvision.plan.types import white_of
 
 Options = dict[str, Any]
 

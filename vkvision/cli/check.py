@@ -15,10 +15,11 @@ from vkvision.cli.options import FIGURES, POINT_LISTS, image_operators
 from vkvision.device.capabilities import Capabilities
 from vkvision.device.discovery import current_device
 from vkvision.device.tuning import Tuning
-from vkvision.graph.trees import leaves_of
+from vkvision.frontend.trees import leaves_of
+from vkvision.plan.types import COPYABLE_TYPES
 from vkvision.runtime.context import current_context
 from vkvision.runtime.gather import bytes_spec, gathered
-from vkvision.runtime.host import COPYABLE_TYPES, host_image
+from vkvision.runtime.host import host_image
 from vkvision.runtime.tensor import new_tensor
 
 _ROW = "{:<23}{:<22}{:>6}  {:<8}{}"

@@ -12,11 +12,10 @@ import numpy as np
 import vkvision as vk
 from vkvision.cli.files.picture import Pixels
 from vkvision.cli.wide_types import convert
-from vkvision.graph.trees import leaves_of
+from vkvision.frontend.trees import leaves_of
 from vkvision.layouts import labeled_if_needed
-from vkvision.ops.rounding import white_of
+from vkvision.plan.types import DType, white_of
 from vkvision.runtime.host import host_image
-from vkvision.runtime.spec import DType
 
 Change = Callable[[Pixels], Pixels]
 Call = Callable[..., Any]  # an operator, given a Change to its images and perhaps other options

@@ -7,8 +7,8 @@ import numpy as np
 
 from vkvision.cli.alpha import AS_A_CHANNEL
 from vkvision.cli.files.picture import NO_UNIT, Picture, Pixels, Resolution
+from vkvision.plan.spec import Spec
 from vkvision.runtime.host import host_image
-from vkvision.runtime.spec import Spec
 
 _NO_COLORS = (  # whose results measure something
     *AS_A_CHANNEL,

@@ -12,7 +12,7 @@ import vkvision
 from vkvision.cli import values
 from vkvision.cli.errors import describe
 from vkvision.cli.files import READABLE, read_picture
-from vkvision.ops.yuv import FORMATS as YUV_FORMATS
+from vkvision.ops.color.yuv import FORMATS as YUV_FORMATS
 
 Operator = Callable[..., Any]
 

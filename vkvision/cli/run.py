@@ -35,7 +35,7 @@ from vkvision.cli.options import (
     joined,
 )
 from vkvision.device.files import write_whole
-from vkvision.graph.trees import map_leaves
+from vkvision.frontend.trees import map_leaves
 
 # The library's advice is for Python. These are its counterparts on the command line.
 _ADVICE = {

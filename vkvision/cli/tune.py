@@ -12,8 +12,8 @@ import numpy as np
 import vkvision as vk
 from vkvision.device.discovery import Device, current_device
 from vkvision.device.tuning import Tuning
-from vkvision.graph.tracing import Tape
-from vkvision.graph.trees import leaves_of
+from vkvision.frontend.tracing import Tape
+from vkvision.frontend.trees import leaves_of
 
 _Choice = TypeVar("_Choice")
 Workload = Callable[[vk.Tensor], Any]

@@ -9,15 +9,16 @@ import vkvision as vk
 from vkvision.cli.files.picture import Pixels
 from vkvision.layouts import labeled_if_needed
 from vkvision.ops import check
+from vkvision.plan.types import RESULT_TYPES
 from vkvision.runtime.host import host_image, parse_dtype
 
 
 def convert(image: Pixels, dtype: DTypeLike, **options: Any) -> Pixels:
     """Do as `vkvision.convert` does, for an image of any real type."""
-    if image.dtype.kind in "biuf" and image.dtype.newbyteorder("=") not in check.RESULT_TYPES:
+    if image.dtype.kind in "biuf" and image.dtype.newbyteorder("=") not in RESULT_TYPES:
         (array, spec), floats = (
             host_image("image", image, None),
-            parse_dtype(dtype, check.RESULT_TYPES).kind == "f",
+            parse_dtype(dtype, RESULT_TYPES).kind == "f",
         )
         with np.errstate(all="ignore"):
             narrow = array.astype(np.float32 if array.dtype.kind == "f" else np.int32)

@@ -13,15 +13,15 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import DataNode, List, Task, TaskRef
 
 from vkvision.dask._recipe import Recipe, Remote, Trace, intersection, relative
-from vkvision.graph.footprint import Box
-from vkvision.graph.playback import Cell
-from vkvision.graph.tiles.schedule import Tile, Wanted
-from vkvision.graph.tiles.split import NO_BOX
-from vkvision.graph.tiles.transfer import Index, index_of
-from vkvision.graph.trees import map_leaves
+from vkvision.frontend.playback import Cell
+from vkvision.frontend.trees import map_leaves
+from vkvision.plan.footprint import Box
+from vkvision.plan.spec import Spec, parse_layout, spec_of
 from vkvision.runtime.host import check_meaning
-from vkvision.runtime.spec import Spec, parse_layout, spec_of
 from vkvision.runtime.tensor import Tensor
+from vkvision.tiles.schedule import Tile, Wanted
+from vkvision.tiles.split import NO_BOX
+from vkvision.tiles.transfer import Index, index_of
 
 Edges = list[int]  # along an axis: where each chunk starts, and where the last ends
 
@@ -77,7 +77,7 @@ def map(
         raise TypeError("a Tensor cannot go to Dask's workers; pass its .numpy()")
     if any(isinstance(trace.sources[number], Remote) for number in trace.tape.calls_by_value):
         raise TypeError("a Dask array can be an image but no other argument; pass its .compute()")
-    if any(step.footprint.settles for step in trace.joined.plan.steps):
+    if any(step.footprint.reduction for step in trace.joined.plan.steps):
         raise TypeError(
             "statistics, equalize, integral, canny and lists of points need whole images, and cannot be "
             "mapped over blocks; use Dask's reductions, or map_blocks over chunks that are whole images"

@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vkvision.dask._workers import worker_context
-from vkvision.graph.playback import Joined
-from vkvision.graph.tiles.run import run_tiles
-from vkvision.graph.tiles.schedule import Wanted
-from vkvision.graph.tiles.transfer import Index, Sliceable, index_of
-from vkvision.graph.tracing import Tape
-from vkvision.graph.trees import is_array, leaves_of, map_leaves
+from vkvision.frontend.playback import Joined
+from vkvision.frontend.tracing import Tape
+from vkvision.frontend.trees import is_array, leaves_of, map_leaves
 from vkvision.layouts import labeled
+from vkvision.plan.types import DType
 from vkvision.runtime.context import Context
 from vkvision.runtime.host import as_array
-from vkvision.runtime.spec import DType
+from vkvision.tiles.run import run_tiles
+from vkvision.tiles.schedule import Wanted
+from vkvision.tiles.transfer import Index, Sliceable, index_of
 
 
 class Remote:

@@ -1,41 +1,31 @@
 """The kernel library: the one way to a pipeline."""
 
 from functools import lru_cache
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from vkvision.device.discovery import Device, creation_lock, current_device, refuse_after_fork
 from vkvision.kernels.reflection import COOPERATIVE_MATRIX, IMAGE_BUFFER, has_capability
-from vkvision.kernels.sources import BuildOptions, Supplied, find_shader, parse_options
+from vkvision.kernels.sources import BuildOptions, find_shader, parse_options
 from vkvision.kernels.spirv import build_spirv
 from vkvision.native import _native
+from vkvision.plan.launch import KernelKey
 
 _MAX_KERNELS = 512
-
-
-class Variant(NamedTuple):
-    """All that tells one pipeline from another."""
-
-    name: str
-    options: tuple[tuple[str, object], ...]  # the items of a mapping of build options
-    workgroup: tuple[int, int] = (32, 4)
-    supplied: Supplied = ()
 
 
 class Kernel:
     """A shader built for one device. `name` and `spirv` are public."""
 
-    def __init__(self, device: Device, handle: _native.Device, variant: Variant) -> None:
-        width, height = variant.workgroup
+    def __init__(self, device: Device, handle: _native.Device, key: KernelKey) -> None:
+        width, height = key.workgroup
         if width * height > device.capabilities.max_invocations:
-            raise ValueError(
-                f"a workgroup may have {device.capabilities.max_invocations} invocations: {variant}"
-            )
-        self.name = variant.name
-        self.spirv = build_spirv(find_shader(variant.name), dict(variant.options), variant.supplied)
+            raise ValueError(f"a workgroup may have {device.capabilities.max_invocations} invocations: {key}")
+        self.name = key.name
+        self.spirv = build_spirv(find_shader(key.name), dict(key.options), key.supplied)
         full_subgroups = has_capability(self.spirv, COOPERATIVE_MATRIX)
         flags = device.flags(handle) if has_capability(self.spirv, IMAGE_BUFFER) else None
         with creation_lock:
-            self._pipeline = _native.Pipeline(handle, self.spirv, variant.workgroup, full_subgroups, flags)
+            self._pipeline = _native.Pipeline(handle, self.spirv, key.workgroup, full_subgroups, flags)
 
 
 class KernelLibrary:
@@ -71,7 +61,7 @@ class KernelLibrary:
         """
         refuse_after_fork()
         device = current_device()
-        return _kernel(device, device.handle, Variant(find_shader(name).stem, parse_options(build_options)))
+        return _kernel(device, device.handle, KernelKey(find_shader(name).stem, parse_options(build_options)))
 
 
 KernelLibrary._instance = object.__new__(KernelLibrary)
@@ -80,9 +70,9 @@ KernelLibrary._instance = object.__new__(KernelLibrary)
 _kernel = lru_cache(maxsize=_MAX_KERNELS)(Kernel)
 
 
-def pipeline_for(device: Device, handle: _native.Device, variant: Variant) -> _native.Pipeline:
+def pipeline_for(device: Device, handle: _native.Device, key: KernelKey) -> _native.Pipeline:
     """Do as `create_kernel` does, for a request already in its final form: every dispatch comes here."""
-    return _kernel(device, handle, variant)._pipeline
+    return _kernel(device, handle, key)._pipeline
 
 
 def kernel_count() -> int:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from vkvision.plan.launch import Supplied
+
 SHADERS = Path(__file__).parent.parent / "shaders"
 
 BuildOptions = Mapping[str, object] | Iterable[str]
-Supplied = tuple[tuple[str, str], ...]  # includes that are not files: (name, text)
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
 # A value stays on its #define line: it has no line break, continuation or comment.

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from vkvision.device.files import cache_folder, write_whole
 from vkvision.kernels import glslang
-from vkvision.kernels.sources import BuildOptions, Supplied, parse_options, read_source
+from vkvision.kernels.sources import BuildOptions, parse_options, read_source
+from vkvision.plan.launch import Supplied
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
 

@@ -9,9 +9,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from vkvision.graph.operands import Operand, operand
+from vkvision.frontend.operands import Operand, operand
+from vkvision.plan.spec import MAX_CHANNELS, MAX_SIDE, Spec
+from vkvision.plan.types import RESULT_TYPES, DType
 from vkvision.runtime.host import as_array, known_shape, parse_dtype
-from vkvision.runtime.spec import MAX_CHANNELS, MAX_SIDE, DType, Spec
 from vkvision.runtime.tensor import Tensor
 
 ImageLike = Tensor | ArrayLike
@@ -19,9 +20,6 @@ Out = Tensor | NDArray[Any] | None
 Shape = tuple[int, ...]
 Rounding = Literal["nearest", "truncate"]
 
-PIXEL_TYPES = tuple(map(np.dtype, ("uint8", "uint16", "int16", "float16", "float32")))
-COUNTABLE_TYPES = PIXEL_TYPES[:3]  # whose values can each have a bin or an entry
-RESULT_TYPES = (*PIXEL_TYPES, np.dtype("int32"))
 MAX_REAL = 1e38  # about as much as float32 holds
 _MAX_VALUES = 256  # per channel, at 32 bytes each in half a uniform binding
 

@@ -1,4 +1,4 @@
-"""What per-pixel operators share. They are formulas for graph/expression.py."""
+"""What per-pixel operators share. They are formulas for compiler/expression.py."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from vkvision.graph.expression import pixel_dispatch
-from vkvision.graph.figures import Figure
-from vkvision.graph.operands import Operand, operand
-from vkvision.graph.plan import Formulas, Plan
-from vkvision.graph.trees import axes_of
-from vkvision.kernels.types import type_name
+from vkvision.compiler.expression import pixel_dispatch
+from vkvision.frontend.operands import Operand, operand
+from vkvision.frontend.statistics import Statistic
+from vkvision.frontend.trees import axes_of
 from vkvision.ops import check
-from vkvision.runtime.constants import Constant
-from vkvision.runtime.spec import DType, Region, Spec
+from vkvision.plan.constants import Constant
+from vkvision.plan.spec import Region, Spec
+from vkvision.plan.steps import PixelOp, Plan
+from vkvision.plan.types import RESULT_TYPES, DType, type_name
 
 Numbers = tuple[float, ...]  # one, or one for each channel
 
@@ -42,15 +42,15 @@ def constant(channels: int, first: int = 0, stride: int = 1) -> str:
 def pixel_plan(
     sources: Sequence[Spec],
     results: Sequence[Spec],
-    formulas: Formulas,
+    pixel_op: PixelOp,
     values: bytes = b"",
     table: Constant | None = None,
 ) -> Plan:
     """Plan one step. If the formulas take a table, it is `table` or else the last source."""
-    pixels = sources[:-1] if formulas.table and not table else sources
+    pixels = sources[:-1] if pixel_op.table and not table else sources
     valid = reduce(Region.intersection, (source.valid for source in pixels))
     images = (*sources, *([table.spec] if table else []), *(each._replace(valid=valid) for each in results))
-    step = pixel_dispatch(images, formulas, values)
+    step = pixel_dispatch(images, pixel_op, values)
     constants = ((len(sources), table),) if table else ()
     return Plan(images, (step,), step.writes, tuple(range(len(sources))), constants)
 
@@ -67,10 +67,10 @@ def two_images(names: tuple[str, str], a: object, b: object, accepted: tuple[DTy
 
 
 def image_and_other(
-    a: object, b: Any, accepted: tuple[DType, ...] = check.RESULT_TYPES
+    a: object, b: Any, accepted: tuple[DType, ...] = RESULT_TYPES
 ) -> tuple[list[Operand], Numbers | None]:
     """Check `a`, and a `b` that is an image or numbers. Return the images, and the numbers if it is those."""
-    if not isinstance(b, Figure) and axes_of(b) >= 2:
+    if not isinstance(b, Statistic) and axes_of(b) >= 2:
         return two_images(("a", "b"), a, b, accepted), None
     source = operand("a", a, accepted)
     return [source], check.per_channel("b", b, source.spec.channels)

@@ -3,13 +3,11 @@
 from collections.abc import Mapping
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.graph.footprint import Window
-from vkvision.kernels.library import Variant
-from vkvision.kernels.sources import Supplied
-from vkvision.kernels.types import type_name
-from vkvision.ops.edges import Edge
-from vkvision.runtime.grid import LIGHT_WORK, Grid, Launch
-from vkvision.runtime.spec import MAX_SIDE, DType, Spec
+from vkvision.ops.borders import Border
+from vkvision.plan.footprint import Window
+from vkvision.plan.launch import LIGHT_WORK, Grid, KernelKey, Launch, Supplied
+from vkvision.plan.spec import MAX_SIDE, Spec
+from vkvision.plan.types import DType, type_name
 
 SQUARISH_WORKGROUPS = ((32, 4), (16, 8), (8, 16))
 _WORKGROUPS = ((32, 4), (16, 8), (8, 16), (128, 1), (16, 4), (32, 8), (8, 32))
@@ -75,7 +73,7 @@ def line_launch(
     step = (MAX_SIDE, workgroup[1]) if axis == 0 else (workgroup[0], MAX_SIDE)
     extent = (1, *lines) if axis == 0 else (lines[0], 1, lines[1])
     grid = Grid((0, 0, 0), step, work * workgroup[1 - axis]).over(*map(range, extent))
-    return Launch(Variant(kernel, tuple(options.items()), workgroup), grid, b"", ())
+    return Launch(KernelKey(kernel, tuple(options.items()), workgroup), grid, b"", ())
 
 
 def source_options(source: Spec) -> dict[str, object]:
@@ -86,7 +84,7 @@ def source_options(source: Spec) -> dict[str, object]:
 def launch(
     kernel: str,
     source: Spec,
-    edge: Edge,
+    border: Border,
     *,
     planes: int | None = None,
     options: Mapping[str, object],
@@ -103,7 +101,7 @@ def launch(
     `work` is a rough count of one run's instructions. `params` is uniform binding 4, the border's values
     are 5, and `tables` follow. The grid has the source's `planes` by default.
     """
-    common = source_options(source) | {edge.option: True}
-    variant = Variant(kernel, (*common.items(), ("ROWS", rows), *options.items()), workgroup, supplied)
-    uniforms = (params, edge.table(source), *tables)
-    return Launch.of(variant, (*extent, planes or source.planes), uniforms, work, rows)
+    common = source_options(source) | {border.option: True}
+    key = KernelKey(kernel, (*common.items(), ("ROWS", rows), *options.items()), workgroup, supplied)
+    uniforms = (params, border.table(source), *tables)
+    return Launch.of(key, (*extent, planes or source.planes), uniforms, work, rows)

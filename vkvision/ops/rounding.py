@@ -2,10 +2,6 @@
 
 import struct
 
-import numpy as np
-
-from vkvision.runtime.spec import DType
-
 
 def pack_rounding(divisor: int, nearest: bool, sum_bits: int) -> bytes:
     """Return the struct Rounding of shaders/include/rounding.glsl, for sums of 32 or 64 bits.
@@ -20,13 +16,3 @@ def pack_rounding(divisor: int, nearest: bool, sum_bits: int) -> bytes:
         shift = (divisor - 1).bit_length() - 1
         bias, magic = divisor // 2 if nearest else 0, -(-(1 << (sum_bits + shift)) // divisor)
     return struct.pack("2QIf8x", bias, magic, shift, 0.5 if nearest else 2.0)
-
-
-def peak_of(dtype: DType) -> int:
-    """Return the largest size of an integer type's values."""
-    return max(np.iinfo(dtype).max, -np.iinfo(dtype).min)
-
-
-def white_of(dtype: DType) -> int:
-    """Return the value of white, and of full opacity."""
-    return 1 if dtype.kind in "fb" else int(np.iinfo(dtype).max)

@@ -5,7 +5,30 @@ and need no device. Integer results and copies equal the shaders' bit for bit; f
 float64, and the shaders' lie within the tolerance of docs/conventions.md.
 """
 
-from vkvision.reference._arithmetic import (
+from vkvision.reference._border import fill_border, pad
+from vkvision.reference._color import convert_color
+from vkvision.reference._features.canny import canny
+from vkvision.reference._features.corners import (
+    corners,
+    fast_corners,
+    harris_response,
+    non_maxima_suppression,
+)
+from vkvision.reference._features.flow import optical_flow
+from vkvision.reference._filter.correlate import convolve, correlate
+from vkvision.reference._filter.derivative import derivative
+from vkvision.reference._filter.smooth import box, gaussian
+from vkvision.reference._filter.sobel import scharr, sobel
+from vkvision.reference._geometry.resize import (
+    gaussian_pyramid,
+    laplacian_pyramid,
+    laplacian_reconstruct,
+    letterbox,
+    resize,
+)
+from vkvision.reference._geometry.warp import remap, warp_affine, warp_perspective
+from vkvision.reference._morphology import closing, dilate, erode, median, opening
+from vkvision.reference._pixel.arithmetic import (
     absolute_difference,
     add,
     blend,
@@ -14,14 +37,7 @@ from vkvision.reference._arithmetic import (
     normalize,
     subtract,
 )
-from vkvision.reference._border import fill_border, pad
-from vkvision.reference._canny import canny
-from vkvision.reference._color import convert_color
-from vkvision.reference._corners import corners, fast_corners, harris_response, non_maxima_suppression
-from vkvision.reference._correlate import convolve, correlate
-from vkvision.reference._derivative import derivative
-from vkvision.reference._flow import optical_flow
-from vkvision.reference._pixel import (
+from vkvision.reference._pixel.others import (
     adaptive_threshold,
     bitwise_and,
     bitwise_not,
@@ -34,18 +50,7 @@ from vkvision.reference._pixel import (
     split,
     threshold,
 )
-from vkvision.reference._rank import closing, dilate, erode, median, opening
-from vkvision.reference._resize import (
-    gaussian_pyramid,
-    laplacian_pyramid,
-    laplacian_reconstruct,
-    letterbox,
-    resize,
-)
-from vkvision.reference._smooth import box, gaussian
-from vkvision.reference._sobel import scharr, sobel
 from vkvision.reference._statistics import equalize, histogram, integral, mean_stddev, min_max, otsu, sum
-from vkvision.reference._warp import remap, warp_affine, warp_perspective
 
 __all__ = [
     "absolute_difference",

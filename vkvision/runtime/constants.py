@@ -2,32 +2,15 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.runtime.spec import Spec, plain_spec
+from vkvision.plan.constants import Constant
+from vkvision.plan.spec import Spec
 from vkvision.runtime.surface import Surface
 
 _MAX_KEPT, _MAX_KEPT_BYTES = 256, 16 << 20
-
-
-class Constant(NamedTuple):
-    """A table, frozen."""
-
-    spec: Spec
-    data: bytes
-
-    @classmethod
-    def of(cls, table: NDArray[Any]) -> "Constant":
-        """Freeze an array of (rows, columns) or of (planes, rows, columns)."""
-        planes, rows, columns = (1, *table.shape)[-3:]
-        return cls(plain_spec(table.dtype, planes, rows, columns), table.tobytes())
-
-    def array(self) -> NDArray[Any]:
-        """Return the table."""
-        return np.frombuffer(self.data, self.spec.dtype).reshape(self.spec.shape)
 
 
 class Constants:

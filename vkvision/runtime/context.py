@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from vkvision.device.discovery import Device, creation_lock, current_device, refuse_after_fork
 from vkvision.kernels.library import forget_kernels
 from vkvision.native import _native
+from vkvision.plan.spec import Spec
 from vkvision.runtime.constants import Constants
 from vkvision.runtime.cuda import Cuda, cuda_device
 from vkvision.runtime.memory import Block, Pool
 from vkvision.runtime.queue import Queue
 from vkvision.runtime.reminder import Reminder
-from vkvision.runtime.spec import Spec
 from vkvision.runtime.surface import Surface, dense_placement, record_copy
 from vkvision.runtime.transfer import Download, Transfers
 

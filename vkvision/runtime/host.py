@@ -7,13 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from vkvision.layouts import LabeledArray, labeled, labeled_if_needed
+from vkvision.plan.spec import Spec, parse_layout, spec_of
+from vkvision.plan.types import COPYABLE_TYPES, DType
 from vkvision.runtime.pages import empty_array
-from vkvision.runtime.spec import DType, Spec, parse_layout, spec_of
-
-COPYABLE_TYPES = tuple(
-    map(np.dtype, ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float16", "float32"))
-)
-
 
 DLPACK_CPU, DLPACK_CUDA = 1, 2  # DLPack's device types
 

@@ -7,16 +7,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from vkvision.native import _native
+from vkvision.plan.rows import ALIGNMENT, round_up
 from vkvision.runtime.cuda import Mapping
 
-ALIGNMENT = 256  # the most that any device asks of a binding's offset
 _MAX_SHARED_BUFFER_BYTES = 16 << 20
 _MAX_IDLE_BUFFERS = 256
-
-
-def round_up(value: int, step: int) -> int:
-    """Return the least multiple of `step` that is not below `value`."""
-    return -(-value // step) * step
 
 
 def _class_step(size: int) -> int:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.runtime.spec import DType
+from vkvision.plan.types import DType
 
 _SMALLEST_BYTES, _LARGEST_BYTES = 1 << 20, 64 << 20
 

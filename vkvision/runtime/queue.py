@@ -10,13 +10,14 @@ from time import perf_counter
 from typing import NamedTuple
 
 from vkvision.device.discovery import Device
-from vkvision.kernels.library import Variant, pipeline_for
+from vkvision.kernels.library import pipeline_for
 from vkvision.native import _native
+from vkvision.plan.launch import KernelKey, Launch
+from vkvision.plan.rows import UNIFORM_BYTES
 from vkvision.runtime.barriers import Barriers
-from vkvision.runtime.grid import Launch, Part, split_grid
+from vkvision.runtime.grid import Part, split_grid
 from vkvision.runtime.memory import Block
 
-UNIFORM_BYTES = _native.UNIFORM_BYTES
 Uniforms = tuple[_native.Buffer, int, tuple[int, ...]]  # a start, and each binding's offset from it
 
 _DISPATCHES_PER_BATCH = 64
@@ -65,7 +66,7 @@ class Queue:
         self, launch: Launch, reads: Sequence[Binding], writes: Sequence[Binding], paced: bool = False
     ) -> None:
         """Record a kernel. Its storage bindings are `reads` and then `writes`, which it may also read."""
-        pipeline = pipeline_for(self.device, self.handle, launch.variant)
+        pipeline = pipeline_for(self.device, self.handle, launch.key)
         read, written = [each.block for each in reads], [each.block for each in writes]
         for part in split_grid(launch.grid, self.device.capabilities):
             batch = self._with_room(len(launch.values), part.work, paced)
@@ -73,12 +74,12 @@ class Queue:
             batch.values.write(start, launch.values)
             batch.value_bytes += len(launch.values)
             uniforms = batch.values, start, launch.value_offsets
-            self.record(sequence, launch.variant, pipeline, reads, writes, uniforms, part)
+            self.record(sequence, launch.key, pipeline, reads, writes, uniforms, part)
 
     @staticmethod
     def record(
         sequence: _native.Sequence,
-        _variant: Variant,
+        _variant: KernelKey,
         pipeline: _native.Pipeline,
         reads: Sequence[Binding],
         writes: Sequence[Binding],

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from vkvision.native import _native
+from vkvision.plan.spec import Spec, parse_layout, spec_of
+from vkvision.plan.types import DType
 from vkvision.runtime.context import Context
 from vkvision.runtime.cuda import LEGACY_STREAM, Cuda
 from vkvision.runtime.gather import bytes_spec, gathered
 from vkvision.runtime.host import DLPACK_CUDA, check_type
-from vkvision.runtime.spec import DType, Spec, parse_layout, spec_of
 from vkvision.runtime.surface import Surface
 
 _KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}  # DLPack's type codes, as numpy's kinds

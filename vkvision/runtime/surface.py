@@ -4,14 +4,12 @@ import struct
 from functools import lru_cache
 from typing import NamedTuple
 
-from vkvision.kernels.library import Variant
-from vkvision.runtime.grid import Launch
-from vkvision.runtime.memory import ALIGNMENT, Lease, round_up
+from vkvision.plan.launch import KernelKey, Launch
+from vkvision.plan.rows import ALIGNMENT, CHUNK, MAX_ROW_BYTES, dense_bytes, pitch_of, round_up
+from vkvision.plan.spec import Region, Spec
+from vkvision.runtime.memory import Lease
 from vkvision.runtime.queue import Binding, Queue
-from vkvision.runtime.spec import Region, Spec
 
-CHUNK = 16  # rows start on multiples of this many bytes, and shaders may overwrite a row's last chunk
-MAX_ROW_BYTES = (1 << 31) - (1 << 20)  # for the shaders that count them, in 32 signed bits
 _CACHE_LINE = 128
 
 
@@ -49,16 +47,6 @@ def place_rows(spec: Spec, start: int, pitch: int, stride: int, owns_padding: bo
     end = round_up(start + (spec.planes - 1) * stride + (spec.height - 1) * pitch + spec.row_bytes, CHUNK)
     plane = geometry(start % ALIGNMENT, pitch, stride, spec.width, spec.height)
     return Placement(start, pitch, stride, end, owns_padding, plane)
-
-
-def pitch_of(row_bytes: int) -> int:
-    """Return the room for a row. Long ones start on cache lines, so that odd widths are no slower."""
-    return round_up(row_bytes, _CACHE_LINE if row_bytes >= 32 * _CACHE_LINE else CHUNK)
-
-
-def dense_bytes(spec: Spec) -> int:
-    """Return the room for an image."""
-    return pitch_of(spec.row_bytes) * spec.height * spec.planes
 
 
 @lru_cache(maxsize=1024)
@@ -119,7 +107,7 @@ def copy_launch(spec: Spec, source_start: int = 0, target_start: int = 0) -> Lau
     skew = target_start % CHUNK
     grid = (-(-(skew + spec.row_bytes) // CHUNK), spec.height, spec.planes)
     return Launch.of(
-        Variant("copy", ()), grid, [struct.pack("3I", source_start % CHUNK, skew, spec.pixel_bytes)]
+        KernelKey("copy", ()), grid, [struct.pack("3I", source_start % CHUNK, skew, spec.pixel_bytes)]
     )
 
 

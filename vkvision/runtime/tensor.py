@@ -7,18 +7,11 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from vkvision.plan.spec import Region, Spec, parse_layout, spec_of
+from vkvision.plan.types import COPYABLE_TYPES, DType
 from vkvision.runtime.context import Context, current_context
-from vkvision.runtime.host import (
-    COPYABLE_TYPES,
-    DLPACK_CPU,
-    DLPACK_CUDA,
-    dlpack_device,
-    host_image,
-    new_array,
-    parse_dtype,
-)
+from vkvision.runtime.host import DLPACK_CPU, DLPACK_CUDA, dlpack_device, host_image, new_array, parse_dtype
 from vkvision.runtime.sharing import copy_in, lend
-from vkvision.runtime.spec import DType, Region, Spec, parse_layout, spec_of
 from vkvision.runtime.surface import Surface
 
 

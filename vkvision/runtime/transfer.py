@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vkvision.native import _native
+from vkvision.plan.rows import dense_bytes
+from vkvision.plan.spec import Spec
 from vkvision.runtime.host import new_array
 from vkvision.runtime.memory import Block, Lease
 from vkvision.runtime.queue import Queue
-from vkvision.runtime.spec import Spec
-from vkvision.runtime.surface import Surface, dense_bytes, dense_placement
+from vkvision.runtime.surface import Surface, dense_placement
 
 # Staged images move in bands, so that the CPU copies one while the bus carries another.
 _BAND_BYTES = 4 << 20

@@ -4,7 +4,7 @@ import imagecodecs
 import numpy as np
 
 from vkvision.cli.files.picture import Pixels
-from vkvision.ops.rounding import white_of
+from vkvision.plan.types import white_of
 
 
 def rgb_of_inks(pages: Pixels, profile: bytes | None) -> Pixels:

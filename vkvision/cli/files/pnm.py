@@ -7,7 +7,7 @@ import numpy as np
 from netpbmfile import NetpbmFile
 
 from vkvision.cli.files.picture import Picture, check_size, upright
-from vkvision.ops.rounding import white_of
+from vkvision.plan.types import white_of
 
 
 def read(file: IO[bytes]) -> Picture:

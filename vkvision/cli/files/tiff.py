@@ -21,7 +21,7 @@ from vkvision.cli.files.picture import (
     check_size,
     upright,
 )
-from vkvision.ops.rounding import white_of
+from vkvision.plan.types import white_of
 
 _GRAYS = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.CFA)
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+import vkvision as vk
+from support import BORDERS, FORMS, PIXEL_TYPES, SIZES, assert_matches, every_pair, noise, noise_image
+from vkvision import reference
+from vkvision.runtime.queue import Queue
+
+pytestmark = pytest.mark.usefixtures("guards")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "border", "form", "axes"), every_pair(PIXEL_TYPES, BORDERS, FORMS, ("xy", "x", "xy", "y"))
+)
+def test_equals_the_model(rng, dtype, border, form, axes):
+    for size in SIZES:
+        image = noise_image(rng, size, dtype, form)
+        options = {"axes": axes, "border": border, "border_value": noise(rng, form[1], dtype)}
+        assert_matches(
+            np.array(vk.derivative(image, **options)), np.array(reference.derivative(image, **options))
+        )
+
+
+@pytest.mark.parametrize(("dtype", "wider"), [("uint8", "int16"), ("uint16", "int32"), ("int16", "int32")])
+def test_the_extremes_fit(dtype, wider):
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    gx, gy = vk.derivative(np.array([[low, high], [high, low]], dtype))
+    assert gx.dtype == gy.dtype == wider
+    assert gx.tolist() == gy.T.tolist() == [[high - low] * 2, [low - high] * 2]
+
+
+def test_one_axis_computes_only_that_one(monkeypatch):
+    seen = []
+    monkeypatch.setattr(
+        Queue, "dispatch", lambda _, launch, reads, writes, _paced: seen.append((launch, writes))
+    )
+    vk.derivative(vk.empty((4, 4), "uint8"), axes="y")
+    ((launch, writes),) = seen
+    assert len(writes) == 1
+    assert [name for name, _ in launch.key.options if name.startswith("GRAD")] == ["GRAD_Y"]

@@ -1,0 +1,246 @@
+import numpy as np
+import pytest
+
+import vkvision as vk
+from support import (
+    BORDERS,
+    FORMS,
+    PIXEL_TYPES,
+    SIZES,
+    assert_matches,
+    assert_same_bits,
+    capabilities,
+    every_pair,
+    noise,
+    noise_image,
+)
+from vkvision import reference
+from vkvision.device.discovery import current_device
+from vkvision.ops.user.source import _our_names
+
+pytestmark = pytest.mark.usefixtures("guards")
+
+TAPS = """
+#include "vkvision.glsl"
+vec4 pixel(ivec2 at) { return (src(at + ivec2(-2, 1)) - 2 * src(at + ivec2(1, 0))) * gain; }
+"""
+TAPS_KERNEL = np.zeros((5, 5))
+TAPS_KERNEL[3, 0], TAPS_KERNEL[2, 3] = 1, -2
+IMAGE = np.array([[10, 20, 30]], np.uint8)
+
+
+@pytest.mark.parametrize(("dtype", "border", "form"), every_pair(PIXEL_TYPES, BORDERS, FORMS))
+def test_types_channels_and_borders_are_handled(rng, dtype, border, form):
+    operator = vk.kernel(TAPS, params=["gain"], radius=2)
+    for size in SIZES:
+        image = noise_image(rng, size, dtype, form)
+        options = {"border": border, "border_value": noise(rng, form[1], dtype)}
+        expected = reference.correlate(image, -TAPS_KERNEL, divisor=2, **options)
+        assert_matches(operator(image, gain=-0.5, **options), expected, 1e-4)
+
+
+def test_several_inputs_of_other_types_and_typed_parameters(rng):
+    source = "vec4 pixel(ivec2 at) { return (color(at) * tint + extra(at + offset)) * mask(at) + count; }"
+    operator = vk.kernel(
+        source,
+        inputs=("color", "mask", "extra"),
+        params=("vec4 tint", "ivec2 offset", "int count"),
+        radius=1,
+        dtype="int32",
+    )
+    color, extra, mask = (
+        noise(rng, (7, 9, 4), "uint8"),
+        noise(rng, (7, 9, 4), "int16"),
+        rng.integers(0, 3, (7, 9)).astype("f2"),
+    )
+    got = operator(
+        color, vk.upload(mask), extra=extra, tint=(1, 2, 3, 4), offset=(1, 0), count=-5, border="wrap"
+    )
+    expected = (color * np.arange(1, 5) + np.roll(extra, -1, 1)) * mask[..., None].astype(int) - 5
+    assert_same_bits(got.numpy(), expected.astype(np.int32))
+
+
+@pytest.mark.parametrize(
+    ("source", "dtype", "expected"),
+    [
+        ("float pixel(ivec2 at) { return src(at).g / 4; }", None, [3, 5, 8]),
+        (
+            "int pixel(ivec2 at) { return 2147483647 - at.x * image_size().x; }",
+            "int32",
+            [2**31 - 1, 2**31 - 4, 2**31 - 7],
+        ),
+        ("ivec4 pixel(ivec2 at) { return ivec4(src(at)) * 20 - 300; }", None, [0, 100, 255]),
+        ("ivec4 pixel(ivec2 at) { return -ivec4(src(at)); }", "float16", [-10, -20, -30]),
+    ],
+)
+def test_what_pixel_may_return(source, dtype, expected):
+    assert vk.kernel(source, dtype=dtype)(IMAGE).tolist() == [expected]
+
+
+def test_out_the_valid_region_and_pipelines(rng):
+    operator, traces = vk.kernel(TAPS, params="gain", radius=2), []
+
+    @vk.pipeline
+    def twice(frame, gain):
+        traces.append(1)
+        return operator(operator(frame, gain=gain, border="undefined"), gain=1, border="undefined")
+
+    for gain in (0.25, -0.5):
+        tensor = vk.upload(noise(rng, (12, 15), "int16"))
+        got = twice(tensor, np.array(gain))
+        operator(operator(tensor, gain=gain, out=tensor), gain=1, out=tensor)
+        assert_same_bits(got.numpy(), tensor.numpy())
+        assert got.valid_region == (4, 4, 7, 4)
+    assert len(traces) == 1
+
+
+def test_the_source_may_use_any_name_that_the_shader_around_it_does():
+    names = sorted(
+        name for name in frozenset.union(*_our_names()) - {"store", "RUN"} if not name.startswith("vk_")
+    )
+    source = "\r\n".join(f"float {name}() {{ return 1.0; }}" for name in names)
+    calls = " + ".join(f"{name}()" for name in names)
+    source += f"\r\nvec4 pixel(ivec2 at) {{ return store(at) * RUN + {calls}; }}"
+    got = vk.kernel("\ufeff" + source, inputs=["store"], params=["RUN"])(IMAGE, RUN=2)
+    assert_same_bits(got, IMAGE * 2 + len(names))
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (
+            "\n// é\nvec4 pixel(ivec2 at) {\n  return src(at) * store;\n}",
+            r"line 4: 'store' : undeclared.*\n +return src",
+        ),
+        ('#include "vkvision.glsl"\nvec4 pixel(ivec2 at) { return src(at) }', "line 2: .*syntax error"),
+        ('#include "absent.glsl"', "line 1: .*absent.glsl"),
+        ("vec4 pixel(ivec2 at) {\n  return src(at);", "after line 2, the last"),
+        ("vec4 shade(ivec2 at) { return src(at); }", r"must define pixel\(ivec2 at\)"),
+        ("vec3 pixel(ivec2 at) { return src(at).rgb; }", "returning a float, an int, a vec4 or an ivec4"),
+    ],
+)
+def test_a_compile_error_points_at_the_user_s_line(source, message):
+    with pytest.raises(ValueError, match=message):
+        vk.kernel(source)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"params": ["x; void main() {} float y"]}, ValueError, "a parameter is a name"),
+        ({"inputs": ["a\n#error"]}, ValueError, "distinct names"),
+        ({"params": ["src"]}, ValueError, "distinct names"),
+        ({"params": ["border"]}, ValueError, "distinct names"),
+        ({"params": ["lambda"]}, ValueError, "distinct names"),
+        ({"params": ["uniform"]}, ValueError, "one of GLSL's own"),
+        ({"params": [3]}, TypeError, "sequence of names"),
+        ({"inputs": []}, ValueError, "at least one"),
+        ({"inputs": list("abcd")}, ValueError, "may have 3"),
+        ({"radius": -1}, ValueError, "radius"),
+        ({"radius": 0.5}, TypeError, "radius"),
+        ({"dtype": "float64"}, TypeError, "dtype"),
+    ],
+)
+def test_bad_definitions(options, error, message):
+    with pytest.raises(error, match=message):
+        vk.kernel("float pixel(ivec2 at) { return 0.0; }", **options)
+
+
+def test_bad_calls():
+    operator = vk.kernel("float pixel(ivec2 at) { return n; }", inputs=("a", "b"), params=["int n"])
+    for error, message, call in (
+        (TypeError, "missing .*'n'", lambda: operator(IMAGE, IMAGE)),
+        (TypeError, "unexpected .*'m'", lambda: operator(IMAGE, IMAGE, n=1, m=2)),
+        (TypeError, "b must be one of", lambda: operator(IMAGE, IMAGE / 2, n=1)),
+        (ValueError, "b must be like a", lambda: operator(IMAGE, IMAGE.T, n=1)),
+        (ValueError, "n must be 1 number", lambda: operator(IMAGE, IMAGE, n=(1, 2))),
+        (ValueError, "n must be finite and fit", lambda: operator(IMAGE, IMAGE, n=1.5)),
+    ):
+        with pytest.raises(error, match=message):
+            call()
+
+
+@pytest.mark.parametrize(
+    ("declaration", "value", "message"),
+    [
+        ("layout(binding = 2) uniform sampler2D tex;", "texelFetch(tex, at, 0).x", "got tex;"),
+        ("layout(binding = 9, r32f) uniform image2D own;", "imageLoad(own, at).x", "got own;"),
+        ("layout(binding = 0) buffer Data { float data[]; };", "data[1 << 28]", "got Data;"),
+        ("layout(set = 3, binding = 4) uniform Own { float x; } p;", "p.x", "got p;"),
+        ("shared float tile[1 << 24];", "tile[at.x]", "got tile;"),
+        (
+            "#extension GL_EXT_buffer_reference_uvec2 : require\n"
+            "#extension GL_EXT_buffer_reference : require\n"
+            "layout(buffer_reference) buffer Far { float x; };",
+            "Far(uvec2(at)).x",
+            "got a buffer_reference",
+        ),
+        ("layout(push_constant) uniform Own { float x; };", "x", "push_constant"),
+        ("struct S { mat4 m[300]; }; S all[99];", "all[at.x].m[at.y][0].x", "may take 131072 bytes"),
+        ("layout(constant_id = 7) const int N = 1 << 26; float all[N];", "all[at.x]", "plain constants"),
+    ],
+)
+def test_a_source_cannot_declare_resources(declaration, value, message):
+    with pytest.raises(ValueError, match=message):
+        vk.kernel(f"{declaration}\nfloat pixel(ivec2 at) {{ return {value}; }}")
+
+
+def test_a_source_is_the_same_whatever_the_call():
+    source = """
+        #if defined(FILL_IMAGE_BORDERS_WRAP) || defined(RESULT_TYPE_FP32) || INPUT0_TYPE > 8
+        #error it sees our options
+        #endif
+        float pixel(ivec2 at) { return 1; }
+    """
+    assert vk.kernel(source)(IMAGE.astype(np.float32), border="wrap").tolist() == [[1, 1, 1]]
+
+
+def test_an_array_of_its_own():
+    source = """float pixel(ivec2 at) {
+        float all[2048];
+        all[at.x * 999] = at.x, all[int(src(at).x)] = 7;
+        return all[at.x * 999] + all[at.x * 10 + 10];
+    }"""
+    assert vk.kernel(source)(IMAGE).tolist() == [[7, 8, 9]]
+
+
+@pytest.mark.parametrize("mark", "\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029")
+def test_only_a_line_break_ends_a_comment(mark):
+    source = (
+        f"vec4 pixel(ivec2 at) {{ vec4 v = src(at); // was:{mark} v += 100;\r v += 1; // \r\n\f return v; }}"
+    )
+    assert_same_bits(vk.kernel(source)(IMAGE), IMAGE + 1)
+    with pytest.raises(ValueError, match="line 2: 'w'"):
+        vk.kernel(f"// {mark}\nfloat pixel(ivec2 at) {{ return w; }}")
+
+
+COUNT = """int pixel(ivec2 at) {
+    float sum = 0;
+    for (int i = 0; i < n; i++) sum += a(at).x * b(at).x * c(at).x;
+    return int(sum);
+}"""
+
+
+@pytest.mark.parametrize("way", ["array", "Tensor", "pipeline", "stream", "tiles"])
+def test_a_long_loop_is_right_or_an_error(way):
+    """lavapipe before Mesa 25.0 ends an invocation's loops after 65535 turns."""
+    operator = vk.kernel(COUNT, inputs=("a", "b", "c"), params=["int n"], dtype="int32")
+    ones = np.ones((40, 16) if way == "tiles" else (1, 4), np.uint8)
+
+    def steps(image, n):
+        return operator(image, image, image, n=n)
+
+    def count(n):
+        if way in ("pipeline", "stream"):
+            both = vk.pipeline(lambda image: vk.blend(steps(image, n), steps(image, n - 2), 0.5))
+            return 1 + (both(ones) if way == "pipeline" else next(both.stream([ones])))
+        with capabilities(**{"binding_bytes": 2048} if way == "tiles" else {}):
+            return np.asarray(steps(vk.upload(ones) if way == "Tensor" else ones, n))
+
+    assert (count(10_000) == 10_000).all()
+    try:
+        outcome = set(count(70_000).flat)
+    except vk.DeviceError as error:
+        outcome = "ended a kernel's loops early" in str(error) and current_device().capabilities.software
+    assert outcome in ({70_000}, True)
+    assert (count(5) == 5).all()

@@ -1,0 +1,1 @@
+"""What users call: operators, pipelines, streams and profiles."""

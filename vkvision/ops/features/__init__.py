@@ -1,0 +1,1 @@
+"""Edges, corners and optical flow."""

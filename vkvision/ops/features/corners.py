@@ -1,0 +1,170 @@
+"""Lists of corners."""
+
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vkvision.compiler.graph import apply, compose
+from vkvision.device.capabilities import Capabilities
+from vkvision.frontend.executor import measure
+from vkvision.frontend.operands import Symbol, operand
+from vkvision.frontend.statistics import Decoder
+from vkvision.frontend.tracing import traceable
+from vkvision.ops import check
+from vkvision.ops.borders import BorderMode, check_border, valid_after_window
+from vkvision.ops.features.point_lists import Corners, Thinning, describe_list, read_list
+from vkvision.ops.features.response import Response, add_response
+from vkvision.ops.features.strength_keys import least_key_above, strengths_of
+from vkvision.ops.launch import runs_of, source_options
+from vkvision.plan.footprint import INDIVISIBLE, Window
+from vkvision.plan.launch import KernelKey, Launch
+from vkvision.plan.spec import Spec
+from vkvision.plan.steps import Dispatch, Plan
+from vkvision.plan.types import COUNTABLE_TYPES, PIXEL_TYPES, type_name
+
+_FAST_RADIUS = 3
+_FAST_WORK = 1024
+
+
+@traceable
+def corners(
+    image: check.ImageLike,
+    *,
+    method: Literal["min_eigen", "harris"] = "min_eigen",
+    max_count: int | None = None,
+    quality: float = 0.01,
+    threshold: float | None = None,
+    min_distance: float = 0,
+    block: int = 3,
+    size: int = 3,
+    k: float = 0.04,
+    border: BorderMode = "replicate",
+    border_value: ArrayLike = 0,
+) -> Corners:
+    """Return the points at which a corner response peaks, and their strengths: strongest first.
+
+    Ties are in raster order. This is OpenCV's goodFeaturesToTrack, and ACL's HarrisCorners.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, float16 or float32
+        With one channel, and up to 2**28 pixels.
+    method : {"min_eigen", "harris"}
+        The lesser eigenvalue of the gradients' products, or `harris_response`. Both are scaled as that is.
+    max_count : int, optional
+        The most to return; by default all.
+    quality : number from 0 to below 1
+        A corner must be stronger than this share of the strongest.
+    threshold : number, optional
+        A corner must be stronger than this. It takes the place of `quality`.
+    min_distance : number
+        A corner is dropped if one that was kept before it is nearer than this.
+    block : int from 1 to 31
+        The side of the window that is summed.
+    size : {3, 5, 7}
+        Sobel's.
+    k : number
+        Harris's.
+    border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        As for `harris_response`. No corner owes anything to an undefined border.
+    border_value : number
+        The value for "constant".
+
+    Returns
+    -------
+    The named tuple (points, strengths): int32 (x, y) of shape (N, 2), and float32. For a batch, lists.
+
+    Examples
+    --------
+    >>> corners(np.pad(np.full((6, 6), 200, np.uint8), 4)).points.tolist()
+    [[4, 4], [9, 4], [4, 9], [9, 9]]
+    """
+    source = operand("image", image, PIXEL_TYPES)
+    check.one_channel("image", source.spec)
+    min_eigen = check.choice("method", method, ("min_eigen", "harris")) == "min_eigen"
+    response = Response.of(min_eigen, block, size, k, check_border(border, border_value, source.spec))
+    if (share := check.at_least("quality", quality, 0)) >= 1:
+        raise ValueError(f"quality must be below 1, got {quality!r}")
+    level, share = (0, share) if threshold is None else (check.at_least("threshold", threshold, 0), 0)
+    thinning = Thinning(share, check.at_least("min_distance", min_distance, 0))
+    if max_count is not None:
+        most = check.whole_number("max_count", max_count, 1, 1 << 62)
+        thinning = thinning._replace(most=min(most, thinning.most))
+    decode = strengths_of if _has_keys(source.spec) else _floats_of
+    decoder = Decoder("corners", partial(read_list, source.spec, decode, thinning), Corners, in_part=True)
+    return Corners(*measure(_describe_corners, (source,), (response, level, share), decoder))
+
+
+@traceable
+def fast_corners(image: check.ImageLike, threshold: float, *, suppress: bool = True) -> Corners:
+    """Return the FAST corners and their strengths, in raster order.
+
+    At a corner, 9 neighbouring pixels of the 16 on a circle of radius 3 are all brighter, or all darker, by
+    more than `threshold`. Its strength is the largest threshold at which that holds.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16 or int16
+        With one channel, and up to 2**28 pixels.
+    threshold : number, at least 1
+    suppress : bool
+        Keep only the local maxima of strength, as `non_maxima_suppression` does. No corner is then within 4
+        pixels of an edge; otherwise, within 3.
+
+    Returns
+    -------
+    The named tuple (points, strengths): int32 (x, y) of shape (N, 2), and float32. For a batch, lists.
+
+    Examples
+    --------
+    >>> fast_corners(np.pad(np.full((1, 1), 200, np.uint8), 4), 20)
+    Corners(points=array([[4, 4]], dtype=int32), strengths=array([199.], dtype=float32))
+    """
+    source = operand("image", image, COUNTABLE_TYPES)
+    check.one_channel("image", source.spec)
+    least = min(int(check.at_least("threshold", threshold, 1)), 1 << 16)
+    decoder = Decoder(
+        "fast_corners", partial(read_list, source.spec, np.asarray, Thinning()), Corners, in_part=True
+    )
+    return Corners(*measure(_describe_fast, (source,), (least, check.flag("suppress", suppress)), decoder))
+
+
+def _has_keys(source: Spec) -> bool:
+    """Tell whether an image's strengths may lie outside float32's range."""
+    return source.dtype == np.float32
+
+
+def _floats_of(bits: NDArray[np.int32]) -> NDArray[np.float32]:
+    return bits.view(np.float32)
+
+
+def _describe_corners(
+    capabilities: Capabilities, source: Spec, response: Response, level: float, quality: float
+) -> Plan:
+    nearest = np.float32(level)
+    least = (
+        least_key_above(level)
+        if _has_keys(source)
+        else int(nearest.view(np.int32)) + (float(nearest) <= level)
+    )
+
+    def steps(image: Symbol) -> Symbol:
+        strengths = add_response(image, response, _has_keys(source))
+        region = valid_after_window(strengths.spec, Window((1, 1), (1, 1), "constant"))
+        return apply(describe_list(strengths.spec, region, least, True, True, quality), strengths)
+
+    return compose(capabilities, [source], steps)
+
+
+def _describe_fast(capabilities: Capabilities, source: Spec, least: int, suppress: bool) -> Plan:
+    strengths = source._replace(dtype=np.dtype(f"u{source.dtype.itemsize}"))
+    options = (*source_options(source).items(), (f"RESULT_TYPE_{type_name(strengths.dtype)}", True))
+    kernel = Launch.of(KernelKey("fast", options), (*runs_of(source, 4), source.planes), (), _FAST_WORK)
+    scoring = Plan((source, strengths), (Dispatch(kernel, (0,), (1,), INDIVISIBLE),), (1,))
+    reach = (_FAST_RADIUS + suppress,) * 2
+    listing = describe_list(
+        strengths, valid_after_window(source, Window(reach, reach, "undefined")), least, suppress, False
+    )
+    return compose(capabilities, [source], lambda image: apply(listing, apply(scoring, image)))

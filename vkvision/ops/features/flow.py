@@ -1,0 +1,178 @@
+"""Sparse optical flow."""
+
+import struct
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vkvision.compiler.graph import apply, compose
+from vkvision.device.capabilities import Capabilities
+from vkvision.frontend.executor import measure
+from vkvision.frontend.operands import Operand, Symbol, operand
+from vkvision.frontend.statistics import Decoder
+from vkvision.frontend.tracing import traceable_in
+from vkvision.ops import check
+from vkvision.ops.borders import Border
+from vkvision.ops.geometry.pyramid import MAX_LEVELS, check_levels, gaussian_levels
+from vkvision.ops.launch import source_options
+from vkvision.plan.constants import Constant
+from vkvision.plan.footprint import INDIVISIBLE
+from vkvision.plan.launch import KernelKey, Launch
+from vkvision.plan.spec import MAX_SIDE, Spec, spec_of
+from vkvision.plan.steps import Dispatch, Plan
+from vkvision.plan.types import PIXEL_TYPES
+
+_MAX_WINDOW, _MAX_ITERATIONS = 55, 100  # the first, with its ring, fits in the guaranteed shared memory
+_LANES, _MAX_UNROLLED_WINDOW = 64, 24
+_LEAST_EIGENVALUE = 1e-4 * 1024  # OpenCV's default, in squared levels of an 8-bit image
+_POINTS_STEP = 256  # lists are padded, so that those of about one length share a plan
+_AS_OPENCV = Border("reflect101", b"")
+
+
+class Flow(NamedTuple):
+    """float32 points of shape (N, 2), as (x, y), and whether each was found."""
+
+    points: Any
+    found: Any
+
+
+class _Search(NamedTuple):
+    window: int
+    levels: int
+    iterations: int
+    epsilon: float
+
+
+@traceable_in("previous", "current", "*previous", "*current")
+def optical_flow(
+    previous: check.ImageLike | Sequence[check.ImageLike],
+    current: check.ImageLike | Sequence[check.ImageLike],
+    points: ArrayLike,
+    *,
+    window: int = 21,
+    levels: int = 4,
+    iterations: int = 30,
+    epsilon: float = 0.01,
+) -> Flow:
+    """Follow points from one image to the next, by pyramidal Lucas-Kanade.
+
+    A point is lost if it starts or ends outside the image, if its window has too little texture, or if
+    the window differs from where it ends by more than its own variance.
+
+    Parameters
+    ----------
+    previous : array or Tensor of uint8, uint16, int16, float16 or float32; or its `gaussian_pyramid`
+        One image, with one channel. Levels that a pyramid lacks are made.
+    current : like previous
+    points : (x, y) in `previous`, of shape (N, 2) or, as from OpenCV, (N, 1, 2)
+        Up to 2**20 of them.
+    window : int from 3 to 55
+        The side of the patch that is matched.
+    levels : int
+        The most to use, the image included. One that is no larger than the window is not used.
+    iterations : int from 1 to 100
+        The most steps at each level.
+    epsilon : number
+        A level ends with a step of at most so many pixels.
+
+    Returns
+    -------
+    The named tuple (points, found): float32 of shape (N, 2), and booleans. A lost point is its last estimate.
+
+    Examples
+    --------
+    >>> ys, xs = np.indices((40, 40), np.float32)
+    >>> spot = lambda x, y: np.exp(-((xs - x) ** 2 + (ys - y) ** 2) / 30)
+    >>> moved = optical_flow(spot(20, 20), spot(21.5, 19), [[20, 20]])
+    >>> moved.points.round(1).tolist(), moved.found.tolist()
+    ([[21.5, 19.0]], [True])
+    """
+    search = _Search(
+        check.whole_number("window", window, 3, _MAX_WINDOW),
+        check.whole_number("levels", levels, 1, MAX_LEVELS),
+        check.whole_number("iterations", iterations, 1, _MAX_ITERATIONS),
+        check.at_least("epsilon", epsilon, 0),
+    )
+    first, second = _pyramid("previous", previous), _pyramid("current", current)
+    if (old := first[0].spec)[:3] != (new := second[0].spec)[:3]:
+        raise ValueError(
+            f"current must be like previous, {old.dtype} of shape {old.shape}, "
+            f"got {new.dtype} of shape {new.shape}"
+        )
+    shortest = min(old.height, old.width)
+    used = 1 + sum(-(-shortest >> level) > search.window for level in range(1, search.levels))
+    first, second = first[:used], second[:used]
+
+    given = check.values("points", points, _check_points).array().reshape(-1, 2)
+    rows = min((len(given) // _POINTS_STEP + 1) * _POINTS_STEP, MAX_SIDE)
+    states = np.full((rows, 4), np.nan, np.float32)
+    with np.errstate(over="ignore"):
+        states[: len(given), :2], states[:, 2:] = given, 0
+    sources = (*first, *second, _beside(first[0], states))
+    decoder = Decoder("optical_flow", partial(_read, len(given)), Flow)
+    return Flow(*measure(_describe, sources, (len(first), search._replace(levels=used)), decoder))
+
+
+def _pyramid(name: str, given: object) -> list[Operand]:
+    if isinstance(given, list | tuple):
+        levels = check.image_list(name, given, PIXEL_TYPES)
+        check_levels(name, levels)
+    else:
+        levels = [operand(name, given, PIXEL_TYPES)]
+    check.one_channel(name, spec := levels[0].spec)
+    if spec.planes > 1:
+        raise ValueError(f"{name} must be one image, got a batch of shape {spec.shape}")
+    return levels
+
+
+def _check_points(name: str, shape: check.Shape) -> None:
+    if (shape[1:] not in ((2,), (1, 2)) and shape != (0,)) or shape[0] > MAX_SIDE:
+        raise ValueError(f"{name} must have shape (N, 2), with N up to 2**20, got {shape}")
+
+
+def _beside(image: Operand, array: NDArray[Any]) -> Operand:
+    """Return an array as another source of the same call. In a pipeline, it comes with the plan."""
+    spec = spec_of(array.shape, array.dtype, None)
+    if not isinstance(image.pixels, Symbol):
+        return Operand(array, spec)
+    plan = Plan((spec,), (), (0,), (), ((0, Constant(spec, array.tobytes())),))
+    return Operand(image.pixels.recorder.add(plan, (), ())[0], spec)
+
+
+def _read(count: int, states: NDArray[np.float32]) -> Flow:
+    return Flow(states[:count, :2].copy(), states[:count, 2] == 1)
+
+
+def _describe(capabilities: Capabilities, *arguments: Any) -> Plan:
+    *sources, split, search = arguments
+
+    def steps(*symbols: Symbol) -> Symbol:
+        first, second = (
+            [*given[:-1], *gaussian_levels(given[-1], search.levels + 1 - len(given), True, _AS_OPENCV)]
+            for given in (symbols[:split], symbols[split:-1])
+        )
+        states = symbols[-1]
+        for level in reversed(range(search.levels)):
+            plan = _describe_level(capabilities, first[level].spec, states.spec, level, search)
+            states = apply(plan, first[level], second[level], states)
+        return states
+
+    return compose(capabilities, sources, steps)
+
+
+def _describe_level(
+    capabilities: Capabilities, image: Spec, states: Spec, level: int, search: _Search
+) -> Plan:
+    unroll = search.window <= _MAX_UNROLLED_WINDOW and not capabilities.software
+    options = (*source_options(image).items(), ("WINDOW", search.window), ("UNROLL", unroll))
+    key = KernelKey("flow", options, (_LANES, 1))
+    least = _LEAST_EIGENVALUE / (255**2 if image.dtype.kind == "f" else 1)  # a float image's white is 1
+    params = struct.pack("3fi", 0.5**level, least, min(search.epsilon**2, check.MAX_REAL), search.iterations)
+    work = search.iterations * (128 * search.window**2 // _LANES + 8 * _LANES)
+    kernel = Launch.of(key, (_LANES, states.height, 1), [params], work)
+    return Plan(
+        (image, image, states, states), (Dispatch(kernel, (0, 1, 2), (3,), INDIVISIBLE),), (3,), (0, 1, 2)
+    )

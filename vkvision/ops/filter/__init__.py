@@ -1,0 +1,1 @@
+"""Linear filters and gradients."""

@@ -1,0 +1,100 @@
+"""Whether a correlation takes shaders/filter/correlate_matrix.comp, and its plan if so."""
+
+import struct
+from typing import NamedTuple
+
+import numpy as np
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.ops.borders import Border
+from vkvision.ops.filter.correlate_kernels import bytes_per_tap, tap_digits, tiled_steps
+from vkvision.ops.filter.taps import Pass, Taps
+from vkvision.ops.launch import halo_runs, launch, runs_of
+from vkvision.ops.rounding import pack_rounding
+from vkvision.plan.constants import Constant
+from vkvision.plan.footprint import EVERYTHING, Footprint, Window, runs_per_step
+from vkvision.plan.launch import LIGHT_WORK
+from vkvision.plan.spec import Spec
+from vkvision.plan.steps import Dispatch, Plan
+
+_WORKGROUP, _ROWS, _RUN = (32, 4), 4, 16
+_MIN_ROW_BYTES = 1024  # a workgroup is 512 wide, and would be partly idle
+_DEPTH = 32  # the bytes of a row that one product takes
+_RESULT_CHUNKS = 5 * 32 * 4  # which pass through the tile
+
+
+class _Layout(NamedTuple):
+    tap_bytes: int
+    shift: int  # TILE_SHIFT
+    first: int  # the byte of a matrix's row at which its first window starts
+    steps: int  # matrices across a run's windows
+    products: int  # for each result
+
+
+def _layout(
+    capabilities: Capabilities, source: Spec, result: Spec, taps: Taps, window: Window
+) -> _Layout | None:
+    """Return a layout if matrices can do the work, and were 15% faster than the tiled shader for its like."""
+    usable = capabilities.matrices and not capabilities.software and result.dtype == np.uint8
+    if not (tap_bytes := usable and source.row_bytes >= _MIN_ROW_BYTES and bytes_per_tap(source, taps)):
+        return None
+    height, width = taps.shape
+    start, reach = -window.before[0] * source.interleaved % _RUN, (width - 1) * source.interleaved
+    # Starting half a run late takes more loads, so it must save a step.
+    shift = 8 if start >= 8 and 0 < (start + reach + _RUN) % _DEPTH <= 8 else 0
+    columns = halo_runs(source, _RUN, window) + 1 - bool(shift)  # TILE_COLUMNS of shaders/include/tile.glsl
+    steps = (columns + 1) // 2
+    products = tap_bytes * steps * height
+    tile_runs = (_WORKGROUP[0] + columns - 1) * (_WORKGROUP[1] * _ROWS + height - 1)
+    fits = (
+        tile_runs >= _RESULT_CHUNKS
+        and (tile_runs + 1 + products * _DEPTH) * _RUN <= capabilities.shared_bytes
+    )
+    wins = tiled_steps(capabilities, source, taps) >= max(20, 8 + 1.7 * products)
+    return _Layout(tap_bytes, shift, start - shift, steps, products) if fits and wins else None
+
+
+def beats_two_passes(
+    capabilities: Capabilities, source: Spec, result: Spec, taps: Taps, window: Window
+) -> bool:
+    """Tell whether matrices are the fastest for a kernel even if it can be separated."""
+    layout = _layout(capabilities, source, result, taps, window)
+    return layout is not None and layout.products <= 15
+
+
+def _matrices(taps: Taps, channels: int, layout: _Layout) -> Constant:
+    """Lay the taps out as the shader describes, in one row."""
+    (height, width), digits = taps.shape, tap_digits(taps, layout.tap_bytes)
+    columns = np.zeros((layout.tap_bytes, height, _RUN, layout.steps * _DEPTH), np.int8)
+    for column in range(_RUN):
+        columns[:, :, column, layout.first + column :: channels][..., :width] = digits
+    by_step = columns.reshape(layout.tap_bytes, height, _RUN, layout.steps, _DEPTH).transpose(0, 3, 1, 2, 4)
+    return Constant.of(by_step.reshape(1, -1))
+
+
+def describe(
+    capabilities: Capabilities, source: Spec, result: Spec, border: Border, step: Pass, window: Window
+) -> Plan | None:
+    """Plan a correlation of one pass, unless another shader should have it."""
+    if step.wide or not (layout := _layout(capabilities, source, result, step.taps, window)):
+        return None
+    height, width = step.taps.shape
+    options = {"WINDOW_WIDTH": width, "WINDOW_HEIGHT": height, "ANCHOR_X": window.before[0]}
+    kernel = launch(
+        "correlate_matrix",
+        source,
+        border,
+        options=options | {"TAP_BYTES": layout.tap_bytes, "TILE_SHIFT": layout.shift, "INPUTS": 2},
+        extent=runs_of(result, _RUN),
+        workgroup=_WORKGROUP,
+        rows=_ROWS,
+        work=LIGHT_WORK + 2 * _RUN * layout.products,
+        params=pack_rounding(step.divisor, step.nearest, 32)
+        + struct.pack("2i", window.before[1], step.taps.sum()),
+    )
+    table = _matrices(step.taps, source.interleaved, layout)
+    footprint = Footprint(
+        (window, EVERYTHING), runs_per_step(result, _RUN), whole_groups=True, spreads=(1, 0, 1)
+    )
+    dispatch = Dispatch(kernel, (0, 2), (1,), footprint, has_epilogue=True)
+    return Plan((source, result, table.spec), (dispatch,), (1,), constants=((2, table),))

@@ -1,0 +1,79 @@
+"""Gradients."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.frontend.executor import run
+from vkvision.frontend.operands import operand
+from vkvision.frontend.tracing import traceable
+from vkvision.ops import check
+from vkvision.ops.borders import Border, BorderMode, check_border, valid_after_window, window_of
+from vkvision.ops.launch import kind_of, launch, run_length, runs_of, tuned_workgroup
+from vkvision.plan.footprint import Footprint, runs_per_step
+from vkvision.plan.spec import Spec
+from vkvision.plan.steps import Dispatch, Plan
+from vkvision.plan.types import PIXEL_TYPES
+
+
+class Gradients(NamedTuple):
+    """Both gradients: arrays for an array, Tensors for a Tensor."""
+
+    gx: Any
+    gy: Any
+
+
+@traceable
+def derivative(
+    image: check.ImageLike,
+    *,
+    axes: Literal["xy", "x", "y"] = "xy",
+    border: BorderMode = "replicate",
+    border_value: ArrayLike = 0,
+    out: check.Out | tuple[check.Out, check.Out] = None,
+) -> Any:
+    """Compute central differences: ``gx = I(x+1, y) - I(x-1, y)``, and likewise ``gy``.
+
+    Nothing is halved or smoothed. Results are int16 for uint8, int32 for 16-bit integers, and of the
+    image's type for floats.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    axes : {"xy", "x", "y"}
+        "xy" returns the named tuple (gx, gy); "x" or "y" computes and returns that one alone.
+    border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. "undefined" takes a pixel off all four sides of the valid region.
+    border_value : number, or one per channel
+        The value for "constant".
+    out : array or Tensor, or a tuple of two, optional
+        Where to put the results.
+
+    Examples
+    --------
+    >>> derivative(np.array([[10, 20, 50]], np.uint8)).gx
+    array([[10, 40, 30]], dtype=int16)
+    """
+    source = operand("image", image, PIXEL_TYPES)
+    arguments = (
+        check.choice("axes", axes, ("xy", "x", "y")),
+        check_border(border, border_value, source.spec),
+    )
+    results = run(_describe, (source,), arguments, out)
+    return Gradients(*results) if len(results) == 2 else results[0]
+
+
+def _describe(capabilities: Capabilities, source: Spec, axes: str, border: Border) -> Plan:
+    dtype = source.dtype if source.dtype.kind == "f" else np.dtype(f"i{2 * source.dtype.itemsize}")
+    window = window_of(3, 3, border)
+    result = source._replace(dtype=dtype, valid=valid_after_window(source, window))
+    options = {f"GRAD_{axis.upper()}": True for axis in axes}
+    workgroup = tuned_workgroup(capabilities, kind_of("derivative", source, axes))
+    extent = runs_of(result, run_length(dtype))
+    kernel = launch("derivative", source, border, options=options, extent=extent, workgroup=workgroup)
+    footprint = Footprint((window,), runs_per_step(result, run_length(dtype)))
+    outputs = tuple(range(1, 1 + len(axes)))
+    step = Dispatch(kernel, (0,), outputs, footprint, has_epilogue=True)
+    return Plan((source, *(result for _ in axes)), (step,), outputs)

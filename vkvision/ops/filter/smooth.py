@@ -1,0 +1,182 @@
+"""Smoothing filters. They are kernels for `correlate`."""
+
+import math
+import warnings
+from decimal import Context, Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.frontend.executor import run
+from vkvision.frontend.operands import operand
+from vkvision.frontend.tracing import traceable
+from vkvision.ops import check
+from vkvision.ops.borders import Border, BorderMode, check_border
+from vkvision.ops.filter.correlate import describe_filter
+from vkvision.ops.filter.taps import MAX_TAPS
+from vkvision.plan.spec import Spec
+from vkvision.plan.steps import Plan
+from vkvision.plan.types import PIXEL_TYPES
+
+Size = int | tuple[int, int] | list[int]
+
+_MAX_SIGMA = 511  # whose window is within MAX_TAPS
+_MAX_EXACT_BINOMIAL = 23  # beyond this side, sums over 16-bit pixels would not fit two words
+_DIGITS = Context(prec=30)
+
+
+@traceable
+def box(
+    image: check.ImageLike,
+    size: Size,
+    *,
+    rounding: check.Rounding = "nearest",
+    border: BorderMode = "replicate",
+    border_value: ArrayLike = 0,
+    out: check.Out = None,
+) -> Any:
+    """Take the mean of a rectangle around each pixel. Integer results are exact before they are rounded.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    size : int or (height, width)
+        Up to 4096 a side. The anchor is at ``size // 2``.
+    rounding : {"nearest", "truncate"}
+        For integer results: halves away from zero, or toward zero as ACL does.
+    border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. "undefined" takes the window's reach off the valid region.
+    border_value : number, or one per channel
+        The value for "constant".
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> box(np.array([[0, 0, 90, 0, 0]], np.uint8), 3)
+    array([[ 0, 30, 30, 30,  0]], dtype=uint8)
+    """
+    source = operand("image", image, PIXEL_TYPES)
+    arguments = (
+        check.window_size("size", size, MAX_TAPS),
+        check.rounds_to_nearest(rounding),
+        check_border(border, border_value, source.spec),
+    )
+    return run(_describe_box, (source,), arguments, out)[0]
+
+
+@traceable
+def gaussian(
+    image: check.ImageLike,
+    sigma: float | tuple[float, float] | list[float] | None = None,
+    *,
+    size: Size | None = None,
+    rounding: check.Rounding = "nearest",
+    border: BorderMode = "replicate",
+    border_value: ArrayLike = 0,
+    out: check.Out = None,
+) -> Any:
+    """Blur with a Gaussian, or given only a size, with the binomial that approximates one.
+
+    Integer results are within 1 of exact, and a flat image stays flat.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    sigma : number or (along y, along x), optional
+        The standard deviation in pixels, from 0 to 511. Unlike in OpenCV, 0 means no blur.
+    size : odd int or (height, width), optional
+        Up to 4095 a side. By default the window reaches four standard deviations each way.
+    rounding : {"nearest", "truncate"}
+        For integer results: halves away from zero, or toward zero as ACL does.
+    border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. "undefined" takes the window's reach off the valid region.
+    border_value : number, or one per channel
+        The value for "constant".
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> gaussian(np.array([[0, 0, 160, 0, 0]], np.uint8), size=5)
+    array([[10, 40, 60, 40, 10]], dtype=uint8)
+    """
+    source = operand("image", image, PIXEL_TYPES)
+    sigmas = None if sigma is None else _check_sigma(sigma)
+    if size is not None:
+        sides = check.window_size("size", size, MAX_TAPS - 1)
+    elif sigmas:
+        sides = (2 * int(4 * sigmas[0] + 0.5) + 1, 2 * int(4 * sigmas[1] + 0.5) + 1)
+    else:
+        raise TypeError("gaussian needs a sigma, a size, or both")
+    if not sides[0] & sides[1] & 1:
+        raise ValueError(f"size must be odd, or the image would shift by half a pixel, got {size!r}")
+    if sigmas == (0, 0) and sides != (1, 1):
+        warnings.warn(
+            "a sigma of 0 leaves the image as it is, whereas OpenCV would work one out from the size; "
+            f"to blur, leave sigma out and give only size={size!r}",
+            stacklevel=4,  # past `traceable`
+        )
+    arguments = (
+        sigmas,
+        sides,
+        check.rounds_to_nearest(rounding),
+        check_border(border, border_value, source.spec),
+    )
+    return run(_describe_gaussian, (source,), arguments, out)[0]
+
+
+def _check_sigma(sigma: object) -> tuple[float, float]:
+    given = check.values("sigma", sigma).array()
+    sigmas = np.broadcast_to(given, 2).tolist() if given.shape in ((), (2,)) else [math.nan]
+    if not all(0 <= each <= _MAX_SIGMA for each in sigmas):
+        raise ValueError(
+            f"sigma must be a number or (along y, along x), from 0 to {_MAX_SIGMA}, got {sigma!r}"
+        )
+    return float(sigmas[0]), float(sigmas[1])
+
+
+def _bell(sigma: float, side: int) -> list[float]:
+    """In decimal arithmetic, because the last bit of math.exp differs from machine to machine."""
+    spread = _DIGITS.multiply(-2, _DIGITS.power(Decimal(sigma), 2))
+    tail = [
+        float(_DIGITS.exp(_DIGITS.divide(x * x, spread))) if sigma else 0.0 for x in range(1, side // 2 + 1)
+    ]
+    return [*tail[::-1], 1.0, *tail]
+
+
+def _binomial(side: int, exact: bool) -> list[float]:
+    terms = [1]
+    for k in range(1, side):
+        terms.append(terms[-1] * (side - k) // k)
+    return [term if exact else term / terms[side // 2] for term in terms]
+
+
+def _describe(
+    capabilities: Capabilities, source: Spec, vectors: list[list[float]], nearest: bool, border: Border
+) -> Plan:
+    kernel = tuple(check.Values.of(np.array(vector)) for vector in vectors)
+    return describe_filter(capabilities, source, kernel, False, 0, source.dtype, nearest, border)
+
+
+def _describe_box(
+    capabilities: Capabilities, source: Spec, sides: tuple[int, int], nearest: bool, border: Border
+) -> Plan:
+    return _describe(capabilities, source, [[1] * side for side in sides], nearest, border)
+
+
+def _describe_gaussian(
+    capabilities: Capabilities,
+    source: Spec,
+    sigmas: tuple[float, float] | None,
+    sides: tuple[int, int],
+    nearest: bool,
+    border: Border,
+) -> Plan:
+    if sigmas:
+        vectors = list(map(_bell, sigmas, sides))
+    else:
+        vectors = [_binomial(side, max(sides) <= _MAX_EXACT_BINOMIAL) for side in sides]
+    return _describe(capabilities, source, vectors, nearest, border)

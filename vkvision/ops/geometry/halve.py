@@ -1,0 +1,50 @@
+"""The plan of a pyramid's next level, and whether it takes shaders/geometry/halve.comp."""
+
+import struct
+from typing import NamedTuple
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.ops.borders import Border
+from vkvision.ops.geometry import axes
+from vkvision.ops.geometry.resample import describe_resampling, resampled
+from vkvision.ops.launch import launch, runs_of
+from vkvision.plan.footprint import Box, Footprint, Spans, runs_per_step, through_border
+from vkvision.plan.launch import LIGHT_WORK
+from vkvision.plan.spec import Spec
+from vkvision.plan.steps import Dispatch, Plan
+
+_RUN, _ROWS = 8, 4
+
+
+class _Reach(NamedTuple):
+    """The binomial's window, widened to whole words."""
+
+    border: str
+
+    def reads(self, box: Box, source: Spec) -> Spans:
+        rows, columns = box
+        return (
+            through_border(2 * rows[0] - 2, 2 * rows[-1] + 2, source.height, self.border),
+            through_border(2 * columns[0] - 4, 2 * columns[-1] + 5, source.width, self.border),
+        )
+
+
+def describe_halving(capabilities: Capabilities, source: Spec, nearest: bool, border: Border) -> Plan:
+    """Plan the 5×5 binomial at every even row and column."""
+    taps = axes.halved(source.height), axes.halved(source.width)
+    if capabilities.software or source.pixel_bytes > 1:
+        return describe_resampling(capabilities, source, *taps, nearest, border)
+    result = resampled(source, *taps, border)
+    kernel = launch(
+        "halve",
+        source,
+        border,
+        options={"RUN": _RUN},
+        extent=runs_of(result, _RUN),
+        workgroup=(32, 4),
+        rows=_ROWS,
+        work=2 * LIGHT_WORK,
+        params=struct.pack("2H", 128 * nearest, 128 * nearest),
+    )
+    footprint = Footprint((_Reach(border.mode),), runs_per_step(result, _RUN))
+    return Plan((source, result), (Dispatch(kernel, (0,), (1,), footprint, has_epilogue=True),), (1,))

@@ -1,0 +1,186 @@
+"""Warps' matrices: from what users give to the fixed point of shaders/geometry/warp.comp.
+
+Inverses are written out, because LAPACK's last bits differ from machine to machine.
+"""
+
+import math
+import struct
+from itertools import chain, product
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vkvision.ops import check
+from vkvision.plan.footprint import COLUMN_STEP, EVERYTHING, Affine, Box, FixedRow, Spans, through_border
+from vkvision.plan.spec import Spec
+
+Rows = list[list[float]]
+
+ONE = 1 << 32  # in the fixed point of coordinates
+AFFINE_BYTES = 48  # of a packed matrix, the first
+MATRIX = struct.Struct("9qi4x")  # the columns of the first two rows; the third row; its `exponent`
+_MAX_COORDINATE = 1 << 29
+_MAX_EXPONENT = 24
+_MARGIN = 3  # pixels by which the shader's division may stray from the exact one, and more
+
+
+def rotation_matrix(degrees: ArrayLike, center: ArrayLike, *, scale: float = 1) -> NDArray[np.float64]:
+    """Return the matrix with which `warp_affine` turns a picture counter-clockwise.
+
+    Parameters
+    ----------
+    degrees : number, or a list of them for a stack of matrices
+    center : (x, y)
+        The point that stays. The middle of an image is ((width - 1) / 2, (height - 1) / 2).
+    scale : number
+        How much larger the picture becomes.
+
+    Examples
+    --------
+    >>> vk.warp_affine(np.array([[1, 2], [3, 4]], np.uint8), rotation_matrix(90, (0.5, 0.5)))
+    array([[2, 4],
+           [1, 3]], dtype=uint8)
+    """
+    angles, point = (
+        check.values("degrees", degrees, _check_list).array(),
+        check.values("center", center).array(),
+    )
+    if not np.isfinite(angles).all():
+        raise ValueError(f"degrees must be a finite number or a list of them, got {degrees!r:.80}")
+    if point.shape != (2,) or not np.isfinite(point).all():
+        raise ValueError(f"center must be (x, y), got {center!r:.80}")
+    if (size := check.number("scale", scale)) <= 0:
+        raise ValueError(f"scale must be positive, got {scale!r}")
+    x, y = point.tolist()
+    turns = [(cos / size, sin / size) for cos, sin in map(_cos_and_sin, angles.ravel().tolist())]
+    rows = [[[cos, -sin, x - cos * x + sin * y], [sin, cos, y - sin * x - cos * y]] for cos, sin in turns]
+    return np.array(rows).reshape(*angles.shape, 2, 3)
+
+
+def _check_list(name: str, shape: check.Shape) -> None:
+    if len(shape) > 1:
+        raise ValueError(f"{name} must be a number or a list of them, got shape {shape}")
+
+
+def _cos_and_sin(degrees: float) -> tuple[float, float]:
+    """By their series: the last bit of math.sin differs between machines, and right angles are exact."""
+    quarters = round(degrees % 360 / 90)
+    angle, cos, sin = (degrees % 360 - 90 * quarters) * (math.pi / 180), 1.0, 1.0
+    for n in range(20, 0, -2):
+        cos, sin = 1 - cos * angle * angle / (n * (n - 1)), 1 - sin * angle * angle / (n * (n + 1))
+    sin *= angle
+    return ((cos, sin), (-sin, cos), (-cos, -sin), (sin, -cos))[quarters % 4]
+
+
+def check_shape(perspective: bool, name: str, shape: check.Shape) -> None:
+    """Check that of a warp's matrix."""
+    shapes = ((3, 3),) if perspective else ((2, 3), (3, 3))
+    if shape[-2:] not in shapes or len(shape) > 3 or not shape[0]:
+        accepted = " or ".join(f"{rows}×{columns}" for rows, columns in shapes)
+        raise ValueError(f"{name} must be {accepted}, or a stack of them, got shape {shape}")
+
+
+def matrices_of(matrix: check.Values) -> list[Rows]:
+    """Return the one matrix, or those of a stack."""
+    given: Any = matrix.array().tolist()
+    stack: list[Rows] = given if len(matrix.shape) == 3 else [given]
+    for rows in stack:
+        if not all(map(math.isfinite, chain(*rows))):
+            raise ValueError(f"matrix must be finite, got {rows}")
+    return stack
+
+
+def affine(
+    rows: Rows, forward: bool, result: Spec, bias: int, taps: int, border: str
+) -> tuple[bytes, Affine]:
+    """Return a matrix as the shader takes it, and its reach."""
+    # The last row of an inverted or multiplied matrix is (0, 0, 1) only up to rounding.
+    if len(rows) == 3 and math.dist(last := rows.pop(), (0, 0, 1)) > 1e-12:
+        raise ValueError(
+            f"matrix must be affine, with a last row of (0, 0, 1), got {last}; warp_perspective takes any"
+        )
+    if forward:
+        (a, b, e), (c, d, f) = (map(float, row) for row in rows)
+        if (determinant := a * d - b * c) == 0:
+            raise ValueError(f"matrix must be invertible when forward=True, got {rows}")
+        rows = [[n / determinant for n in row] for row in ((d, -b, b * f - d * e), (-c, a, c * e - a * f))]
+    x, y, before = _fixed_row(rows[0], result, bias), _fixed_row(rows[1], result, bias), (taps - 1) // 2 * ONE
+    reach = Affine((x[0], x[1], x[2] - before), (y[0], y[1], y[2] - before), taps, border)
+    return MATRIX.pack(x[0], y[0], x[1], y[1], x[2], y[2], 0, 0, 0, 0), reach
+
+
+def _extent(row: list[float], result: Spec) -> float:
+    return abs(row[0]) * result.width + abs(row[1]) * result.height + abs(row[2])
+
+
+def _fixed_row(row: list[float], result: Spec, bias: int) -> FixedRow:
+    """Return a row of the matrix in 32.32 fixed point."""
+    if not (reach := _extent(row, result)) < _MAX_COORDINATE:
+        raise ValueError(
+            f"matrix must keep coordinates within ±{_MAX_COORDINATE}, but they reach {reach:.3g}"
+        )
+    # Rounding up keeps 3 * (1 / 3) from falling short of 1; the 1/256 absorbs noise such as cos(pi / 2).
+    per_column, per_row, origin = [math.ceil(entry * ONE - 1 / 256) for entry in row]
+    return per_column, per_row, origin + bias
+
+
+class Projective(NamedTuple):
+    """The result at p reads around (x @ p, y @ p) / (z @ p)."""
+
+    x: FixedRow
+    y: FixedRow
+    z: FixedRow
+    least_z: int  # below this size, the shader takes a point for infinitely far
+    margin: int  # how far from a point, each way
+    border: str
+
+    def is_clear_of_horizon(self, result: Spec) -> bool:
+        """Tell whether z is positive, and not tiny, as far as any invocation goes."""
+        a, b, c = self.z
+        return min(a * (result.width + COLUMN_STEP), 0) + min(b * result.height, 0) + c >= self.least_z
+
+    def reads(self, box: Box, source: Spec) -> Spans:
+        corners = list(product((box.columns[0], box.columns[-1]), (box.rows[0], box.rows[-1])))
+        xs, ys, zs = ([a * x + b * y + c for x, y in corners] for a, b, c in self[:3])
+        if min(zs) < self.least_z and max(zs) > -self.least_z:  # the horizon
+            return EVERYTHING.reads(box, source)
+
+        def along(values: list[int], size: int) -> list[range]:
+            ends = [value // z for value, z in zip(values, zs, strict=True)]
+            return through_border(min(ends) - self.margin, max(ends) + self.margin, size, self.border)
+
+        return along(ys, source.height), along(xs, source.width)
+
+
+def projective(
+    rows: Rows, forward: bool, result: Spec, _bias: int, taps: int, border: str
+) -> tuple[bytes, Projective]:
+    """Do as `affine` does. Each row is scaled by a power of two, so that its values take up to 61 bits."""
+    given = rows
+    size = math.frexp(max(map(abs, chain(*rows))))[1]
+    rows = [[math.ldexp(entry, -size) for entry in row] for row in rows]
+    if forward:
+        (a, b, c), (d, e, f), (g, h, i) = rows
+        rows = [
+            [e * i - f * h, c * h - b * i, b * f - c * e],
+            [f * g - d * i, a * i - c * g, c * d - a * f],
+            [d * h - e * g, b * g - a * h, a * e - b * d],
+        ]
+        if a * rows[0][0] + b * rows[1][0] + c * rows[2][0] == 0:
+            raise ValueError(f"matrix must be invertible when forward=True, got {given}")
+    *above, below = (_extent(row, result) for row in rows)
+    shift = 61 - math.frexp(below)[1]
+    exponent = max(shift - 61 + math.frexp(max(above))[1], 0)
+    if below == 0 or exponent > _MAX_EXPONENT:
+        raise ValueError(
+            f"matrix must have a last row that is at least 2**-{_MAX_EXPONENT} of the others over the "
+            f"result, got {given}"
+        )
+    x, y, z = (
+        tuple(math.ceil(math.ldexp(entry, bits)) for entry in row)
+        for row, bits in zip(rows, (shift - exponent, shift - exponent, shift), strict=True)
+    )
+    scaled = [(a << bits, b << bits, c << bits) for (a, b, c), bits in ((x, exponent), (y, exponent), (z, 0))]
+    reach = Projective(scaled[0], scaled[1], scaled[2], 1 << 33 + exponent, _MARGIN + taps // 2, border)
+    return MATRIX.pack(*chain(*zip(x, y, strict=True)), *z, exponent), reach

@@ -1,0 +1,1 @@
+"""Rank filters and morphology."""

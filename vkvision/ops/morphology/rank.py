@@ -1,0 +1,289 @@
+"""Filters that pick one of the pixels in a window: the median, and grey-level morphology."""
+
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vkvision.compiler.graph import in_series
+from vkvision.device.capabilities import Capabilities
+from vkvision.frontend.executor import run
+from vkvision.frontend.operands import operand
+from vkvision.frontend.tracing import traceable
+from vkvision.ops import check
+from vkvision.ops.borders import BORDERS, Border, BorderMode, check_border, valid_after_window, window_of
+from vkvision.ops.filter.taps import MAX_TAPS
+from vkvision.ops.morphology.rank_kernels import Mask, Pick, dispatch_rank
+from vkvision.plan.spec import Spec
+from vkvision.plan.steps import Plan
+from vkvision.plan.types import PIXEL_TYPES
+
+MorphologyBorder = BorderMode | Literal["ignore"]
+
+_MAX_MEDIAN_PIXELS = 49  # as in shaders/morphology/rank.comp
+_MAX_ONE_PASS_SIDE = 15
+
+
+class _Stage(NamedTuple):
+    pick: Pick
+    mirrored: bool = False  # through the anchor
+
+
+_ERODE, _UNDO_EROSION = _Stage("MINIMUM"), _Stage("MAXIMUM", mirrored=True)
+
+
+@traceable
+def median(
+    image: check.ImageLike,
+    footprint: ArrayLike = 3,
+    *,
+    border: BorderMode = "replicate",
+    border_value: ArrayLike = 0,
+    out: check.Out = None,
+) -> Any:
+    """Take the median of the pixels under a footprint: of an even number, the greater middle one.
+
+    A NaN counts as greater than any number.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    footprint : int, (height, width), or 2-D mask
+        A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
+        It may have 49 pixels.
+    border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. "undefined" takes the window's reach off the valid region.
+    border_value : number, or one per channel
+        The value for "constant".
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> median(np.array([[1, 2, 9, 4, 5]], np.uint8))
+    array([[1, 2, 4, 5, 5]], dtype=uint8)
+    """
+    return _rank(image, footprint, (_Stage("MEDIAN"),), border, border_value, out)
+
+
+@traceable
+def erode(
+    image: check.ImageLike,
+    footprint: ArrayLike = 3,
+    *,
+    border: MorphologyBorder = "replicate",
+    border_value: ArrayLike = 0,
+    out: check.Out = None,
+) -> Any:
+    """Take the least of the pixels under a footprint, or NaN if one is.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    footprint : int, (height, width), or 2-D mask
+        A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
+        A rectangle may have 4096 pixels a side, and any other mask as many in all.
+    border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
+        off the valid region.
+    border_value : number, or one per channel
+        The value for "constant".
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> erode(np.array([[5, 5, 1, 5, 5]], np.uint8))
+    array([[5, 1, 1, 1, 5]], dtype=uint8)
+    """
+    return _rank(image, footprint, (_ERODE,), border, border_value, out)
+
+
+@traceable
+def dilate(
+    image: check.ImageLike,
+    footprint: ArrayLike = 3,
+    *,
+    border: MorphologyBorder = "replicate",
+    border_value: ArrayLike = 0,
+    out: check.Out = None,
+) -> Any:
+    """Take the greatest of the pixels under a footprint, or NaN if one is.
+
+    The footprint is not mirrored, as in ACL and OpenCV.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    footprint : int, (height, width), or 2-D mask
+        A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
+        A rectangle may have 4096 pixels a side, and any other mask as many in all.
+    border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
+        off the valid region.
+    border_value : number, or one per channel
+        The value for "constant".
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> dilate(np.array([[1, 1, 5, 1, 1]], np.uint8))
+    array([[1, 5, 5, 5, 1]], dtype=uint8)
+    """
+    return _rank(image, footprint, (_Stage("MAXIMUM"),), border, border_value, out)
+
+
+@traceable
+def opening(
+    image: check.ImageLike,
+    footprint: ArrayLike = 3,
+    *,
+    border: MorphologyBorder = "ignore",
+    border_value: ArrayLike = 0,
+    out: check.Out = None,
+) -> Any:
+    """Remove the bright details that a footprint does not fit in.
+
+    This erodes, and then dilates with the footprint mirrored, so that nothing shifts. With the default
+    border, no pixel becomes brighter.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    footprint : int, (height, width), or 2-D mask
+        A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
+        A rectangle may have 4096 pixels a side, and any other mask as many in all.
+    border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
+        off the valid region.
+    border_value : number, or one per channel
+        The value for "constant".
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> opening(np.array([[1, 9, 1, 5, 5]], np.uint8))
+    array([[1, 1, 1, 5, 5]], dtype=uint8)
+    """
+    return _rank(image, footprint, (_ERODE, _UNDO_EROSION), border, border_value, out)
+
+
+@traceable
+def closing(
+    image: check.ImageLike,
+    footprint: ArrayLike = 3,
+    *,
+    border: MorphologyBorder = "ignore",
+    border_value: ArrayLike = 0,
+    out: check.Out = None,
+) -> Any:
+    """Fill the dark details that a footprint does not fit in.
+
+    This dilates with the footprint mirrored, and then erodes, so that nothing shifts. With the default
+    border, no pixel becomes darker.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    footprint : int, (height, width), or 2-D mask
+        A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
+        A rectangle may have 4096 pixels a side, and any other mask as many in all.
+    border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
+        off the valid region.
+    border_value : number, or one per channel
+        The value for "constant".
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> closing(np.array([[9, 1, 9, 5, 5]], np.uint8))
+    array([[9, 9, 9, 5, 5]], dtype=uint8)
+    """
+    return _rank(image, footprint, (_UNDO_EROSION, _ERODE), border, border_value, out)
+
+
+def _rank(
+    image: object,
+    footprint: object,
+    stages: tuple[_Stage, ...],
+    border: object,
+    border_value: object,
+    out: object,
+) -> Any:
+    source = operand("image", image, PIXEL_TYPES)
+    borders = BORDERS if stages[0].pick == "MEDIAN" else (*BORDERS, "ignore")
+    arguments = (
+        check.values("footprint", footprint, _check_shape),
+        stages,
+        check_border(border, border_value, source.spec, borders),
+    )
+    return run(_describe, (source,), arguments, out)[0]
+
+
+def _check_shape(name: str, shape: check.Shape) -> None:
+    if len(shape) != 2 and shape not in ((), (2,)):
+        raise TypeError(f"{name} must be an int, (height, width) or a 2-D mask, got shape {shape}")
+    if max(shape, default=0) > MAX_TAPS:
+        raise ValueError(f"{name} may have {MAX_TAPS} pixels a side, got shape {shape}")
+
+
+def _mask(footprint: check.Values, pick: Pick) -> Mask:
+    given = footprint.array()
+    if given.ndim != 2:
+        if given.dtype.kind not in "iu":
+            raise TypeError(f"footprint must be an int, (height, width) or a 2-D mask, got {given.tolist()}")
+        mask = np.broadcast_to(True, check.window_size("footprint", given.tolist(), MAX_TAPS))
+    elif not (mask := given != 0).any() or not np.isfinite(given).all():
+        raise ValueError(
+            f"footprint must be finite, with a pixel that is not zero, got one of shape {given.shape}"
+        )
+    most, count = _MAX_MEDIAN_PIXELS if pick == "MEDIAN" else MAX_TAPS, np.count_nonzero(mask)
+    if count > most and (pick == "MEDIAN" or count < mask.size):
+        raise ValueError(f"footprint may have {most} pixels, got {count} in shape {mask.shape}")
+    return mask
+
+
+def _describe(
+    capabilities: Capabilities,
+    source: Spec,
+    footprint: check.Values,
+    stages: tuple[_Stage, ...],
+    border: Border,
+) -> Plan:
+    mask = _mask(footprint, stages[0].pick)
+    # The extreme of a rectangle is the extreme of its rows' extremes.
+    separate = stages[0].pick != "MEDIAN" and mask.all() and min(mask.shape) > 1
+    separate = separate and max(mask.shape) > (3 if capabilities.software else _MAX_ONE_PASS_SIDE)
+    masks = (mask[:1], mask[:, :1]) if separate else (mask,)
+    passes = [
+        partial(_describe_pass, capabilities, border, stage, each) for stage in stages for each in masks
+    ]
+    return in_series(capabilities, source, passes)
+
+
+def _never_picked(source: Spec, pick: Pick) -> Border:
+    """Return the constant border that stands for "ignore"."""
+    if source.dtype.kind == "f":
+        value = np.inf if pick == "MINIMUM" else -np.inf
+    else:
+        value = np.iinfo(source.dtype).max if pick == "MINIMUM" else np.iinfo(source.dtype).min
+    return Border("constant", np.full(source.channels, value, source.dtype).tobytes())
+
+
+def _describe_pass(
+    capabilities: Capabilities, border: Border, stage: _Stage, mask: Mask, source: Spec
+) -> Plan:
+    if border.mode == "ignore":
+        border = _never_picked(source, stage.pick)
+    height, width = mask.shape
+    window = window_of(height, width, border, stage.mirrored)
+    mask = mask[::-1, ::-1] if stage.mirrored else mask
+    result = source._replace(valid=valid_after_window(source, window))
+    return Plan(
+        (source, result), (dispatch_rank(capabilities, source, border, stage.pick, mask, window),), (1,)
+    )

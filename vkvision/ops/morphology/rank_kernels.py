@@ -1,0 +1,72 @@
+"""The choice of a shader for one pass of a filter that picks a pixel."""
+
+import struct
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.ops.borders import Border
+from vkvision.ops.launch import SQUARISH_WORKGROUPS, launch, run_length, runs_of, tile_bytes
+from vkvision.ops.morphology.median_network import network_source
+from vkvision.plan.footprint import Footprint, Window, runs_per_step
+from vkvision.plan.launch import LIGHT_WORK
+from vkvision.plan.spec import Spec
+from vkvision.plan.steps import Dispatch
+
+Pick = Literal["MINIMUM", "MAXIMUM", "MEDIAN"]
+Mask = NDArray[np.bool_]
+
+_MAX_KEYS = 160  # that an invocation of the fast shader holds in registers
+
+
+def dispatch_rank(
+    capabilities: Capabilities, source: Spec, border: Border, pick: Pick, mask: Mask, window: Window
+) -> Dispatch:
+    """Describe a pass from image 0 to image 1."""
+    (height, width), count, anchor = mask.shape, int(mask.sum()), window.before
+    compiled = bool(mask.all()) and not capabilities.software
+    paired = compiled and pick == "MEDIAN" and source.dtype == np.uint8 and capabilities.float16
+    # A network's code grows with the run, and so do the registers that it takes.
+    run = run_length(source.dtype)
+    if pick == "MEDIAN" and count > 9:
+        run = 8 if paired and max(height, width) <= 5 else 4
+    options = {pick: True, "RUN": run}
+
+    if pick == "MEDIAN":
+        rows = 2 if paired or (count <= 9 and source.interleaved == 1 < source.dtype.itemsize) else 1
+        kept_rows = height if paired else height + rows - 1
+    else:
+        rows = kept_rows = 2 if height > 1 and width * source.interleaved <= 33 else 1
+    keys = (run + (width - 1) * source.interleaved) * kept_rows
+    size, workgroup = min((tile_bytes(source, run, window, each, rows), each) for each in SQUARISH_WORKGROUPS)
+    fast = compiled and keys <= _MAX_KEYS and size <= capabilities.shared_bytes
+    if fast:
+        kernel = launch(
+            "median_paired" if paired else "rank_tiled",
+            source,
+            border,
+            options=options | {"WINDOW_WIDTH": width, "WINDOW_HEIGHT": height, "ANCHOR_X": anchor[0]},
+            extent=runs_of(source, run),
+            workgroup=workgroup,
+            rows=rows,
+            work=LIGHT_WORK + (16 * run * count if pick == "MEDIAN" else 4 * keys * height + run * width),
+            params=struct.pack("i", anchor[1]),
+            supplied=(("network", network_source(height, width) if pick == "MEDIAN" else ""),),
+        )
+    else:
+        offsets = (np.argwhere(mask)[:, ::-1] - anchor).astype("<i2")
+        kernel = launch(
+            "rank",
+            source,
+            border,
+            options=options,
+            extent=runs_of(source, run),
+            workgroup=(32, 4),
+            work=LIGHT_WORK + run * count * (8 + 32 * source.dtype.itemsize * (pick == "MEDIAN")),
+            params=struct.pack("i", count),
+            tables=(offsets.tobytes(),),
+        )
+    footprint = Footprint((window,), runs_per_step(source, run), whole_groups=fast)
+    return Dispatch(kernel, (0,), (1,), footprint, has_epilogue=True)

@@ -1,0 +1,94 @@
+"""Operators on the bits of integer images."""
+
+from typing import Any
+
+import numpy as np
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.frontend.executor import run
+from vkvision.frontend.operands import operand
+from vkvision.frontend.tracing import traceable, traceable_in
+from vkvision.ops import check
+from vkvision.ops.elementwise import Numbers, common_type, constant, image_and_other, integer, pixel_plan
+from vkvision.plan.spec import Spec
+from vkvision.plan.steps import PixelOp, Plan
+from vkvision.plan.types import RESULT_TYPES, DType, type_name
+
+_INTEGER_TYPES = tuple(dtype for dtype in RESULT_TYPES if dtype.kind != "f")
+
+
+@traceable_in("a", "b")
+def bitwise_and(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None) -> Any:
+    """Compute ``a & b``.
+
+    Parameters
+    ----------
+    a : array or Tensor of uint8, uint16, int16 or int32
+    b : an image of the same shape, an int, or one int per channel
+        Two types give the smallest that holds both. An int must fit in the bits of `a`.
+    out : array or Tensor, optional
+        Where to put the result. It may be `a` or `b`.
+
+    Examples
+    --------
+    >>> bitwise_and(np.array([[12, 255]], np.uint8), 10)
+    array([[ 8, 10]], dtype=uint8)
+    """
+    return _bitwise(a, b, "&", out)
+
+
+@traceable_in("a", "b")
+def bitwise_or(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None) -> Any:
+    """Compute ``a | b``. The parameters are those of `bitwise_and`.
+
+    Examples
+    --------
+    >>> bitwise_or(np.array([[12, 255]], np.uint8), 10)
+    array([[ 14, 255]], dtype=uint8)
+    """
+    return _bitwise(a, b, "|", out)
+
+
+@traceable_in("a", "b")
+def bitwise_xor(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None) -> Any:
+    """Compute ``a ^ b``. The parameters are those of `bitwise_and`.
+
+    Examples
+    --------
+    >>> bitwise_xor(np.array([[12, 255]], np.uint8), 10)
+    array([[  6, 245]], dtype=uint8)
+    """
+    return _bitwise(a, b, "^", out)
+
+
+@traceable
+def bitwise_not(image: check.ImageLike, *, out: check.Out = None) -> Any:
+    """Invert every bit of an image of uint8, uint16, int16 or int32.
+
+    Examples
+    --------
+    >>> bitwise_not(np.array([[12, 255]], np.uint8))
+    array([[243,   0]], dtype=uint8)
+    """
+    source = operand("image", image, _INTEGER_TYPES)
+    return run(_describe, (source,), (("^", (-1,), source.spec.dtype),), out)[0]
+
+
+def _bitwise(a: object, b: object, sign: str, out: object) -> Any:
+    sources, numbers = image_and_other(a, b, _INTEGER_TYPES)
+    return run(_describe, sources, ((sign, numbers, common_type(sources)),), out)[0]
+
+
+def _describe(_: Capabilities, *arguments: Any) -> Plan:
+    sources: tuple[Spec, ...] = arguments[:-1]
+    settings: tuple[str, Numbers | None, DType] = arguments[-1]
+    sign, numbers, dtype = settings
+    result, count = sources[0]._replace(dtype=dtype), 1 << 8 * dtype.itemsize
+    if not numbers:
+        a, b = (integer(number, source.dtype) for number, source in enumerate(sources))
+        code = f"uint({a} {sign} {b})" + f" & type_mask({type_name(dtype)})" * (dtype.kind == "i")
+        return pixel_plan(sources, [result], PixelOp((code,)))
+    if not all(number == int(number) and -count // 2 <= number < count for number in numbers):
+        raise ValueError(f"b must be whole and from {-count // 2} to {count - 1} for {dtype}, got {numbers}")
+    values = np.array([[int(number) % count] * 4 for number in numbers], np.uint32).tobytes()
+    return pixel_plan(sources, [result], PixelOp((f"{{0}} {sign} {constant(len(numbers))}.x",)), values)

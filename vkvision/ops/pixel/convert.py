@@ -1,0 +1,126 @@
+"""Changes of type, of scale and of layout."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from vkvision.compiler.expression import MAX_MIXED_CHANNELS
+from vkvision.device.capabilities import Capabilities
+from vkvision.frontend.executor import run
+from vkvision.frontend.operands import operand
+from vkvision.frontend.tracing import traceable
+from vkvision.ops import check
+from vkvision.ops.elementwise import Numbers
+from vkvision.ops.pixel.weighted import Form, fractions, weighted_plan
+from vkvision.plan.spec import Spec, parse_layout
+from vkvision.plan.steps import Plan
+from vkvision.plan.types import RESULT_TYPES, DType
+from vkvision.runtime.host import parse_dtype
+
+
+@traceable
+def convert(
+    image: check.ImageLike,
+    dtype: DTypeLike,
+    *,
+    scale: ArrayLike = 1,
+    offset: ArrayLike = 0,
+    rounding: check.Rounding = "nearest",
+    out: check.Out = None,
+) -> Any:
+    """Compute ``image * scale + offset`` in another type. Integer results saturate, and NaN becomes 0.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+    dtype : one of those types
+    scale : number, or one per channel
+    offset : number, or one per channel
+    rounding : {"nearest", "truncate"}
+        For integer results: halves away from zero, or toward zero as ACL does.
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> convert(np.array([[0, 0.5, 2]], np.float32), "uint8", scale=255)
+    array([[  0, 128, 255]], dtype=uint8)
+    """
+    source = operand("image", image, RESULT_TYPES)
+    arguments = (
+        parse_dtype(dtype, RESULT_TYPES),
+        check.per_channel("scale", scale, source.spec.channels),
+        check.per_channel("offset", offset, source.spec.channels),
+        check.rounds_to_nearest(rounding),
+    )
+    return run(_describe_convert, (source,), arguments, out)[0]
+
+
+@traceable
+def normalize(
+    image: check.ImageLike,
+    mean: ArrayLike,
+    std: ArrayLike,
+    *,
+    scale: ArrayLike = 1,
+    dtype: DTypeLike = "float32",
+    layout: str | None = None,
+    out: check.Out = None,
+) -> Any:
+    """Compute ``(image * scale - mean) / std``, and change the layout in the same pass.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+    mean : number, or one per channel
+    std : number, or one per channel
+    scale : number, or one per channel
+    dtype : one of those types
+    layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw"}, optional
+        The result's; by default the image's. Axes of length 1 come and go, and up to 16 channels can move.
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> normalize(np.zeros((48, 64, 3), np.uint8), 0.5, 0.25, scale=1 / 255, layout="nchw").shape
+    (1, 3, 48, 64)
+    """
+    source = operand("image", image, RESULT_TYPES)
+    channels = source.spec.channels
+    arguments = (
+        parse_dtype(dtype, RESULT_TYPES),
+        check.per_channel("scale", scale, channels),
+        check.per_channel("mean", mean, channels),
+        check.per_channel("std", std, channels),
+        source.spec.layout if layout is None else parse_layout(layout),
+    )
+    return run(_describe_normalize, (source,), arguments, out)[0]
+
+
+def _describe_convert(
+    _: Capabilities, source: Spec, dtype: DType, scale: Numbers, offset: Numbers, nearest: bool
+) -> Plan:
+    weights = [(factor, 0, term) for factor, term in fractions(scale, offset)]
+    return weighted_plan([source], source._replace(dtype=dtype), weights, Form(nearest))
+
+
+def _describe_normalize(
+    _: Capabilities, source: Spec, dtype: DType, scale: Numbers, mean: Numbers, std: Numbers, layout: str
+) -> Plan:
+    if not all(std):
+        raise ValueError(f"std must not be 0, got {std}")
+    result = source.rearranged(layout)._replace(dtype=dtype)
+    if (result.channels, result.planes * result.interleaved) != (
+        source.channels,
+        source.planes * source.interleaved,
+    ):
+        raise ValueError(
+            f"layout {layout!r} lacks an axis of the image, {source.layout} of shape {source.shape}"
+        )
+    if result.interleaved != source.interleaved and source.channels > MAX_MIXED_CHANNELS:
+        raise ValueError(f"layout can move {MAX_MIXED_CHANNELS} channels, got {source.channels}")
+    weights = [
+        (factor / spread, 0, -middle / spread) for factor, middle, spread in fractions(scale, mean, std)
+    ]
+    return weighted_plan([source], result, weights, Form())

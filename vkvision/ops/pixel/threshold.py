@@ -1,0 +1,200 @@
+"""Thresholds."""
+
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vkvision.compiler.graph import compose
+from vkvision.device.capabilities import Capabilities
+from vkvision.frontend.executor import run
+from vkvision.frontend.operands import Operand, operand
+from vkvision.frontend.statistics import Statistic
+from vkvision.frontend.tracing import traceable
+from vkvision.ops import check
+from vkvision.ops.elementwise import constant, pixel_plan
+from vkvision.ops.filter.smooth import box, gaussian
+from vkvision.ops.pixel.arithmetic import subtract
+from vkvision.plan.constants import Constant
+from vkvision.plan.spec import Spec
+from vkvision.plan.steps import PixelOp, Plan
+from vkvision.plan.types import PIXEL_TYPES, RESULT_TYPES, DType, type_name
+
+_UINT8 = np.dtype(np.uint8)
+_MAX_ADAPTIVE_SIZE = 3401  # whose Gaussian has a sigma just within the limit
+_ENTRY = "input_element({table}, S32, ivec2(%d, {row}), {plane})"
+
+
+@traceable
+def threshold(
+    image: check.ImageLike,
+    level: ArrayLike,
+    *,
+    upper: ArrayLike | None = None,
+    true_value: int = 255,
+    false_value: int = 0,
+    out: check.Out = None,
+) -> Any:
+    """Mark, in a uint8 image, where ``image > level``; or given `upper`, where ``level <= image <= upper``.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+        A NaN is never marked.
+    level : number, one per channel, or one per image and channel as from `otsu`
+        For a float image, it is first rounded to that type.
+    upper : like level, optional
+    true_value : int from 0 to 255
+    false_value : int from 0 to 255
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> threshold(np.array([[99, 100, 101]], np.uint8), 100)
+    array([[  0,   0, 255]], dtype=uint8)
+    """
+    source = operand("image", image, RESULT_TYPES)
+    check_shape = partial(_check_shape, source.spec)
+    arguments = (
+        None if upper is None else check.values("upper", upper, check_shape),
+        (
+            check.whole_number("true_value", true_value, 0, 255),
+            check.whole_number("false_value", false_value, 0, 255),
+        ),
+    )
+    if isinstance(level, Statistic) and level.decoder.name == "otsu":  # in a pipeline, it stays on the device
+        return run(_describe_with_otsu, (source, Operand(level.image, level.image.spec)), arguments, out)[0]
+    return run(_describe, (source,), (check.values("level", level, check_shape), *arguments), out)[0]
+
+
+@traceable
+def adaptive_threshold(
+    image: check.ImageLike,
+    size: int,
+    *,
+    offset: float = 0,
+    method: Literal["gaussian", "mean"] = "gaussian",
+    invert: bool = False,
+    out: check.Out = None,
+) -> Any:
+    """Mark with 255, in a uint8 image, the pixels that are above the mean of those around them less `offset`.
+
+    As in OpenCV, the mean is rounded to the image's type, and the border is replicated.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    size : odd int from 3 to 3401
+        The side of the window.
+    offset : number
+    method : {"gaussian", "mean"}
+        The Gaussian's sigma is ``0.15 * size + 0.35``.
+    invert : bool
+        Mark the other pixels.
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> adaptive_threshold(np.array([[90, 90, 20, 90, 200, 200]], np.uint8), 3, offset=30, invert=True)
+    array([[  0,   0, 255,   0,   0,   0]], dtype=uint8)
+    """
+    source = operand("image", image, PIXEL_TYPES)
+    if (side := check.whole_number("size", size, 3, _MAX_ADAPTIVE_SIZE)) % 2 == 0:
+        raise ValueError(f"size must be odd, got {size}")
+    arguments = (
+        side,
+        check.number("offset", offset),
+        check.choice("method", method, ("gaussian", "mean")),
+        check.flag("invert", invert),
+    )
+    return run(_describe_adaptive, (source,), arguments, out)[0]
+
+
+def _check_shape(source: Spec, name: str, shape: check.Shape) -> None:
+    if shape not in ((), (1,), (source.channels,), source.per_image_and_channel):
+        raise ValueError(
+            f"{name} must be one number, {source.channels} (one per channel), or of shape "
+            f"{source.per_image_and_channel} (one per image and channel), got shape {shape}"
+        )
+
+
+def _levels(name: str, given: check.Values, source: Spec) -> NDArray[np.float64]:
+    """Return them as (images, channels), where either may be 1."""
+    levels = given.array().astype(np.float64)
+    if np.isnan(levels).any():
+        raise ValueError(f"{name} must not be NaN")
+    return levels.reshape(-1, source.channels if levels.size > 1 else 1)
+
+
+def _rank(levels: NDArray[np.float64], dtype: DType) -> NDArray[np.float64]:
+    """Return the levels on the scale of `rank_of` in shaders/include/types.glsl."""
+    if dtype.kind != "f":
+        return levels
+    with np.errstate(over="ignore"):
+        sizes = np.abs(levels).astype(dtype).view(f"i{dtype.itemsize}")
+    return np.asarray(np.copysign(sizes.astype(np.float64), levels))
+
+
+def _ranges(source: Spec, lower: NDArray[np.float64], upper: check.Values | None) -> NDArray[np.int32]:
+    """Return the least and the greatest rank that pass, as (images, channels, 2)."""
+    low = _rank(lower, source.dtype)
+    high = _rank(np.full((1, 1), np.inf) if upper is None else _levels("upper", upper, source), source.dtype)
+    low, high = np.floor(low) + 1 if upper is None else np.ceil(low), np.floor(high)
+    ends = np.stack(np.broadcast_arrays(np.maximum(low, -(2**31)), np.minimum(high, 2**31 - 1)), -1)
+    ends[ends[..., 0] > ends[..., 1]] = (2**31 - 1, -(2**31))
+    return ends.astype(np.int32)
+
+
+def _plan(
+    sources: list[Spec],
+    ends: str,
+    rows: NDArray[np.int32],
+    marks: tuple[int, int],
+    table: Constant | None = None,
+) -> Plan:
+    """`rows`, one or one per channel, are the first half of the step's values; `ends` may call them `%s`."""
+    values = np.hstack([rows, np.tile(np.array(marks, np.int32), (len(rows), 1))]).tobytes()
+    own = constant(len(rows))
+    code = f"selected(rank_of({{0}}, {type_name(sources[0].dtype)}), ivec2({ends.replace('%s', own)}), {own})"
+    pixel_op = PixelOp((code,), table="own" if table or sources[1:] else None)
+    return pixel_plan(sources, [sources[0]._replace(dtype=_UINT8)], pixel_op, values, table)
+
+
+def _describe(
+    _: Capabilities, source: Spec, level: check.Values, upper: check.Values | None, marks: tuple[int, int]
+) -> Plan:
+    ranges = _ranges(source, _levels("level", level, source), upper)
+    if len(ranges) == 1:
+        return _plan([source], "%s", ranges[0], marks)
+    table = Constant.of(ranges.reshape(source.planes, source.interleaved, 2))
+    return _plan([source], f"{_ENTRY % 0}, {_ENTRY % 1}", ranges[0, :1], marks, table)
+
+
+def _describe_with_otsu(
+    _: Capabilities, source: Spec, levels: Spec, upper: check.Values | None, marks: tuple[int, int]
+) -> Plan:
+    rows, *others = _ranges(source, np.full((1, 1), -np.inf), upper)
+    if (
+        source.dtype.kind == "f"
+        or (levels.planes, levels.height) != (source.planes, source.interleaved)
+        or others
+    ):
+        raise ValueError(
+            "inside a pipeline, otsu's result is a level only for an integer image of the same layout, batch "
+            "and channels, and with one upper for all images"
+        )
+    return _plan([source, levels], f"int({_ENTRY % 0}) + {int(upper is None)}, %s.y", rows, marks)
+
+
+def _describe_adaptive(
+    capabilities: Capabilities, source: Spec, side: int, offset: float, method: str, invert: bool
+) -> Plan:
+    def steps(image: Any) -> Any:
+        mean = box(image, side) if method == "mean" else gaussian(image, 0.15 * side + 0.35, size=side)
+        excess = subtract(image, mean, dtype="float32" if source.dtype.kind == "f" else "int32")
+        return threshold(excess, -offset, true_value=255 * (not invert), false_value=255 * invert)
+
+    return compose(capabilities, [source], steps)

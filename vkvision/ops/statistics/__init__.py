@@ -1,0 +1,1 @@
+"""Histograms, sums and extremes."""

@@ -1,0 +1,273 @@
+"""Sums, moments and extremes. Their records are described in reduce.comp and accumulator.glsl."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, Literal, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vkvision.device.capabilities import Capabilities
+from vkvision.frontend.executor import measure
+from vkvision.frontend.operands import operand
+from vkvision.frontend.statistics import Decoder
+from vkvision.frontend.tracing import traceable
+from vkvision.ops import check
+from vkvision.ops.launch import run_length, runs_of, source_options
+from vkvision.plan.footprint import COLUMN_STEP, WHOLE_COLUMNS, Box, Footprint, Spans, runs_per_step
+from vkvision.plan.launch import LIGHT_WORK, KernelKey, Launch
+from vkvision.plan.spec import MAX_SIDE, Spec, plain_spec
+from vkvision.plan.steps import Dispatch, Plan
+from vkvision.plan.types import RESULT_TYPES, peak_of
+
+Records = NDArray[np.int32]
+Options = dict[str, object]
+
+_INT32 = np.dtype(np.int32)
+_INVOCATIONS, _LANES = 128, 32  # in a workgroup, and along a row
+_WORK_PER_ELEMENT = 32
+_SUM_DIGITS, _SQUARE_DIGITS = slice(1, 11), slice(11, 29)  # of a float total
+_MAX_PIXELS_PER_LANE = 1 << 15  # that an accumulator holds
+_TALL = 1 << 15  # rows, beyond which a float total takes more of them, so that a column of totals fits a tile
+
+
+class MeanStddev(NamedTuple):
+    """Each is a float64, or an array of them with the image's axes n and c."""
+
+    mean: Any
+    stddev: Any
+
+
+class MinMax(NamedTuple):
+    """The values have the image's type and its axes n and c. The locations have a further axis, (x, y)."""
+
+    min: Any
+    max: Any
+    min_location: Any
+    max_location: Any
+
+
+class _Strips(NamedTuple):
+    """Row y of the result reads the whole of strip y, which has so many rows."""
+
+    rows: int
+
+    def reads(self, box: Box, source: Spec) -> Spans:
+        rows = range(box.rows.start * self.rows, min(box.rows.stop * self.rows, source.height))
+        return [rows], [range(source.width)]
+
+
+@traceable
+def sum(image: check.ImageLike, *, axis: int | Literal["x", "y"] | None = None) -> Any:
+    """Sum each image and channel, or each of their rows or columns. Nothing is rounded but the result.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+    axis : {"x", "y"} or int, optional
+        "x" sums each row, and "y" each column. An int is one of those two among the axes, as in numpy.
+
+    Returns
+    -------
+    An int64, or a float64 for a float image; or an array of them, with the axes that were not summed
+
+    Examples
+    --------
+    >>> image = np.array([[1, 2], [200, 200]], np.uint8)
+    >>> sum(image), sum(image, axis="x")
+    (np.int64(403), array([  3, 400]))
+    """
+    source = operand("image", image, RESULT_TYPES)
+    summed = "hw" if axis is None else _axis(axis, source.spec)
+    decoder = Decoder("sum", partial(_read_sums, source.spec, summed))
+    return measure(_describe, (source,), ("SUM", summed), decoder)
+
+
+@traceable
+def mean_stddev(image: check.ImageLike) -> MeanStddev:
+    """Return the mean and the standard deviation, over N and not N - 1, of each image and channel.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+
+    Examples
+    --------
+    >>> mean_stddev(np.array([[10, 30]], np.uint8))
+    MeanStddev(mean=np.float64(20.0), stddev=np.float64(10.0))
+    """
+    source = operand("image", image, RESULT_TYPES)
+    decoder = Decoder("mean_stddev", partial(_read_moments, source.spec), MeanStddev)
+    return cast("MeanStddev", measure(_describe, (source,), ("MOMENTS", "hw"), decoder))
+
+
+@traceable
+def min_max(image: check.ImageLike) -> MinMax:
+    """Return the least and the greatest value of each image and channel, and the (x, y) where each first is.
+
+    As in numpy, a NaN is both.
+
+    Parameters
+    ----------
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+
+    Examples
+    --------
+    >>> found = min_max(np.array([[5, 9, 9], [2, 7, 2]], np.uint8))
+    >>> found.max, found.max_location
+    (np.uint8(9), array([1, 0], dtype=int32))
+    """
+    source = operand("image", image, RESULT_TYPES)
+    decoder = Decoder("min_max", partial(_read_extremes, source.spec), MinMax)
+    return cast("MinMax", measure(_describe, (source,), ("EXTREMES", "hw"), decoder))
+
+
+def _axis(axis: object, source: Spec) -> str:
+    if isinstance(axis, str):
+        return {"x": "w", "y": "h"}[check.choice("axis", axis, ("x", "y"))]
+    name = source.layout[check.whole_number("axis", axis, -len(source.shape), len(source.shape) - 1)]
+    if name not in "hw":
+        numbers = " or ".join(str(source.layout.index(each)) for each in "hw")
+        raise ValueError(f"axis must be 'x', 'y', or for {source.layout!r} {numbers}, got {axis}")
+    return name
+
+
+def _exact_moments(source: Spec, parts: int, records: Records) -> Iterator[tuple[int | float, int, int]]:
+    """Yield the sum and the sum of squares of each image and channel, and the number that stands for 1.
+
+    A sum that is not finite is a float, and all else is exact.
+    """
+    for record in np.asarray(records).view(np.int64).reshape(-1, parts).tolist():
+        if source.dtype.kind != "f":
+            yield record[0], record[1] % 2**64 + (record[2] << 32), 1
+        elif record[0]:
+            above, below = record[0] % 2**32, record[0] >> 32
+            yield math.nan if above and below else math.inf if above else -math.inf, 0, 1
+        else:
+            one = 1 << (24 if source.dtype.itemsize == 2 else 149)
+            yield _number(record[_SUM_DIGITS]), _number(record[_SQUARE_DIGITS]), one
+
+
+def _number(digits: list[int]) -> int:
+    number = 0
+    for digit in reversed(digits):
+        number = (number << 32) + digit
+    return number
+
+
+def _read_sums(source: Spec, summed: str, records: Records) -> Any:
+    shape = [size for axis, size in zip(source.layout, source.shape, strict=True) if axis not in summed]
+    if source.dtype.kind == "f" and summed == "hw":
+        sums = np.array([total / one for total, _, one in _exact_moments(source, _SUM_DIGITS.stop, records)])
+    else:
+        sums = np.asarray(records).view(np.float64 if source.dtype.kind == "f" else np.int64)
+    return sums.reshape(shape)[()]
+
+
+def _read_moments(source: Spec, records: Records) -> MeanStddev:
+    count, moments = source.height * source.width, []
+    for total, squares, one in _exact_moments(source, _parts(source, "MOMENTS", "hw"), records):
+        variance = (count * squares - total**2) / (count * one) ** 2 if type(total) is int else math.nan
+        moments.append((total / (count * one), math.sqrt(variance)))
+    return MeanStddev(*np.array(moments).T.copy().reshape(2, *source.per_image_and_channel))
+
+
+def _read_extremes(source: Spec, records: Records) -> MinMax:
+    parts = np.asarray(records).reshape(*source.per_image_and_channel, 3, 2)
+    ranks = parts[..., 0, :].astype(np.int64)
+    if source.dtype.kind == "f":
+        sign = 1 << 8 * source.dtype.itemsize - 1
+        bits = np.where(np.abs(ranks) >= sign - 1, sign - 1, np.abs(ranks) + sign * (ranks < 0))
+        values = bits.astype(f"u{source.dtype.itemsize}").view(source.dtype)
+    else:
+        values = ranks.astype(source.dtype)
+    return MinMax(values[..., 0][()], values[..., 1][()], parts[..., 1, :].copy(), parts[..., 2, :].copy())
+
+
+def _describe(capabilities: Capabilities, source: Spec, kind: str, summed: str) -> Plan:
+    if source.dtype.kind != "f" and kind != "EXTREMES":
+        peak = peak_of(source.dtype)
+        most = (1 << 64) // min(peak * peak, 1 << 32) if kind == "MOMENTS" else (1 << 63) // peak
+        if source.height * source.width >= most:
+            raise ValueError(
+                f"image must have fewer than {most} pixels of {source.dtype}, got shape {source.shape}"
+            )
+    if summed == "h":
+        step = _down(source, kind)
+        return Plan((source, _records(source, kind, summed, 1, source.width)), (step,), (1,), tally=True)
+    first, height = _across(source, kind, summed)
+    rows = _records(source, kind, summed, height, 1)
+    if summed == "w":
+        return Plan((source, rows), (first,), (1,), tally=True)
+    second, total = _merging(capabilities, source, kind, height), _records(source, kind, summed, 1, 1)
+    return Plan((source, rows, total), (first, second), (2,), tally=True)
+
+
+def _in_digits(source: Spec, kind: str) -> bool:
+    """Tell whether the work is that of sum_floats.comp."""
+    return source.dtype.kind == "f" and kind != "EXTREMES"
+
+
+def _parts(source: Spec, kind: str, summed: str) -> int:
+    """Return the pairs of words in a record."""
+    if _in_digits(source, kind) and summed == "hw":
+        return (_SQUARE_DIGITS if kind == "MOMENTS" else _SUM_DIGITS).stop
+    return 1 if kind == "SUM" else 3
+
+
+def _records(source: Spec, kind: str, summed: str, height: int, width: int) -> Spec:
+    return plain_spec(
+        _INT32, source.planes, height, width, 2 * source.interleaved * _parts(source, kind, summed)
+    )
+
+
+def _launch(
+    name: str,
+    source: Spec,
+    workgroup: tuple[int, int],
+    extent: tuple[int, int],
+    elements: int,
+    options: Options,
+) -> Launch:
+    """Each invocation takes so many `elements`."""
+    key = KernelKey(name, tuple((source_options(source) | options).items()), workgroup)
+    return Launch.of(key, (*extent, source.planes), (), LIGHT_WORK + _WORK_PER_ELEMENT * elements)
+
+
+def _down(source: Spec, kind: str) -> Dispatch:
+    """Describe the step that sums each column."""
+    floats = _in_digits(source, kind)
+    name, lanes = ("sum_floats", MAX_SIDE // _MAX_PIXELS_PER_LANE) if floats else ("reduce", 16)
+    options: Options = {kind: True, "DOWN": True, "RUN": 4, "ROUNDED": floats}
+    extent, elements = (runs_of(source, 4)[0], 1), 4 * source.height // lanes
+    kernel = _launch(name, source, (_INVOCATIONS // lanes, lanes), extent, elements, options)
+    return Dispatch(kernel, (0,), (1,), Footprint((WHOLE_COLUMNS,), runs_per_step(source, 4), reduction=True))
+
+
+def _across(source: Spec, kind: str, summed: str) -> tuple[Dispatch, int]:
+    """Describe the step that makes a record of each row, or of each strip of rows, and count those."""
+    group = source.interleaved if source.interleaved <= 4 else 1
+    options: Options = {kind: True, "RUN": run_length(source.dtype) * group}
+    name, lanes, strip, workgroup = "reduce", _LANES, 1, (_LANES, _INVOCATIONS // _LANES)
+    if _in_digits(source, kind):
+        if summed == "hw":
+            lanes = 4 if source.height > _TALL and source.width <= 4 * _MAX_PIXELS_PER_LANE else _LANES
+            strip = _INVOCATIONS // lanes
+        name, workgroup = "sum_floats", (lanes * strip, 1)
+        options |= {"STRIP": strip, "ROUNDED": summed == "w"}
+    invocations, height = workgroup[0] * source.interleaved // group, -(-source.height // strip)
+    kernel = _launch(name, source, workgroup, (invocations, height), source.width * group // lanes, options)
+    footprint = Footprint((_Strips(strip),), COLUMN_STEP * invocations, reduction=True)
+    return Dispatch(kernel, (0,), (1,), footprint), height
+
+
+def _merging(capabilities: Capabilities, source: Spec, kind: str, height: int) -> Dispatch:
+    """Describe the step that merges a column of records. Each digit of a float total is a sum by itself."""
+    columns = source.interleaved
+    if _in_digits(source, kind):
+        columns, kind = columns * _parts(source, kind, "hw"), "SUM"
+    lanes = 512 if height > 2048 and capabilities.max_invocations >= 512 else _INVOCATIONS
+    options: Options = {kind: True, "RECORDS": True, "CHANNELS": columns}
+    kernel = _launch("reduce", source, (1, lanes), (columns, 1), height // lanes, options)
+    return Dispatch(kernel, (1,), (2,), Footprint((WHOLE_COLUMNS,), COLUMN_STEP * columns, reduction=True))

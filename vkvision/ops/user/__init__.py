@@ -1,0 +1,1 @@
+"""Operators made from users' GLSL."""

@@ -1,0 +1,167 @@
+"""A user's GLSL, and the text that joins it to shaders/user/user_kernel.comp."""
+
+import keyword
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from vkvision.kernels.glslang import CompileError
+from vkvision.kernels.reflection import BUFFER_ADDRESSES, has_capability, reflect
+from vkvision.kernels.sources import find_shader, read_source
+from vkvision.kernels.spirv import build_spirv
+from vkvision.plan.launch import Supplied
+
+MAX_INPUTS = 3  # with the result, the four storage bindings that every device has
+MAX_PARAMS = 64
+_MAX_OWN_BYTES = 128 << 10  # lavapipe keeps an invocation's variables on a thread's stack
+
+_PARAM_TYPES = {"float": ("f4", 1), "int": ("i4", 1)}
+_PARAM_TYPES |= {f"{kind}vec{n}": ("i4" if kind else "f4", n) for kind in ("", "i") for n in (2, 3, 4)}
+_NAME = re.compile(r"(?!gl_|GL_|vk_|\w*__)[A-Za-z]\w*", re.ASCII)
+_TAKEN = ("border", "border_value", "out", "pixel", "main", "image_size")
+_RENAMED = "vk_users_"
+_EMPTY_SOURCE = "int pixel(ivec2 vk_at) { return 0; }"
+
+
+class Param(NamedTuple):
+    """One of a kernel's parameters."""
+
+    name: str
+    glsl_type: str
+    dtype: str
+    length: int
+
+
+@cache
+def _our_names() -> tuple[frozenset[str], frozenset[str]]:
+    """Return the macros and the other global names of the shader around a user's source."""
+    text = "\n".join(read_source(find_shader("user_kernel")).texts.values())
+    macros = re.findall(r"(?:^#define |^#ifn?def |defined\()(\w+)", text, re.MULTILINE)
+    macros += [f"INPUT{n}_{fact}" for n in range(MAX_INPUTS) for fact in ("TYPE", "CHANNELS")]
+    # Our globals are declared on lines that are not indented.
+    declared = [
+        *re.findall(r"^(?:const |struct )?(?:\w+ )?(\w+)(?:\(| =| \{|;)", text, re.MULTILINE),
+        *re.findall(r"(\w+)\[\]; \};|^.*\} (\w+);|(?:buffer|uniform) (\w+) \{", text, re.MULTILINE),
+    ]
+    names = {"".join(name) for name in declared} - {"layout", *_TAKEN}
+    return frozenset([*macros, "RUN", "CHANNELS", "ROWS"]), frozenset(names - {""})
+
+
+def _names(argument: str, given: object, most: int) -> list[str]:
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, Sequence) or not all(isinstance(name, str) for name in names):
+        raise TypeError(f"{argument} must be a sequence of names, got {given!r}")
+    if len(names) > most:
+        raise ValueError(f"{argument} may have {most} names, got {len(names)}")
+    return list(names)
+
+
+def _param(declaration: str) -> Param:
+    glsl_type, _, name = declaration.strip().rpartition(" ")
+    glsl_type = glsl_type.strip() or "float"
+    if glsl_type not in _PARAM_TYPES:
+        raise ValueError(
+            f"a parameter is a name, perhaps after one of {', '.join(_PARAM_TYPES)}, got {declaration!r}"
+        )
+    return Param(name, glsl_type, *_PARAM_TYPES[glsl_type])
+
+
+class UserSource:
+    """Checked source, input names and parameters. `files` are the includes that user_kernel.comp lacks."""
+
+    def __init__(self, source: str, inputs: object, params: object) -> None:
+        if not isinstance(source, str):
+            raise TypeError(f"source must be a str of GLSL, got {type(source).__name__}")
+        self.inputs = _names("inputs", inputs, MAX_INPUTS)
+        self.params = [_param(declaration) for declaration in _names("params", params, MAX_PARAMS)]
+        if not self.inputs:
+            raise ValueError("inputs must name at least one image, which gives the result its shape")
+        names = [*self.inputs, *(param.name for param in self.params)]
+        for name in names:
+            if (
+                not _NAME.fullmatch(name)
+                or keyword.iskeyword(name)
+                or name in _TAKEN
+                or names.count(name) > 1
+            ):
+                raise ValueError(
+                    f"inputs and params need distinct names that are valid in Python and GLSL, do not start "
+                    f"with vk_, and are none of {', '.join(_TAKEN)}; got {name!r}"
+                )
+        if "\0" in source:
+            raise ValueError("source must not hold a NUL character")
+        # Only these end a line, and so a comment, in GLSL. str.splitlines knows others.
+        self._lines = re.split(r"\r\n?|\n", re.sub(r"[\f\v]", " ", source.removeprefix("\ufeff")).rstrip())
+        self.files = self._files("\n".join(self._lines), names)
+        self.has_loops = self._check(self._files(_EMPTY_SOURCE, names))
+
+    def _files(self, text: str, names: list[str]) -> Supplied:
+        interface = self._interface(text, names)
+        return ("declarations", self._declarations()), ("interface", interface), ("source", text)
+
+    def _declarations(self) -> str:
+        lines = [f"#define INPUTS {len(self.inputs)}"]
+        for index in range(len(self.inputs)):
+            for name, default in ((f"INPUT{index}_TYPE", "U8"), (f"INPUT{index}_CHANNELS", "CHANNELS")):
+                lines += [f"#ifndef {name}", f"#define {name} {default}", "#endif"]
+        return "\n".join(lines)
+
+    def _interface(self, text: str, names: list[str]) -> str:
+        """Return the readers and the parameters, and set the user's names apart from ours where they meet."""
+        lines = [
+            f"vec4 vk_input{n}(ivec2 at) {{ return vk_read({n}, INPUT{n}_TYPE, INPUT{n}_CHANNELS, at); }}"
+            for n in range(len(self.inputs))
+        ]
+        macros, declared = _our_names()
+        used = {*names, *re.findall(r"\w+", text)}
+        lines += [f"#undef {name}" for name in sorted(used & macros)]
+        lines += [
+            f"#define {name} {_RENAMED}{name}"
+            for name in sorted(used & declared)
+            if not name.startswith("vk_")
+        ]
+        lines += [
+            f"vec4 {name}(ivec2 vk_at) {{ return vk_input{n}(vk_at); }}" for n, name in enumerate(self.inputs)
+        ]
+        for n, param in enumerate(self.params):
+            value = f"{'uintBitsToFloat' if param.dtype == 'f4' else 'ivec4'}(vk_params.values[{n}])"
+            lines.append(f"{param.glsl_type} {param.name} = {param.glsl_type}({value});")
+        return "\n".join(lines)
+
+    def _check(self, empty: Supplied) -> bool:
+        """Raise ValueError unless the source compiles and is safe to run. Tell whether it has loops."""
+        spirv = self._compile(self.files)
+        ours, whole = reflect(self._compile(empty)), reflect(spirv)
+        added = [name.removeprefix(_RENAMED) for name in Counter(whole.resources) - Counter(ours.resources)]
+        if added or has_capability(spirv, BUFFER_ADDRESSES):
+            raise ValueError(
+                "a kernel cannot declare uniforms, buffers, samplers or shared variables, "
+                f"got {', '.join(added) or 'a buffer_reference'}; name its images in inputs and its values "
+                "in params"
+            )
+        if whole.own_bytes > _MAX_OWN_BYTES:
+            raise ValueError(
+                f"a kernel's variables may take {_MAX_OWN_BYTES} bytes in all, in arrays whose lengths are "
+                f"plain constants, but they take {whole.own_bytes:.0f}"
+            )
+        return whole.loops > ours.loops
+
+    def _compile(self, files: Supplied) -> bytes:
+        try:
+            return build_spirv(find_shader("user_kernel"), {"RESULT_TYPE_U8": True, "RUN": 4}, files)
+        except CompileError as error:
+            explained = dict.fromkeys(map(self._explain, str(error).split("\n")))
+            raise ValueError("the kernel does not compile:\n" + "\n".join(explained)) from None
+
+    def _explain(self, error: str) -> str:
+        place, _, message = error.replace(_RENAMED, "").partition(": ")
+        file, _, number = place.rpartition(":")
+        if file == "source" and number.isdigit() and 1 <= int(number) <= len(self._lines):
+            return f"line {number}: {message}\n    {self._lines[int(number) - 1].strip()}"
+        if file == "interface":
+            return f"a name in inputs or params is one of GLSL's own: {message}"
+        if "'pixel'" in message or "'vk_put'" in message:
+            return "it must define pixel(ivec2 at), returning a float, an int, a vec4 or an ivec4"
+        return f"after line {len(self._lines)}, the last: {message}"

@@ -1,0 +1,1 @@
+"""What an operator's work is made of. This is data only: nothing here refers to a device."""

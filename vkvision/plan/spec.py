@@ -1,0 +1,140 @@
+"""What is known of an image apart from its pixels."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from vkvision.plan.types import DType
+
+LAYOUTS = ("hw", "hwc", "nhw", "chw", "nhwc", "nchw")
+# Shaders count a row's elements in 32 signed bits, and look border values up in a table of this size.
+MAX_SIDE = 1 << 20
+MAX_CHANNELS = 1024
+
+
+class Region(NamedTuple):
+    """A rectangle of pixels."""
+
+    x: int
+    y: int
+    w: int
+    h: int
+
+    @classmethod
+    def between(cls, left: int, top: int, right: int, bottom: int) -> "Region":
+        """Make a region from its edges, right and bottom excluded. All empty ones are (0, 0, 0, 0)."""
+        return (
+            cls(left, top, right - left, bottom - top) if left < right and top < bottom else cls(0, 0, 0, 0)
+        )
+
+    def intersection(self, other: "Region") -> "Region":
+        """Return the pixels that are in both."""
+        right, bottom = min(self.x + self.w, other.x + other.w), min(self.y + self.h, other.y + other.h)
+        return Region.between(max(self.x, other.x), max(self.y, other.y), right, bottom)
+
+
+class Spec(NamedTuple):
+    """An image as shaders see it: planes of rows of interleaved channels."""
+
+    dtype: DType
+    layout: str
+    shape: tuple[int, ...]
+    planes: int
+    height: int
+    width: int
+    interleaved: int  # channels side by side in a row: 1 in the planar layouts
+    valid: Region
+
+    @property
+    def channels(self) -> int:
+        return self.shape[self.layout.index("c")] if "c" in self.layout else 1
+
+    @property
+    def planar_channels(self) -> int:
+        """The planes of one image."""
+        return self.channels if "chw" in self.layout else 1
+
+    @property
+    def per_image_and_channel(self) -> tuple[int, ...]:
+        """The shape of a statistic: the image's, without its height and width."""
+        return tuple(size for axis, size in zip(self.layout, self.shape, strict=True) if axis in "nc")
+
+    @property
+    def row_elements(self) -> int:
+        return self.width * self.interleaved
+
+    @property
+    def pixel_bytes(self) -> int:
+        return self.interleaved * self.dtype.itemsize
+
+    @property
+    def row_bytes(self) -> int:
+        return self.width * self.interleaved * self.dtype.itemsize
+
+    @property
+    def whole(self) -> Region:
+        return Region(0, 0, self.width, self.height)
+
+    def resized(self, height: int, width: int) -> "Spec":
+        """Return this with another size, all of it valid."""
+        sizes = {"h": height, "w": width}
+        shape = tuple(sizes.get(axis, size) for axis, size in zip(self.layout, self.shape, strict=True))
+        return spec_of(shape, self.dtype, self.layout)
+
+    def with_channels(self, count: int) -> "Spec":
+        """Return this with other channels. One has no axis, and a new axis comes last."""
+        without = self.layout.replace("c", "")
+        return self.rearranged(
+            without if count == 1 else self.layout + "c" * (without == self.layout), c=count
+        )
+
+    def rearranged(self, layout: str, **sizes: int) -> "Spec":
+        """Return this in another layout, perhaps with other sizes of the axes n and c."""
+        sizes = {"n": 1, "c": 1} | dict(zip(self.layout, self.shape, strict=True)) | sizes
+        shape = tuple(sizes[axis] for axis in layout)
+        return spec_of(shape, self.dtype, layout, "the result")._replace(valid=self.valid)
+
+
+def plain_spec(dtype: DType, planes: int, height: int, width: int, interleaved: int = 1) -> Spec:
+    """Describe an image that no user sees, and that is therefore free of the limits."""
+    shape = (planes, height, width, interleaved)
+    return Spec(dtype, "nhwc", shape, planes, height, width, interleaved, Region(0, 0, width, height))
+
+
+def parse_layout(layout: object) -> str:
+    """Return the name of a layout in lower case."""
+    if not isinstance(layout, str) or layout.lower() not in LAYOUTS:
+        raise ValueError(f"layout must be one of {', '.join(map(repr, LAYOUTS))}, got {layout!r}")
+    return layout.lower()
+
+
+@lru_cache(maxsize=1024)
+def spec_of(shape: tuple[int, ...], dtype: DType, layout: str | None, name: str = "image") -> Spec:
+    """Describe the argument `name`. With no layout, its shape must be (H, W), (H, W, C) or (N, H, W, C)."""
+    if layout is None:
+        if len(shape) == 2:
+            layout = "hw"
+        elif len(shape) in (3, 4) and shape[-1] <= 4:
+            layout = "nhwc"[-len(shape) :]
+        else:
+            others = " or ".join(repr(each) for each in LAYOUTS if len(each) == len(shape))
+            cure = f"; name its layout, {others}, with as_layout, or with layout= in upload and empty"
+            raise ValueError(
+                f"{name} must have shape (H, W), (H, W, C) or (N, H, W, C) with C <= 4, got {shape}"
+                + cure * bool(others)
+            )
+    if len(layout) != len(shape):
+        raise ValueError(f"layout {layout!r} needs {len(layout)} axes, but {name} has shape {shape}")
+    if min(shape) < 1:
+        raise ValueError(f"{name} must have at least one pixel, got shape {shape}")
+
+    sizes = dict(zip(layout, shape, strict=True))
+    height, width, channels = sizes["h"], sizes["w"], sizes.get("c", 1)
+    if max(height, width) > MAX_SIDE or channels > MAX_CHANNELS:
+        raise ValueError(
+            f"{name} may have {MAX_SIDE} pixels a side and {MAX_CHANNELS} channels, "
+            f"got shape {shape} as {layout!r}"
+        )
+    interleaved = channels if layout.endswith("c") else 1
+    planes = sizes.get("n", 1) * channels // interleaved
+    valid = Region(0, 0, width, height)
+    return Spec(dtype.newbyteorder("="), layout, shape, planes, height, width, interleaved, valid)

@@ -1,0 +1,1 @@
+"""The models of `vkvision.ops.geometry`."""

@@ -1,0 +1,65 @@
+"""The one block of device memory in which tiles run, one after another."""
+
+from vkvision.plan.footprint import Box
+from vkvision.runtime.memory import Lease
+from vkvision.runtime.queue import Binding, Queue
+from vkvision.runtime.surface import Surface, geometry, place_rows
+from vkvision.tiles.areas import Arc
+from vkvision.tiles.schedule import Patch, Run, Tile
+
+
+class PlacedTile:
+    """A tile in the arena."""
+
+    def __init__(self, arena: Lease, tile: Tile) -> None:
+        self._arena, self._tile = arena, tile
+
+    def surface(self, patch: Patch, planes: range, box: Box) -> Surface:
+        """Return where a box of a patch's image is."""
+        start, pitch, stride = self._layout(patch)
+        spec, (rows, columns) = self._tile.plan.images[patch.image], patch.cover.held
+        start += rows.offset(box.rows.start) * pitch + columns.offset(box.columns.start) * spec.pixel_bytes
+        start += (planes.start - patch.cover.planes.start) * stride
+        spec = spec._replace(planes=len(planes), height=len(box.rows), width=len(box.columns))
+        return Surface(self._arena, spec, place_rows(spec, start, pitch, stride, owns_padding=False))
+
+    def dispatch(self, queue: Queue, run: Run, paced: bool) -> None:
+        """Record a run."""
+        launch, footprint = run.step.launch, run.step.footprint
+        reads, any_seam = [], False
+        for patch, touched in run.reads:
+            spec, held = self._tile.plan.images[patch.image], patch.cover.held
+            (y, seam_y), (x, seam_x) = map(_origin_and_seam, held, touched)
+            reads.append(self._binding(patch, (x, y), (spec.width, spec.height), (seam_x, seam_y)))
+            any_seam |= bool(seam_x or seam_y)
+        writes = [self._output(patch, run.box) for patch in run.writes]
+        options = (*launch.key.options, *footprint.options, *([("SEAMS", True)] if any_seam else []))
+        key, grid = launch.key._replace(options=options), launch.grid.over(*run.grid)
+        queue.dispatch(launch._replace(key=key, grid=grid), reads, writes, paced)
+
+    def _output(self, patch: Patch, box: Box) -> Binding:
+        rows, columns = patch.cover.held
+        origin = (columns.start_seen_from(box.columns.start), rows.start_seen_from(box.rows.start))
+        return self._binding(patch, origin, (box.columns.stop, box.rows.stop), (0, 0))
+
+    def _binding(
+        self, patch: Patch, origin: tuple[int, int], size: tuple[int, int], seam: tuple[int, int]
+    ) -> Binding:
+        """Bind a patch as an image of `size`, whose pixel at `origin` is the first in memory."""
+        (start, pitch, stride), block = self._layout(patch), self._arena.block
+        pixel_bytes = self._tile.plan.images[patch.image].pixel_bytes
+        corner = -patch.cover.planes.start * stride - origin[1] * pitch - origin[0] * pixel_bytes
+        plane = geometry(corner, pitch, stride, *size, seam)
+        return Binding(block, (block.buffer, block.offset + start, stride * len(patch.cover.planes)), plane)
+
+    def _layout(self, patch: Patch) -> tuple[int, int, int]:
+        """Return a patch's start in the arena, and the bytes from row to row and from plane to plane."""
+        pitch = self._tile.pitch(patch)
+        return self._tile.offsets[patch], pitch, pitch * patch.cover.held.rows.length
+
+
+def _origin_and_seam(held: Arc, touched: Arc) -> tuple[int, int]:
+    """Only a run that reads both ends of the axis has to know that they are joined."""
+    if len(touched.spans) > 1:
+        return held.start, held.start
+    return held.start_seen_from(touched.start), 0

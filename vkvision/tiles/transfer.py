@@ -1,0 +1,92 @@
+"""Moving boxes of whole images into and out of the arena."""
+
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vkvision.plan.footprint import Box
+from vkvision.plan.spec import Spec
+from vkvision.runtime.context import Context
+from vkvision.runtime.surface import Surface, record_copy
+from vkvision.runtime.transfer import Download
+from vkvision.tiles.arena import PlacedTile
+from vkvision.tiles.schedule import Cover, Patch
+from vkvision.tiles.strips import strips
+
+Index = tuple[slice, ...]
+
+
+class Sliceable(Protocol):
+    """An array, or what stands for one. A slice of an output must be a view."""
+
+    def __getitem__(self, index: Index, /) -> NDArray[Any]: ...
+
+
+def index_of(spec: Spec, planes: range, box: Box) -> Index:
+    """Return the slices of an array that hold a box of these planes."""
+    spans = {"h": box.rows, "w": box.columns, "n": planes, "c": range(spec.channels)}
+    if spec.layout == "chw":
+        spans["c"] = planes
+    elif spec.layout == "nchw":
+        (first, low), (last, high) = divmod(planes[0], spec.channels), divmod(planes[-1], spec.channels)
+        spans |= {"n": range(first, last + 1), "c": range(low, high + 1)}
+    return tuple(slice(spans[axis].start, spans[axis].stop) for axis in spec.layout)
+
+
+def fill_patch(
+    context: Context, placed: PlacedTile, patch: Patch, spec: Spec, source: Surface | Sliceable
+) -> None:
+    """Queue the pixels that a patch needs."""
+    planes = patch.cover.planes
+    if isinstance(source, Surface):
+        for box in patch.cover.needed.boxes(spec.width):
+            record_copy(context.queue, source.part(planes, *box), placed.surface(patch, planes, box))
+        return
+
+    for box, pixels in _pixels_for(patch.cover, spec, planes, source):
+        for surface, part in _evenly_spaced(placed.surface(patch, planes, box), pixels):
+            context.transfers.upload(part, surface)
+
+
+def start_download(context: Context, surface: Surface, array: NDArray[Any]) -> Download:
+    """Queue a box of the arena for an array, and return what is still to be finished."""
+    first, *others = (context.transfers.download(*pair) for pair in _evenly_spaced(surface, array))
+    for download in others:  # there may be too many for each to have staging of its own
+        download.finish()
+    first.start()
+    return first
+
+
+def _pixels_for(
+    cover: Cover, spec: Spec, planes: range, source: Sliceable
+) -> Iterator[tuple[Box, NDArray[Any]]]:
+    """Yield boxes with their pixels. An upload overwrites what lies between its rows, so none share a row."""
+    if len(cover.needed.columns.spans) == 1:
+        for box in (len(planes) == 1 and strips(cover, spec)) or cover.needed.boxes(spec.width):
+            yield box, source[index_of(spec, planes, box)]
+        return
+    for rows in cover.needed.rows.spans:
+        if len(cover.held.columns.spans) == 1:  # the whole width, in the image's own order
+            yield Box(rows, range(spec.width)), source[index_of(spec, planes, Box(rows, range(spec.width)))]
+            continue
+        (last, first), axis = cover.needed.columns.spans, spec.layout.index("w")
+        right, left = (
+            source[index_of(spec, planes, Box(rows, span))] for span in (range(last.start, spec.width), first)
+        )
+        padding = np.zeros((*left.shape[:axis], last.stop - spec.width, *left.shape[axis + 1 :]), left.dtype)
+        yield (
+            Box(rows, range(last.start, last.stop + len(first))),
+            np.concatenate([right, padding, left], axis),
+        )
+
+
+def _evenly_spaced(surface: Surface, array: NDArray[Any]) -> Iterator[tuple[Surface, NDArray[Any]]]:
+    """Yield a surface and its array: whole if its rows are evenly spaced, or else a plane at a time."""
+    spec, place = surface.spec, surface.placement
+    if spec.planes == 1 or place.stride == place.pitch * spec.height:
+        yield surface, array
+        return
+    for plane, index in enumerate(np.ndindex(array.shape[: spec.layout.index("h")])):
+        yield surface.part(range(plane, plane + 1), range(spec.height), range(spec.width)), array[index]
