@@ -11,16 +11,18 @@ if(NOT VULKAN_HEADERS)
 endif()
 include(cmake/kompute.cmake)
 
-set(SOURCES api.cpp device.cpp dlpack.cpp features.cpp host_copy.cpp module.cpp sequence.cpp thinning.cpp)
-list(TRANSFORM SOURCES PREPEND vkvision/native/)
+file(GLOB SOURCES CONFIGURE_DEPENDS vkvision/native/*.cpp)
 nanobind_add_module(_native STABLE_ABI NOMINSIZE ${SOURCES} ${KOMPUTE}/src/Sequence.cpp)
 target_include_directories(_native SYSTEM PRIVATE
   ${FMT_HEADERS} ${VULKAN_HEADERS} ${KOMPUTE}/src/include ${KOMPUTE}/src/include/kompute)
 target_compile_definitions(_native PRIVATE
   VULKAN_HPP_DISPATCH_LOADER_DYNAMIC=1 FMT_HEADER_ONLY
   KOMPUTE_OPT_LOG_LEVEL_DISABLED=1 KOMPUTE_DISABLE_VK_DEBUG_LAYERS=1)
+# vulkan.hpp reads its structures as those of the C API.
+target_compile_options(_native PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-fno-strict-aliasing>)
+target_precompile_headers(_native PRIVATE <vulkan/vulkan.hpp> <nanobind/nanobind.h>)
 # Kompute drops Vulkan's results, which compilers warn about; sequence.cpp checks them for it.
-set_source_files_properties(${KOMPUTE}/src/Sequence.cpp PROPERTIES COMPILE_OPTIONS -w)
+set_source_files_properties(${KOMPUTE}/src/Sequence.cpp PROPERTIES COMPILE_OPTIONS -w SKIP_PRECOMPILE_HEADERS ON)
 # The Vulkan loader is opened at run time, so that the module can say when it is missing.
 target_link_libraries(_native PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 

@@ -11,9 +11,9 @@ from PIL import Image
 
 import vkvision
 from commands import PHOTO
-from guards import Guards
+from guards import Guards, Log
 from support import Validation
-from vkvision.runtime.queue import Queue
+from vkvision.native import _native
 from vkvision.tiles import run as tiles
 
 
@@ -42,22 +42,25 @@ def _names_for_examples(doctest_namespace):
 @pytest.fixture
 def guards():
     """Poisons device memory, and fails the test if anything is written past the end of a block."""
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        yield (guards := Guards(monkeypatch))
-        assert guards.take_damage() == 0
+    yield (guards := Guards())
+    guards.stop()
+    assert guards.take_damage() == 0
 
 
 @pytest.fixture
-def launched(monkeypatch):
-    """The name and the options of the kernel of each dispatch command that is recorded."""
-    seen, record = [], Queue.record
+def log():
+    """What the stream does. Iterating gives the name and the options of each dispatch command's kernel."""
+    yield (log := Log())
+    log.stop()
 
-    def spy(sequence, key, *arguments):
-        seen.append({"name": key.name, **dict(key.options)})
-        record(sequence, key, *arguments)
 
-    monkeypatch.setattr(Queue, "record", staticmethod(spy))
-    return seen
+@pytest.fixture
+def compiled(monkeypatch):
+    """One item for each Program that is made. None is kept from before."""
+    programs, program = [], _native.Program
+    vkvision.release_memory()
+    monkeypatch.setattr(_native, "Program", lambda *given: programs.append(1) or program(*given))
+    return programs
 
 
 @pytest.fixture

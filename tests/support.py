@@ -1,5 +1,6 @@
 """What the tests share."""
 
+import functools
 import os
 import re
 import subprocess
@@ -12,6 +13,8 @@ import numpy as np
 
 import vkvision as vk
 from vkvision.device.discovery import current_device
+from vkvision.frontend.pipeline import _arguments
+from vkvision.frontend.trees import leaves_of
 
 ROOT = Path(__file__).parent.parent
 PIXEL_TYPES = ("uint8", "uint16", "int16", "float16", "float32")
@@ -73,6 +76,11 @@ def capabilities(**changes):
     return current_device().believing(**changes)
 
 
+def description_of(function, *arguments):
+    """Return what a function does as a pipeline."""
+    return vk.pipeline(function)._traces.describe(_arguments(arguments, {}))
+
+
 def every_pair(*axes):
     """Return combinations in which each pair of values from the first three axes occurs."""
     first, second, *others = axes
@@ -114,3 +122,25 @@ def assert_matches(got, expected, float_error=0.0):
     np.testing.assert_allclose(
         got.astype(np.float64), expected, rtol=float(step.eps), atol=float_error + float(step.tiny)
     )
+
+
+def assert_same_results(got, expected):
+    """Two trees of arrays, Tensors and numbers have the same types, bits and valid regions."""
+    assert type(got) is type(expected)
+    for ours, theirs in zip(leaves_of(got), leaves_of(expected), strict=True):
+        assert type(ours) is type(theirs)
+        if isinstance(ours, vk.Tensor):
+            assert (ours.layout, ours.valid_region) == (theirs.layout, theirs.valid_region)
+        assert_same_bits(np.asarray(ours), np.asarray(theirs))
+
+
+def counted(function):
+    """Return the function as a pipeline, with the list that gains an item whenever it is traced."""
+    traces = []
+
+    @functools.wraps(function)
+    def counting(*args, **kwargs):
+        traces.append(1)
+        return function(*args, **kwargs)
+
+    return vk.pipeline(counting), traces

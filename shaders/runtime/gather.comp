@@ -4,14 +4,14 @@
 #include "inputs.glsl"
 #include "store.glsl"
 
-// In elements. Strides below zero wrap around.
-layout(binding = 4) uniform Params { uint per_image, per_channel, per_row, per_column, first, planar_channels; } p;
+// In elements. Strides below zero wrap around. Planes lie along up to two axes, an outer and an inner one.
+layout(binding = 4) uniform Params { uint per_outer, per_inner, inner_size, per_row, per_column, per_channel, first; } p;
 
 void main() {
     ivec2 run = grid_position();
     if (!inside_result(run)) return;
-    uint image = plane_index() / p.planar_channels, plane = plane_index() % p.planar_channels;
-    uint row = p.first + image * p.per_image + plane * p.per_channel + run.y * p.per_row;
+    uint outer = plane_index() / p.inner_size, inner = plane_index() % p.inner_size;
+    uint row = p.first + outer * p.per_outer + inner * p.per_inner + run.y * p.per_row;
     Unpacked result;
     [[unroll]] for (int i = 0; i < RUN; i++) {
         uint element = min(run.x * RUN + i, result_elements().x - 1);

@@ -8,22 +8,24 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import vkvision as vk
 from support import ROOT, run_process
 from vkvision.cli import check, main
 from vkvision.cli.check_cases import all_cases
 from vkvision.cli.options import POINT_LISTS, image_operators
 from vkvision.device.discovery import current_device
+from vkvision.frontend import executable
 from vkvision.kernels.sources import built_in_shaders
-from vkvision.runtime.queue import Queue
 
 LAST_LINE = "digest of the integer results: 401040a2f9659f54"
 
 
-def test_it_passes_on_every_operator_shader_and_path(capsys, launched, tile_counts):
+def test_it_passes_on_every_operator_shader_and_path(capsys, log, tile_counts):
     assert main(["check"]) == 0
-    used = {each["name"] for each in launched} | {
-        name for each in launched for name in each if each[name]
-    } - {"name"}
+    used = {each["name"] for each in log} | {name for each in log for name in each if each[name]} - {
+        "name",
+        "workgroup",
+    }
     output = capsys.readouterr().out
     assert output.splitlines()[-1] == LAST_LINE
     assert LAST_LINE in (ROOT / "docs" / "command.md").read_text()
@@ -68,12 +70,19 @@ def test_one_wrong_value_fails_it(capsys, monkeypatch, dtype):
 
 
 def test_a_shader_that_writes_nothing_fails_it(capsys, monkeypatch):
-    case, dispatch = next(each for each in all_cases() if each.operator == "correlate"), Queue.dispatch
+    case, layout = next(each for each in all_cases() if each.operator == "correlate"), executable.Layout
+
+    def without_workgroups(plan, *more):
+        steps = [
+            step._replace(launch=step.launch._replace(grid=step.launch.grid._replace(groups=(0, 0, 0))))
+            if step.launch.key.name == "correlate_tiled"
+            else step
+            for step in plan.steps
+        ]
+        return layout(plan._replace(steps=tuple(steps)), *more)
+
     monkeypatch.setattr(check, "all_cases", lambda: [case])
-    monkeypatch.setattr(
-        Queue,
-        "dispatch",
-        lambda queue, launch, *more: launch.key.name == "correlate_tiled" or dispatch(queue, launch, *more),
-    )
+    monkeypatch.setattr(executable, "Layout", without_workgroups)
     assert main(["check"]) == 1
+    vk.release_memory()
     assert re.search("fast shader +1 +WRONG", capsys.readouterr().out)

@@ -12,13 +12,15 @@ from vkvision import reference
 from vkvision.cli import main, tune
 from vkvision.device.discovery import current_device
 from vkvision.device.tuning import Tuning
-from vkvision.frontend.recording import Recording
+from vkvision.frontend.profile import Profile, Timing
 
 KIND = "fill_border uint8 C=1"
 WORKGROUP_OF_PAD = """
-    pipeline = vk.pipeline(lambda image: vk.pad(image, 1))
-    assert pipeline(np.ones((1, 1), np.uint8)).sum() == 9
-    print(*[program.plan.steps[0].launch.key.workgroup for program in pipeline._programs.values()])
+    import json
+    from vkvision.runtime.context import current_context
+    current_context().stream.start_log()
+    assert vk.pad(np.ones((1, 1), np.uint8), 1).sum() == 9
+    print(*[tuple(json.loads(each)["workgroup"]) for *_, each in current_context().stream.take_log() if each])
 """
 
 
@@ -32,10 +34,13 @@ def device():
 
 
 def favor(monkeypatch, workgroup, seconds):
-    def time_steps(recording, _):
-        return [seconds if step.launch.key.workgroup == workgroup else 1 for step in recording._plan.steps]
+    def measure(compiled, call, _warm_up):
+        kernels = [step.launch.key for step in compiled.describe(call).plan.steps]
+        return Profile(
+            [Timing("", seconds if key.workgroup == workgroup else 1, 0) for key in kernels], [], 0, 0
+        )
 
-    monkeypatch.setattr(Recording, "time_steps", time_steps)
+    monkeypatch.setattr("vkvision.frontend.pipeline.measure", measure)
 
 
 def test_the_winner_is_kept_for_later_processes_until_a_reset(device, monkeypatch, capsys):

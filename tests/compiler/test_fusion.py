@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import vkvision as vk
-from support import FORMS, assert_same_bits, capabilities, noise, noise_image
+from support import FORMS, assert_same_bits, capabilities, description_of, noise, noise_image
 from vkvision.frontend.trees import leaves_of
 
 pytestmark = pytest.mark.usefixtures("guards")
@@ -17,8 +17,7 @@ def steps_of(function, *arguments):
     pipeline = vk.pipeline(function)
     for got, expected in zip(leaves_of(pipeline(*arguments)), leaves_of(function(*arguments)), strict=True):
         assert_same_bits(got, expected)
-    (program,) = pipeline._programs.values()
-    return program.step_names()
+    return [" + ".join(names) for names in description_of(function, *arguments).step_names]
 
 
 def five(image, other):
@@ -144,4 +143,4 @@ def test_traced_values_reach_the_fused_steps(rng):
     for index, value in [(0, values[0]), *changes]:
         values[index] = value
         assert_same_bits(pipeline(image, *values), steps(image, *values))
-    assert len(pipeline._programs) == 1
+    assert len(pipeline._traces.kept) == 1

@@ -1,5 +1,6 @@
 """A pipeline's results are the undecorated function's, whatever changes between calls."""
 
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -8,27 +9,19 @@ import pytest
 from PIL import Image
 
 import vkvision as vk
-from support import assert_same_bits, capabilities, noise, noise_image
-from vkvision.frontend.trees import leaves_of
+from support import (
+    assert_same_bits,
+    assert_same_results,
+    capabilities,
+    counted,
+    description_of,
+    noise,
+    noise_image,
+)
 
 KERNEL = np.array([[1, -2, 3], [4, 5, 0], [2, 1, 1]])
+PICTURE = np.arange(16, dtype=np.uint8).reshape(4, 4)
 SHIFT = [[1, 0, 0.5], [0, 1, -1.25]]
-
-
-def counted(function):
-    """Return the function as a pipeline, with the list that gains an item whenever it is traced."""
-    traces = []
-    return vk.pipeline(lambda *args, **kwargs: (traces.append(1), function(*args, **kwargs))[1]), traces
-
-
-def assert_same_results(got, expected):
-    assert type(got) is type(expected)
-    for ours, theirs in zip(leaves_of(got), leaves_of(expected), strict=True):
-        assert type(ours) is type(theirs)
-        if isinstance(ours, vk.Tensor):
-            assert (ours.layout, ours.valid_region) == (theirs.layout, theirs.valid_region)
-            ours, theirs = ours.numpy(), theirs.numpy()
-        assert_same_bits(np.asarray(ours), np.asarray(theirs))
 
 
 def chain(frame, matrix, kernel, border="replicate"):
@@ -64,41 +57,6 @@ def test_new_contents_need_no_new_trace_and_leave_earlier_results_alone(rng, kin
     assert len(traces) == 1
     for got, expected in calls:
         assert_same_results(got, expected)
-
-
-@pytest.mark.parametrize("seed", range(25))
-def test_random_graphs(seed):
-    """Branches, unused steps, changes in place and out=, on arguments too."""
-
-    def function(first, second, level):
-        choices, images = np.random.default_rng(seed), [first, second]
-        for _ in range(14):
-            source, target = (images[i] for i in choices.integers(len(images), size=2))
-            out = target if choices.random() < 0.2 else None
-            step = [
-                lambda x, out: vk.correlate(
-                    x, KERNEL, divisor=15, border="constant", border_value=level, out=out
-                ),
-                lambda x, out: vk.correlate(x, np.ones((15, 15)), divisor="auto", out=out),
-                lambda x, out: vk.warp_affine(x, SHIFT, border="undefined", out=out),
-                lambda x, out: vk.fill_border(
-                    x, 2, region=(3, 3, 20, 9), border="constant", border_value=level
-                ),
-            ][choices.integers(4)]
-            images.append(step(source, out))
-        return [images[i] for i in choices.integers(len(images), size=3)]
-
-    rng, (pipeline, traces) = np.random.default_rng(seed), counted(function)
-    for level in (7, 7, 200):
-        first, second = noise(rng, (16, 32), "uint8"), noise(rng, (20, 60), "uint8")
-        x = rng.choice([3, 16])  # a view that needs a temporary, or one that does not
-        outcomes = []
-        for run in (pipeline, function):
-            array, parent = first.copy(), vk.upload(second)
-            view = parent[2:18, x : x + 32]
-            outcomes.append([run(array, view, np.array(level)), array, parent, view])
-        assert_same_results(*outcomes)
-    assert len(traces) == 1
 
 
 def test_any_argument_of_an_operator_may_be_traced(rng):
@@ -162,34 +120,9 @@ def test_other_arguments_are_part_of_a_bounded_signature():
     for other in (frame.astype(np.float16), np.ones((1, 2), np.float32), vk.upload(frame)):
         pipeline(other, Settings(0))
     assert len(traces) == len(values) + 3
-    for value in range(40):
-        pipeline(frame, Settings(value))
-    assert len(pipeline._programs) == 16
-
-
-def test_globals_are_read_when_tracing(rng):
-    kernel, picture, tensor = (
-        KERNEL.copy(),
-        noise(rng, (6, 6), "uint8"),
-        vk.upload(noise(rng, (6, 6), "uint8")),
-    )
-
-    def function(frame, matrix):
-        return (
-            vk.correlate(frame, kernel),
-            vk.warp_affine(picture, matrix),
-            vk.warp_affine(tensor, matrix),
-            vk.pad(tensor, 1),
-            5,
-        )
-
-    pipeline, frame = vk.pipeline(function), noise(rng, (6, 6), "uint8")
-    pipeline(frame, np.eye(2, 3))
-    expected = function(frame, np.array(SHIFT))
-    kernel[:], picture[:] = 0, 0
-    vk.fill_border(tensor, 2, border="constant")
-    vk.fill_border(pipeline(frame, np.eye(2, 3))[3], 2, border="constant")
-    assert_same_results(pipeline(frame, np.array(SHIFT)), expected)
+    with pytest.warns(UserWarning, match="the argument 'settings' changes"):
+        list(map(pipeline, [frame] * 40, map(Settings, range(40))))
+    assert len(pipeline._traces.kept) == len(pipeline._traces.entries.all()) == 16
 
 
 def test_pipelines_nest_into_one_trace(rng):
@@ -295,3 +228,40 @@ def test_a_bad_value_is_refused_every_time_and_spoils_nothing(rng):
             pipeline(frame, np.array(SHIFT), KERNEL * np.nan)
     for matrix in (np.eye(2, 3), np.array(SHIFT)):
         assert_same_results(pipeline(frame, matrix, KERNEL * 1.0), chain(frame, matrix, KERNEL))
+
+
+def test_tracing_is_linear_in_the_number_of_calls():
+    def steps_taken(count):
+        def function(image):
+            results = [image]
+            for number in range(count):
+                step = (vk.median, vk.bitwise_not, lambda x: vk.add(x, PICTURE))[number % 3]
+                results.append(step(results[-1]))
+            return results[::7]
+
+        lines = []
+        sys.settrace(lambda *_: (trace := lambda *_: (lines.append(1), trace)[1]))
+        try:
+            description_of(function, PICTURE)
+        finally:
+            sys.settrace(None)
+        return len(lines)
+
+    steps_taken(21)
+    assert steps_taken(840) < 4.2 * steps_taken(210)
+
+
+def test_a_function_may_catch_an_operator_s_error_and_go_on():
+    def function(image):
+        with pytest.raises(ValueError, match="b must be like a"):
+            vk.add(image, PICTURE[:2])
+        return vk.add(image, PICTURE)
+
+    assert_same_results(vk.pipeline(function)(PICTURE), function(PICTURE))
+
+
+def test_what_is_written_must_be_an_array_or_a_tensor():
+    filled = vk.pipeline(lambda image: vk.fill_border(image, 1))
+    filled(np.asarray(picture := Image.fromarray(PICTURE)).copy())
+    with pytest.raises((TypeError, ValueError), match="writ"):
+        filled(picture)

@@ -3,9 +3,7 @@ import pytest
 
 import vkvision as vk
 from support import assert_same_bits, noise, run_python
-from vkvision.runtime import transfer
 from vkvision.runtime.context import current_context
-from vkvision.runtime.queue import Queue
 
 
 def edges(frame, matrix=((1, 0, 0.5), (0, 1, 0)), axes="x"):
@@ -47,18 +45,11 @@ def test_a_frame_is_neither_written_nor_handed_back():
     assert buffer.sum() == 27
 
 
-def test_later_frames_are_queued_before_an_earlier_one_is_waited_for(monkeypatch):
-    events, wait = [], Queue.wait
-    vk.synchronize()
-    monkeypatch.setattr(transfer.Download, "finish", lambda download: events.append("finish"))
-    monkeypatch.setattr(
-        Queue,
-        "wait",
-        lambda queue, ticket: (queue.done(ticket) or events.append("wait"), wait(queue, ticket)),
-    )
-    frames = (events.append("frame") or np.zeros((8, 8), np.uint8) for _ in range(4))
-    list(vk.pipeline(edges).stream(frames, in_flight=3))
-    assert events == ["frame"] * 3 + ["finish", "frame"] + ["finish"] * 3
+def test_later_frames_are_queued_before_an_earlier_one_is_waited_for(log):
+    pipeline = vk.pipeline(lambda frame: vk.pad(frame, 1))
+    list(pipeline.stream([np.zeros((8, 8), np.uint8)] * 4, in_flight=3))
+    assert log.names("dispatch", "download") == ["dispatch"] * 3 + ["download", "dispatch"] + ["download"] * 3
+    assert log.names("dispatch", "wait")[:3] == ["dispatch"] * 3
 
 
 @pytest.mark.parametrize("bad_frame", [False, True])
@@ -78,7 +69,8 @@ def test_a_failure_comes_after_the_results_before_it(rng, bad_frame):
 
 
 def test_stopping_early_holds_nothing(monkeypatch, rng):
-    monkeypatch.setattr(transfer, "_BAND_BYTES", 512)
+    monkeypatch.setattr(current_context().stream, "band_bytes", 512)
+    monkeypatch.setattr(current_context().stream.downloads, "idle_limit", 8 * 512)
     pipeline, frame, context = vk.pipeline(edges), noise(rng, (100, 64), "uint8"), current_context()
     held = set()
     for _ in range(4):
@@ -87,7 +79,7 @@ def test_stopping_early_holds_nothing(monkeypatch, rng):
             assert_same_bits(next(stream), edges(frame))
         stream.close()
         held.add(context.pool.held_bytes)
-        assert len(context.transfers._down.free) <= 8
+        assert context.stream.downloads.held_bytes <= 8 * 512
     assert len(held) == 1
 
 

@@ -3,7 +3,6 @@ import pytest
 import vkvision as vk
 from support import run_python
 from vkvision.kernels import glslang
-from vkvision.kernels.library import _kernel
 from vkvision.kernels.spirv import build_spirv
 
 SHADER = """#version 450
@@ -84,7 +83,7 @@ def test_with_a_warm_cache_glslang_is_not_even_loaded(tmp_path):
     ]
 
 
-def test_values_are_data(rng):
+def test_values_are_data(rng, log):
     """New sizes, coefficients, matrices and border values need no new pipeline."""
 
     def requests():
@@ -93,6 +92,6 @@ def test_values_are_data(rng):
         vk.correlate(image, rng.integers(1, 99, (3, 3)), divisor=rng.integers(2, 999), **options)
         vk.warp_affine(image, rng.random((2, 3)) / 2, **options)
         vk.pad(image, rng.integers(0, 9, 4), **options)
-        return _kernel.cache_info().misses
+        return frozenset(map(str, log))
 
     assert len({requests() for _ in range(10)}) == 1

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import vkvision as vk
-from vkvision.runtime.queue import Queue
 
 IMAGE = np.zeros((6, 8), np.uint8)
 RGB, HALF = np.zeros((6, 8, 3), np.uint8), np.zeros((6, 8), np.float16)
@@ -179,11 +178,10 @@ REFUSED = [
 
 
 @pytest.mark.parametrize(("error", "message", "call"), REFUSED, ids=[message for _, message, _ in REFUSED])
-def test_is_refused_before_any_work(monkeypatch, error, message, call):
-    with monkeypatch.context() as patch:
-        patch.setattr(Queue, "prepare", lambda *_: pytest.fail("work was recorded"))
-        with pytest.raises(error, match=message):
-            call()
+def test_is_refused_before_any_work(log, error, message, call):
+    with pytest.raises(error, match=message):
+        call()
+    assert not log.names("dispatch", "copy")
     assert vk.pad(np.ones((1, 1), np.uint8), 1).sum() == 9
 
 

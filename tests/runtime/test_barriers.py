@@ -3,9 +3,9 @@
 import pytest
 
 import vkvision as vk
-from vkvision.runtime.barriers import Barriers
+from support import description_of
 from vkvision.runtime.context import current_context
-from vkvision.runtime.memory import Block
+from vkvision.runtime.views import dispatch
 
 
 @pytest.mark.parametrize(
@@ -20,26 +20,27 @@ from vkvision.runtime.memory import Block
         ("a>b c>d b>e d>f e>g", [False, False, True, False, True]),
     ],
 )
-def test_a_barrier_comes_between_dependent_commands_only(commands, expected):
-    barriers, blocks, placed = Barriers(), {name: Block(None, 0, 0) for name in "abcdefg"}, []
+def test_a_barrier_comes_between_dependent_commands_only(log, commands, expected):
+    vk.release_memory()  # so that no block has been used
+    images, placed = {name: vk.empty((8, 48), "int16") for name in "abcdefg"}, []
     for read, _, write in commands.split():
-        placed.append(barriers.needed_before([blocks[read]], [blocks[write]]))
+        log.clear()
+        if read == write:
+            vk.fill_border(images[read], 1)
+        else:
+            vk.bitwise_not(images[read], out=images[write])
+        placed.append(log.names("barrier", "dispatch")[0] == "barrier")
     assert placed == expected
 
 
-def chain_in_one_submission(monkeypatch):
-    image, context = vk.empty((8, 8), "float32"), current_context()
+@pytest.mark.parametrize("declared", [True, False])
+def test_the_validation_layer_accepts_a_chain_and_would_report_a_missing_barrier(validation, declared):
+    """Older layers only see hazards within a submission. A write that passes for a read gets no barrier."""
+    vk.release_memory()
+    a, b, c = ((vk.empty((8, 48), "int16"), None) for _ in range(3))
+    (step,), context = description_of(vk.bitwise_not, a[0]).plan.steps, current_context()
+    with context.stream:
+        dispatch(context, step.launch, *(([a], [b]) if declared else ([a, b], [])), paced=False)
+        dispatch(context, step.launch, [b], [c], paced=False)
     vk.synchronize()
-    monkeypatch.setattr(context, "start_work", lambda: None)
-    return vk.pad(vk.derivative(vk.pad(image, 1), axes="x")[1:, 1:], 1).numpy()
-
-
-def test_the_validation_layer_accepts_a_chain(monkeypatch, validation):
-    chain_in_one_submission(monkeypatch)
-    assert validation.take_messages() == ""
-
-
-def test_and_would_report_a_missing_barrier(monkeypatch, validation):
-    monkeypatch.setattr(Barriers, "_depends", lambda *_: False)
-    chain_in_one_submission(monkeypatch)
-    assert "SYNC-HAZARD-READ-AFTER-WRITE" in validation.take_messages()
+    assert ("SYNC-HAZARD-READ-AFTER-WRITE" in validation.take_messages()) is not declared

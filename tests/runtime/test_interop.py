@@ -9,10 +9,10 @@ from PIL import Image
 import vkvision as vk
 from support import assert_same_bits, noise, noise_image, run_python
 from vkvision.device.discovery import current_device
-from vkvision.plan.spec import spec_of
+from vkvision.native import _native
+from vkvision.plan.spec import FORM, spec_of
 from vkvision.runtime.context import current_context
-from vkvision.runtime.gather import bytes_spec, gathered
-from vkvision.runtime.transfer import Transfers
+from vkvision.runtime.views import bytes_spec, filled, strided
 
 BUSY_CYCLES = 200_000_000  # a tenth of a second
 
@@ -80,13 +80,23 @@ def test_cuda_is_not_loaded_unless_something_asks_to_share():
 def test_any_strides_are_gathered(rng, guards, dtype, layout):
     whole, context = noise(rng, (21, 6, 2, 40), dtype), current_context()
     view = whole.transpose(2, 1, 3, 0)[::-1, ::2, 30:3:-1, 1:4]
-    first = (view.ctypes.data - whole.ctypes.data) // whole.itemsize
-    with context.locked():
-        span = context.upload(whole.ravel().view(np.uint8), bytes_spec(whole.nbytes))
-        strides = [stride // whole.itemsize for stride in view.strides]
-        surface = gathered(context, span, first, strides, spec_of(view.shape, view.dtype, layout))
-        context.download(surface, got := np.empty(view.shape, dtype)).finish()
-    assert_same_bits(got, view)
+    span = filled(context, whole.ravel().view(np.uint8), bytes_spec(whole.nbytes))
+    spec = spec_of(view.shape, view.dtype, layout)
+    tensor = strided(span, view.ctypes.data - whole.ctypes.data, spec, view.strides)
+    assert_same_bits(tensor.numpy(), view)
+    assert_same_bits(vk.pad(tensor[1:, :], 0).numpy(), np.delete(view, 0, layout.index("h")))
+
+
+@pytest.mark.parametrize("layout", ["w", "hw", "dhw", "ndhw", "ndhwc"])
+def test_a_view_has_one_to_five_axes(rng, guards, layout):
+    whole = noise(rng, (5, 4, 3, 9, 3)[: len(layout)], "int16")
+    view = whole[(slice(None, None, -1), slice(None, None, 2), slice(None))[: len(layout)]]
+    span = filled(current_context(), whole.ravel().view(np.uint8), bytes_spec(whole.nbytes))
+    form = FORM.pack(b"i", 2, layout.encode(), *(*view.shape, 0, 0, 0, 0)[:5], 0, 0, 0, 0)
+    tensor = _native.strided(span, view.ctypes.data - whole.ctypes.data, form, view.strides)
+    assert_same_bits(np.asarray(tensor.numpy()), view)
+    with pytest.raises(IndexError, match="outside its memory"):
+        _native.strided(span, 0, form, view.strides)
 
 
 @pytest.mark.gpu
@@ -100,8 +110,8 @@ class TestWithCuda:
 
     @pytest.fixture
     def off_the_host(self, monkeypatch):
-        monkeypatch.setattr(Transfers, "upload", None)
-        monkeypatch.setattr(Transfers, "download", None)
+        monkeypatch.setattr(_native, "upload", None)
+        monkeypatch.setattr(_native, "Download", None)
 
     @pytest.mark.parametrize(
         ("dtype", "form"), [("uint8", ("hwc", 3)), ("float16", ("nchw", 3)), ("int32", ("hw", 1))]
@@ -150,7 +160,7 @@ class TestWithCuda:
         del others, unused
         gc.collect()
         assert vk.memory_stats().used_bytes <= before
-        assert not current_context().lent
+        assert not vk.upload(sevens)._loans
 
     def test_a_copy_is_not_shared(self, torch):
         tensor = vk.upload(np.ones((5, 5), np.uint8))

@@ -5,51 +5,53 @@ import pytest
 
 import vkvision as vk
 from guards import POISON
-from support import capabilities, run_python
-from vkvision.frontend import recording
+from support import capabilities, description_of, run_python
+from vkvision.device.discovery import current_device
 from vkvision.kernels.sources import SHADERS
-from vkvision.plan.rows import ALIGNMENT
-from vkvision.runtime.context import current_context
-from vkvision.runtime.memory import Pool
-from vkvision.runtime.surface import Surface, dense_placement
-from vkvision.runtime.tensor import new_tensor
+from vkvision.runtime.context import Context, current_context
+from vkvision.runtime.views import allocate, bytes_spec, dispatch, filled, strided
 
 
-def counting_pool(**limits):
-    """A pool of stand-in buffers, and the list of their sizes."""
-    sizes = []
-    return Pool(lambda size: sizes.append(size) or object(), [lambda: None], **limits), sizes
+@pytest.fixture
+def fresh():
+    """A context of its own, whose pool is empty."""
+    return Context(current_device())
 
 
-def test_returned_blocks_are_used_again():
-    pool, sizes = counting_pool(idle_limit=0)
-    for size in range(1_000_000, 1_000_100):
-        assert size <= pool.lease(size).block.size <= size * 1.04
-    assert len(sizes) == 1
+def lease(context, size):
+    return allocate(context, bytes_spec(size))
 
 
-def test_many_small_blocks_share_few_buffers_without_overlap():
-    pool, sizes = counting_pool(idle_limit=0)
-    leases = [pool.lease(1000) for _ in range(10_000)]
+def test_returned_blocks_are_used_again(fresh):
+    assert len({lease(fresh, size)._block for size in range(1_000_000, 1_000_100)}) == 1
+    assert 1_000_100 <= fresh.pool.held_bytes <= 1_040_000
+
+
+def test_many_small_blocks_share_few_buffers_without_overlap(fresh):
+    tensors, sizes = [], set()
+    for number in range(5000):
+        tensors.append(
+            filled(fresh, np.full(250, number, np.int32), bytes_spec(250)._replace(dtype=np.dtype("i4")))
+        )
+        sizes.add(fresh.pool.held_bytes)
     assert len(sizes) < 100
-    assert len({(lease.block.buffer, lease.block.offset) for lease in leases}) == len(leases)
-    assert all(lease.block.offset % 1024 == 0 == lease.block.offset % ALIGNMENT for lease in leases)
+    assert all((tensor.numpy() == number).all() for number, tensor in enumerate(tensors))
 
 
-def test_idle_memory_is_bounded():
-    pool, _ = counting_pool(idle_limit=10 << 20)
+def test_idle_memory_is_bounded(fresh):
+    fresh.pool.idle_limit = 10 << 20
     for megabytes in range(1, 30):
-        pool.lease(megabytes << 20)
-        assert pool.held_bytes <= (10 + megabytes) << 20
+        lease(fresh, megabytes << 20)
+        assert fresh.pool.held_bytes <= (10 + megabytes) << 20
 
 
-def test_idle_memory_gives_way_before_the_limit_refuses():
-    pool, _ = counting_pool(idle_limit=1 << 30, limit=10 << 20)
-    pool.lease(6 << 20)
-    kept = pool.lease(8 << 20)
+def test_idle_memory_gives_way_before_the_limit_refuses(fresh):
+    fresh.pool.limit = 10 << 20
+    lease(fresh, 6 << 20)
+    kept = lease(fresh, 8 << 20)
     with pytest.raises(MemoryError, match=f"{4 << 20} bytes .* {8 << 20} in use.* allows {10 << 20}"):
-        pool.lease(4 << 20)
-    assert pool.lease(2 << 20).block is not kept.block
+        lease(fresh, 4 << 20)
+    assert lease(fresh, 2 << 20)._block != kept._block
 
 
 @pytest.mark.parametrize(
@@ -62,13 +64,24 @@ def test_idle_memory_gives_way_before_the_limit_refuses():
         (lambda image: vk.warp_affine(image, np.eye(2, 3)), 1),
         (lambda image: vk.pad(image, 0), 1),
         (lambda image: vk.fill_border(image, 3), 0),
+        (lambda image: vk.adaptive_threshold(image, 3, method="mean"), 1),
     ],
 )
-def test_an_operator_holds_only_its_images(monkeypatch, call, bytes_per_pixel):
-    image, lease, sizes = vk.upload(np.zeros((64, 127), np.uint8)), Pool.lease, []
-    monkeypatch.setattr(Pool, "lease", lambda pool, size: sizes.append(size) or lease(pool, size))
-    call(image)
-    assert sum(sizes) == 64 * 128 * bytes_per_pixel
+def test_an_operator_holds_only_its_images_alone_and_in_a_pipeline(log, call, bytes_per_pixel):
+    image = vk.upload(np.zeros((64, 127), np.uint8))
+    for run in (call, vk.pipeline(call)):
+        log.clear()
+        run(image)
+        assert sum(log.amounts("lease")) == 64 * 128 * bytes_per_pixel
+
+
+def test_pipelines_that_run_in_turn_share_their_scratch_memory(fresh):
+    tensor = lease(fresh, 1 << 20)
+    pipelines = [vk.pipeline(lambda x, n=n: vk.sum(vk.pad(vk.pad(x[0], (n, 0, 0, 0)), 0))) for n in range(8)]
+    for pipeline in pipelines * 2:
+        pipeline([tensor])
+    assert fresh.pool.used_bytes == 1 << 20
+    assert fresh.pool.held_bytes < (1 + 2 * 8 + 1) << 20
 
 
 def test_the_memory_limit_refuses_and_the_library_goes_on():
@@ -88,19 +101,23 @@ def test_the_memory_limit_refuses_and_the_library_goes_on():
 def test_a_pipeline_goes_between_tiles_and_replays_as_the_limit_allows():
     code = """
         from vkvision import reference
+        from vkvision.runtime.context import current_context
         image = np.random.default_rng(0).integers(0, 256, (400, 500), np.uint8)
         steps = lambda library, image, m: library.pad(library.warp_affine(library.pad(image, 1), m), 1)
         pipeline = vk.pipeline(lambda *given: steps(vk, *given))
 
+        stream = current_context().stream
+
         def check(shift):
+            stream.start_log()
             matrix = np.array([[1, 0, shift], [0, 1, 0]])
             assert np.array_equal(pipeline(image, matrix), steps(reference, image, matrix))
             stats = vk.memory_stats()
             assert stats.used_bytes + stats.idle_bytes <= 1000000
-            print(next(iter(pipeline._programs.values()))._recording is not None)
+            print([kind for kind, *_ in stream.take_log()].count("download") == 1)
 
         check(1), check(2)
-        crowd = vk.empty((800, 1000), "uint8")  # takes the pipeline's intermediates
+        crowd = vk.empty((800, 1000), "uint8")  # takes the pipeline's scratch memory
         check(2), check(3)
         del crowd
         check(3), check(4)
@@ -162,7 +179,7 @@ def test_stats_show_what_is_held_and_release_returns_it():
         list(map(int, line.split())) for line in run_python(code).stdout.splitlines()
     )
     assert unused == [0, 0, 0]
-    assert working[:2] == [8, 4]
+    assert working[:2] == [4, 8]
     assert working[2] >= 4
     assert released == [4, 0, 0]
 
@@ -184,18 +201,23 @@ def test_a_result_never_shows_an_earlier_image():
 def test_the_guards_would_show_a_write_past_the_end(guards):
     fresh = vk.empty((8, 16), "uint8")
     assert (fresh.numpy() == POISON).all()
-    taller = fresh._spec.resized(9, 16)
-    too_tall = Surface(fresh._surface.lease, taller, dense_placement(taller, 1 << 20))
-    vk.pad(np.zeros((9, 16), np.uint8), 0, out=new_tensor(current_context(), too_tall))
+    (step,) = description_of(vk.bitwise_not, taller := vk.empty((9, 16), "uint8")).plan.steps
+    dispatch(
+        current_context(),
+        step.launch,
+        [(taller, None)],
+        [(strided(fresh, 0, taller._spec, (16, 1)), None)],
+        False,
+    )
     assert guards.take_damage() == 1
 
 
-@pytest.mark.parametrize("place", ["an output", "a nested step"])
-def test_the_guards_see_a_fused_kernel_in_a_pipeline(guards, launched, monkeypatch, place):
+@pytest.mark.parametrize("place", ["an output", "an intermediate", "a nested step"])
+def test_the_guards_see_a_fused_kernel_that_overruns(guards, log, monkeypatch, place):
     """The planted fault makes the fused step store each row twice as far on as it should."""
-    pipeline_for = recording.pipeline_for
+    pipeline_for = Context.pipeline
 
-    def with_a_fault(device, handle, key):
+    def with_a_fault(context, key):
         if key.supplied and key.name == "correlate":
             fault = "#define row_start(image, y, plane) row_start(image, 2 * (y), plane)\n"
             store = (SHADERS / "include" / "store.glsl").read_text()
@@ -204,18 +226,22 @@ def test_the_guards_see_a_fused_kernel_in_a_pipeline(guards, launched, monkeypat
                 "#ifdef EXPRESSION\n#include", "#undef row_start\n#ifdef EXPRESSION\n#include"
             )
             key = key._replace(supplied=(*key.supplied, ("store.glsl", store)))
-        return pipeline_for(device, handle, key)
+        return pipeline_for(context, key)
 
     def steps(image):
         if place == "an output":
             return vk.bitwise_not(vk.box(image, 3))
-        return vk.median(vk.bitwise_not(vk.box(vk.median(image), 3)))
+        image = vk.median(vk.bitwise_not(vk.box(vk.median(image), 3)))
+        return image if place == "an intermediate" else vk.erode(vk.median(vk.dilate(image)))
 
     image = np.zeros((8, 16), np.uint8)
     with capabilities(software=True):
         vk.pipeline(steps)(image)
-        assert any(each["name"] == "correlate" and each.get("EXPRESSION") for each in launched)
+        assert any(each["name"] == "correlate" and each.get("EXPRESSION") for each in log)
         assert guards.take_damage() == 0
-        monkeypatch.setattr(recording, "pipeline_for", with_a_fault)
-        vk.pipeline(steps)(image)
+        monkeypatch.setattr(Context, "pipeline", with_a_fault)
+        (faulty := vk.pipeline(steps))(image)
+        assert guards.take_damage() == 1
+        faulty(image)
     assert guards.take_damage() == 1
+    assert bool(log.names("nest")) == (place == "a nested step")

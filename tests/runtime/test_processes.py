@@ -66,7 +66,7 @@ def test_a_forked_child_is_refused_at_once_but_keeps_earlier_results():
         held, forked = threading.Event(), threading.Event()
 
         def be_in_a_call():
-            with current_context().locked():
+            with current_context().stream:
                 held.set()
                 forked.wait()
 

@@ -1,70 +1,43 @@
-import threading
-from types import SimpleNamespace
+import time
 
 import numpy as np
 import pytest
 
 import vkvision as vk
 from vkvision.device.discovery import current_device
-from vkvision.runtime import queue as queues
+from vkvision.native import _native
 from vkvision.runtime.context import Context, current_context
-from vkvision.runtime.queue import Queue
-from vkvision.runtime.tensor import new_tensor
+from vkvision.runtime.views import allocate
 
 
-def test_calls_on_tensors_do_not_wait(monkeypatch):
+def test_calls_on_tensors_do_not_wait(log):
     image = vk.upload(np.ones((8, 8), np.uint8))
-    vk.synchronize()
-    with monkeypatch.context() as patch:
-        patch.setattr(Queue, "wait", lambda *_: pytest.fail("waited"))
-        for _ in range(5):
-            image = vk.correlate(vk.pad(image, 1), [[2]])
+    log.clear()
+    for _ in range(5):
+        image = vk.correlate(vk.pad(image, 1), [[2]])
+    assert not log.names("wait")
     assert (image.numpy() == 32).all()
 
 
-@pytest.fixture
-def clock(monkeypatch):
-    """The queue's time, which stands still unless the test moves it."""
-    vk.synchronize()
-    clock = SimpleNamespace(seconds=1.0)
-    monkeypatch.setattr(queues, "perf_counter", lambda: clock.seconds)
-    yield clock
-    vk.synchronize()
-
-
 @pytest.mark.parametrize("gathering", [False, True])
-def test_each_queued_call_keeps_its_own_values(monkeypatch, gathering):
+def test_each_queued_call_keeps_its_own_values(gathering):
     """There are more calls than a batch holds, and than may be in flight."""
-    monkeypatch.setattr(Queue, "submit_or_gather", lambda queue: gathering or queue.submit())
-    image = vk.upload(np.ones((4, 4), np.int16))
+    image, stream = vk.upload(np.ones((4, 4), np.int16)), current_context().stream
     kernels = [np.pad([[i]], 30 * (i % 50 < 9)) + np.eye(1 + 60 * (i % 50 < 9)) for i in range(200)]
-    results = [vk.correlate(image, kernel) for kernel in kernels]
+    if gathering:
+        with stream:
+            results = [vk.correlate(image, kernel) for kernel in kernels]
+    else:
+        results = [vk.correlate(image, kernel) for kernel in kernels]
     assert [result.numpy()[0, 0] for result in results] == [kernel.sum() for kernel in kernels]
 
 
-def test_an_empty_submission_does_not_repeat_an_earlier_one():
-    context = Context(current_device())
-    tensor = new_tensor(context, context.upload(np.ones((4, 4), np.uint8), vk.empty((4, 4), "uint8")._spec))
+def test_waiting_again_does_not_repeat_a_submission():
+    tensor = vk.upload(np.ones((4, 4), np.uint8))
     assert vk.correlate(tensor, [[2]], out=tensor).numpy().sum() == 32
-    with context.locked():
-        for _ in range(4):
-            context.queue.prepare((), ())
-            context.queue.submit()
+    for _ in range(4):
+        vk.synchronize()
     assert tensor.numpy().sum() == 32
-
-
-def submitting_calls(monkeypatch, clock, pauses):
-    """Return the numbers of the calls that submit, given the microseconds before each; None for a wait."""
-    image, context, numbers = vk.empty((4, 4), "uint8"), current_context(), []
-    monkeypatch.setattr(context._held, "set", lambda: None)
-    with context.locked():  # which keeps out a reminder that is due
-        for number, pause in enumerate(pauses):
-            if pause is None:
-                vk.synchronize()
-            clock.seconds += (pause or 0) * 1e-6
-            vk.pad(image, 1)
-            numbers += [number] * (context.queue._open is None)
-    return numbers
 
 
 @pytest.mark.parametrize(
@@ -76,27 +49,35 @@ def submitting_calls(monkeypatch, clock, pauses):
         ([23] * 10 + [None] + [23] * 3, [0, 3, 9, 10, 13]),
     ],
 )
-def test_only_calls_in_quick_succession_share_a_submission(monkeypatch, clock, pauses, expected):
-    monkeypatch.setattr(Queue, "_busy", lambda _: False)
-    assert submitting_calls(monkeypatch, clock, pauses) == expected
+def test_only_calls_in_quick_succession_share_a_submission(pauses, expected):
+    """These are the microseconds before each call, or None for a wait."""
+    gathering, now, submitting = _native.Gathering(), 1_000_000, []
+    for number, pause in enumerate(pauses):
+        if pause is None:
+            gathering.note_idle()
+        if gathering.over(now := now + (pause or 0)):
+            gathering.note_submission(now)
+            submitting.append(number)
+    assert submitting == expected
 
 
-def test_and_so_do_calls_behind_a_busy_device(monkeypatch, clock):
-    monkeypatch.setattr(Queue, "done", lambda *_: False)
-    assert submitting_calls(monkeypatch, clock, [200] * 5) == [0, 1]
-
-
-@pytest.mark.usefixtures("clock")
-def test_held_work_is_submitted_though_no_further_call_comes(monkeypatch):
-    image, submitted, submit = vk.empty((4, 4), "uint8"), threading.Event(), Queue.submit
+def test_a_lone_call_is_submitted_at_once_and_held_work_though_no_further_call_comes(log):
+    image, stream = vk.empty((4, 4), "uint8"), current_context().stream
+    vk.synchronize()
+    log.clear()
     vk.pad(image, 1)
-    monkeypatch.setattr(Queue, "submit", lambda queue: (submit(queue), submitted.set()))
-    vk.pad(image, 1)
-    assert submitted.wait(30)
+    assert log.names("dispatch", "submit") == ["dispatch", "submit"]
+    for _ in range(500):
+        vk.pad(image, 1)
+    for _ in range(3000):
+        if not stream.holds_work:
+            break
+        time.sleep(0.01)
+    assert log.names("dispatch", "submit")[-1] == "submit"
 
 
 def test_tensors_of_two_devices_do_not_mix():
     here, other = vk.empty((4, 4), "uint8"), Context(current_device())
-    assert other is not current_context()
+    vk.pad(here, 0, out=vk.empty((4, 4), "uint8"))
     with pytest.raises(ValueError, match="must be on one device"):
-        vk.pad(here, 0, out=new_tensor(other, other.allocate(here._spec)))
+        vk.pad(here, 0, out=allocate(other, here._spec))

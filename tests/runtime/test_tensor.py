@@ -5,7 +5,7 @@ import pytest
 
 import vkvision as vk
 from support import assert_same_bits, noise
-from vkvision.runtime import transfer
+from vkvision.runtime.context import current_context
 
 
 def test_an_upload_and_a_result_are_copies():
@@ -32,7 +32,7 @@ def test_a_large_result_s_memory_is_used_again_but_only_after_its_last_view():
 @pytest.mark.parametrize("shape", [(3001, 2103), (3, 700_001)])
 def test_large_transfers(monkeypatch, rng, shape):
     """More bands than staging buffers, rows longer than a band, and copies shared among threads."""
-    monkeypatch.setattr(transfer, "_BAND_BYTES", 600_000)
+    monkeypatch.setattr(current_context().stream, "band_bytes", 600_000)
     array = rng.integers(0, 256, shape, np.uint8)
     assert np.array_equal(vk.upload(array[::-1]).numpy(), array[::-1])
 

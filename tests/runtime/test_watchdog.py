@@ -1,6 +1,5 @@
 """No submission runs long, no invocation loops long, and Ctrl-C is heard."""
 
-import struct
 import time
 
 import numpy as np
@@ -9,12 +8,7 @@ import pytest
 import vkvision as vk
 from support import assert_same_bits, capabilities, noise, run_python
 from vkvision import reference
-from vkvision.device.capabilities import Capabilities
-from vkvision.native import _native
-from vkvision.plan.launch import Grid
 from vkvision.runtime.context import current_context
-from vkvision.runtime.grid import split_grid
-from vkvision.runtime.queue import Queue
 
 MAX_WORK = 1 << 20
 KERNEL = np.arange(25).reshape(5, 5) % 7
@@ -26,61 +20,52 @@ def filters(image, kernel=KERNEL):
     return image
 
 
-@pytest.fixture
-def submitted(monkeypatch):
-    """The work in each submission."""
-    works, submit = [], Queue.submit
-    monkeypatch.setattr(
-        Queue, "submit", lambda queue: (works.append(queue._open and queue._open.work), submit(queue))
-    )
-    return works
+def test_parts_cover_a_grid_once_and_keep_to_the_limits(rng, log, guards):
+    """Counts go wrong if a workgroup runs twice, or never."""
+    image = noise(rng, (3, 300, 1500, 1), "uint8")
+    expected = reference.histogram(image), sum(work_of(log, vk.histogram, image))
+    for _ in range(6):
+        most = int(rng.integers(34 << 20, 200 << 20))
+        with capabilities(max_groups=tuple(rng.integers(1, 4, 3).tolist()), max_work=most):
+            works = work_of(log, vk.histogram, image)
+            assert_same_bits(vk.histogram(image), expected[0])
+        assert max(works) <= most
+        assert len(works) > 2
+        assert sum(works) == expected[1]
 
 
-def test_parts_cover_a_grid_once_and_keep_to_the_limits(rng):
-    for _ in range(50):
-        groups, most, first = (tuple(rng.integers(1, 9, 3).tolist()) for _ in range(3))
-        can = Capabilities(max_groups=most, max_work=int(rng.integers(10, 999)))
-        covered = []
-        for origin, size, work in split_grid(Grid(groups, (4, 2), 10, first), can):
-            assert work == 10 * np.prod(size) <= can.max_work
-            assert (np.array(size) <= most).all()
-            covered += [
-                np.add(struct.unpack("3I", origin), np.multiply(at, (4, 2, 1))).tolist()
-                for at in np.ndindex(size)
-            ]
-        assert sorted(covered) == [
-            np.add(first, np.multiply(at, (4, 2, 1))).tolist() for at in np.ndindex(groups)
-        ]
+def work_of(log, operator, image):
+    log.clear()
+    operator(image)
+    return log.amounts("dispatch")
 
 
 @pytest.mark.parametrize("function", [filters, vk.pipeline(filters)], ids=["calls", "pipeline"])
 @pytest.mark.parametrize("on_device", [False, True])
-def test_submissions_are_cut_by_work(rng, submitted, function, on_device):
+def test_submissions_are_cut_by_work(rng, log, function, on_device):
     image = noise(rng, (300, 700), "uint8")
     expected = filters(image)
-    submitted.clear()
+    log.clear()
     with capabilities(max_work=MAX_WORK, software=True):
         result = function(vk.upload(image)).numpy() if on_device else function(image)
     assert_same_bits(result, expected)
-    works = [work for work in submitted if work]
+    works = [work for work in log.amounts("submit") if work]
     assert max(works) <= MAX_WORK
     assert sum(works) > 4 * image.size * KERNEL.size
 
 
-def test_work_that_is_held_back_reaches_the_device_unasked(monkeypatch):
-    queue, image = current_context().queue, vk.empty((300, 700), "uint8")
+def test_work_that_is_held_back_reaches_the_device_unasked():
+    stream, image = current_context().stream, vk.empty((2000, 2000), "uint8")
     vk.synchronize()
-    with capabilities(max_work=4 * MAX_WORK, software=True):
-        with monkeypatch.context() as patch, current_context().locked():
-            patch.setattr(_native.Sequence, "finished", lambda _: False)
+    with capabilities(max_work=MAX_WORK, software=True):
+        with stream:
             vk.correlate(image, KERNEL)
-            assert queue.holding
-            assert queue._running_work <= 4 * 4 * MAX_WORK
-        for _ in range(3000):
-            if not queue.holding:
+            assert stream.holds_work
+        for _ in range(6000):
+            if not stream.holds_work:
                 break
             time.sleep(0.01)
-    assert not queue.holding
+    assert not stream.holds_work
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "uint16"])

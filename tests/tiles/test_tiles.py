@@ -10,7 +10,6 @@ from support import BORDERS, assert_same_bits, capabilities, noise, noise_image
 from vkvision.device.discovery import current_device
 from vkvision.frontend.trees import leaves_of
 from vkvision.plan.footprint import through_border
-from vkvision.runtime.transfer import Transfers
 from vkvision.tiles import strips
 
 pytestmark = pytest.mark.usefixtures("guards")
@@ -130,19 +129,14 @@ def test_warps(rng, compare, border, dtype, form):
 
 
 @pytest.mark.parametrize("border", BORDERS[:5])
-def test_a_turned_tile_is_uploaded_in_strips(rng, monkeypatch, compare, border):
-    image, uploaded, upload = noise_image(rng, (500, 600), "uint8", ("hw", 1)), [], Transfers.upload
-
-    def counting(transfers, array, surface):
-        uploaded[-1] += array.size * (array.shape[0] > 1)  # the poison has one row
-        upload(transfers, array, surface)
-
-    monkeypatch.setattr(Transfers, "upload", counting)
+def test_a_turned_tile_is_uploaded_in_strips(rng, monkeypatch, compare, log, border):
+    image, uploaded = noise_image(rng, (500, 600), "uint8", ("hw", 1)), []
     for least_bytes in (1 << 20, 1 << 10):
         monkeypatch.setattr(strips, "_LEAST_STRIP_BYTES", least_bytes)
-        strips.strips.cache_clear()
-        uploaded.append(-image.size)
+        strips.strips.clear()
+        log.clear()
         compare(vk.warp_affine, image, turn(40, 1, image), border=border, room=4 * ROOM)
+        uploaded.append(sum(log.amounts("upload")) - image.size)
     assert uploaded[1] < 0.9 * uploaded[0]
 
 

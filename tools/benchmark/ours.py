@@ -12,8 +12,8 @@ import vkvision as vk
 from benchmark.cases import LINEAR, ROTATION, Array, Case, Contender, chain
 from benchmark.jobs import noise
 from vkvision import reference
+from vkvision.native import _native
 from vkvision.runtime.context import current_context
-from vkvision.runtime.surface import record_copy
 
 _CHECKED_ROWS = 24
 
@@ -66,19 +66,14 @@ def tiled_and_untiled(case: Case) -> tuple[Contender, Contender]:
 
 def copies(size: int) -> Iterator[Contender]:
     """Yield the plain copies of about `size` bytes that Vulkan offers: a command, and a shader."""
-    context = current_context()
     pixels = np.resize(noise(1024), (-(-size // 8192), 8192))
-    target, *sources = (vk.upload(pixels)._surface for _ in range(1 + ROTATION))
+    target, *sources = (vk.upload(pixels) for _ in range(1 + ROTATION))
 
     def by_command(i: int) -> None:
-        with context.locked():
-            context.queue.copy(sources[i % ROTATION].lease.block, 0, target.lease.block, 0, size)
-            context.start_work()
+        _native.copy_bytes(sources[i % ROTATION], target, size)
 
     def by_shader(i: int) -> None:
-        with context.locked():
-            record_copy(context.queue, sources[i % ROTATION], target)
-            context.start_work()
+        _native.copy(sources[i % ROTATION], target)
 
     for call in (by_command, by_shader):
         yield Contender(call, vk.synchronize, list)

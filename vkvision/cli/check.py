@@ -18,9 +18,8 @@ from vkvision.device.tuning import Tuning
 from vkvision.frontend.trees import leaves_of
 from vkvision.plan.types import COPYABLE_TYPES
 from vkvision.runtime.context import current_context
-from vkvision.runtime.gather import bytes_spec, gathered
 from vkvision.runtime.host import host_image
-from vkvision.runtime.tensor import new_tensor
+from vkvision.runtime.views import bytes_spec, filled, strided
 
 _ROW = "{:<23}{:<22}{:>6}  {:<8}{}"
 _PORTABLE = {
@@ -48,10 +47,8 @@ def _from_strides(case: Case) -> Any:
     """As another library's tensors come in: here with their axes in the opposite order."""
     context, spec = current_context(), host_image("image", case.image, COPYABLE_TYPES)[1]
     turned = np.asfortranarray(case.image)
-    with context.locked():
-        span = context.upload(turned.ravel("F").view(np.uint8), bytes_spec(turned.nbytes))
-        surface = gathered(context, span, 0, [stride // turned.itemsize for stride in turned.strides], spec)
-    return case.call(new_tensor(context, surface)).numpy()
+    span = filled(context, turned.ravel("F").view(np.uint8), bytes_spec(turned.nbytes))
+    return case.call(strided(span, 0, spec, turned.strides)).numpy()
 
 
 def _replayed(case: Case) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 import vkvision as vk
 from vkvision.device.discovery import Device, current_device
 from vkvision.device.tuning import Tuning
-from vkvision.frontend.tracing import Tape
+from vkvision.frontend.tracing import trace
 from vkvision.frontend.trees import leaves_of
 
 _Choice = TypeVar("_Choice")
@@ -105,7 +105,9 @@ def _tune(arguments: argparse.Namespace) -> int:
 def _offers(device: Device, workload: Workload, image: vk.Tensor) -> dict[str, list[str]]:
     observing = _Observing()
     with device.believing(tuning=observing):
-        Tape(image._context, workload, (image,), {}, [image])  # describes the work, and builds nothing
+        trace(
+            image._context, workload, (image,), {}, [image], [image]
+        )  # describes the work, and builds nothing
     return observing.offers
 
 

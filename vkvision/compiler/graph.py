@@ -1,80 +1,112 @@
-"""Joins plans into one: those of a pipeline's operators, or the parts of an operator."""
+"""The one builder of plans from plans: for a call, a pipeline, or the parts of an operator."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import Symbol
 from vkvision.plan.footprint import SAME_PIXELS, Footprint, runs_per_step
+from vkvision.plan.launch import KernelKey, Launch
 from vkvision.plan.rows import CHUNK
 from vkvision.plan.spec import Spec
 from vkvision.plan.steps import Dispatch, Plan
-from vkvision.runtime.surface import copy_launch
+from vkvision.plan.types import DType
 
 
-class _Run(NamedTuple):
+class Symbol:
+    """An image as operators see it: there are no pixels yet."""
+
+    __slots__ = ("graph", "is_tensor", "slot", "spec", "written")
+
+    def __init__(self, graph: "Graph", spec: Spec, slot: int, is_tensor: bool) -> None:
+        self.graph, self.spec, self.is_tensor = graph, spec, is_tensor
+        self.slot = slot  # which of the graph's images it is now; writing to it may move it
+        self.written = False
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.spec.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self.spec.dtype
+
+    @property
+    def layout(self) -> str | None:
+        return self.spec.layout
+
+
+class Node(NamedTuple):
+    """A plan within a graph."""
+
     plan: Plan
-    slots: list[int]  # the joined plan's image for each of this plan's
+    slots: list[int]  # the graph's image for each of the plan's
 
 
 def _copy(spec: Spec) -> Plan:
+    extent = (-(-spec.row_bytes // CHUNK), spec.height, spec.planes)
+    params = bytes(8) + spec.pixel_bytes.to_bytes(4, "little")
     footprint = Footprint((SAME_PIXELS,), runs_per_step(spec, CHUNK // spec.dtype.itemsize))
-    return Plan((spec, spec), (Dispatch(copy_launch(spec), (0,), (1,), footprint),), (1,))
+    step = Dispatch(Launch.of(KernelKey("copy", ()), extent, [params]), (0,), (1,), footprint)
+    return Plan((spec, spec), (step,), (1,))
 
 
-class Builder:
-    """Takes operators' plans, in the order of their calls. The pipeline's inputs are never written."""
+class Graph:
+    """Takes operators' plans, in the order of their calls.
 
-    def __init__(self, capabilities: Capabilities) -> None:
+    An input is copied before it is changed in place, since tiles may read it again for an earlier step. A
+    graph of one call has no such step, and may be `in_place`.
+    """
+
+    def __init__(self, capabilities: Capabilities, in_place: bool = False) -> None:
         self.capabilities = capabilities
-        self.inputs: list[int] = []
-        self.added: list[tuple[int, Plan]] = []  # each plan that `add` got, after its number among the runs
+        self.nodes: list[Node] = []
+        self.warnings: list[str] = []  # for the user
+        self._in_place = in_place
+        self._inputs: dict[int, None] = {}
         self._images: list[Spec] = []
-        self._runs: list[_Run] = []
 
-    def symbol(self, spec: Spec, is_tensor: bool) -> Symbol:
-        """Return a symbol for a new image."""
-        return Symbol(self, spec, self._new_slot(spec), is_tensor)
+    def new_input(self, spec: Spec) -> int:
+        """Return the slot of a new input."""
+        self._inputs[slot := self._new_slot(spec)] = None
+        return slot
 
-    def add(self, plan: Plan, sources: Sequence[Symbol], targets: Sequence[Symbol]) -> list[Symbol]:
+    def add(self, plan: Plan, sources: Sequence[Symbol], targets: Sequence[Symbol] = ()) -> list[Symbol]:
         """Note a plan, and return its results. A target is not overwritten: it moves on to the result."""
-        slots = [source.slot for source in sources] + [
-            self._new_slot(spec) for spec in plan.images[len(sources) :]
-        ]
+        slots = [source.slot for source in sources]
+        slots += map(self._new_slot, plan.images[len(sources) :])
         for index in plan.outputs:
-            if slots[index] in self.inputs:
-                spec = plan.images[index]
-                self._runs.append(_Run(_copy(spec), [slots[index], self._new_slot(spec)]))
-                slots[index] = self._runs[-1].slots[1]
-        self.added.append((len(self._runs), plan))
-        self._runs.append(_Run(plan, slots))
+            if slots[index] in self._inputs and not self._in_place:
+                copy = self._new_slot(plan.images[index])
+                self.nodes.append(Node(_copy(plan.images[index]), [slots[index], copy]))
+                slots[index] = copy
+        self.nodes.append(Node(plan, slots))
 
         as_tensors = any(source.is_tensor for source in sources)
         results = list(targets) or [Symbol(self, plan.images[index], 0, as_tensors) for index in plan.outputs]
         for index, result in zip(plan.outputs, results, strict=True):
-            result.slot = slots[index]
-            spec = self._images[result.slot] = plan.images[index]
-            result.spec = (
-                spec if result.is_tensor else spec._replace(valid=spec.whole)
-            )  # arrays have no region
+            spec = self._images[slots[index]] = plan.images[index]
+            # Arrays have no valid region.
+            result.spec = spec if result.is_tensor else spec._replace(valid=spec.whole)
+            result.slot, result.written = slots[index], True
         return results
 
     def finish(self, outputs: Sequence[int]) -> tuple[Plan, dict[int, int]]:
-        """Return the plan of what the outputs need, and the first step of each run that is kept."""
+        """Return the plan of what the outputs need, and the first step of each node that is kept."""
         needed, kept = set(outputs), []
-        for number, (plan, slots) in reversed(list(enumerate(self._runs))):
+        for number in reversed(range(len(self.nodes))):
+            plan, slots = self.nodes[number]
             if any(slots[index] in needed for index in plan.outputs):
-                needed.update(slots[index] for index in plan.inputs)
+                needed.update([slots[index] for index in plan.inputs])
                 kept.append(number)
 
         steps: list[Dispatch] = []
         first_steps, constants = {}, []
         for number in reversed(kept):
-            plan, slots = self._runs[number]
+            plan, slots = self.nodes[number]
             first_steps[number] = len(steps)
             constants += [(slots[index], constant) for index, constant in plan.constants]
             steps += [step.moved(slots) for step in plan.steps]
-        inputs = tuple(slot for slot in self.inputs if slot in needed)
+        inputs = tuple([slot for slot in self._inputs if slot in needed])
         return Plan(tuple(self._images), tuple(steps), tuple(outputs), inputs, tuple(constants)), first_steps
 
     def _new_slot(self, spec: Spec) -> int:
@@ -86,17 +118,16 @@ def compose(
     capabilities: Capabilities, sources: Sequence[Spec], function: Callable[..., Symbol | Sequence[Symbol]]
 ) -> Plan:
     """Return the plan of a function that gives symbols of the sources to operators, or to `apply`."""
-    builder = Builder(capabilities)
-    symbols = [builder.symbol(source, is_tensor=True) for source in sources]
-    builder.inputs += [symbol.slot for symbol in symbols]
-    results = function(*symbols)
-    slots = [result.slot for result in ([results] if isinstance(results, Symbol) else results)]
-    return builder.finish(slots)[0]
+    graph = Graph(capabilities)
+    results = function(*[Symbol(graph, source, graph.new_input(source), True) for source in sources])
+    return graph.finish([result.slot for result in ([results] if isinstance(results, Symbol) else results)])[
+        0
+    ]
 
 
 def apply(plan: Plan, *sources: Symbol) -> Symbol:
     """Add a plan with one result to those that made its sources."""
-    return sources[0].recorder.add(plan, sources, ())[0]
+    return sources[0].graph.add(plan, sources)[0]
 
 
 def in_series(capabilities: Capabilities, source: Spec, stages: Sequence[Callable[[Spec], Plan]]) -> Plan:

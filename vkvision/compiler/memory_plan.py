@@ -1,12 +1,11 @@
 """Which images can share memory, and how much a plan takes."""
 
+from bisect import bisect_left, insort
 from collections.abc import Callable, Collection, Hashable, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from vkvision.plan.rows import dense_bytes
 from vkvision.plan.steps import Plan
-from vkvision.runtime.context import Context
-from vkvision.runtime.memory import size_class
-from vkvision.runtime.surface import dense_placement
 
 _Image = TypeVar("_Image", bound=Hashable)
 
@@ -21,7 +20,7 @@ def share_memory(
     last_step = {image: number for number, images in enumerate(steps) for image in images}
     block_of: dict[_Image, int] = {}
     sizes: list[int] = []
-    free: list[int] = []
+    free: list[tuple[int, int]] = []  # sizes and blocks, in order
 
     for number, images in enumerate(steps):
         inside = [image for image in dict.fromkeys(images) if image not in outside]
@@ -31,29 +30,39 @@ def share_memory(
             size = size_of(image)
             if free:
                 # The smallest that is large enough, or else the one that must grow the least.
-                block = min(free, key=lambda block: (sizes[block] < size, abs(sizes[block] - size)))
-                free.remove(block)
+                _, block = free.pop(min(bisect_left(free, (size, 0)), len(free) - 1))
                 sizes[block] = max(sizes[block], size)
             else:
                 block = len(sizes)
                 sizes.append(size)
             block_of[image] = block
-        free.extend(block_of[image] for image in inside if last_step[image] == number)
+        for image in inside:
+            if last_step[image] == number:
+                insort(free, (sizes[block_of[image]], block_of[image]))
     return block_of, sizes
 
 
-def intermediate_blocks(context: Context, plan: Plan) -> tuple[dict[int, int], list[int]]:
-    """Share memory among a plan's intermediates. Raise MemoryError if the plan can only run in tiles."""
+class MemoryPlan(NamedTuple):
+    """The memory of a plan that runs whole."""
 
-    def size_of(image: int) -> int:
-        spec = plan.images[image]
-        return dense_placement(spec, context.device.capabilities.binding_bytes).stride * spec.planes
+    scratch_block: dict[int, int]  # for each intermediate
+    scratch_bytes: list[int]  # of each block, the largest first
+    other_bytes: list[int]  # of each input, output and constant
 
-    outside = {*plan.inputs, *plan.outputs, *dict(plan.constants)}
-    block_of, sizes = share_memory([step.reads + step.writes for step in plan.steps], outside, size_of)
-    total, limit = sum(map(size_class, [*sizes, *map(size_of, outside)])), context.pool.limit
-    if limit is not None and total > limit:
-        raise MemoryError(
-            f"{total} bytes of device memory are needed, but VKVISION_MEMORY_LIMIT allows {limit}"
+    @classmethod
+    def of(cls, plan: Plan) -> "MemoryPlan":
+        """Share memory among a plan's intermediates."""
+        outside = {*plan.inputs, *plan.outputs, *[image for image, _ in plan.constants]}
+        uses = [step.reads + step.writes for step in plan.steps]
+        block_of, sizes = share_memory(uses, outside, lambda image: dense_bytes(plan.images[image]))
+        order = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
+        rank = {block: place for place, block in enumerate(order)}
+        return cls(
+            {image: rank[block] for image, block in block_of.items()},
+            [sizes[block] for block in order],
+            [dense_bytes(plan.images[image]) for image in outside],
         )
-    return block_of, sizes
+
+    @property
+    def total_bytes(self) -> int:
+        return sum(self.scratch_bytes) + sum(self.other_bytes)

@@ -12,9 +12,10 @@ import numpy as np
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import DataNode, List, Task, TaskRef
 
-from vkvision.dask._recipe import Recipe, Remote, Trace, intersection, relative
-from vkvision.frontend.playback import Cell
-from vkvision.frontend.trees import map_leaves
+from vkvision.dask._recipe import Recipe, Remote, intersection, relative
+from vkvision.device.capabilities import GUARANTEED
+from vkvision.frontend.description import Description
+from vkvision.frontend.trees import leaves_of, map_leaves
 from vkvision.plan.footprint import Box
 from vkvision.plan.spec import Spec, parse_layout, spec_of
 from vkvision.runtime.host import check_meaning
@@ -37,7 +38,8 @@ def map(
     Parameters
     ----------
     function : operator, pipeline, or function of operators
-        It is traced as by `vkvision.pipeline`.
+        It is traced as by `vkvision.pipeline`, once and at once. Later changes to what it has read, or to
+        the other arguments, do not reach the results.
     array : Dask array
         The results are chunked like it, with interleaved channels kept together.
     *args, **kwargs
@@ -58,7 +60,7 @@ def map(
     if kwargs.get("out") is not None:
         raise TypeError("out cannot be used with Dask arrays; store the result with dask.array.store")
     layout = None if layout is None else parse_layout(layout)
-    arrays: dict[Remote, Any] = {}
+    arrays: list[Any] = []
 
     def stand_in(leaf: Any) -> Any:
         if not isinstance(leaf, dask.array.Array):
@@ -66,44 +68,38 @@ def map(
         check_meaning("array", leaf)
         if np.isnan(leaf.shape).any():
             raise ValueError("a Dask array's chunks must have known sizes; call its compute_chunk_sizes()")
-        remote = Remote(leaf.shape, leaf.dtype, layout if layout and len(layout) == leaf.ndim else None)
-        arrays[remote] = leaf
-        return remote
+        arrays.append(leaf)
+        own_layout = layout if layout and len(layout) == leaf.ndim else None
+        return Remote(len(arrays) - 1, leaf.shape, leaf.dtype, own_layout)
 
     recipe = Recipe(function, *map_leaves(stand_in, ((array, *args), kwargs)))
     model = spec_of(array.shape, array.dtype, layout, "array")
-    trace = recipe.trace(None)
-    if any(isinstance(source, Tensor) for source in trace.sources):
+    held = leaves_of([recipe.sources, [call.arguments for call in recipe.tape.calls]])
+    if any(isinstance(leaf, Tensor) for leaf in held):
         raise TypeError("a Tensor cannot go to Dask's workers; pass its .numpy()")
-    if any(isinstance(trace.sources[number], Remote) for number in trace.tape.calls_by_value):
+    description = recipe.describe(GUARANTEED)
+    values = description.values.union(*(late.sources for late in description.late))
+    if any(isinstance(recipe.sources[number], Remote) for number in values):
         raise TypeError("a Dask array can be an image but no other argument; pass its .compute()")
-    if any(step.footprint.reduction for step in trace.joined.plan.steps):
+    if any(step.footprint.reduction for step in description.plan.steps):
         raise TypeError(
             "statistics, equalize, integral, canny and lists of points need whole images, and cannot be "
             "mapped over blocks; use Dask's reductions, or map_blocks over chunks that are whole images"
         )
 
-    results = _Graph(recipe, trace, arrays).results(model, array.chunks)
-    by_cell = {output.cell: result for output, result in zip(trace.joined.outputs, results, strict=True)}
-
-    def result_of(leaf: Any) -> Any:
-        if type(leaf) is not Cell:
-            return leaf
-        if leaf.index in by_cell:
-            return by_cell[leaf.index]
-        source = trace.sources[~leaf.index]
-        return arrays[source] if isinstance(source, Remote) else source
-
-    return map_leaves(result_of, trace.tape.result)
+    results = _Graph(recipe, description, arrays).results(model, array.chunks)
+    given = [arrays[leaf.number] if isinstance(leaf, Remote) else leaf for leaf in recipe.sources]
+    return description.results.assemble(results, given)
 
 
 class _Graph:
-    def __init__(self, recipe: Recipe, trace: Trace, arrays: dict[Remote, Any]) -> None:
-        self._trace, self._plan, self._arrays = trace, trace.joined.plan, arrays
-        self._edges = {remote: [_edges(sizes) for sizes in array.chunks] for remote, array in arrays.items()}
+    def __init__(self, recipe: Recipe, description: Description, arrays: list[Any]) -> None:
+        self._plan, self._arrays = description.plan, arrays
+        self._inputs = [(source, recipe.sources[source]) for source in description.inputs]
+        self._edges = [[_edges(sizes) for sizes in array.chunks] for array in arrays]
         self._name = f"vkvision-{uuid.uuid4().hex}"
         self._recipe = f"recipe-{self._name}"
-        self._tasks: dict[Any, Any] = {self._recipe: DataNode(self._recipe, recipe)}
+        self._tasks: dict[Any, Any] = {self._recipe: DataNode(self._recipe, recipe.for_workers())}
         self._picks: dict[Any, Any] = {}  # the tasks that take a result's block out of a list of them
 
     def results(self, model: Spec, chunks: tuple[tuple[int, ...], ...]) -> list[Any]:
@@ -117,7 +113,7 @@ class _Graph:
                 {n: names[n] for n in range(len(specs)) if forms[n] == form}, edges[forms.index(form)]
             )
 
-        graph = HighLevelGraph.from_collections(self._name, self._tasks, list(self._arrays.values()))
+        graph = HighLevelGraph.from_collections(self._name, self._tasks, self._arrays)
         results = []
         for name, spec, axes in zip(names, specs, edges, strict=True):
             layer = {key: task for key, task in self._picks.items() if key[0] == name}
@@ -151,10 +147,10 @@ class _Graph:
     def _pieces(self, wanted: Wanted) -> Iterator[tuple[int, Index, Any, Index]]:
         """Yield each piece's source, its index in that, the key of its chunk, and its index in the chunk."""
         for number, patch in Tile(self._plan, wanted).inputs:
-            source, spec = self._trace.joined.sources[number], self._plan.images[patch.image]
-            if not isinstance(remote := self._trace.sources[source], Remote):
+            (source, remote), spec = self._inputs[number], self._plan.images[patch.image]
+            if not isinstance(remote, Remote):
                 continue
-            edges = self._edges[remote]
+            edges = self._edges[remote.number]
             for box in patch.cover.needed.boxes(spec.width):
                 index = index_of(spec, patch.cover.planes, box)
                 blocks = [
@@ -164,7 +160,12 @@ class _Graph:
                 for block in itertools.product(*blocks):
                     chunk = tuple(slice(*axis[i : i + 2]) for axis, i in zip(edges, block, strict=True))
                     if shared := intersection(index, chunk):
-                        yield source, shared, (self._arrays[remote].name, *block), relative(shared, chunk)
+                        yield (
+                            source,
+                            shared,
+                            (self._arrays[remote.number].name, *block),
+                            relative(shared, chunk),
+                        )
 
 
 def _edges(sizes: tuple[int, ...]) -> Edges:

@@ -1,18 +1,22 @@
 """A call on Dask arrays, in a form that goes to the workers, and the making of one block of its results."""
 
+import copy
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vkvision.dask._workers import worker_context
-from vkvision.frontend.playback import Joined
-from vkvision.frontend.tracing import Tape
-from vkvision.frontend.trees import is_array, leaves_of, map_leaves
+from vkvision.device.capabilities import Capabilities
+from vkvision.frontend.arguments import snapshot
+from vkvision.frontend.description import Description, describe
+from vkvision.frontend.tape import Result, Source
+from vkvision.frontend.tracing import flattener, trace
+from vkvision.frontend.trees import leaves_of
 from vkvision.layouts import labeled
 from vkvision.plan.types import DType
-from vkvision.runtime.context import Context
 from vkvision.runtime.host import as_array
 from vkvision.tiles.run import run_tiles
 from vkvision.tiles.schedule import Wanted
@@ -22,12 +26,14 @@ from vkvision.tiles.transfer import Index, Sliceable, index_of
 class Remote:
     """Stands for a Dask array among the arguments."""
 
-    def __init__(self, shape: tuple[int, ...], dtype: DType, layout: str | None) -> None:
-        self.shape, self.dtype, self.layout = shape, dtype, layout
+    __hash__ = None  # type: ignore[assignment]  # which makes it a leaf, as an array is
+
+    def __init__(self, number: int, shape: tuple[int, ...], dtype: DType, layout: str | None) -> None:
+        self.number, self.shape, self.dtype, self.layout = number, shape, dtype, layout
 
     def blank(self) -> NDArray[Any]:
         """Return an array of the same form, which takes no memory."""
-        array = np.broadcast_to(np.zeros((), self.dtype), self.shape)
+        array = np.lib.stride_tricks.as_strided(np.zeros(1, self.dtype), self.shape, [0] * len(self.shape))
         return labeled(array, self.layout) if self.layout else array
 
 
@@ -69,40 +75,42 @@ def shape_of(index: Index) -> tuple[int, ...]:
     return tuple(each.stop - each.start for each in index)
 
 
-class Trace(NamedTuple):
-    """A recipe, described for one device."""
-
-    tape: Tape
-    joined: Joined
-    sources: list[Any]  # arrays, and Remotes
-
-
 class Recipe:
-    """A function, and its arguments with Remotes among them."""
+    """A traced call, with copies of all that it has read. Remotes stand for the Dask arrays."""
 
     def __init__(self, function: Callable[..., Any], args: Any, kwargs: Any) -> None:
-        self._function, self._arguments = function, (args, kwargs)
+        given = flattener.flatten(args, kwargs)[1]
+        self._leaves = [leaf if isinstance(leaf, Remote) else snapshot(leaf) for leaf in given]
+        blanks = self._blanks()
+        self.tape = trace(None, function, args, kwargs, given, blanks)
+        self.sources = [*self._leaves, *self.tape.constants]
 
-    def trace(self, context: Context | None) -> Trace:
-        """Describe the call for a device, or with none for any."""
-        given = [leaf for leaf in leaves_of(self._arguments) if isinstance(leaf, Remote) or is_array(leaf)]
-        args, kwargs = map_leaves(
-            lambda leaf: leaf.blank() if isinstance(leaf, Remote) else leaf, self._arguments
-        )
-        arrays = [leaf for leaf in leaves_of((args, kwargs)) if is_array(leaf)]
-        tape = Tape(context, self._function, args, kwargs, arrays)
-        assert tape.playback
-        return Trace(tape, tape.playback.join(tape.result, len(arrays)), [*given, *tape.constants])
+    def for_workers(self) -> "Recipe":
+        """Return this without what else the function has returned, which need not be picklable."""
+        sent = copy.copy(self)
+        returned = [leaf for leaf in leaves_of(self.tape.result) if type(leaf) in (Source, Result)]
+        sent.tape = replace(self.tape, result=(returned,))
+        return sent
+
+    def describe(self, capabilities: Capabilities) -> Description:
+        """Describe the call for a device."""
+        description = describe(self.tape, capabilities, self._blanks())
+        assert description
+        return description
+
+    def _blanks(self) -> list[Any]:
+        return [leaf.blank() if isinstance(leaf, Remote) else leaf for leaf in self._leaves]
 
     def make_block(
         self, wanted: Wanted, places: Sequence[tuple[int, Index]], pieces: Sequence[NDArray[Any]]
     ) -> list[NDArray[Any]]:
         """Return a block of each output. `places` has, for each piece, its source and its index in that."""
         context = worker_context()
-        _, (plan, _, numbers, _), given = self.trace(context)
+        description = self.describe(context.device.capabilities)
+        plan = description.plan
         sources: list[Sliceable] = []
-        for number in numbers:
-            if isinstance(source := given[number], Remote):
+        for number in description.inputs:
+            if isinstance(source := self.sources[number], Remote):
                 own = zip(places, (as_array("a chunk", piece) for piece in pieces), strict=True)
                 sources.append(
                     Patchwork(source.dtype, [(at, piece) for (n, at), piece in own if n == number])
@@ -115,6 +123,6 @@ class Recipe:
             index = index_of(plan.images[image], planes, box)  # of no pixels, if the box is empty
             blocks.append(np.empty(shape_of(index), plan.images[image].dtype))
             targets.append(Patchwork(blocks[-1].dtype, [(index, blocks[-1])]))
-        with context.locked():
+        with context.stream:
             run_tiles(context, plan, sources, targets, wanted)
         return blocks

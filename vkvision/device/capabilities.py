@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 from vkvision.device.tuning import Tuning
 
@@ -25,6 +26,7 @@ class Capabilities:
     cuda_sharing: bool = False  # images' memory can be handed to CUDA, if that is installed
     software: bool = False  # the device is the CPU: shared memory and unrolling only cost compile time
     tuning: Tuning = field(default_factory=Tuning, repr=False)
+    serial: int = field(default_factory=count(1).__next__, init=False, repr=False)  # its identity, for C++
 
 
 GUARANTEED = Capabilities()

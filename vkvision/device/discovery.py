@@ -14,7 +14,7 @@ from vkvision.device.capabilities import GUARANTEED, Capabilities, under_profile
 from vkvision.device.memory_types import LOCAL, rank_memory_types
 from vkvision.device.tuning import Tuning, tuning_file
 from vkvision.native import _native
-from vkvision.native._native import DeviceError
+from vkvision.native._native import DeviceError, refuse_after_fork
 
 # VkPhysicalDeviceType, in our order of preference.
 _KINDS = {2: "discrete", 1: "integrated", 3: "virtual", 0: "other", 4: "software"}
@@ -31,7 +31,6 @@ _INSTALL = (
 # Drivers have crashed when devices and pipelines were created from several threads at once.
 creation_lock = threading.RLock()
 _chosen: "Device | None" = None
-_inherited = False
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,21 @@ class Device:
                 self._handle = _native.Device(
                     self._instance, self.info.index, self._queue_family, self._features
                 )
+                self.capabilities = self._capabilities
             return self._handle
+
+    @property
+    def capabilities(self) -> Capabilities:
+        """What operators believe of the device. The runtime keeps to the same limits."""
+        return self._capabilities
+
+    @capabilities.setter
+    def capabilities(self, can: Capabilities) -> None:
+        self._capabilities = can
+        if self._handle:
+            self._handle.set_limits(
+                can.serial, can.max_groups, can.max_work, can.binding_bytes, can.allocation_bytes
+            )
 
     def flags(self, handle: _native.Device) -> _native.TexelBuffer:
         """Return the memory of runtime/flags.py on a logical device."""
@@ -141,20 +154,8 @@ def _discover() -> tuple[Device, ...]:
     )
     if not found:
         raise DeviceError(f"no device offers compute with Vulkan 1.1 or later. {_INSTALL}")
-    os.register_at_fork(after_in_child=_note_fork)
+    os.register_at_fork(after_in_child=_native.note_fork)
     return found
-
-
-def _note_fork() -> None:
-    global _inherited
-    _inherited = True
-    _native.skip_inherited_exit_handlers()
-
-
-def refuse_after_fork() -> None:
-    """Raise in a forked child, where an inherited device would never answer."""
-    if _inherited:
-        raise DeviceError("Vulkan cannot be used after fork; start processes with multiprocessing's 'spawn'")
 
 
 def all_devices() -> tuple[Device, ...]:

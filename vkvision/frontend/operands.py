@@ -1,137 +1,147 @@
-"""The images that users pass in, and those that they give for results."""
+"""How an operator's function gets at its images, and hands over its plan."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vkvision.caches import memoized
+from vkvision.compiler.graph import Graph, Symbol
 from vkvision.device.capabilities import Capabilities
-from vkvision.layouts import LabeledArray
+from vkvision.frontend.statistics import Decoder, statistics_of
 from vkvision.plan.spec import Spec
 from vkvision.plan.steps import Plan
 from vkvision.plan.types import DType
-from vkvision.runtime.context import Context, current_context
+from vkvision.runtime.aliasing import overlap
 from vkvision.runtime.host import check_meaning, check_type, host_image
-from vkvision.runtime.tensor import Tensor, is_on_cuda, uploaded
+from vkvision.runtime.tensor import Tensor
 
 Image = Tensor | NDArray[Any]
+Describe = Callable[..., Plan]
+
+_UNREAD = -1
 
 
-class Recorder(Protocol):
-    """What takes an operator's plan, in place of the executor, when its images are symbols."""
+class Argument(Symbol):
+    """An image that a call was given. It becomes an input when it is first read; an ``out=`` may never be."""
 
-    capabilities: Capabilities
+    __slots__ = ("input_slot", "pixels", "source")
 
-    def add(self, plan: Plan, sources: Sequence["Symbol"], targets: Sequence["Symbol"]) -> list["Symbol"]: ...
-
-
-class Symbol:
-    """An image of a pipeline, as operators see it: there are no pixels yet."""
-
-    __slots__ = ("is_tensor", "recorder", "slot", "spec")
-
-    def __init__(self, recorder: Recorder, spec: Spec, slot: int, is_tensor: bool) -> None:
-        self.recorder, self.spec, self.is_tensor = recorder, spec, is_tensor
-        self.slot = slot  # which of the recorder's images it is now; writing to it may move it
+    def __init__(self, graph: Graph, pixels: Image, source: int) -> None:
+        self.graph, self.pixels, self.source = graph, pixels, source
+        self.is_tensor, self.written = isinstance(pixels, Tensor), False
+        self.slot = self.input_slot = _UNREAD
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.spec.shape
+        return self.pixels.shape
 
     @property
     def dtype(self) -> DType:
-        return self.spec.dtype
+        return self.pixels.dtype
 
     @property
-    def layout(self) -> str:
-        return self.spec.layout
+    def layout(self) -> str | None:
+        return getattr(self.pixels, "layout", None)
+
+    def read(self, name: str, accepted: tuple[DType, ...]) -> None:
+        """Give it a spec and a slot, if it has none."""
+        pixels = self.pixels
+        spec = pixels._spec if isinstance(pixels, Tensor) else host_image(name, pixels, accepted)[1]
+        if self.slot == _UNREAD:
+            self.spec = spec
+            self.slot = self.input_slot = self.graph.new_input(spec)
+        elif spec.layout != self.spec.layout:
+            raise ValueError(
+                f"{name} was written as {self.spec.layout!r}, but its shape makes it {spec.layout!r}; "
+                "name its layout with as_layout"
+            )
 
 
-WRITABLE_KINDS = (Tensor, np.ndarray, Symbol)
+def operand(name: str, image: object, accepted: tuple[DType, ...]) -> Symbol:
+    """Check the argument `name`, which must be an image."""
+    if not isinstance(image, Symbol):  # nothing with enough axes gets here, so this says what is wrong
+        host_image(name, image, accepted)
+        raise TypeError(f"{name} must be an array or a Tensor, got {type(image).__name__}")
+    if isinstance(image, Argument):
+        image.read(name, accepted)
+    check_type(name, image.spec.dtype, accepted)
+    return image
 
 
-class Operand(NamedTuple):
-    """A checked input image."""
-
-    pixels: Any  # a Tensor, an array or a Symbol
-    spec: Spec
-
-
-def operand(name: str, image: object, accepted: tuple[DType, ...]) -> Operand:
-    """Check the argument `name`, a Tensor or anything that makes an array."""
-    if isinstance(image, Tensor):
-        spec = image._spec
-    elif isinstance(image, Symbol):
-        spec = image.spec
-    elif is_on_cuda(image):
-        tensor = uploaded(name, image, accepted)
-        return Operand(tensor, tensor._spec)
-    else:
-        return Operand(*host_image(name, image, accepted))
-    check_type(name, spec.dtype, accepted)
-    return Operand(image, spec)
+def _frozen_bytes(value: object) -> int:
+    if isinstance(value, tuple):
+        return sum([_frozen_bytes(item) for item in value if isinstance(item, tuple | bytes)])
+    return len(value) if isinstance(value, bytes) else 0
 
 
-def targets_of(out: object) -> tuple[Any, ...]:
-    """Return the images given as ``out=``."""
+# A plan's footprints may hold as much again as its tables.
+@memoized(16 << 20, lambda plan, _describe, _can, _specs, given: 2 * plan.host_bytes + _frozen_bytes(given))
+def _described(
+    describe: Describe, capabilities: Capabilities, specs: tuple[Spec, ...], arguments: tuple[Hashable, ...]
+) -> Plan:
+    return describe(capabilities, *specs, *arguments)
+
+
+def run(
+    describe: Describe, sources: Sequence[Symbol], arguments: tuple[Hashable, ...], out: object
+) -> list[Any]:
+    """Add the plan ``describe(capabilities, *specs of the sources, *arguments)``, and return its results.
+
+    `describe` must be pure. The results are the images in `out` if there are any.
+    """
+    graph, targets = sources[0].graph, _targets_of(out)
+    plan = _described(describe, graph.capabilities, tuple([source.spec for source in sources]), arguments)
+    if targets:
+        _check_targets(targets, [plan.images[index] for index in plan.outputs])
+    return graph.add(plan, sources, targets)
+
+
+def statistic(
+    describe: Describe, sources: Sequence[Symbol], arguments: tuple[Hashable, ...], decoder: Decoder
+) -> Any:
+    """Add a plan whose one result holds numbers, and return what stands for them."""
+    return statistics_of(run(describe, sources, arguments, None)[0], decoder)
+
+
+def _targets_of(out: object) -> tuple[Symbol, ...]:
     if out is None:
         return ()
     targets = tuple(out) if isinstance(out, tuple | list) else (out,)
-    if not targets or not all(isinstance(target, WRITABLE_KINDS) for target in targets):
-        kinds = ", ".join(type(target).__name__ for target in targets[:4])
+    if not targets or not all(isinstance(target, Symbol) for target in targets):
+        kinds = ", ".join(type(getattr(target, "pixels", target)).__name__ for target in targets[:4])
         raise TypeError(
             f"out must be an array or a Tensor, or a tuple of them for several results, got ({kinds})"
         )
-    for target in targets:
-        if isinstance(target, np.ndarray):
-            check_meaning("out", target)
     return targets
 
 
-def check_targets(targets: Sequence[Image | Symbol], specs: Sequence[Spec]) -> None:
+def _check_targets(targets: Sequence[Symbol], specs: Sequence[Spec]) -> None:
     """Raise unless each of the images given as ``out=`` can take its result."""
     if len(targets) != len(specs):
         raise ValueError(f"out must hold {len(specs)} image(s), one per result, got {len(targets)}")
-    for index, (target, spec) in enumerate(zip(targets, specs, strict=True)):
+    for target, spec in zip(targets, specs, strict=True):
         if target.dtype != spec.dtype and target.dtype.newbyteorder("=") != spec.dtype:
             raise TypeError(f"out must be {spec.dtype}, the type of the result, got {target.dtype}")
         if target.shape != spec.shape:
             raise ValueError(f"out must have the result's shape {spec.shape}, got {target.shape}")
-        if isinstance(target, Tensor | LabeledArray | Symbol) and target.layout not in (spec.layout, None):
+        if target.layout not in (spec.layout, None):
             raise ValueError(f"out must have the result's layout {spec.layout!r}, got {target.layout!r}")
-        if isinstance(target, np.ndarray) and not target.flags.writeable:
+        if is_read_only(target):
             raise ValueError("out must be writable, got a read-only array")
-        for other in targets[:index]:
-            if overlap(target, other):
-                raise ValueError("the images in out must not overlap one another")
+        if isinstance(target, Argument) and not target.is_tensor:
+            check_meaning("out", target.pixels)
+    check_apart([target.pixels if isinstance(target, Argument) else target for target in targets])
 
 
-def overlap(first: object, second: object) -> bool:
-    """Tell whether two images have a pixel in common."""
-    if first is second:
-        return True
-    if isinstance(first, Tensor) and isinstance(second, Tensor):
-        return first._surface.overlaps(second._surface)
-    return (
-        isinstance(first, np.ndarray) and isinstance(second, np.ndarray) and np.shares_memory(first, second)
-    )
+def is_read_only(image: Symbol) -> bool:
+    """Tell whether this stands for an array that cannot be written."""
+    pixels = image.pixels if isinstance(image, Argument) else None
+    return isinstance(pixels, np.ndarray) and not pixels.flags.writeable
 
 
-def context_of(images: Sequence[object]) -> Context:
-    """Return the context that the Tensors among the images share, or else the current one.
-
-    They can then be used: what other libraries have queued on them has finished.
-    """
-    context = None
-    for image in images:
-        if isinstance(image, Tensor):
-            if context is not None and image._context is not context:
-                for each in (context, image._context):
-                    each.locked()  # raises if the reason is that it was lost
-                names = [f"{c.device.info.name} ({c.device.info.index})" for c in (context, image._context)]
-                raise ValueError(f"all Tensors of a call must be on one device, got {' and '.join(names)}")
-            context = image._context
-            if context.lent:
-                context.wait_for_borrowers(image._surface)
-    return context or current_context()
+def check_apart(targets: Sequence[object]) -> None:
+    """Raise if two of one call's targets overlap."""
+    if any(overlap(target, other) for index, target in enumerate(targets) for other in targets[:index]):
+        raise ValueError("the images in out must not overlap one another")

@@ -3,24 +3,22 @@
 import functools
 import operator
 import sys
-import threading
-from collections import OrderedDict
-from collections.abc import Callable, Generator, Hashable, Iterable
+from collections.abc import Callable, Generator, Iterable
 from types import MethodType
 from typing import Any, Generic, ParamSpec, SupportsIndex, TypeVar
 
-from vkvision.frontend.operands import context_of
+from vkvision.frontend.arguments import Arguments, adopted, context_of
+from vkvision.frontend.compiled import Started
 from vkvision.frontend.profile import Profile, measure
-from vkvision.frontend.program import Program
-from vkvision.frontend.stream import Started, in_order
-from vkvision.frontend.tracing import active_tape
-from vkvision.frontend.trees import signature
-from vkvision.runtime.context import Context
+from vkvision.frontend.stream import in_order
+from vkvision.frontend.traced import Traced
+from vkvision.frontend.traces import Retraces, Traces
+from vkvision.frontend.tracing import flattener, is_tracing
+from vkvision.native._native import MISS
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
-_MAX_SIGNATURES = 16
 _WARM_UP_SECONDS = 0.25
 
 
@@ -30,8 +28,8 @@ class Pipeline(Generic[_Arguments, _Result]):
     def __init__(self, function: Callable[_Arguments, _Result]) -> None:
         functools.update_wrapper(self, function, updated=())
         self._function = function
-        self._programs: OrderedDict[Hashable, Program] = OrderedDict()
-        self._programs_lock = threading.Lock()
+        self._retraces = Retraces()
+        self._traces = Traces(function, self._retraces)
 
     def __get__(self, instance: object, _owner: object = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -59,18 +57,14 @@ class Pipeline(Generic[_Arguments, _Result]):
         return named
 
     def __call__(self, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        if active_tape.get() is not None:  # inside another pipeline, this one's steps join that one's
+        if is_tracing.get():  # inside another pipeline, this one's steps join that one's
             return self._function(*args, **kwargs)
-        context, key, arrays = _identify(args, kwargs)
-        with context.locked():
-            program = self._program(context, key, args, kwargs, arrays)
-            if program.writes_to_an_alias(arrays):
+        traces = self._current_traces()
+        result: _Result = flattener.repeat(traces.entries.by_key, args, kwargs)
+        if result is MISS:
+            if not (call := _arguments(args, kwargs)):
                 return self._function(*args, **kwargs)
-            started, downloads = program.run(arrays, write_back=True)
-            for download in downloads:
-                download.finish()
-            context.start_work()
-        result: _Result = program.complete(started)
+            result = traces.start(call, traces.find(call)).finish()
         return result
 
     def stream(
@@ -86,7 +80,8 @@ class Pipeline(Generic[_Arguments, _Result]):
         in_flight : int
             How many frames may be under way. A result comes this many frames, less one, after its own.
         **kwargs
-            Passed to every call.
+            Passed to every call. What the function writes to them is carried from frame to frame, as in a
+            loop. They are then up to `in_flight` frames, less one, ahead of the results.
         """
         if not hasattr(in_flight, "__index__"):
             raise TypeError(f"in_flight must be an int, got {in_flight!r}")
@@ -95,14 +90,9 @@ class Pipeline(Generic[_Arguments, _Result]):
 
         def start(frame: Any) -> Started:
             args = frame if type(frame) is tuple else (frame,)
-            context, key, arrays = _identify(args, kwargs)
-            with context.locked():
-                program = self._program(context, key, args, kwargs, arrays)
-                result, downloads = program.run(arrays, write_back=False)
-                for download in downloads:
-                    download.start()
-                context.start_work()
-            return Started(program, result, downloads)
+            traces, call = self._current_traces(), _outside_a_trace(args, kwargs)
+            call = call._replace(frames=range(len(flattener.flatten(args, {})[1])), detached=True)
+            return traces.start(call, traces.find(call))
 
         return in_order(start, iter(frames), operator.index(in_flight))
 
@@ -118,31 +108,28 @@ class Pipeline(Generic[_Arguments, _Result]):
         return profile
 
     def _measure(self, args: Any, kwargs: Any, warm_up: float) -> Profile:
-        context, key, arrays = _identify(args, kwargs)
-        with context.locked():
-            return measure(self._program(context, key, args, kwargs, arrays), arrays, warm_up)
+        return measure(self._current_traces(), _outside_a_trace(args, kwargs), warm_up)
 
-    def _program(self, context: Context, key: Hashable, args: Any, kwargs: Any, arrays: list[Any]) -> Program:
-        with self._programs_lock:
-            if program := self._programs.get(key):
-                self._programs.move_to_end(key)
-        if not (program and program.refresh(arrays)):
-            program = Program(context, self._function, args, kwargs, arrays)
-            with self._programs_lock:
-                for lost in [each for each, kept in self._programs.items() if kept.context.handle.lost]:
-                    del self._programs[lost]
-                self._programs[key] = program
-                if len(self._programs) > _MAX_SIGNATURES:
-                    self._programs.popitem(last=False)
-        return program
+    def _current_traces(self) -> Traces:
+        if name := (traces := self._traces).variables.changed():
+            self._retraces.variable = name
+            traces = self._traces = Traces(self._function, self._retraces)
+        return traces
 
 
-def _identify(args: Any, kwargs: Any) -> tuple[Context, Hashable, list[Any]]:
-    """Return a call's context, the key of its program, and its arrays and Tensors."""
-    arrays: list[Any] = []
-    key = signature(args, arrays), signature(kwargs, arrays) if kwargs else None
-    context = context_of(arrays)
-    return context, (key, context, context.device.capabilities), arrays
+def _arguments(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments | None:
+    """Return a call's arguments, or None if they belong to a trace, which may be another thread's."""
+    key, given = flattener.flatten(args, kwargs)
+    if Traced in map(type, given):
+        return None
+    leaves = list(map(adopted, given))
+    return Arguments(args, kwargs, key, given, leaves, context_of(leaves))
+
+
+def _outside_a_trace(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
+    if not (call := _arguments(args, kwargs)):
+        raise TypeError("stream and profile cannot be used inside a pipeline; call the pipeline itself")
+    return call
 
 
 def pipeline(function: Callable[_Arguments, _Result]) -> Pipeline[_Arguments, _Result]:
@@ -151,7 +138,8 @@ def pipeline(function: Callable[_Arguments, _Result]) -> Pipeline[_Arguments, _R
     Its results equal the function's, bit for bit. The function runs once per signature: the shapes, types
     and layouts of the arrays and Tensors among the arguments, and the values of all else. Arrays and Tensors
     are traced: their contents may change from call to call, and they may only be passed to operators.
-    Globals are read when tracing, and so never again for that signature.
+    The function is also traced again when a global or closure variable that it names is bound to another
+    object, or is an array of up to 4096 elements whose contents change. All else is read once.
 
     The result also has the methods ``stream`` and ``profile``, and can be pickled wherever the function can.
 

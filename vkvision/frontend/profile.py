@@ -2,14 +2,23 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from vkvision.frontend.program import Program
+from vkvision.compiler.memory_plan import MemoryPlan
+from vkvision.frontend.arguments import Arguments
+from vkvision.frontend.compiled import Compiled
+from vkvision.frontend.executable import Executable
+from vkvision.native import _native
 from vkvision.plan.spec import Spec
+from vkvision.runtime.context import Context
 from vkvision.runtime.tensor import Tensor
+from vkvision.tiles.images import no_room
 
 _REPEATS = 7
 _BURST_SECONDS = 0.005
@@ -58,51 +67,85 @@ def _size(spec: Spec) -> int:
     return spec.planes * spec.height * spec.row_bytes
 
 
-def measure(program: Program, arrays: list[Any], warm_up: float) -> Profile:
-    """Run a program several times, changing no argument, and return the medians. Hold its context's lock."""
-    recording = program.recording(arrays)
-    plan, queue = program.plan, program.context.queue
-    # An idle GPU runs at a fraction of its clock.
-    surfaces, until = program.bind(arrays, write_back=False), time.perf_counter() + warm_up
-    replays = 1
-    while time.perf_counter() < until:
-        start = time.perf_counter()
-        for _ in range(replays):
-            recording.replay(surfaces)
-        queue.wait_idle()
-        replays = math.ceil(replays * _BURST_SECONDS / (time.perf_counter() - start))
-    surfaces.clear()
+def measure(compiled: Compiled, call: Arguments, warm_up: float) -> Profile:
+    """Run a call several times, changing no argument, and return the medians."""
+    description = compiled.describe(call)
+    plan, memory = description.plan, MemoryPlan.of(description.plan)
+    refusal = partial(no_room, call.context, plan, "a profile cannot be made in tiles")
+    if not (found := compiled.find(call) or compiled.compile(call, description)):
+        raise refusal()
+    with call.context.stream:
+        trial = _Trial(call, *found, len(plan.steps), refusal)
+        trial.warm_up(warm_up)
+        up, down, downloaded, *seconds = np.median([trial.time() for _ in range(_REPEATS)], axis=0).tolist()
 
-    runs = []
-    for _ in range(_REPEATS):
-        queue.wait_idle()
+    given = [
+        (slot, n) for slot, n in zip(plan.inputs, description.inputs, strict=True) if n < len(call.leaves)
+    ]
+    uploaded = sum(_size(plan.images[slot]) for slot, n in given if not isinstance(call.leaves[n], Tensor))
+    moved = [sum(_size(plan.images[image]) for image in (*step.reads, *step.writes)) for step in plan.steps]
+    copies = Timing("upload", up, uploaded), Timing("download", down, int(downloaded))
+    return Profile(
+        steps=list(
+            map(Timing, (" + ".join(each) or "copy" for each in description.step_names), seconds, moved)
+        ),
+        copies=[copy for copy in copies if copy.bytes],
+        peak_bytes=memory.total_bytes,
+        intermediate_bytes=sum(memory.scratch_bytes),
+    )
+
+
+class _Trial(NamedTuple):
+    call: Arguments
+    executable: Executable
+    data: bytes
+    steps: int
+    refusal: Callable[[], MemoryError]
+
+    def warm_up(self, seconds: float) -> None:
+        """An idle GPU runs at a fraction of its clock."""
+        inputs, until, runs = self._upload(), time.perf_counter() + seconds, 1
+        while time.perf_counter() < until:
+            start = time.perf_counter()
+            for _ in range(runs):
+                self._run(inputs, None)
+            self.call.context.stream.wait_idle()
+            runs = math.ceil(runs * _BURST_SECONDS / (time.perf_counter() - start))
+
+    def time(self) -> list[float]:
+        """Return the times of the upload and the download, the download's bytes, and each step's time."""
+        context = self.call.context
+        stamps = _new_stamps(context, self.steps + 1)
+        context.stream.wait_idle()
         start = time.perf_counter()
-        surfaces = program.bind(arrays, write_back=False)
-        queue.wait_idle()
+        inputs = self._upload()
+        context.stream.wait_idle()
         upload = time.perf_counter() - start
-        steps = recording.time_steps(surfaces)
+        made = self._run(inputs, stamps)
+        context.stream.wait_idle()
+
         start = time.perf_counter()
-        _, downloads = program.results(arrays, surfaces, write_back=False)
+        _, downloads = self.executable.deliver(made, [None] * len(made))
         for download in downloads:
             download.finish()
-        runs.append([upload, time.perf_counter() - start, *steps])
-        outside = sum({surface.lease: surface.lease.block.size for surface in surfaces.values()}.values())
-        downloaded = sum(download.bytes for download in downloads)
-        surfaces.clear()
-        downloads.clear()
+        down, device = time.perf_counter() - start, context.device
+        ticks = [(last - first) % (1 << device.timestamp_bits) for first, last in pairwise(stamps.read())]
+        downloaded = sum(download.array.nbytes for download in downloads)
+        return [upload, down, downloaded, *(each * device.seconds_per_tick for each in ticks)]
 
-    up, down, *seconds = np.median(runs, axis=0).tolist()
-    inputs = zip(plan.inputs, program.inputs(arrays), strict=True)
-    uploaded = sum(_size(plan.images[slot]) for slot, image in inputs if not isinstance(image, Tensor))
-    moved = [sum(_size(plan.images[image]) for image in (*step.reads, *step.writes)) for step in plan.steps]
-    inside = sum(block.size for block in recording.intermediates)
-    return Profile(
-        steps=list(map(Timing, program.step_names(), seconds, moved)),
-        copies=[
-            copy
-            for copy in (Timing("upload", up, uploaded), Timing("download", down, downloaded))
-            if copy.bytes
-        ],
-        peak_bytes=outside + inside,
-        intermediate_bytes=inside,
-    )
+    def _upload(self) -> tuple[Tensor, ...]:
+        if (inputs := self.executable.upload(self.data, self.call.leaves)) is None:
+            raise self.refusal()
+        return inputs
+
+    def _run(self, inputs: tuple[Tensor, ...], stamps: _native.Timestamps | None) -> list[Tensor]:
+        targets = [None] * len(self.executable.results.outputs)
+        if (made := self.executable.run(self.data, inputs, targets, self.call.leaves, stamps)) is None:
+            raise self.refusal()
+        return made
+
+
+def _new_stamps(context: Context, count: int) -> _native.Timestamps:
+    if not context.device.timestamp_bits:
+        raise _native.DeviceError(f"{context.device.info.name} has no clock to time steps with")
+    return _native.Timestamps(context.handle, count)

@@ -1,34 +1,28 @@
-"""Results that are numbers and not images. The device makes an image, from which the host reads them."""
+"""Results that are numbers and not images. The device makes an image, which the host decodes."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from vkvision.frontend.trees import map_leaves
+from vkvision.compiler.graph import Symbol
 
 
 class Decoder(NamedTuple):
     """How to get a statistic, or a list of points, from the image that holds it."""
 
     name: str
-    read: Callable[[Any], Any]
-    members: Any = None  # the named tuple that `read` returns, if any...
-    member: int | None = None  # ...and which of its members is meant
-    in_part: bool = False  # `read` needs little of the image, and so takes a Tensor and not an array
-
-    def pick(self, value: Any) -> Any:
-        """Return what is meant of a result of `read`."""
-        return value if self.member is None else value[self.member]
+    decode: Callable[[Any], Any]  # takes an array, or a Tensor of which it downloads what it needs
+    members: Any = None  # the named tuple that `decode` returns, if any
 
 
 class Statistic:
-    """A statistic whose image is a symbol, or is still being filled."""
+    """What an operator returns for a statistic, or for one member of a named tuple of them."""
 
-    __slots__ = ("decoder", "image")
+    __slots__ = ("decoder", "image", "member")
 
-    def __init__(self, image: Any, decoder: Decoder) -> None:
-        self.image, self.decoder = image, decoder
+    def __init__(self, image: Symbol, decoder: Decoder, member: int | None) -> None:
+        self.image, self.decoder, self.member = image, decoder, member
 
     def __array__(self, *_arguments: object, **_options: object) -> NDArray[Any]:
         raise TypeError(
@@ -37,23 +31,8 @@ class Statistic:
         )
 
 
-def statistics_of(image: Any, decoder: Decoder) -> Any:
-    """Return a Figure, or a named tuple of them."""
+def statistics_of(image: Symbol, decoder: Decoder) -> Any:
+    """Return a Statistic, or a named tuple of them."""
     if decoder.members is None:
-        return Statistic(image, decoder)
-    numbers = range(len(decoder.members._fields))
-    return decoder.members(*(Statistic(image, decoder._replace(member=number)) for number in numbers))
-
-
-def decode_statistics(tree: Any) -> Any:
-    """Return a tree with the values of its Figures. Each image is read once."""
-    values: dict[int, Any] = {}
-
-    def value_of(leaf: Any) -> Any:
-        if type(leaf) is not Statistic:
-            return leaf
-        if id(leaf.image) not in values:
-            values[id(leaf.image)] = leaf.decoder.read(leaf.image)
-        return leaf.decoder.pick(values[id(leaf.image)])
-
-    return map_leaves(value_of, tree)
+        return Statistic(image, decoder, None)
+    return decoder.members(*(Statistic(image, decoder, n) for n in range(len(decoder.members._fields))))

@@ -2,26 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from vkvision.frontend.program import Program
+from vkvision.frontend.compiled import Started
 from vkvision.runtime.context import Context
-from vkvision.runtime.transfer import Download
-
-
-class Started(NamedTuple):
-    """A frame that is on the device's queue."""
-
-    program: Program
-    result: Any
-    downloads: list[Download]
-
-    def finish(self) -> Any:
-        """Return the result, once its arrays are filled."""
-        with self.program.context.locked():
-            for download in self.downloads:
-                download.finish()
-        return self.program.complete(self.result)
 
 
 def in_order(
@@ -40,10 +24,10 @@ def in_order(
                 if isinstance(ending, StopIteration):
                     return
                 raise
-            contexts.add(pending[-1].program.context)
+            contexts.add(pending[-1].context)
             if len(pending) == in_flight:
                 yield pending.popleft().finish()
     finally:
         pending.clear()  # queued work keeps what it needs until it has run
-        for context in contexts:
-            context.transfers.trim()
+        for context in contexts:  # frames in flight have taken more staging than a call does
+            context.stream.downloads.trim(context.stream.downloads.idle_limit)

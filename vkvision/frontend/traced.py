@@ -2,7 +2,7 @@
 
 from typing import Any, NoReturn
 
-from vkvision.frontend.statistics import Decoder
+from vkvision.frontend.tape import Result, Source
 from vkvision.plan.types import DType
 
 _OPERATIONS = (
@@ -23,18 +23,17 @@ def refusal(use: str) -> TypeError:
 class Traced:
     """Stands for an argument or a result. Only `shape`, `dtype`, `ndim` and `layout` can be read."""
 
-    __slots__ = ("_cell", "_decoder", "_tape", "dtype", "layout", "ndim", "shape")
+    __slots__ = ("_reference", "_tracer", "dtype", "layout", "ndim", "shape")
 
     def __init__(
         self,
-        tape: object,
-        cell: int,
+        tracer: Any,
+        reference: Source | Result,
         shape: tuple[int, ...],
         dtype: DType,
         layout: str | None,
-        decoder: Decoder | None = None,
     ) -> None:
-        self._tape, self._cell, self._decoder = tape, cell, decoder
+        self._tracer, self._reference = tracer, reference
         self.shape, self.dtype, self.ndim, self.layout = shape, dtype, len(shape), layout
 
     def __getattr__(self, name: str) -> NoReturn:

@@ -1,169 +1,136 @@
-"""Tracing: a pipeline's function runs once, and its calls to operators go on a tape. See playback.py."""
+"""Tracing: a pipeline's function runs once, and its calls to operators go on a tape."""
 
-import functools
-import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 
 from vkvision.device.capabilities import GUARANTEED
-from vkvision.frontend import shortcuts
-from vkvision.frontend.operands import Symbol
-from vkvision.frontend.playback import Call, Cell, Playback
-from vkvision.frontend.statistics import Decoder
+from vkvision.frontend.arguments import adopted, snapshot
+from vkvision.frontend.compiled import warn
+from vkvision.frontend.description import Describer, form_of
+from vkvision.frontend.operator import Operator
+from vkvision.frontend.statistics import Statistic
+from vkvision.frontend.tape import Call, Result, Source, Tape
 from vkvision.frontend.traced import Traced, refusal
-from vkvision.frontend.trees import adopted, axes_of, is_array, leaves_of, map_leaves
+from vkvision.frontend.trees import fields_of, is_array, is_array_type, map_leaves, substitute
+from vkvision.native import _native
 from vkvision.runtime.context import Context
-from vkvision.runtime.tensor import Tensor, copy_of
+from vkvision.runtime.host import host_image
+from vkvision.runtime.tensor import Tensor
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
-
-active_tape: ContextVar["Tape | None"] = ContextVar("active_tape", default=None)
+is_tracing: ContextVar[bool] = ContextVar("is_tracing", default=False)
 
 
-def traceable(
-    function: Callable[_Arguments, _Result], images: tuple[str, ...] = ("image",)
-) -> Callable[_Arguments, _Result]:
-    """Make an operator usable in pipelines. Arguments other than `images` and `out` are values.
+def _classify(kind: type) -> tuple[str, ...] | bool:
+    """Whatever is hashable, and is no array, is part of the signature."""
+    fields = fields_of(kind)
+    return (kind.__hash__ is not None and not is_array_type(kind)) if fields is None else fields
 
-    So are those among `images` that have fewer than two axes. A name that starts with * is a list of images.
+
+flattener = _native.Flattener(_classify)
+
+
+def trace(
+    context: Context | None,
+    function: Callable[..., Any],
+    args: Sequence[Any],
+    kwargs: dict[str, Any],
+    given: Sequence[Any],
+    leaves: Sequence[Any],
+) -> Tape:
+    """Return the tape of a call, which has the leaves `given`; `leaves` are those as arrays or Tensors.
+
+    Without a context, the calls are checked for any device.
     """
-
-    @functools.wraps(function)
-    def operator(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        tape = active_tape.get()
-        result: _Result
-        if tape is None or not any(isinstance(leaf, Traced) for leaf in leaves_of((args, kwargs))):
-            result = shortcuts.call(function, args, kwargs)
-        else:
-            result = tape.record(
-                function, inspect.signature(function).bind(*args, **kwargs).arguments, images
-            )
-        return result
-
-    return operator
+    tracer = _Tracer(context, leaves)
+    stand_ins = [tracer.traced(Source(n), leaf) if is_array(leaf) else leaf for n, leaf in enumerate(leaves)]
+    args, kwargs = substitute(args, kwargs, given, stand_ins)
+    token = is_tracing.set(True)
+    try:
+        return tracer.finish(function(*args, **kwargs))
+    finally:
+        is_tracing.reset(token)
+        tracer.close()
 
 
-def traceable_in(*images: str) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
-    """Return `traceable` for an operator whose images have these names."""
-    return lambda function: traceable(function, images)
+class _Tracer:
+    """Describes each call as it comes, so that the function sees its results' shapes, and its errors."""
 
-
-def snapshot(leaf: Any) -> Any:
-    """Return an array or a Tensor with the contents that this has now. Anything else is returned as it is."""
-    if not is_array(leaf):
-        return leaf
-    leaf = adopted(leaf)
-    return copy_of(leaf) if isinstance(leaf, Tensor) else np.array(leaf, subok=True)
-
-
-class Tape:
-    """The calls that a function made to operators, given arguments that hold these `arrays`.
-
-    Without a context, they are described for any device.
-    """
-
-    def __init__(
-        self, context: Context | None, function: Callable[..., Any], args: Any, kwargs: Any, arrays: list[Any]
-    ) -> None:
-        self.calls: list[Call] = []
-        self.calls_by_value: dict[int, list[int]] = {}  # the calls that take each source as a value
+    def __init__(self, context: Context | None, leaves: Sequence[Any]) -> None:
+        self._context, self._leaves, self._tape = context, len(leaves), Tape()
         capabilities = context.device.capabilities if context else GUARANTEED
-        self.playback: Playback | None = Playback(capabilities, list(arrays))
-        self._context, self._arrays = context, len(arrays)
+        self._describer: Describer | None = Describer(capabilities, list(leaves))
 
-        count = iter(range(len(arrays)))
-        args, kwargs = map_leaves(
-            lambda leaf: self._traced(~next(count)) if is_array(leaf) else leaf, (args, kwargs)
-        )
-        token = active_tape.set(self)
-        try:
-            result = function(*args, **kwargs)
-        finally:
-            active_tape.reset(token)
-        self.constants = self.playback.sources[len(arrays) :]
-        self.result = map_leaves(
-            lambda leaf: self._cell(leaf) if isinstance(leaf, Traced) else snapshot(leaf), result
-        )
+    def traced(self, reference: Source | Result, image: Any) -> Traced:
+        """Return what the function gets for an image, a symbol or a statistic."""
+        if isinstance(image, Statistic):
+            value = image.decoder.decode(np.zeros(image.image.shape, image.image.dtype))
+            image = np.asarray(value if image.member is None else value[image.member])
+        return Traced(self, reference, image.shape, image.dtype, getattr(image, "layout", None))
 
-    def record(self, operator: Callable[..., Any], arguments: dict[str, Any], images: tuple[str, ...]) -> Any:
+    def record(self, operator: Operator, given: dict[str, Any]) -> Any:
         """Put a call on the tape, and return its result as traced images."""
-        assert self.playback
-        call, taken, known = Call(operator, {}, {}, {}), set(), len(self.playback.sources)
-        for name, tree in arguments.items():
-            if f"*{name}" in images and isinstance(tree, list | tuple):
-                call.images[name] = [self._image(each) for each in tree]
-            elif (name in images and axes_of(tree) >= 2) or (isinstance(tree, Traced) and tree._decoder):
-                call.images[name] = self._image(tree)
-            elif name == "out" and tree is not None:
-                call.images[name] = map_leaves(self._target, tree)
-            else:
-                tree = map_leaves(lambda leaf: self._value(leaf) if isinstance(leaf, Traced) else leaf, tree)
-                traced = {~leaf.index for leaf in leaves_of(tree) if isinstance(leaf, Cell)}
-                (call.values if traced else call.constants)[name] = tree
-                taken |= traced
-
-        result = self.playback.play(call)
-        # Copies are made only now, when the operator has accepted the originals.
-        call = call._replace(
-            constants=map_leaves(snapshot, call.constants), values=map_leaves(snapshot, call.values)
-        )
-        self.playback.sources[known:] = [
-            snapshot(image if is_array(image) else np.asarray(image))
-            for image in self.playback.sources[known:]
-        ]
-        for source in taken:
-            self.calls_by_value.setdefault(source, []).append(len(self.calls))
-        self.calls.append(call)
-        if any(
-            self.playback.is_written(~source) for source in range(self._arrays, len(self.playback.sources))
-        ):
-            raise self._foreign_target()
-        return map_leaves(lambda cell: self._traced(cell.index, cell.decoder), result)
-
-    def _traced(self, cell: int, decoder: Decoder | None = None) -> Traced:
-        assert self.playback
-        image = self.playback.symbols[cell] if cell >= 0 else self.playback.sources[~cell]
-        if decoder:
-            value = np.asarray(decoder.pick(decoder.read(np.zeros(image.shape, image.dtype))))
-            return Traced(self, cell, value.shape, value.dtype, None, decoder)
-        described = image if isinstance(image, Symbol | Tensor | np.ndarray) else np.asarray(image)
-        return Traced(self, cell, described.shape, described.dtype, getattr(described, "layout", None))
-
-    def _cell(self, traced: Traced) -> Cell:
-        if traced._tape is not self:
+        if not (describer := self._describer):
             raise refusal("one was kept from another trace")
-        return Cell(traced._cell, traced._decoder)
+        known, first = len(describer.sources), len(describer.results)
 
-    def _image(self, image: Any) -> Cell:
-        return self._cell(image) if isinstance(image, Traced) else self._constant(image)
+        def image_of(name: str, image: Any) -> Source | Result:
+            if isinstance(image, Traced):
+                return self._reference(image)
+            if name in operator.written:
+                raise TypeError(
+                    "inside a pipeline, an operator can only write to the pipeline's arguments and to other "
+                    "operators' results; drop out=, or pass that image to the pipeline"
+                )
+            describer.sources.append(self._captured(name, image))
+            return Source(len(describer.sources) - 1)
 
-    def _constant(self, image: Any) -> Cell:
-        assert self.playback
-        if isinstance(image, Tensor) and image._context is not self._context:
-            image._context.locked()  # raises if the reason is that its device was lost
-            raise ValueError(f"all Tensors of a pipeline must be on one device, but {image} is on another")
-        self.playback.sources.append(adopted(image))
-        return Cell(~(len(self.playback.sources) - 1))
+        try:
+            images = operator.map_images(image_of, given)
+            values = {name: tree for name, tree in given.items() if name not in images}
+            found = flattener.flatten((), values)[1]
+            references = [self._reference(leaf) if isinstance(leaf, Traced) else leaf for leaf in found]
+            values = substitute((), values, found, references)[1]
+            result = describer.add(Call(operator, images | values, frozenset(images)))
+        except BaseException:  # the function may catch it and go on
+            describer.forget_sources(known)
+            raise
 
-    def _target(self, image: Any) -> Cell:
-        if not isinstance(image, Traced):
-            raise self._foreign_target()
-        return self._cell(image)
+        # Copies are made only now, when the operator has accepted the originals.
+        self._tape.constants += map(snapshot, describer.sources[known:])
+        arguments = images | map_leaves(snapshot, values)
+        self._tape.calls.append(Call(operator, arguments, frozenset(images), map_leaves(form_of, result)))
+        while describer.graph.warnings:
+            self._tape.warned.add(message := describer.graph.warnings.pop())
+            warn(message)
+        numbers = iter(range(first, len(describer.results)))
+        return map_leaves(lambda leaf: self.traced(Result(next(numbers)), leaf), result)
 
-    def _value(self, traced: Traced) -> Cell:
-        assert self.playback
-        cell = self._cell(traced)
-        if self.playback.is_written(cell.index):
-            raise TypeError("inside a pipeline, an operator's result can be an image but no other argument")
-        return cell
-
-    @staticmethod
-    def _foreign_target() -> TypeError:
-        return TypeError(
-            "inside a pipeline, an operator can only write to the pipeline's arguments and to other "
-            "operators' results; drop out=, or pass that image to the pipeline"
+    def finish(self, result: Any) -> Tape:
+        """Return the tape, given what the function has returned."""
+        tree = map_leaves(
+            lambda leaf: self._reference(leaf) if isinstance(leaf, Traced) else snapshot(leaf), result
         )
+        self._tape.result = (tree,)
+        return self._tape
+
+    def close(self) -> None:
+        """Let go of the arguments, even if the function keeps a traced image."""
+        self._describer = None
+
+    def _reference(self, traced: Traced) -> Source | Result:
+        if traced._tracer is not self:
+            raise refusal("one was kept from another trace")
+        return traced._reference
+
+    def _captured(self, name: str, image: Any) -> Any:
+        if isinstance(image := adopted(image), Tensor):
+            image._context.stream.refuse_if_unusable()
+            if self._context and image._context is not self._context:
+                raise ValueError(
+                    f"all Tensors of a pipeline must be on one device, but {image} is on another"
+                )
+            return image
+        return image if isinstance(image, np.ndarray) else host_image(name, image, None)[0]

@@ -2,70 +2,65 @@
 
 import copy
 import dataclasses
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from vkvision.layouts import LabeledArray
-from vkvision.plan.types import COPYABLE_TYPES
-from vkvision.runtime.host import DLPACK_CPU, as_array, dlpack_device
-from vkvision.runtime.tensor import Tensor, is_on_cuda, uploaded
-
-_PLAIN = {int, str, bool, type(None)}
 _SEQUENCES = (tuple, list)
+_NUMBERS = (int, float, np.generic)
 
 
 def is_array(value: object) -> bool:
     """Tell whether this is a Tensor, an array, or another library's image. numpy's scalars are numbers."""
-    return _is_array_type(type(value))  # type: ignore[arg-type]
-
-
-def adopted(leaf: Any) -> Any:
-    """Return a Tensor for an image on a CUDA device, and an array for all else that only DLPack can read."""
-    if is_on_cuda(leaf):
-        with suppress(TypeError, ValueError):  # a kernel or a matrix, perhaps
-            return uploaded("image", leaf, COPYABLE_TYPES)
-    if isinstance(leaf, Tensor) or not hasattr(leaf, "__dlpack__"):
-        return leaf
-    on_host = hasattr(leaf, "__array__") and dlpack_device(leaf)[0] == DLPACK_CPU
-    return leaf if on_host else as_array("an argument", leaf)
-
-
-def axes_of(value: Any) -> int:
-    """Return how many axes an image, a list or a number has."""
-    if isinstance(value, _SEQUENCES):
-        return 1 + (axes_of(value[0]) if value else 0)
-    return len(value.shape) if hasattr(value, "shape") else 2 * is_array(value)
+    return is_array_type(type(value))  # type: ignore[arg-type]
 
 
 @lru_cache(maxsize=256)
-def _is_array_type(kind: type) -> bool:
+def is_array_type(kind: type) -> bool:
+    """Tell whether `is_array` holds for the values of a type."""
     protocol = any(hasattr(kind, name) for name in ("__array__", "__array_interface__", "__dlpack__"))
     return protocol and not issubclass(kind, np.generic)
 
 
+def axes_of(value: Any) -> int:
+    """Return how many axes an image, a list or a number has, without reading it."""
+    axes = 0
+    while isinstance(value, _SEQUENCES) and axes < 8:
+        axes, value = axes + 1, value[0] if value else 0
+    if isinstance(value, (*_NUMBERS, *_SEQUENCES, range)):
+        return axes + isinstance(value, range)
+    if hasattr(value, "shape"):
+        return axes + len(value.shape)
+    return axes + (2 if is_array(value) else int(np.ndim(value)))
+
+
 @lru_cache(maxsize=256)
-def _fields(kind: type) -> list[str] | None:
-    return [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else None
+def fields_of(kind: type) -> tuple[str, ...] | None:
+    """Return the names of a dataclass's fields, and None for any other type."""
+    if not dataclasses.is_dataclass(kind):
+        return None
+    return tuple(field.name for field in dataclasses.fields(kind))
 
 
-def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
-    """Return a copy of the tree with each leaf replaced by ``function(leaf)``."""
+def map_leaves(function: Callable[[Any], Any], tree: Any, whole: Callable[[Any], bool] | None = None) -> Any:
+    """Return a copy of the tree with each leaf replaced by ``function(leaf)``. A `whole` node is a leaf."""
     kind: Any = type(tree)
+    if whole and whole(tree):
+        return function(tree)
     if isinstance(tree, _SEQUENCES):
-        items = [map_leaves(function, item) for item in tree]
+        items = [map_leaves(function, item, whole) for item in tree]
         return kind(*items) if hasattr(kind, "_fields") else kind(items)
     if isinstance(tree, dict):
         mapped = copy.copy(tree)
-        mapped.update((key, map_leaves(function, item)) for key, item in tree.items())
+        for key, item in tree.items():
+            mapped[key] = map_leaves(function, item, whole)
         return mapped
-    if (names := _fields(kind)) is not None:
+    if (names := fields_of(kind)) is not None:
         mapped = copy.copy(tree)
         for name in names:
-            object.__setattr__(mapped, name, map_leaves(function, getattr(tree, name)))
+            object.__setattr__(mapped, name, map_leaves(function, getattr(tree, name), whole))
         return mapped
     return function(tree)
 
@@ -77,36 +72,17 @@ def leaves_of(tree: Any) -> list[Any]:
     return leaves
 
 
-def signature(tree: Any, arrays: list[Any]) -> Hashable:
-    """Return a key for all of the tree but the contents of its arrays, which are appended to `arrays`."""
-    kind: Any = type(tree)
-    if kind is Tensor:
-        arrays.append(tree)
-        return kind, tree._spec[:3]  # type, layout and shape
-    if kind is np.ndarray:
-        arrays.append(tree)
-        return tree.shape, tree.dtype, None
-    if kind in _PLAIN:
-        return kind, tree
-    if isinstance(tree, _SEQUENCES):
-        return kind, *[signature(item, arrays) for item in tree]
-    if isinstance(tree, dict):
-        return kind, *[(key, signature(item, arrays)) for key, item in tree.items()]
-    if (names := _fields(kind)) is not None:
-        return kind, *[signature(getattr(tree, name), arrays) for name in names]
-    if is_array(tree):
-        if (ours := adopted(tree)) is not tree:
-            return signature(ours, arrays)
-        arrays.append(tree)
-        array = as_array("an argument", tree)
-        return array.shape, array.dtype, tree.layout if isinstance(tree, LabeledArray) else None
-    if isinstance(tree, float | np.floating):
-        return kind, float(tree).hex()  # tells -0.0 from 0.0, and finds NaN again
-    try:
-        hash(tree)
-    except TypeError:
-        raise TypeError(
-            f"a pipeline's arguments must be arrays, Tensors or hashable, or containers of those, "
-            f"got {kind.__name__}"
-        ) from None
-    return kind, tree
+def substitute(
+    args: Sequence[Any], kwargs: dict[str, Any], leaves: Sequence[Any], others: Sequence[Any]
+) -> tuple[list[Any], dict[str, Any]]:
+    """Return a call's arguments with `others` in the places of the leaves that a native Flattener found."""
+    pending = [(object(), None), *zip(reversed(leaves), reversed(others), strict=True)]
+
+    def is_next(node: Any) -> bool:
+        return node is pending[-1][0]
+
+    def replaced(node: Any) -> Any:
+        return pending.pop()[1] if node is pending[-1][0] else node
+
+    args = [map_leaves(replaced, each, is_next) for each in args]
+    return args, {name: map_leaves(replaced, value, is_next) for name, value in kwargs.items()}

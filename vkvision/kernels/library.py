@@ -1,16 +1,19 @@
 """The kernel library: the one way to a pipeline."""
 
-from functools import lru_cache
+import json
 from typing import ClassVar
 
-from vkvision.device.discovery import Device, creation_lock, current_device, refuse_after_fork
+from vkvision.caches import Memo
+from vkvision.device.discovery import Device, creation_lock, current_device
 from vkvision.kernels.reflection import COOPERATIVE_MATRIX, IMAGE_BUFFER, has_capability
 from vkvision.kernels.sources import BuildOptions, find_shader, parse_options
 from vkvision.kernels.spirv import build_spirv
 from vkvision.native import _native
+from vkvision.native._native import refuse_after_fork
 from vkvision.plan.launch import KernelKey
 
-_MAX_KERNELS = 512
+_MAX_BYTES = 128 << 20
+_LEAST_KERNEL_BYTES = 256 << 10  # what a driver holds for a small pipeline, roughly
 
 
 class Kernel:
@@ -24,8 +27,9 @@ class Kernel:
         self.spirv = build_spirv(find_shader(key.name), dict(key.options), key.supplied)
         full_subgroups = has_capability(self.spirv, COOPERATIVE_MATRIX)
         flags = device.flags(handle) if has_capability(self.spirv, IMAGE_BUFFER) else None
+        label = json.dumps({"name": key.name, "workgroup": key.workgroup, **dict(key.options)}, default=str)
         with creation_lock:
-            self._pipeline = _native.Pipeline(handle, self.spirv, key.workgroup, full_subgroups, flags)
+            self._pipeline = _native.Pipeline(handle, self.spirv, key.workgroup, full_subgroups, flags, label)
 
 
 class KernelLibrary:
@@ -66,20 +70,20 @@ class KernelLibrary:
 
 KernelLibrary._instance = object.__new__(KernelLibrary)
 
-# A recording keeps its pipelines alive, so one may leave this cache while it runs.
-_kernel = lru_cache(maxsize=_MAX_KERNELS)(Kernel)
+# A Program keeps its pipelines alive, so one may leave this cache while it runs.
+_kernel = Memo(Kernel, lambda kernel, *_: max(4 * len(kernel.spirv), _LEAST_KERNEL_BYTES), _MAX_BYTES)
 
 
 def pipeline_for(device: Device, handle: _native.Device, key: KernelKey) -> _native.Pipeline:
-    """Do as `create_kernel` does, for a request already in its final form: every dispatch comes here."""
+    """Do as `create_kernel` does, for a request already in its final form."""
     return _kernel(device, handle, key)._pipeline
 
 
 def kernel_count() -> int:
     """Return how many pipelines are kept."""
-    return _kernel.cache_info().currsize
+    return len(_kernel)
 
 
 def forget_kernels() -> None:
     """Drop the pipelines, which would keep a lost device open."""
-    _kernel.cache_clear()
+    _kernel.clear()

@@ -1,10 +1,13 @@
-from collections.abc import Sequence as _Items
-from typing import TypedDict, type_check_only
+from collections.abc import Callable, Hashable, Sequence
+from enum import Enum
+from typing import Any, TypedDict, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
 
-UNIFORM_BYTES: int  # of every uniform binding
+from vkvision.runtime.context import Context
+from vkvision.runtime.cuda import Mapping
+from vkvision.runtime.tensor import Tensor as _Tensor
 
 class DeviceError(RuntimeError): ...
 
@@ -27,7 +30,8 @@ class DeviceFacts(TypedDict):
     features: set[str]  # see features.cpp
     fast_dot_product: bool
 
-def skip_inherited_exit_handlers() -> None: ...
+def note_fork() -> None: ...
+def refuse_after_fork() -> None: ...
 
 # See thinning.hpp. The result is uint32 indices.
 def thinned(points: NDArray[np.int32], distance: float, most: int, /) -> bytes: ...
@@ -37,8 +41,8 @@ def make_capsule(
     address: int,
     device: tuple[int, int],
     element: tuple[int, int],
-    shape: _Items[int],
-    strides: _Items[int],
+    shape: Sequence[int],
+    strides: Sequence[int],
     owner: object,  # kept until the consumer lets go
     /,
 ) -> object: ...
@@ -53,18 +57,16 @@ class Device:
     def __init__(self, instance: Instance, index: int, queue_family: int, features: set[str], /) -> None: ...
     @property
     def lost(self) -> bool: ...  # once any call has said so
+    def set_limits(
+        self, serial: int, max_groups: Sequence[int], max_work: int, binding: int, allocation: int, /
+    ) -> None: ...
 
 class Buffer:
-    def __init__(
-        self, device: Device, size: int, memory_types: _Items[int], mapped: bool, /, exportable: bool = False
-    ) -> None: ...
     def export_memory(self) -> tuple[int, int]: ...  # a new file descriptor, and the allocation's size
-    def write(self, offset: int, data: bytes, /) -> None: ...
-    def write_rows(self, offset: int, pitch: int, rows: NDArray[np.uint8], /) -> None: ...
-    def read_rows(self, offset: int, pitch: int, rows: NDArray[np.uint8], /) -> None: ...
 
 class TexelBuffer(Buffer):
-    def __init__(self, device: Device, size: int, memory_types: _Items[int], /) -> None: ...
+    def __init__(self, device: Device, size: int, memory_types: Sequence[int], /) -> None: ...
+    def exchange(self, data: bytes, /) -> bytes: ...  # writes its start, and returns what was there
 
 class Pipeline:
     def __init__(
@@ -74,6 +76,7 @@ class Pipeline:
         workgroup: tuple[int, int],
         full_subgroups: bool,
         flags: TexelBuffer | None,
+        label: str,
         /,
     ) -> None: ...
 
@@ -81,23 +84,155 @@ class Timestamps:
     def __init__(self, device: Device, count: int, /) -> None: ...
     def read(self) -> list[int]: ...
 
-class Sequence:
-    def __init__(self, device: Device, max_dispatches: int, nested: bool, /) -> None: ...
+# See pool.hpp and stream.hpp.
+def largest_class(size: int, /) -> int: ...
+
+class Pool:
+    limit: int | None
+    idle_limit: int
+    @property
+    def held_bytes(self) -> int: ...
+    @property
+    def used_bytes(self) -> int: ...
+    @property
+    def pinned_bytes(self) -> int: ...
+    def trim(self, keep_bytes: int, /) -> None: ...
+
+class Stream:
+    images: Pool
+    uploads: Pool
+    downloads: Pool
+    band_bytes: int
+    def __init__(
+        self,
+        device: Device,
+        name: str,
+        memory_types: Sequence[Sequence[int]],  # for images, values, uploads and downloads
+        mapped: bool,
+        exportable: bool,
+        idle_limit: int,
+        kernel: Callable[[str, int, int], Pipeline],
+        on_out_of_memory: Callable[[], None],
+        /,
+    ) -> None: ...
+    def __enter__(self) -> None: ...
+    def __exit__(self, *error: object) -> None: ...
+    def refuse_if_unusable(self) -> None: ...
     def dispatch(
         self,
         pipeline: Pipeline,
-        bindings: tuple[tuple[object, tuple[Buffer, int, int], bytes], ...],  # see runtime.queue.Binding
-        uniforms: tuple[Buffer, int, _Items[int]],  # a start, and each binding's offset from it
-        origin: bytes,  # pushed as constants, followed by each binding's bytes
-        groups: tuple[int, int, int],
+        grid: bytes,
+        values: bytes,
+        value_offsets: Sequence[int],
+        bindings: Sequence[tuple[Tensor, bytes | None]],
+        reads: int,
+        paced: bool,
         /,
     ) -> None: ...
-    def barrier(self, from_stages: int, from_access: int, to_stages: int, to_access: int, /) -> None: ...
-    def copy(self, source: Buffer, source_offset: int, to: Buffer, to_offset: int, size: int, /) -> None: ...
-    def update(self, to: Buffer, offset: int, data: bytes, /) -> None: ...
-    def execute(self, nested: Sequence, /) -> None: ...
-    def timestamp(self, pool: Timestamps, index: int, /) -> None: ...
-    def submit(self) -> None: ...
-    def finished(self) -> bool: ...
-    def wait(self, seconds: float, /) -> bool: ...
-    def clear(self) -> None: ...
+    def wait_idle(self) -> None: ...
+    def wait_for_running(self) -> None: ...
+    @property
+    def holds_work(self) -> bool: ...
+    def release(self) -> None: ...
+    def stop_timer(self) -> None: ...
+
+    # The two seams for tests: a log of what happens, with its work or bytes and its kernel; and guard mode.
+    def start_log(self) -> None: ...
+    def stop_log(self) -> None: ...
+    def take_log(self) -> list[tuple[str, int, str]]: ...
+    guarded: bool
+    def take_guards(self, context: Context, /) -> list[_Tensor]: ...
+
+class Gathering:  # in microseconds
+    def over(self, now: int, /) -> bool: ...
+    def note_submission(self, now: int, /) -> None: ...
+    def note_idle(self) -> None: ...
+
+# See view.hpp and tensor.cpp. A form is `Spec.form`, and offsets and strides are in bytes.
+class Tensor:
+    _context: Context
+    _form: bytes
+    _block: int  # a number that only views of the same memory share
+    _offset: int
+    _strides: list[int]
+    _loans: int  # of its memory to other libraries
+
+def set_tensor_type(subclass: type[Tensor], /) -> None: ...
+def allocate(context: Context, stream: Stream, form: bytes, bindable: bool, /) -> _Tensor: ...
+def strided(parent: Tensor, offset: int, form: bytes, strides: Sequence[int], /) -> _Tensor: ...
+def cropped(parent: Tensor, rows: slice, columns: slice, /) -> _Tensor | None: ...  # None if empty or stepped
+def narrowed(parent: Tensor, axis: int, start: int, count: int, /) -> _Tensor: ...
+def as_planes(tensor: Tensor, /) -> _Tensor: ...
+def set_valid(tensor: Tensor, form: bytes, /) -> None: ...
+def copy(source: Tensor, target: Tensor, /) -> None: ...
+def copy_bytes(
+    source: Tensor, target: Tensor, size: int, /
+) -> None: ...  # between the starts of their blocks
+def upload(target: Tensor, rows: NDArray[Any], /) -> None: ...
+def hand_over(tensor: Tensor, map: Callable[[Buffer], Mapping], /) -> tuple[Mapping, int]: ...
+
+class Download:
+    def __init__(self, source: Tensor, as_it_lies: bool, /) -> None: ...
+    def start(self) -> None: ...
+    def finish(self, rows: NDArray[Any], /) -> None: ...
+
+# See program.hpp.
+class Role(Enum):
+    INPUT = 0
+    OUTPUT = 1
+    HOST_OUTPUT = 2
+    SCRATCH = 3
+    CONSTANT = 4
+    LATE_TABLE = 5
+
+class Program:
+    def __init__(
+        self,
+        stream: Stream,
+        images: Sequence[tuple[Role, int]],
+        steps: Sequence[tuple[Pipeline, int, int, Sequence[int], Sequence[int], int, int]],
+        outputs: Sequence[int],
+        constants: list[_Tensor],
+        /,
+    ) -> None: ...
+    def within_limit(self, data: bytes, /) -> bool: ...
+    def run(
+        self,
+        context: Context,
+        data: bytes,
+        inputs: tuple[Tensor, ...],
+        targets: tuple[Tensor | None, ...],
+        paced: bool,
+        stamps: Timestamps | None,
+        /,
+    ) -> list[_Tensor] | None: ...
+
+# See signature.hpp, entry.hpp and call.cpp.
+MISS: object
+
+class Entry:
+    owner: Any
+    last_used: int
+    def __init__(
+        self,
+        owner: object,
+        program: Program,
+        limits_serial: int,
+        data: bytes,
+        guards: Sequence[tuple[int, bool, bytes]],
+        binders: Sequence[tuple[Callable[..., bytes | None], list[int], bool, list[tuple[int, int, int]]]],
+        repeat: tuple[list[int], list[int | None], bool, Callable[..., Any] | None] | None,
+        /,
+    ) -> None: ...
+
+class Flattener:
+    def __init__(self, classify: Callable[[type], tuple[str, ...] | bool], /) -> None: ...
+    def flatten(self, args: tuple[Any, ...], kwargs: dict[str, Any], /) -> tuple[Hashable, list[Any]]: ...
+    # Makes a call if native code alone can, and otherwise returns MISS.
+    def repeat(
+        self, entries: dict[Hashable, list[Entry]], args: tuple[Any, ...], kwargs: dict[str, Any], /
+    ) -> Any: ...
+
+def set_numpy_types(array: type, number: type, /) -> None: ...
+def describe(leaf: object, contents: bool, /) -> bytes | None: ...
+def find(candidates: list[Entry], leaves: list[Any], stream: Stream, /) -> tuple[Any, bytes] | None: ...

@@ -1,13 +1,17 @@
 #include "api.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
 namespace vkvision {
+namespace {
+
+std::atomic<bool> in_forked_child{false};
+
+}  // namespace
 
 vk::DispatchLoaderDynamic api;
 
@@ -28,14 +32,21 @@ bool offers(const std::vector<vk::ExtensionProperties>& extensions, const char* 
                        [&](const auto& extension) { return std::strcmp(extension.extensionName, name) == 0; });
 }
 
-void skip_inherited_exit_handlers() {
+void note_fork() {
+    in_forked_child = true;
 #ifdef __GLIBC__
     // Handlers run last to first, and after Python has finished.
-    on_exit([](int status, void*) { std::fflush(nullptr), _exit(status); }, nullptr);
+    on_exit([](int status, void*) { std::fflush(nullptr), std::_Exit(status); }, nullptr);
 #endif
 }
 
-Instance::Instance() : process(getpid()) {
+bool forked() { return in_forked_child.load(std::memory_order_relaxed); }
+
+void refuse_after_fork() {
+    if (forked()) throw DeviceError("Vulkan cannot be used after fork; start processes with multiprocessing's 'spawn'");
+}
+
+Instance::Instance() {
     try {
         static auto* loader = new vk::DynamicLoader;  // never unloaded: drivers run code at exit
         api.init(loader->getProcAddress<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr"));
@@ -62,9 +73,7 @@ Instance::Instance() : process(getpid()) {
 }
 
 Instance::~Instance() {
-    if (owned()) api.vkDestroyInstance(handle, nullptr);
+    if (!forked()) api.vkDestroyInstance(handle, nullptr);
 }
-
-bool Instance::owned() const { return process == getpid(); }
 
 }  // namespace vkvision

@@ -27,22 +27,20 @@ extern vk::DispatchLoaderDynamic api;
 void check(VkResult result, const char* doing);
 bool offers(const std::vector<vk::ExtensionProperties>& extensions, const char* name);
 
-// For a forked child: end it without the C exit handlers of its parent. NVIDIA's crash or hang there.
-void skip_inherited_exit_handlers();
+// Called in a forked child. It then ends without the C exit handlers of its parent: NVIDIA's crash or hang there.
+void note_fork();
+// Handles inherited through fork() belong to the parent: they are leaked, never used or destroyed.
+bool forked();
+void refuse_after_fork();
 
-struct Instance {
+struct Instance : std::enable_shared_from_this<Instance> {
     Instance();
     Instance(const Instance&) = delete;
+    Instance& operator=(const Instance&) = delete;
     ~Instance();
-
-    // Handles inherited through fork() belong to the parent: they are leaked, never destroyed.
-    bool owned() const;
 
     VkInstance handle = VK_NULL_HANDLE;
     std::vector<vk::PhysicalDevice> physical_devices;
-
-private:
-    int process;
 };
 
 }  // namespace vkvision

@@ -29,7 +29,7 @@ Device::Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family
 }
 
 Device::~Device() {
-    if (instance->owned()) destroy();
+    if (!forked()) destroy();
 }
 
 void Device::check(VkResult result, const char* doing) {
@@ -96,8 +96,8 @@ TexelBuffer::TexelBuffer(std::shared_ptr<Device> device, size_t size, const std:
 }
 
 Pipeline::Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup,
-                   bool full_subgroups, std::shared_ptr<TexelBuffer> flags)
-    : device(device), flags(std::move(flags)), handle(*device) {
+                   bool full_subgroups, std::shared_ptr<TexelBuffer> flags, std::string label)
+    : device(device), flags(std::move(flags)), label(std::move(label)), handle(*device) {
     std::vector<uint32_t> words(spirv.size() / 4);
     std::memcpy(words.data(), spirv.data(), 4 * words.size());
     VKVISION_CHILD(ShaderModule) shader(*device);

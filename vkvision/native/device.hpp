@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <string>
 #include <string_view>
 #include <tuple>
 
@@ -15,9 +16,19 @@ constexpr uint32_t STORAGE_BINDINGS = 4, UNIFORM_BINDINGS = 5, UNIFORM_BYTES = 1
 // The last binding is a texel buffer, because a shader may need all of the storage buffers for its images.
 constexpr uint32_t FLAGS_BINDING = STORAGE_BINDINGS + UNIFORM_BINDINGS;
 
-struct Device {
+// The capabilities that the runtime keeps to. The GIL guards them.
+struct Limits {
+    uint64_t serial = 0;  // of the Capabilities that they are from
+    std::array<uint32_t, 3> max_groups{};
+    uint64_t max_work = 0;
+    size_t binding_bytes = 0, allocation_bytes = 0;
+};
+
+// Each object here knows its owners, so that C++ and Python share it without any reference to a Python object.
+struct Device : std::enable_shared_from_this<Device> {
     Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family, const FeatureNames& features);
     Device(const Device&) = delete;
+    Device& operator=(const Device&) = delete;
     ~Device();
 
     // Every result of a call on this device comes here, so that its loss is never missed.
@@ -31,6 +42,7 @@ struct Device {
     vk::DescriptorSetLayout set_layout;
     vk::PipelineLayout pipeline_layout;
     std::atomic<bool> lost{false};
+    Limits limits;
 
 private:
     void destroy();
@@ -42,8 +54,9 @@ class Child {
 public:
     explicit Child(Device& device) : device(device) {}
     Child(const Child&) = delete;
+    Child& operator=(const Child&) = delete;
     ~Child() {
-        if (handle && device.instance->owned()) (api.*destroy)(device.handle, handle, nullptr);
+        if (handle && !forked()) (api.*destroy)(device.handle, handle, nullptr);
     }
     operator Handle() const { return handle; }
 
@@ -63,7 +76,6 @@ private:
 #define VKVISION_CHILD(Type) \
     Child<Vk##Type, &vk::DispatchLoaderDynamic::vkCreate##Type, &vk::DispatchLoaderDynamic::vkDestroy##Type>
 
-// Buffers and pipelines know their owners, which spares each dispatch making new ones for them.
 struct Buffer : std::enable_shared_from_this<Buffer> {
     // Takes the first of `memory_types` that suits a buffer and has room; with `map`, maps it for good.
     Buffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types, bool map,
@@ -91,14 +103,15 @@ struct TexelBuffer : Buffer {
 
 struct Pipeline : std::enable_shared_from_this<Pipeline> {
     Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup,
-             bool full_subgroups, std::shared_ptr<TexelBuffer> flags);
+             bool full_subgroups, std::shared_ptr<TexelBuffer> flags, std::string label);
 
     std::shared_ptr<Device> device;
     std::shared_ptr<TexelBuffer> flags;  // if there are any, each of its dispatches has them at FLAGS_BINDING
+    std::string label;  // for the log
     Child<VkPipeline, nullptr, &vk::DispatchLoaderDynamic::vkDestroyPipeline> handle;
 };
 
-struct Timestamps {
+struct Timestamps : std::enable_shared_from_this<Timestamps> {
     Timestamps(std::shared_ptr<Device> device, uint32_t count);
 
     std::vector<uint64_t> read() const;

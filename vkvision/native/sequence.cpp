@@ -94,7 +94,7 @@ Sequence::Sequence(std::shared_ptr<Device> device, uint32_t max_dispatches, bool
 }
 
 Sequence::~Sequence() {
-    if (!device->instance->owned())
+    if (forked())
         new std::shared_ptr<kp::Sequence>(sequence);  // leaked: the parent process owns its handles
     else if (running)
         api.vkWaitForFences(device->handle, 1, &fence.handle, VK_TRUE, UINT64_MAX);
@@ -130,10 +130,13 @@ void Sequence::end_recording() {
     check_kompute("recording work");
 }
 
-void Sequence::dispatch(std::shared_ptr<Pipeline> pipeline, Arguments arguments) {
-    if (arguments.value_offsets.size() > UNIFORM_BINDINGS)
-        throw std::invalid_argument("more uniforms than the pipeline layout has");
+UniformOffsets UniformOffsets::of(const std::vector<uint32_t>& offsets) {
+    UniformOffsets result;
+    for (const uint32_t offset : offsets) result.starts.at(result.count++) = offset;
+    return result;
+}
 
+void Sequence::dispatch(const std::shared_ptr<Pipeline>& pipeline, const Arguments& arguments) {
     vk::DescriptorSet set;
     vk::DescriptorSetAllocateInfo info(descriptors.handle, device->set_layout);
     device->check(VkResult(device->handle.allocateDescriptorSets(&info, &set, api)), "allocating descriptors");
@@ -141,59 +144,56 @@ void Sequence::dispatch(std::shared_ptr<Pipeline> pipeline, Arguments arguments)
     std::array<vk::DescriptorBufferInfo, STORAGE_BINDINGS + UNIFORM_BINDINGS> buffers;
     std::array<vk::WriteDescriptorSet, FLAGS_BINDING + 1> writes;
     uint32_t count = 0, binding = 0;
-    auto bind = [&](const Buffer& buffer, size_t offset, size_t bytes, vk::DescriptorType type) {
-        buffers[count] = vk::DescriptorBufferInfo(buffer.handle.handle, offset, bytes);
+    auto bind = [&](const VkDescriptorBufferInfo& range, vk::DescriptorType type) {
+        buffers[count] = vk::DescriptorBufferInfo(range.buffer, range.offset, range.range);
         writes[count] = vk::WriteDescriptorSet(set, binding++, 0, 1, type, nullptr, &buffers[count]);
         count++;
     };
-    for (const auto& [buffer, offset, bytes] : arguments.storage)
-        if (buffer) bind(*buffer, offset, bytes, vk::DescriptorType::eStorageBuffer);
+    for (size_t i = 0; i < arguments.storage_count; i++) bind(arguments.storage[i], vk::DescriptorType::eStorageBuffer);
     binding = STORAGE_BINDINGS;
-    for (size_t offset : arguments.value_offsets)
-        bind(*arguments.values, offset, UNIFORM_BYTES, vk::DescriptorType::eUniformBuffer);
+    for (size_t i = 0; i < arguments.value_offsets.count; i++)
+        bind({arguments.values, arguments.values_start + arguments.value_offsets.starts[i], UNIFORM_BYTES},
+             vk::DescriptorType::eUniformBuffer);
     vk::BufferView flags = pipeline->flags ? pipeline->flags->view.handle : VK_NULL_HANDLE;
     if (flags)
         writes[count++] = {set, FLAGS_BINDING, 0, 1, vk::DescriptorType::eStorageTexelBuffer, nullptr, nullptr, &flags};
     device->handle.updateDescriptorSets(count, writes.data(), 0, nullptr, api);
 
-    record([pipeline = std::move(pipeline), set, given = std::move(arguments)](vk::CommandBuffer commands) {
+    record([pipeline, set, pushed = arguments.push_constants, groups = arguments.groups](vk::CommandBuffer commands) {
         vk::PipelineLayout layout = pipeline->device->pipeline_layout;
         commands.bindPipeline(vk::PipelineBindPoint::eCompute, pipeline->handle.handle, api);
         commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0, set, {}, api);
         commands.pushConstants(layout, vk::ShaderStageFlagBits::eCompute, 0, PUSH_CONSTANT_BYTES,
-                               given.push_constants.data(), api);
-        commands.dispatch(given.groups[0], given.groups[1], given.groups[2], api);
+                               pushed.data(), api);
+        commands.dispatch(groups[0], groups[1], groups[2], api);
     });
 }
 
 void Sequence::barrier(uint32_t from_stages, uint32_t from_access, uint32_t to_stages, uint32_t to_access) {
     record([=](VkCommandBuffer commands) {
-        VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, from_access, to_access};
+        const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, from_access, to_access};
         api.vkCmdPipelineBarrier(commands, from_stages, to_stages, 0, 1, &barrier, 0, nullptr, 0, nullptr);
     });
 }
 
-void Sequence::copy(std::shared_ptr<Buffer> from, size_t from_offset, std::shared_ptr<Buffer> to, size_t to_offset,
-                    size_t bytes) {
+void Sequence::copy(VkBuffer from, size_t from_offset, VkBuffer to, size_t to_offset, size_t bytes) {
     record([=](VkCommandBuffer commands) {
-        VkBufferCopy region{from_offset, to_offset, bytes};
-        api.vkCmdCopyBuffer(commands, from->handle, to->handle, 1, &region);
+        const VkBufferCopy region{from_offset, to_offset, bytes};
+        api.vkCmdCopyBuffer(commands, from, to, 1, &region);
     });
 }
 
-void Sequence::update(std::shared_ptr<Buffer> to, size_t offset, std::string_view data) {
-    record([=, bytes = std::string(data)](VkCommandBuffer commands) {
-        api.vkCmdUpdateBuffer(commands, to->handle, offset, bytes.size(), bytes.data());
-    });
+void Sequence::fill(VkBuffer buffer, size_t offset, size_t bytes, uint32_t word) {
+    record([=](VkCommandBuffer commands) { api.vkCmdFillBuffer(commands, buffer, offset, bytes, word); });
 }
 
-void Sequence::execute(std::shared_ptr<Sequence> other) {
-    if (!other->nested || other->operations.empty()) throw std::invalid_argument("not a recorded, nested sequence");
-    other->end_recording();
-    record([other](VkCommandBuffer commands) { api.vkCmdExecuteCommands(commands, 1, &other->command_buffer); });
+void Sequence::execute(Sequence& other) {
+    if (!other.nested || other.operations.empty()) throw std::invalid_argument("not a recorded, nested sequence");
+    other.end_recording();
+    record([inner = other.command_buffer](VkCommandBuffer commands) { api.vkCmdExecuteCommands(commands, 1, &inner); });
 }
 
-void Sequence::timestamp(std::shared_ptr<Timestamps> pool, uint32_t index) {
+void Sequence::timestamp(const std::shared_ptr<Timestamps>& pool, uint32_t index) {
     record([=](VkCommandBuffer commands) {
         api.vkCmdResetQueryPool(commands, pool->handle, index, 1);
         api.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool->handle, index);
@@ -201,7 +201,6 @@ void Sequence::timestamp(std::shared_ptr<Timestamps> pool, uint32_t index) {
 }
 
 void Sequence::submit() {
-    if (operations.empty()) record([](VkCommandBuffer) {});  // or Kompute would submit the previous recording again
     end_recording();
     device->check(api.vkResetFences(device->handle, 1, &fence.handle), "resetting a fence");
     lent_fence = fence;

@@ -1,7 +1,5 @@
-// A kp::Sequence with our operations. It keeps alive whatever it has recorded. Callers do the locking.
+// A kp::Sequence with our operations. Callers do the locking, and keep alive the buffers that it refers to.
 #pragma once
-
-#include <tuple>
 
 #include "device.hpp"
 
@@ -12,14 +10,22 @@ class Sequence;
 
 namespace vkvision {
 
-using Range = std::tuple<std::shared_ptr<Buffer>, size_t, size_t>;  // buffer, offset, bytes
+// Where the uniform bindings start within a dispatch's values.
+struct UniformOffsets {
+    static UniformOffsets of(const std::vector<uint32_t>& offsets);
+
+    std::array<uint32_t, UNIFORM_BINDINGS> starts{};
+    size_t count = 0;
+};
 
 // What a dispatch is given besides its pipeline.
 struct Arguments {
-    std::array<Range, STORAGE_BINDINGS> storage;  // those with no buffer are unused
-    std::shared_ptr<Buffer> values;
-    std::vector<size_t> value_offsets;  // one for each uniform binding
-    std::array<char, PUSH_CONSTANT_BYTES> push_constants{};
+    std::array<VkDescriptorBufferInfo, STORAGE_BINDINGS> storage;
+    size_t storage_count;
+    VkBuffer values;
+    size_t values_start;
+    UniformOffsets value_offsets;
+    std::array<char, PUSH_CONSTANT_BYTES> push_constants;
     std::array<uint32_t, 3> groups;
 };
 
@@ -27,15 +33,16 @@ class Sequence {
 public:
     // A `nested` sequence is recorded once and never submitted: others `execute` it, any number at a time.
     Sequence(std::shared_ptr<Device> device, uint32_t max_dispatches, bool nested);
+    Sequence(const Sequence&) = delete;
+    Sequence& operator=(const Sequence&) = delete;
     ~Sequence();
 
-    void dispatch(std::shared_ptr<Pipeline> pipeline, Arguments arguments);
+    void dispatch(const std::shared_ptr<Pipeline>& pipeline, const Arguments& arguments);
     void barrier(uint32_t from_stages, uint32_t from_access, uint32_t to_stages, uint32_t to_access);
-    void copy(std::shared_ptr<Buffer> from, size_t from_offset, std::shared_ptr<Buffer> to, size_t to_offset,
-              size_t bytes);
-    void update(std::shared_ptr<Buffer> to, size_t offset, std::string_view data);
-    void execute(std::shared_ptr<Sequence> other);
-    void timestamp(std::shared_ptr<Timestamps> pool, uint32_t index);
+    void copy(VkBuffer from, size_t from_offset, VkBuffer to, size_t to_offset, size_t bytes);
+    void fill(VkBuffer buffer, size_t offset, size_t bytes, uint32_t word);
+    void execute(Sequence& other);
+    void timestamp(const std::shared_ptr<Timestamps>& pool, uint32_t index);
 
     // If this fails for lack of memory nothing has run, and it may be called again.
     void submit();

@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from vkvision.frontend.operands import Operand, operand
+from vkvision.compiler.graph import Symbol
+from vkvision.frontend.operands import operand
 from vkvision.plan.spec import MAX_CHANNELS, MAX_SIDE, Spec
 from vkvision.plan.types import RESULT_TYPES, DType
 from vkvision.runtime.host import as_array, known_shape, parse_dtype
@@ -66,7 +67,7 @@ def _check_few(name: str, shape: Shape) -> None:
         raise ValueError(f"{name} has too many numbers, in shape {shape}")
 
 
-def image_list(name: str, images: object, accepted: tuple[DType, ...]) -> list[Operand]:
+def image_list(name: str, images: object, accepted: tuple[DType, ...]) -> list[Symbol]:
     """Check an argument that is several images."""
     if not isinstance(images, list | tuple):
         raise TypeError(f"{name} must be a list of images, got {type(images).__name__}")
@@ -152,6 +153,8 @@ def one_channel(name: str, source: Spec) -> None:
 def per_channel(name: str, value: object, channels: int) -> tuple[float, ...]:
     """Return one finite number, or else one for each channel if they differ."""
     if type(value) is int or type(value) is float:
+        if abs(value) < MAX_REAL:
+            return (value,)
         numbers = [value]
     elif (array := values(name, value).array()).ndim > 1 or array.size not in (1, channels):
         accepted = f"one number, or {channels} (one per channel)" if channels > 1 else "a number"

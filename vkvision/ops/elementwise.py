@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from vkvision.compiler.expression import pixel_dispatch
-from vkvision.frontend.operands import Operand, operand
+from vkvision.compiler.graph import Symbol
+from vkvision.frontend.operands import operand
 from vkvision.frontend.statistics import Statistic
 from vkvision.frontend.trees import axes_of
 from vkvision.ops import check
@@ -55,7 +56,7 @@ def pixel_plan(
     return Plan(images, (step,), step.writes, tuple(range(len(sources))), constants)
 
 
-def two_images(names: tuple[str, str], a: object, b: object, accepted: tuple[DType, ...]) -> list[Operand]:
+def two_images(names: tuple[str, str], a: object, b: object, accepted: tuple[DType, ...]) -> list[Symbol]:
     """Check two images of one shape and layout."""
     first, second = operand(names[0], a, accepted), operand(names[1], b, accepted)
     if first.spec[1:3] != second.spec[1:3]:
@@ -68,7 +69,7 @@ def two_images(names: tuple[str, str], a: object, b: object, accepted: tuple[DTy
 
 def image_and_other(
     a: object, b: Any, accepted: tuple[DType, ...] = RESULT_TYPES
-) -> tuple[list[Operand], Numbers | None]:
+) -> tuple[list[Symbol], Numbers | None]:
     """Check `a`, and a `b` that is an image or numbers. Return the images, and the numbers if it is those."""
     if not isinstance(b, Statistic) and axes_of(b) >= 2:
         return two_images(("a", "b"), a, b, accepted), None
@@ -76,7 +77,7 @@ def image_and_other(
     return [source], check.per_channel("b", b, source.spec.channels)
 
 
-def common_type(sources: Sequence[Operand], cure: str = "convert one of them first") -> DType:
+def common_type(sources: Sequence[Symbol], cure: str = "convert one of them first") -> DType:
     """Return the smallest type that holds the values of all."""
     first, last = sources[0].spec.dtype, sources[-1].spec.dtype
     if (first.kind == "f") != (last.kind == "f"):

@@ -1,5 +1,6 @@
 """A kernel, its workgroups and its values."""
 
+import struct
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -19,6 +20,9 @@ class KernelKey(NamedTuple):
     supplied: Supplied = ()
 
 
+GRID = struct.Struct("8IQ")  # a Grid of native/launch.hpp
+
+
 class Grid(NamedTuple):
     """Workgroups. The axes are runs, rows and planes."""
 
@@ -26,6 +30,14 @@ class Grid(NamedTuple):
     step: tuple[int, int]  # the runs and the rows of one workgroup
     work: int  # a rough count of one workgroup's instructions
     first: tuple[int, int, int] = (0, 0, 0)
+
+    @property
+    def total_work(self) -> int:
+        return self.work * self.groups[0] * self.groups[1] * self.groups[2]
+
+    def packed(self) -> bytes:
+        """Return this as native code takes it."""
+        return GRID.pack(*self.groups, *self.step, *self.first, self.work)
 
     def over(self, runs: range, rows: range, planes: range) -> "Grid":
         """Return the same workgroups, as many as cover these ranges."""

@@ -19,7 +19,7 @@ MAX_ROW_BYTES = (1 << 31) - (1 << 20)  # for the shaders that count them, in 32 
 
 
 def pitch_of(row_bytes: int) -> int:
-    """Return the room for a row. Long ones start on cache lines, so that odd widths are no slower."""
+    """Return the room for a row. This is the rule of native/view.cpp."""
     return round_up(row_bytes, _CACHE_LINE if row_bytes >= 32 * _CACHE_LINE else CHUNK)
 
 

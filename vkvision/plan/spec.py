@@ -1,7 +1,11 @@
 """What is known of an image apart from its pixels."""
 
+import math
+import struct
 from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
 
 from vkvision.plan.types import DType
 
@@ -9,6 +13,9 @@ LAYOUTS = ("hw", "hwc", "nhw", "chw", "nhwc", "nchw")
 # Shaders count a row's elements in 32 signed bits, and look border values up in a table of this size.
 MAX_SIDE = 1 << 20
 MAX_CHANNELS = 1024
+
+FORM = struct.Struct("cB6s5q4i")  # a Form of native/view.hpp
+_MAX_AXES = 5
 
 
 class Region(NamedTuple):
@@ -74,6 +81,13 @@ class Spec(NamedTuple):
     def whole(self) -> Region:
         return Region(0, 0, self.width, self.height)
 
+    @property
+    def form(self) -> bytes:
+        """This as native code takes it."""
+        dtype, layout, shape = self[:3]
+        padding = (0,) * (_MAX_AXES - len(shape))
+        return FORM.pack(dtype.kind.encode(), dtype.itemsize, layout.encode(), *shape, *padding, *self.valid)
+
     def resized(self, height: int, width: int) -> "Spec":
         """Return this with another size, all of it valid."""
         sizes = {"h": height, "w": width}
@@ -134,7 +148,20 @@ def spec_of(shape: tuple[int, ...], dtype: DType, layout: str | None, name: str 
             f"{name} may have {MAX_SIDE} pixels a side and {MAX_CHANNELS} channels, "
             f"got shape {shape} as {layout!r}"
         )
-    interleaved = channels if layout.endswith("c") else 1
-    planes = sizes.get("n", 1) * channels // interleaved
-    valid = Region(0, 0, width, height)
-    return Spec(dtype.newbyteorder("="), layout, shape, planes, height, width, interleaved, valid)
+    return _spec(dtype.newbyteorder("="), layout, shape, Region(0, 0, width, height))
+
+
+@lru_cache(maxsize=1024)
+def spec_from_form(form: bytes) -> Spec:
+    """Return the spec that has this `form`."""
+    kind, itemsize, letters, *numbers = FORM.unpack(form)
+    layout = letters.rstrip(b"\0").decode()
+    dtype, valid = np.dtype(f"{kind.decode()}{itemsize}"), Region(*numbers[_MAX_AXES:])
+    return _spec(dtype, layout, tuple(numbers[: len(layout)]), valid)
+
+
+def _spec(dtype: DType, layout: str, shape: tuple[int, ...], valid: Region) -> Spec:
+    sizes = dict(zip(layout, shape, strict=True))
+    height, width = sizes.pop("h", 1), sizes.pop("w")
+    interleaved = sizes.pop("c") if layout.endswith("c") else 1
+    return Spec(dtype, layout, shape, math.prod(sizes.values()), height, width, interleaved, valid)

@@ -1,12 +1,14 @@
-"""An operator's work, as data. Nothing here refers to a device or to memory."""
+"""An operator's work, as data."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from vkvision.plan.constants import Constant
 from vkvision.plan.footprint import Footprint
 from vkvision.plan.launch import Launch
 from vkvision.plan.spec import Spec
+
+_STEP_BYTES = 4096  # of the objects that describe a step, roughly
 
 
 class PixelOp(NamedTuple):
@@ -28,8 +30,8 @@ class Dispatch(NamedTuple):
     reads: tuple[int, ...]  # indices into Plan.images
     writes: tuple[int, ...]
     footprint: Footprint
-    pixel_op: PixelOp | None = None  # if they are all that it does
-    has_epilogue: bool = False  # it writes all of its outputs through `store`, where formulas can follow
+    pixel_op: PixelOp | None = None  # if that is all that it does
+    has_epilogue: bool = False  # it writes all of its outputs through `store`, where pixel ops can follow
     flagged: bool = False  # it may raise a flag of runtime/flags.py, so it is waited for
 
     @property
@@ -38,8 +40,22 @@ class Dispatch(NamedTuple):
 
     def moved(self, slots: Sequence[int]) -> "Dispatch":
         """Return this for another plan, in which image i is `slots[i]`."""
-        reads, writes = (tuple(slots[i] for i in images) for images in (self.reads, self.writes))
-        return self._replace(reads=reads, writes=writes)
+        reads, writes = tuple([slots[i] for i in self.reads]), tuple([slots[i] for i in self.writes])
+        return Dispatch(self.launch, reads, writes, *self[3:])
+
+
+class Late(NamedTuple):
+    """Arguments of an operator whose new values need no new Program.
+
+    `bind` takes them as users give them, and checks them. It returns the bytes that stand for them in the
+    plan, or None if more of the plan than those bytes would change.
+    """
+
+    names: tuple[str, ...]
+    bind: Callable[..., bytes | None]
+    size: int
+    start: int = 0  # the bytes replace so many from here on, in the first step's values...
+    table: int | None = None  # ...or else they are all of this constant image
 
 
 class Plan(NamedTuple):
@@ -55,4 +71,10 @@ class Plan(NamedTuple):
     outputs: tuple[int, ...]
     inputs: tuple[int, ...] = (0,)
     constants: tuple[tuple[int, Constant], ...] = ()  # images that come with the plan
-    tally: bool = False  # the last image is the one output, and no shader reads it: it may be on the host
+    late: Late | None = None
+
+    @property
+    def host_bytes(self) -> int:
+        """About how much memory the plan itself takes."""
+        steps = sum([_STEP_BYTES + len(step.launch.values) for step in self.steps])
+        return steps + sum([len(constant.data) for _, constant in self.constants])

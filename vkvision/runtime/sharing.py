@@ -6,7 +6,7 @@ we use memory that is lent, or take it back, CUDA's has.
 
 import math
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,32 +15,32 @@ from vkvision.plan.spec import Spec, parse_layout, spec_of
 from vkvision.plan.types import DType
 from vkvision.runtime.context import Context
 from vkvision.runtime.cuda import LEGACY_STREAM, Cuda
-from vkvision.runtime.gather import bytes_spec, gathered
 from vkvision.runtime.host import DLPACK_CUDA, check_type
-from vkvision.runtime.surface import Surface
+from vkvision.runtime.views import allocate, bytes_spec, copy_of, strided
+
+if TYPE_CHECKING:
+    from vkvision.runtime.tensor import Tensor
 
 _KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}  # DLPack's type codes, as numpy's kinds
 
 
 class _Loan:
-    """Keeps a surface for as long as another library has it."""
+    """Keeps a Tensor for as long as another library has its memory."""
 
-    def __init__(self, context: Context, cuda: Cuda, surface: Surface) -> None:
-        self._context, self._cuda, self._surface = context, cuda, surface
-        context.lent[id(self)] = surface.lease.block
+    def __init__(self, cuda: Cuda, tensor: "Tensor") -> None:
+        self._cuda, self._tensor = cuda, tensor
+        tensor._loans += 1
 
     def __del__(self) -> None:
         with suppress(_native.DeviceError):
             self._cuda.synchronize()  # libraries let go of a tensor as soon as its last use is queued
-        del self._context.lent[id(self)]
+        self._tensor._loans -= 1
 
 
-def _hand_over(context: Context, cuda: Cuda, surface: Surface) -> int:
-    """Finish our work on a surface, and return its address in CUDA."""
-    block = surface.lease.block
-    block.mapping = block.mapping or cuda.map(block.buffer)
-    context.queue.wait(block.ticket)
-    return block.mapping.address + block.offset + surface.placement.start
+def _hand_over(cuda: Cuda, tensor: "Tensor") -> int:
+    """Finish our work on a Tensor, and return its address in CUDA."""
+    mapping, offset = _native.hand_over(tensor, cuda.map)
+    return mapping.address + offset
 
 
 def _strides(spec: Spec, pitch: int, stride: int) -> list[int]:
@@ -50,19 +50,22 @@ def _strides(spec: Spec, pitch: int, stride: int) -> list[int]:
     return [by_axis[axis] for axis in spec.layout]
 
 
-def lend(context: Context, cuda: Cuda, surface: Surface) -> object:
-    """Return a DLPack capsule of a surface's own memory. Hold the context's lock."""
-    spec, place, size = surface.spec, surface.placement, surface.spec.dtype.itemsize
-    element = (next(code for code, kind in _KINDS.items() if kind == spec.dtype.kind), 8 * size)
-    strides = [each // size for each in _strides(spec, place.pitch, place.stride)]
-    address, device = _hand_over(context, cuda, surface), (DLPACK_CUDA, cuda.ordinal)
-    return _native.make_capsule(address, device, element, spec.shape, strides, _Loan(context, cuda, surface))
+def lend(cuda: Cuda, tensor: "Tensor") -> object:
+    """Return a DLPack capsule of a Tensor's own memory."""
+    spec, loan = tensor._spec, _Loan(cuda, tensor)
+    element = (
+        next(code for code, kind in _KINDS.items() if kind == spec.dtype.kind),
+        8 * spec.dtype.itemsize,
+    )
+    strides = [each // spec.dtype.itemsize for each in tensor._strides]
+    address, device = _hand_over(cuda, tensor), (DLPACK_CUDA, cuda.ordinal)
+    return _native.make_capsule(address, device, element, spec.shape, strides, loan)
 
 
 def copy_in(
     context: Context, cuda: Cuda, name: str, image: Any, accepted: tuple[DType, ...], layout: str | None
-) -> Surface:
-    """Return a dense copy of the argument `name`, which is on this CUDA device. Hold the context's lock."""
+) -> "Tensor":
+    """Return a dense copy of the argument `name`, which is on this CUDA device."""
     capsule = image.__dlpack__(stream=LEGACY_STREAM)
     address, (code, bits), shape, strides = _native.read_capsule(capsule)
     if code not in _KINDS:
@@ -79,13 +82,13 @@ def copy_in(
     if pitch >= spec.row_bytes and all(
         count == 1 or stride * size == even for count, stride, even in as_rows
     ):
-        surface = context.allocate(spec, bindable=False)
-        target = (_hand_over(context, cuda, surface), surface.placement.pitch)
+        tensor = allocate(context, spec, bindable=False)
+        target = (_hand_over(cuda, tensor), tensor._strides[spec.layout.index("h")])
         cuda.copy((address, pitch), target, spec.row_bytes, rows)
-        return surface
+        return tensor
 
     reaches = [(count - 1) * stride for count, stride in zip(shape, strides, strict=True)]
     first, length = -sum(min(reach, 0) for reach in reaches), (sum(map(abs, reaches)) + 1) * size
-    span = context.allocate(bytes_spec(length))
-    cuda.copy((address - first * size, length), (_hand_over(context, cuda, span), length), length, 1)
-    return gathered(context, span, first, strides, spec)
+    span = allocate(context, bytes_spec(length))
+    cuda.copy((address - first * size, length), (_hand_over(cuda, span), length), length, 1)
+    return copy_of(strided(span, first * size, spec, [stride * size for stride in strides]))

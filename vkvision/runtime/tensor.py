@@ -7,15 +7,16 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from vkvision.plan.spec import Region, Spec, parse_layout, spec_of
+from vkvision.native import _native
+from vkvision.plan.spec import Region, Spec, parse_layout, spec_from_form, spec_of
 from vkvision.plan.types import COPYABLE_TYPES, DType
-from vkvision.runtime.context import Context, current_context
+from vkvision.runtime.context import current_context
 from vkvision.runtime.host import DLPACK_CPU, DLPACK_CUDA, dlpack_device, host_image, new_array, parse_dtype
 from vkvision.runtime.sharing import copy_in, lend
-from vkvision.runtime.surface import Surface
+from vkvision.runtime.views import allocate, copy_of, filled, wait_for_borrowers
 
 
-class Tensor:
+class Tensor(_native.Tensor):
     """An image, or a batch of them, on a device. Get one from `upload`, `empty` or an operator.
 
     Operators on Tensors return at once; the work is waited for when `numpy` is called.
@@ -27,14 +28,14 @@ class Tensor:
     where its device is also a CUDA device, and get a copy on the host elsewhere.
     """
 
-    # The executor is the one other user of these. `_spec` is the surface's, but for a newer valid region.
-    __slots__ = ("_context", "_spec", "_surface")
-    _context: Context
-    _spec: Spec
-    _surface: Surface
+    __slots__ = ()
 
     def __init__(self) -> None:
         raise TypeError("Tensors come from vkvision.upload(array) and vkvision.empty(shape, dtype)")
+
+    @property
+    def _spec(self) -> Spec:
+        return spec_from_form(self._form)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -58,10 +59,9 @@ class Tensor:
 
     def numpy(self) -> NDArray[Any]:
         """Wait for the pixels, and return a copy of them."""
+        wait_for_borrowers(self)
         array = new_array(self._spec)
-        with self._context.locked():
-            self._context.wait_for_borrowers(self._surface)
-            self._context.download(self._surface, array).finish()
+        _native.Download(self, False).finish(array)
         return array
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
@@ -84,24 +84,23 @@ class Tensor:
         context, own = self._context, self.__dlpack_device__()
         wanted = own if dl_device is None else tuple(dl_device)
         if wanted == own and (cuda := context.cuda()):
-            with context.locked():
-                return lend(context, cuda, copy_of(self)._surface if copy else self._surface)
+            return lend(cuda, copy_of(self) if copy else self)
         if wanted[0] != DLPACK_CPU or copy is False:
             shared = f"shared on DLPack's device {own}, or " if own[0] == DLPACK_CUDA else ""
             raise BufferError(f"this Tensor can only be {shared}copied to the host")
         return self.numpy().__dlpack__(max_version=max_version)
 
     def __getitem__(self, index: slice | tuple[slice, ...]) -> "Tensor":
-        rows, columns = self._rows_and_columns(index if isinstance(index, tuple) else (index,))
-        ys, xs = range(self._spec.height)[rows], range(self._spec.width)[columns]
-        if ys.step != 1 or xs.step != 1 or not ys or not xs:
+        if type(index) is tuple and len(index) == 2 and type(index[0]) is type(index[1]) is slice:
+            rows, columns = index  # in any layout
+        else:
+            rows, columns = self._rows_and_columns(index if isinstance(index, tuple) else (index,))
+        if (view := _native.cropped(self, rows, columns)) is None:
+            ys, xs = range(self._spec.height)[rows], range(self._spec.width)[columns]
             raise ValueError(
                 f"a view needs at least one pixel and steps of 1, got rows {ys} and columns {xs}"
             )
-        spec = self._spec.resized(len(ys), len(xs))
-        x, y, w, h = self._spec.valid
-        spec = spec._replace(valid=spec.whole.intersection(Region(x - xs.start, y - ys.start, w, h)))
-        return new_tensor(self._context, self._surface.crop(xs.start, ys.start, spec))
+        return view
 
     def _rows_and_columns(self, index: tuple[slice, ...]) -> tuple[slice, slice]:
         everything = slice(None)
@@ -121,22 +120,7 @@ class Tensor:
         return f"<Tensor {self.shape} {self.dtype} {self.layout} on {self._context.device.info.name}>"
 
 
-def new_tensor(context: Context, surface: Surface) -> Tensor:
-    """Wrap a surface."""
-    tensor = object.__new__(Tensor)
-    tensor._context, tensor._surface, tensor._spec = context, surface, surface.spec
-    return tensor
-
-
-def copy_of(tensor: Tensor) -> Tensor:
-    """Return a Tensor with the pixels that this one has now."""
-    context = tensor._context
-    with context.locked():
-        context.wait_for_borrowers(tensor._surface)
-        copy = new_tensor(context, context.duplicate(tensor._surface, bindable=False))
-        context.start_work()
-    copy._spec = tensor._spec
-    return copy
+_native.set_tensor_type(Tensor)
 
 
 def is_on_cuda(image: object) -> bool:
@@ -149,14 +133,9 @@ def uploaded(name: str, image: object, accepted: tuple[DType, ...], layout: str 
     if is_on_cuda(image):
         context = current_context()
         if (cuda := context.cuda()) and cuda.ordinal == dlpack_device(image)[1]:
-            with context.locked():
-                tensor = new_tensor(context, copy_in(context, cuda, name, image, accepted, layout))
-                context.start_work()
-            return tensor
+            return copy_in(context, cuda, name, image, accepted, layout)
     pixels, spec = host_image(name, image, accepted, layout)
-    context = current_context()
-    with context.locked():
-        return new_tensor(context, context.upload(pixels, spec, bindable=False))
+    return filled(current_context(), pixels, spec, bindable=False)
 
 
 def upload(array: ArrayLike, *, layout: str | None = None) -> Tensor:
@@ -193,6 +172,4 @@ def empty(shape: Sequence[int], dtype: DTypeLike, *, layout: str | None = None) 
         raise TypeError(f"shape must be a sequence of ints, got {shape!r}") from None
     dtype = parse_dtype(dtype, COPYABLE_TYPES)
     spec = spec_of(sizes, dtype, None if layout is None else parse_layout(layout), "the Tensor")
-    context = current_context()
-    with context.locked():
-        return new_tensor(context, context.allocate(spec, bindable=False))
+    return allocate(current_context(), spec, bindable=False)

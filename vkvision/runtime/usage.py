@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from vkvision.caches import clear_memos
 from vkvision.kernels.library import kernel_count
 from vkvision.runtime import pages
-from vkvision.runtime.context import open_contexts
+from vkvision.runtime.context import evict_all, open_contexts
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,10 @@ def memory_stats() -> MemoryStats:
     An object with these attributes:
 
     used_bytes
-        Device memory in Tensors, and in the intermediates that pipelines keep.
+        Device memory in Tensors, and in the tables that compiled calls keep.
     idle_bytes
-        Device memory that is kept for reuse. VKVISION_MEMORY_LIMIT bounds this and `used_bytes` together.
+        Device memory that is kept for reuse, scratch memory included. VKVISION_MEMORY_LIMIT bounds
+        this and `used_bytes` together.
     host_bytes
         Host memory that is kept for reuse: staging buffers, and the pages of dropped results.
     kernels
@@ -42,20 +44,21 @@ def memory_stats() -> MemoryStats:
     """
     used = held = staging = 0
     for context in open_contexts():
-        with context.locked():
-            used += context.pool.used_bytes
-            held += context.pool.held_bytes
-            staging += context.transfers.held_bytes
+        used += context.pool.used_bytes
+        held += context.pool.held_bytes
+        staging += context.stream.uploads.held_bytes + context.stream.downloads.held_bytes
     return MemoryStats(used, held - used, staging + pages.idle_bytes(), kernel_count())
 
 
 def release_memory() -> None:
     """Wait for queued work, and give back the memory that is only kept for speed. Tensors stay as they are.
 
-    Pipelines give up their intermediates too, and take new ones on their next call.
+    That includes scratch memory, compiled programs and the tables on the host. Pipelines keep their traces.
     """
-    for context in open_contexts():
-        with context.locked():
-            context.queue.wait_idle()
-            context.release()
+    contexts = open_contexts()
+    evict_all()
+    for context in contexts:
+        context.stream.wait_idle()
+        context.stream.release()
+    clear_memos()
     pages.release()

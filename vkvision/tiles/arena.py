@@ -1,9 +1,12 @@
 """The one block of device memory in which tiles run, one after another."""
 
+import struct
+
 from vkvision.plan.footprint import Box
-from vkvision.runtime.memory import Lease
-from vkvision.runtime.queue import Binding, Queue
-from vkvision.runtime.surface import Surface, geometry, place_rows
+from vkvision.plan.rows import CHUNK
+from vkvision.plan.spec import plain_spec
+from vkvision.runtime.tensor import Tensor
+from vkvision.runtime.views import Binding, bytes_spec, dispatch, strided
 from vkvision.tiles.areas import Arc
 from vkvision.tiles.schedule import Patch, Run, Tile
 
@@ -11,19 +14,19 @@ from vkvision.tiles.schedule import Patch, Run, Tile
 class PlacedTile:
     """A tile in the arena."""
 
-    def __init__(self, arena: Lease, tile: Tile) -> None:
+    def __init__(self, arena: Tensor, tile: Tile) -> None:
         self._arena, self._tile = arena, tile
 
-    def surface(self, patch: Patch, planes: range, box: Box) -> Surface:
+    def view(self, patch: Patch, planes: range, box: Box) -> Tensor:
         """Return where a box of a patch's image is."""
         start, pitch, stride = self._layout(patch)
         spec, (rows, columns) = self._tile.plan.images[patch.image], patch.cover.held
         start += rows.offset(box.rows.start) * pitch + columns.offset(box.columns.start) * spec.pixel_bytes
         start += (planes.start - patch.cover.planes.start) * stride
-        spec = spec._replace(planes=len(planes), height=len(box.rows), width=len(box.columns))
-        return Surface(self._arena, spec, place_rows(spec, start, pitch, stride, owns_padding=False))
+        part = plain_spec(spec.dtype, len(planes), len(box.rows), len(box.columns), spec.interleaved)
+        return strided(self._arena, start, part, (stride, pitch, spec.pixel_bytes, spec.dtype.itemsize))
 
-    def dispatch(self, queue: Queue, run: Run, paced: bool) -> None:
+    def dispatch(self, run: Run, paced: bool) -> None:
         """Record a run."""
         launch, footprint = run.step.launch, run.step.footprint
         reads, any_seam = [], False
@@ -35,7 +38,7 @@ class PlacedTile:
         writes = [self._output(patch, run.box) for patch in run.writes]
         options = (*launch.key.options, *footprint.options, *([("SEAMS", True)] if any_seam else []))
         key, grid = launch.key._replace(options=options), launch.grid.over(*run.grid)
-        queue.dispatch(launch._replace(key=key, grid=grid), reads, writes, paced)
+        dispatch(self._arena._context, launch._replace(key=key, grid=grid), reads, writes, paced)
 
     def _output(self, patch: Patch, box: Box) -> Binding:
         rows, columns = patch.cover.held
@@ -46,11 +49,12 @@ class PlacedTile:
         self, patch: Patch, origin: tuple[int, int], size: tuple[int, int], seam: tuple[int, int]
     ) -> Binding:
         """Bind a patch as an image of `size`, whose pixel at `origin` is the first in memory."""
-        (start, pitch, stride), block = self._layout(patch), self._arena.block
+        start, pitch, stride = self._layout(patch)
         pixel_bytes = self._tile.plan.images[patch.image].pixel_bytes
         corner = -patch.cover.planes.start * stride - origin[1] * pitch - origin[0] * pixel_bytes
-        plane = geometry(corner, pitch, stride, *size, seam)
-        return Binding(block, (block.buffer, block.offset + start, stride * len(patch.cover.planes)), plane)
+        plane = struct.pack("7I", corner // CHUNK % (1 << 32), pitch // CHUNK, stride // CHUNK, *size, *seam)
+        length = stride * len(patch.cover.planes)
+        return strided(self._arena, start, bytes_spec(length), (length, length, 1, 1)), plane
 
     def _layout(self, patch: Patch) -> tuple[int, int, int]:
         """Return a patch's start in the arena, and the bytes from row to row and from plane to plane."""

@@ -1,32 +1,29 @@
 """Running a plan in tiles."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vkvision.native import _native
 from vkvision.plan.steps import Plan
-from vkvision.runtime.context import Context
-from vkvision.runtime.flags import check_flags, lower_flags
-from vkvision.runtime.memory import Lease, largest_class
-from vkvision.runtime.surface import Surface, record_copy
+from vkvision.runtime.context import Context, evict_all
+from vkvision.runtime.flags import checking_flags
+from vkvision.runtime.tensor import Tensor
 from vkvision.runtime.transfer import Download
+from vkvision.runtime.views import allocate, bytes_spec, part_of
 from vkvision.tiles.aliasing import last_readers
 from vkvision.tiles.arena import PlacedTile
 from vkvision.tiles.schedule import Wanted, tile_of
 from vkvision.tiles.split import USUAL_TILE_BYTES, Job, NoRoomError, split
 from vkvision.tiles.transfer import Sliceable, fill_patch, index_of, start_download
 
-Sink = Callable[
-    [Surface, range], None
-]  # takes a part of an output, and its planes, while that is in the arena
+# Takes a part of an output, and its planes, while that is in the arena.
+Sink = Callable[[Tensor, range], None]
 
 _SMALLEST_RETRY_BYTES = 1 << 20
-
-
-class IndivisibleError(ValueError):
-    """A plan can only run whole."""
 
 
 class _Early(NamedTuple):
@@ -40,64 +37,62 @@ class _Early(NamedTuple):
 def run_tiles(
     context: Context,
     plan: Plan,
-    sources: Sequence[Surface | Sliceable],
-    targets: Sequence[Surface | Sliceable | Sink],
+    sources: Sequence[Tensor | Sliceable],
+    targets: Sequence[Tensor | Sliceable | Sink],
     wanted: Wanted,
 ) -> None:
-    """Write the `wanted` planes and box of each output to its target. Hold the context's lock.
+    """Write the `wanted` planes and box of each output to its target. Hold the stream's lock.
 
-    Sources and targets stand for whole images. Arrays among them may overlap, but surfaces may not.
+    Sources and targets stand for whole images. Arrays among them may overlap, but Tensors may not.
     """
     slots, sources = dict(plan.constants), [*sources, *(constant.array() for _, constant in plan.constants)]
     plan = plan._replace(inputs=(*plan.inputs, *slots), constants=())
     jobs, arena = _reserve(context, plan, wanted)
     readers = [last_readers(plan, jobs, sources, *output) for output in enumerate(targets)]
-    paced = not all(isinstance(target, Surface) for target in targets)
-    if flagged := any(step.flagged or step.footprint.checked for step in plan.steps):
-        lower_flags(context.queue)
+    paced = not all(isinstance(target, Tensor) for target in targets)
+    flagged = any(step.flagged or step.footprint.checked for step in plan.steps)
 
     underway: list[Download] = []
     early: list[_Early] = []
     for number, job in enumerate(jobs):
         tile = tile_of(plan, job.wanted)
         placed = PlacedTile(arena, tile)
-        if context.transfers.mapped:  # results are read from the arena itself
+        if context.device.capabilities.unified_memory:  # results are read from the arena itself
             _finish(underway)
         for index, patch in tile.inputs:
-            fill_patch(context, placed, patch, plan.images[patch.image], sources[index])
-        for run in tile.runs:
-            placed.dispatch(context.queue, run, paced)
-        if flagged and check_flags(context.queue).stray_read:
-            raise IndivisibleError("a kernel reads further than its radius=, and so cannot run in parts")
+            fill_patch(placed, patch, plan.images[patch.image], sources[index])
+        with checking_flags(context) if flagged else nullcontext():
+            for run in tile.runs:
+                placed.dispatch(run, paced)
 
         started, new = [], []
         for index, patch in tile.outputs:
             (planes, box), target = job.wanted[index], targets[index]
-            surface = placed.surface(patch, planes, box)
+            view = placed.view(patch, planes, box)
             if callable(target):
-                target(surface, planes)
+                target(view, planes)
                 continue
-            if isinstance(target, Surface):
-                record_copy(context.queue, surface, target.part(planes, *box))
+            if isinstance(target, Tensor):
+                _native.copy(view, part_of(target, planes, *box))
                 continue
             pixels = place = target[index_of(plan.images[patch.image], planes, box)]
             if readers[index][number] > number:
                 pixels = np.empty(place.shape, place.dtype)
                 new.append(_Early(readers[index][number], pixels, place))
-            started.append(start_download(context, surface, pixels))
+            started.append(start_download(view, pixels, plan.images[patch.image]))
         # The device works on this tile while the host takes the one before.
         _finish(underway)
         underway, early = started, _write(early, number) + new
     _finish(underway)
 
 
-def _reserve(context: Context, plan: Plan, wanted: Wanted) -> tuple[list[Job], Lease]:
+def _reserve(context: Context, plan: Plan, wanted: Wanted) -> tuple[list[Job], Tensor]:
     """Return the jobs, and an arena that holds any of them."""
     pool, room = context.pool, context.device.capabilities.binding_bytes
     allowed = f"the device allows {room}"
     if pool.limit is not None:
         if pool.limit - pool.pinned_bytes < USUAL_TILE_BYTES:
-            context.release_holders()
+            evict_all()
         if (left := pool.limit - pool.pinned_bytes) < room:
             room, allowed = (
                 left,
@@ -105,14 +100,14 @@ def _reserve(context: Context, plan: Plan, wanted: Wanted) -> tuple[list[Job], L
             )
     while True:
         try:
-            jobs = split(plan, wanted, largest_class(room))
+            jobs = split(plan, wanted, _native.largest_class(max(room, 0)))
         except NoRoomError as error:
             raise MemoryError(
                 f"even in tiles, this needs {error.needed} bytes of device memory, but {allowed}"
             ) from None
         size = max(job.bytes for job in jobs)
         try:
-            return jobs, pool.lease(size)
+            return jobs, allocate(context, bytes_spec(size))
         except MemoryError:  # other programs have the rest
             if size < _SMALLEST_RETRY_BYTES:
                 raise

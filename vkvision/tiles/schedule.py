@@ -4,16 +4,18 @@ Shaders go on working in the positions of the whole image, so a tile has the ver
 """
 
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from vkvision.caches import memoized
 from vkvision.compiler.memory_plan import share_memory
 from vkvision.plan.footprint import COLUMN_STEP, Box, ByImage, Reach
 from vkvision.plan.rows import ALIGNMENT, pitch_of, round_up
 from vkvision.plan.spec import Spec
 from vkvision.plan.steps import Dispatch, Plan
 from vkvision.tiles.areas import Area, in_whole_steps
+
+_RUN_BYTES = 2048  # of the objects that describe one, roughly
 
 Wanted = tuple[tuple[range, Box], ...]  # the planes and the box, perhaps empty, of each of a plan's outputs
 
@@ -144,7 +146,10 @@ def _as_a_slice(planes: range, spec: Spec) -> range:
     return range(planes.start // size * size, round_up(planes.stop, size))
 
 
-tile_of = lru_cache(maxsize=128)(Tile)
+@memoized(8 << 20, lambda tile, plan, _wanted: plan.host_bytes + _RUN_BYTES * len(tile.runs))
+def tile_of(plan: Plan, wanted: Wanted) -> Tile:
+    """Return a tile. Cutting, and then running, ask for the same ones."""
+    return Tile(plan, wanted)
 
 
 def _grid_for(step: Dispatch, box: Box) -> tuple[range, range]:

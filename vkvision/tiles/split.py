@@ -1,9 +1,9 @@
 """Cutting a plan's outputs into tiles that fit."""
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
+from vkvision.caches import memoized
 from vkvision.plan.footprint import COLUMN_STEP, Box
 from vkvision.plan.steps import Plan
 from vkvision.tiles.schedule import Wanted, tile_of
@@ -34,7 +34,7 @@ class NoRoomError(MemoryError):
         self.needed = needed
 
 
-@lru_cache(maxsize=8)
+@memoized(8 << 20, lambda jobs, plan, wanted, _most: plan.host_bytes + 512 * len(wanted) * len(jobs))
 def split(plan: Plan, wanted: Wanted, most_bytes: int) -> list[Job]:
     """Return the jobs that make what is wanted, or raise NoRoomError."""
     waiting, jobs = [_job(plan, wanted)], []

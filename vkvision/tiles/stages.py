@@ -14,14 +14,16 @@ from vkvision.plan.rows import dense_bytes
 from vkvision.plan.spec import Spec, plain_spec
 from vkvision.plan.steps import Dispatch, Plan
 from vkvision.runtime.context import Context
-from vkvision.runtime.surface import Surface
+from vkvision.runtime.tensor import Tensor
+from vkvision.runtime.transfer import Download
+from vkvision.runtime.views import dispatch, filled, part_of
 from vkvision.tiles.run import run_tiles
 from vkvision.tiles.schedule import Wanted
 from vkvision.tiles.transfer import Sliceable
 
 _TOTALS_BYTES = 256 << 10  # of an accumulating step's output, that are on the device at a time
 
-Pixels = Surface | Sliceable
+Pixels = Tensor | Sliceable
 
 
 def run_stages(context: Context, plan: Plan, sources: Sequence[Pixels], targets: Sequence[Pixels]) -> None:
@@ -70,13 +72,13 @@ def _accumulate(
     for first in range(0, source.planes, together):
         part = totals[first : first + together]
         part[...] = 0
-        sums = context.upload(part, plain_spec(part.dtype, *part.shape))
+        sums = filled(context, part, plain_spec(part.dtype, *part.shape))
 
-        def add(tile: Surface, planes: range, sums: Surface = sums, first: int = first) -> None:
-            runs = -(-tile.spec.width * step.footprint.runs // COLUMN_STEP)
-            grid = step.launch.grid.over(range(runs), range(tile.spec.height), range(len(planes)))
-            own = sums.crop(0, 0, sums.spec._replace(planes=len(planes)), planes.start - first)
-            context.queue.dispatch(step.launch._replace(grid=grid), [tile.binding], [own.binding], True)
+        def add(tile: Tensor, planes: range, sums: Tensor = sums, first: int = first) -> None:
+            runs = -(-tile._spec.width * step.footprint.runs // COLUMN_STEP)
+            grid = step.launch.grid.over(range(runs), range(tile._spec.height), range(len(planes)))
+            own = part_of(sums, range(planes.start - first, planes.stop - first))
+            dispatch(context, step.launch._replace(grid=grid), [(tile, None)], [(own, None)], True)
 
         run_tiles(context, plan, sources, [add], ((range(first, first + len(part)), box),))
-        context.download(sums, part).finish()
+        Download(sums, part).finish()

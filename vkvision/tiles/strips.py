@@ -1,8 +1,8 @@
 """A turned rectangle fills as little as half of the box around it. Strips along its outline save copying."""
 
-from functools import lru_cache
 from itertools import pairwise, product
 
+from vkvision.caches import memoized
 from vkvision.plan.footprint import Affine, Box
 from vkvision.plan.spec import Spec
 from vkvision.tiles.areas import in_whole_steps
@@ -12,7 +12,7 @@ _LEAST_STRIP_BYTES = 3 << 20  # each is a submission of its own
 _CELLS = 12  # along each side of a reader's box
 
 
-@lru_cache(maxsize=128)
+@memoized(1 << 20, lambda _boxes, cover, _spec: 4096 + 1024 * len(cover.readers))
 def strips(cover: Cover, spec: Spec) -> list[Box]:
     """Return boxes, one above another, that hold what is read of a cover; or none if they would not pay."""
     (rows, *seam), columns = cover.needed.rows.spans, cover.needed.columns.spans

@@ -6,11 +6,12 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from vkvision.native import _native
 from vkvision.plan.footprint import Box
 from vkvision.plan.spec import Spec
-from vkvision.runtime.context import Context
-from vkvision.runtime.surface import Surface, record_copy
-from vkvision.runtime.transfer import Download
+from vkvision.runtime.tensor import Tensor
+from vkvision.runtime.transfer import Download, write
+from vkvision.runtime.views import part_of
 from vkvision.tiles.arena import PlacedTile
 from vkvision.tiles.schedule import Cover, Patch
 from vkvision.tiles.strips import strips
@@ -35,24 +36,22 @@ def index_of(spec: Spec, planes: range, box: Box) -> Index:
     return tuple(slice(spans[axis].start, spans[axis].stop) for axis in spec.layout)
 
 
-def fill_patch(
-    context: Context, placed: PlacedTile, patch: Patch, spec: Spec, source: Surface | Sliceable
-) -> None:
+def fill_patch(placed: PlacedTile, patch: Patch, spec: Spec, source: Tensor | Sliceable) -> None:
     """Queue the pixels that a patch needs."""
     planes = patch.cover.planes
-    if isinstance(source, Surface):
+    if isinstance(source, Tensor):
         for box in patch.cover.needed.boxes(spec.width):
-            record_copy(context.queue, source.part(planes, *box), placed.surface(patch, planes, box))
+            _native.copy(part_of(source, planes, *box), placed.view(patch, planes, box))
         return
 
     for box, pixels in _pixels_for(patch.cover, spec, planes, source):
-        for surface, part in _evenly_spaced(placed.surface(patch, planes, box), pixels):
-            context.transfers.upload(part, surface)
+        for view, part in _evenly_spaced(placed.view(patch, planes, box), pixels, spec):
+            write(part, view)
 
 
-def start_download(context: Context, surface: Surface, array: NDArray[Any]) -> Download:
+def start_download(view: Tensor, array: NDArray[Any], spec: Spec) -> Download:
     """Queue a box of the arena for an array, and return what is still to be finished."""
-    first, *others = (context.transfers.download(*pair) for pair in _evenly_spaced(surface, array))
+    first, *others = (Download(*pair, as_it_lies=True) for pair in _evenly_spaced(view, array, spec))
     for download in others:  # there may be too many for each to have staging of its own
         download.finish()
     first.start()
@@ -82,11 +81,11 @@ def _pixels_for(
         )
 
 
-def _evenly_spaced(surface: Surface, array: NDArray[Any]) -> Iterator[tuple[Surface, NDArray[Any]]]:
-    """Yield a surface and its array: whole if its rows are evenly spaced, or else a plane at a time."""
-    spec, place = surface.spec, surface.placement
-    if spec.planes == 1 or place.stride == place.pitch * spec.height:
-        yield surface, array
+def _evenly_spaced(view: Tensor, array: NDArray[Any], spec: Spec) -> Iterator[tuple[Tensor, NDArray[Any]]]:
+    """Yield a view and its part of an image: whole if its rows are evenly spaced, or else plane by plane."""
+    (planes, height, *_), (stride, pitch, *_) = view.shape, view._strides
+    if planes == 1 or stride == pitch * height:
+        yield view, array
         return
     for plane, index in enumerate(np.ndindex(array.shape[: spec.layout.index("h")])):
-        yield surface.part(range(plane, plane + 1), range(spec.height), range(spec.width)), array[index]
+        yield part_of(view, range(plane, plane + 1)), array[index]

@@ -81,11 +81,11 @@ def test_pyramids_tensors_and_pipelines_give_the_same_points():
             assert_same_bits(*pair)
 
 
-def test_the_unrolled_shader_gives_the_same_points(launched):
+def test_the_unrolled_shader_gives_the_same_points(log):
     current, results = moved(PHOTO, 0.4, 1.3), []
     for software in (True, False):
         with capabilities(software=software):
             results.append(vk.optical_flow(PHOTO, current, POINTS, window=11, levels=1))
-    assert [each["UNROLL"] for each in launched] == [False, True]
+    assert [each["UNROLL"] for each in log] == [False, True]
     for pair in zip(*results, strict=True):
         assert_same_bits(*pair)

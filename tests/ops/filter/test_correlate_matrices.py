@@ -37,9 +37,9 @@ def portably(function, *arguments, **options):
         return function(*arguments, **options)
 
 
-def assert_used(launched):
+def assert_used(log):
     """On a device without them, this shows that they are not used."""
-    assert (launched[-1]["name"] == "correlate_matrix") == current_device().capabilities.matrices
+    assert (log[-1]["name"] == "correlate_matrix") == current_device().capabilities.matrices
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_which_kernels_take_them(shape, dtype, kernel, shaders):
 @pytest.mark.parametrize(
     ("kind", "border", "name"), every_pair(KERNELS, BORDERS[:5], ("correlate", "convolve"))
 )
-def test_they_equal_the_portable_shader(rng, monkeypatch, launched, kind, border, name):
+def test_they_equal_the_portable_shader(rng, monkeypatch, log, kind, border, name):
     monkeypatch.setattr(correlate_matrix, "_MIN_ROW_BYTES", 0)
     (channels, window, peak), operator = kind, getattr(vk, name)
     kernel = rng.integers(-peak // 2, peak, window)
@@ -87,20 +87,20 @@ def test_they_equal_the_portable_shader(rng, monkeypatch, launched, kind, border
             "border_value": noise(rng, channels, "uint8"),
         }
         assert_same_bits(portably(operator, image, kernel, **options), operator(image, kernel, **options))
-        assert_used(launched)
+        assert_used(log)
 
 
 @pytest.mark.gpu
 @pytest.mark.usefixtures("guards")
 @pytest.mark.parametrize("border", ["reflect", "wrap"])
 @pytest.mark.parametrize("channels", [1, 3])
-def test_in_tiles(rng, launched, tile_counts, channels, border):
+def test_in_tiles(rng, log, tile_counts, channels, border):
     for size in ((300, 1103), (40, 9001)):
         arguments = noise(rng, (*size, channels), "uint8"), rng.integers(-9, 30, (9, 9))
         expected = portably(vk.correlate, *arguments, divisor="auto", border=border)
         with capabilities(binding_bytes=128 << 10):
             assert_same_bits(vk.correlate(*arguments, divisor="auto", border=border), expected)
-        assert_used(launched)
+        assert_used(log)
         assert tile_counts.pop() > 1
 
 

@@ -13,25 +13,25 @@ FORMS = (("hw", 1), ("hwc", 3), ("nchw", 2), ("hwc", 4), ("hwc", 5))
 WINDOWS = ((3, 3), (2, 5), (4, 1), (1, 4))
 
 
-def compare_paths(rng, launched, source, form, kernel, dot_products=False, **options):
+def compare_paths(rng, log, source, form, kernel, dot_products=False, **options):
     """Return the options of the tiled kernel. The largest size has tiles that touch no edge."""
     for size in ((1, 1), (5, 19), (70, 3 * 256 // np.dtype(source).itemsize + 5)):
         image = noise_image(rng, size, source, form)
         options["border_value"] = noise(rng, form[1], source)
         with capabilities(software=True, fast_dot_product=False):
             portable = vk.convolve(image, kernel, **options)
-        assert launched[-1]["name"] == "correlate"
+        assert log[-1]["name"] == "correlate"
         with capabilities(software=False, fast_dot_product=dot_products, matrices=False):
             assert_same_bits(vk.convolve(image, kernel, **options), portable)
-        assert launched[-1]["name"] == "correlate_tiled"
-    return launched[-1]
+        assert log[-1]["name"] == "correlate_tiled"
+    return log[-1]
 
 
 @pytest.mark.parametrize(
     ("dtype", "border", "form", "window"), every_pair(PIXEL_TYPES, BORDERS[:5], FORMS, WINDOWS)
 )
-def test_tiles(rng, launched, dtype, border, form, window):
-    compare_paths(rng, launched, dtype, form, rng.integers(-20, 90, window), divisor=301, border=border)
+def test_tiles(rng, log, dtype, border, form, window):
+    compare_paths(rng, log, dtype, form, rng.integers(-20, 90, window), divisor=301, border=border)
 
 
 @pytest.mark.parametrize(
@@ -44,8 +44,8 @@ def test_tiles(rng, launched, dtype, border, form, window):
         ("uint8", "uint8", vk.Separable(np.hanning(21), np.hanning(7))),
     ],
 )
-def test_tiles_with_other_results_and_larger_windows(rng, launched, source, dtype, kernel):
-    compare_paths(rng, launched, source, ("hw", 1), kernel, divisor=33, dtype=dtype, border="constant")
+def test_tiles_with_other_results_and_larger_windows(rng, log, source, dtype, kernel):
+    compare_paths(rng, log, source, ("hw", 1), kernel, divisor=33, dtype=dtype, border="constant")
 
 
 @pytest.mark.parametrize(
@@ -56,9 +56,9 @@ def test_tiles_with_other_results_and_larger_windows(rng, launched, source, dtyp
         ("uint8", "int32", 1, np.array([[2**31 - 1, 1 - 2**31], [-5, 2**30]]), 300),
     ],
 )
-def test_tiles_with_sums_of_two_words(rng, launched, source, dtype, channels, kernel, divisor):
+def test_tiles_with_sums_of_two_words(rng, log, source, dtype, channels, kernel, divisor):
     form, dots = ("hwc", channels), current_device().capabilities.dot_product
-    assert compare_paths(rng, launched, source, form, kernel, dots, divisor=divisor, dtype=dtype)["WIDE_SUMS"]
+    assert compare_paths(rng, log, source, form, kernel, dots, divisor=divisor, dtype=dtype)["WIDE_SUMS"]
 
 
 @pytest.mark.parametrize(
@@ -75,14 +75,12 @@ def test_tiles_with_sums_of_two_words(rng, launched, source, dtype, channels, ke
         (4, (1, 2), -128, 127, "uint8", 1),
     ],
 )
-def test_packed_dot_products(rng, launched, channels, window, low, high, dtype, tap_bytes):
+def test_packed_dot_products(rng, log, channels, window, low, high, dtype, tap_bytes):
     """Where the device does not allow them, this shows that they are not used."""
     kernel = rng.integers(low // 2, high, window)
     kernel.flat[:2] = low, high
     allowed = current_device().capabilities.dot_product
-    used = compare_paths(
-        rng, launched, "uint8", ("hwc", channels), kernel, allowed, divisor=3 * high, dtype=dtype
-    )
+    used = compare_paths(rng, log, "uint8", ("hwc", channels), kernel, allowed, divisor=3 * high, dtype=dtype)
     assert used["TAP_BYTES"] == (tap_bytes if allowed else None)
 
 
@@ -99,27 +97,27 @@ def test_packed_dot_products(rng, launched, channels, window, low, high, dtype, 
         (vk.Separable([1] * 3, [1] * 3), 1),
     ],
 )
-def test_kernels_of_rank_one_are_found_and_separated_where_it_pays(launched, kernel, passes):
+def test_kernels_of_rank_one_are_found_and_separated_where_it_pays(log, kernel, passes):
     with capabilities(software=True, fast_dot_product=False):
         vk.correlate(np.zeros((2, 2), np.uint8), kernel)
-    assert len(launched) == passes
+    assert len(log) == passes
 
 
 @pytest.mark.parametrize(("dtype", "border", "form"), every_pair(PIXEL_TYPES, BORDERS[:2], FORMS)[::2])
-def test_both_gradients_come_from_one_dispatch(rng, launched, dtype, border, form):
+def test_both_gradients_come_from_one_dispatch(rng, log, dtype, border, form):
     image = noise_image(rng, (70, 600), dtype, form)
     with capabilities(software=True, fast_dot_product=False):
         portable = vk.scharr(image, border=border)
     with capabilities(software=False, fast_dot_product=current_device().capabilities.dot_product):
         for pair in zip(vk.scharr(image, border=border), portable, strict=True):
             assert_same_bits(*pair)
-    assert [each.get("OUTPUTS") for each in launched] == [None, None, 2]
+    assert [each.get("OUTPUTS") for each in log] == [None, None, 2]
 
 
 @pytest.mark.parametrize(
     ("bits", "divisor", "estimated"), [(31, 2**19, True), (33, 2**19, False), (16, 1, False)]
 )
-def test_floats_give_the_high_word_only_while_they_can(rng, launched, bits, divisor, estimated):
+def test_floats_give_the_high_word_only_while_they_can(rng, log, bits, divisor, estimated):
     kernel = rng.choice([-1, 1], (1, 9)) * (2**bits // 9 - rng.integers(0, 999, (1, 9)))
-    options = compare_paths(rng, launched, "uint16", ("hw", 1), kernel, divisor=divisor, dtype="int32")
+    options = compare_paths(rng, log, "uint16", ("hw", 1), kernel, divisor=divisor, dtype="int32")
     assert options["ESTIMATED"] == estimated

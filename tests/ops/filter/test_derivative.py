@@ -4,7 +4,6 @@ import pytest
 import vkvision as vk
 from support import BORDERS, FORMS, PIXEL_TYPES, SIZES, assert_matches, every_pair, noise, noise_image
 from vkvision import reference
-from vkvision.runtime.queue import Queue
 
 pytestmark = pytest.mark.usefixtures("guards")
 
@@ -29,12 +28,8 @@ def test_the_extremes_fit(dtype, wider):
     assert gx.tolist() == gy.T.tolist() == [[high - low] * 2, [low - high] * 2]
 
 
-def test_one_axis_computes_only_that_one(monkeypatch):
-    seen = []
-    monkeypatch.setattr(
-        Queue, "dispatch", lambda _, launch, reads, writes, _paced: seen.append((launch, writes))
-    )
-    vk.derivative(vk.empty((4, 4), "uint8"), axes="y")
-    ((launch, writes),) = seen
-    assert len(writes) == 1
-    assert [name for name, _ in launch.key.options if name.startswith("GRAD")] == ["GRAD_Y"]
+def test_one_axis_computes_only_that_one(log):
+    vk.derivative(image := vk.empty((4, 4), "uint8"), axes="y")
+    (kernel,) = log
+    assert len(log.names("lease")) == len([image, "its result"])
+    assert [name for name in kernel if name.startswith("GRAD")] == ["GRAD_Y"]

@@ -106,7 +106,7 @@ def test_pyramids_equal_their_models(rng, border, dtype, form):
 
 
 @pytest.mark.parametrize("border", BORDERS[:5])
-def test_the_fast_halving_equals_the_portable_one(rng, launched, border):
+def test_the_fast_halving_equals_the_portable_one(rng, log, border):
     for size, rounding in (
         ((1, 1), "nearest"),
         ((10, 32), "nearest"),
@@ -118,10 +118,10 @@ def test_the_fast_halving_equals_the_portable_one(rng, launched, border):
         options = {"border": border, "border_value": (9, 200), "rounding": rounding}
         with capabilities(software=True):
             portable = vk.gaussian_pyramid(image, 2, **options)[1]
-        assert launched[-1]["name"] == "resample"
+        assert log[-1]["name"] == "resample"
         with capabilities(software=False):
             assert_same_bits(vk.gaussian_pyramid(image, 2, **options)[1], portable)
-        assert launched[-1]["name"] == "halve"
+        assert log[-1]["name"] == "halve"
 
 
 def test_the_first_level_is_a_copy(rng):

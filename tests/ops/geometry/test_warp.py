@@ -84,7 +84,7 @@ def test_a_3x3_matrix_is_its_first_two_rows(rng):
 
 
 @pytest.mark.parametrize("border", BORDERS[:5])
-def test_patches_give_the_portable_bits(rng, launched, tile_counts, border):
+def test_patches_give_the_portable_bits(rng, log, tile_counts, border):
     options = {"border": border, "border_value": 9, "shape": (275, 301)}
     for size in ((1, 1), (5, 19), (330, 351)):
         image = noise_image(rng, size, "uint8", ("nchw", 2))
@@ -92,9 +92,9 @@ def test_patches_give_the_portable_bits(rng, launched, tile_counts, border):
             matrix = np.column_stack([rng.uniform(-0.45, 0.45, (2, 2)), rng.uniform(-0.2, 1.2, 2) * size])
             with capabilities(software=True):
                 portable = vk.warp_affine(image, matrix, rounding=rounding, **options)
-            assert launched[-1]["name"] == "warp"
+            assert log[-1]["name"] == "warp"
             for room in (1 << 27, 80 << 10):
                 with capabilities(software=False, binding_bytes=room):
                     assert_same_bits(vk.warp_affine(image, matrix, rounding=rounding, **options), portable)
-                assert launched[-1]["name"] == "warp_patch"
+                assert log[-1]["name"] == "warp_patch"
     assert len(tile_counts) == 18

@@ -34,7 +34,7 @@ def test_equals_the_model(rng, dtype, border, form, name):
 
 
 @pytest.fixture
-def compare(rng, launched):
+def compare(rng, log):
     """Compares a filter as a GPU runs it with the portable shader, and returns the shaders that it took."""
 
     def compare(name, footprint, dtype, channels, border, **beliefs):
@@ -44,10 +44,10 @@ def compare(rng, launched):
             image = np.sort(image, 1) if footprint == 63 else image  # or every window would hold a 0
             with capabilities(software=True):
                 portable = getattr(vk, name)(image, footprint, **options)
-            assert launched[-1]["name"] == "rank"
+            assert log[-1]["name"] == "rank"
             with capabilities(software=False, **beliefs):
                 assert_same_bits(getattr(vk, name)(image, footprint, **options), portable)
-            shaders.add(launched[-1]["name"])
+            shaders.add(log[-1]["name"])
         return shaders
 
     return compare

@@ -192,14 +192,13 @@ def test_many_rows_give_the_same_bits_with_small_workgroups(rng, dtype):
 
 
 @pytest.mark.parametrize("height", [5, 16384, 16385])
-def test_few_numbers_are_written_to_the_host_and_many_are_copied(rng, monkeypatch, height):
-    context, images = current_context(), noise(rng, (2, height, 3), "uint8")
-    monkeypatch.setattr(context.transfers, "mapped", False)
-    downloads, download = [], context.download
-    monkeypatch.setattr(context, "download", lambda *given: downloads.append(1) or download(*given))
-    sums = [vk.sum(image, axis="x") for image in images]
-    assert_same(np.array(sums), images.sum(axis=2, dtype=np.int64))
-    assert len(downloads) == (2 if height > 16384 else 0)
+def test_few_numbers_are_written_to_the_host_and_many_are_copied(rng, log, height):
+    images = noise(rng, (2, height, 3), "uint8")
+    tensors = list(map(vk.upload, images))
+    log.clear()
+    assert_same(np.array([vk.sum(each, axis="x") for each in tensors]), images.sum(axis=2, dtype=np.int64))
+    staged = not current_context().device.capabilities.unified_memory
+    assert len(log.names("copy")) == 2 * (staged and height > 16384)
 
 
 def test_a_tensor_gives_numbers_and_a_view_is_read_alone(rng):

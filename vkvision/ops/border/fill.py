@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from vkvision.compiler.graph import Symbol
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import WRITABLE_KINDS, operand
-from vkvision.frontend.tracing import traceable
+from vkvision.frontend.operands import is_read_only, operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.borders import Border, BorderMode, check_border, valid_sides
 from vkvision.ops.launch import kind_of, launch, run_length, tuned_workgroup
@@ -24,7 +24,7 @@ Size = int | tuple[int, int, int, int] | list[int]
 _Image = TypeVar("_Image", Tensor, NDArray[Any])
 
 
-@traceable
+@operator("image")
 def pad(
     image: check.ImageLike,
     size: Size,
@@ -59,7 +59,7 @@ def pad(
     )[0]
 
 
-@traceable
+@operator("image", in_place=True)
 def fill_border(
     image: _Image,
     size: Size,
@@ -90,12 +90,12 @@ def fill_border(
     >>> fill_border(np.array([[0, 0, 5, 6, 0]], np.float16), (0, 1, 0, 2))
     array([[5., 5., 5., 6., 6.]], dtype=float16)
     """
-    if not isinstance(image, WRITABLE_KINDS):
+    if not isinstance(image, Symbol | np.ndarray):
         raise TypeError(
             f"image must be an array or a Tensor to be filled in place, got {type(image).__name__}"
         )
     source = operand("image", image, COPYABLE_TYPES)
-    if isinstance(image, np.ndarray) and not image.flags.writeable:
+    if is_read_only(source):
         raise ValueError(
             "image must be writable to be filled in place, got a read-only array; pad() makes a new one"
         )

@@ -4,11 +4,10 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from vkvision.compiler.graph import apply, compose
+from vkvision.compiler.graph import Symbol, apply, compose
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import Symbol, operand
-from vkvision.frontend.tracing import traceable
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.color import coefficients as color_matrices
 from vkvision.ops.color import yuv
@@ -24,7 +23,7 @@ _UINT8 = np.dtype(np.uint8)
 _HSV_TYPES = (_UINT8, np.dtype(np.float16), np.dtype(np.float32))
 
 
-@traceable
+@operator("image")
 def convert_color(
     image: check.ImageLike,
     source: Format,
@@ -96,7 +95,7 @@ def _describe(
 
         if target in yuv.FORMATS:
             if image.spec.planar_channels > 1:
-                image = _step(image, [f"{{0:{c}}}" for c in range(len(held))], image.layout[:-3] + "hwc")
+                image = _step(image, [f"{{0:{c}}}" for c in range(len(held))], image.spec.layout[:-3] + "hwc")
             matrix = color_matrices.to_yuv(held, standard, bool(full_range))
             return apply(yuv.describe_packing(image.spec, target, color_matrices.packed(matrix)), image)
         if held == target:

@@ -6,11 +6,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from vkvision.compiler.graph import apply, compose
+from vkvision.compiler.graph import Symbol, apply, compose
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import Symbol, operand
-from vkvision.frontend.tracing import traceable
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.borders import REPLICATE
 from vkvision.ops.filter.sobel import headroom, sobel_size, wide_gradients
@@ -27,7 +26,7 @@ _AROUND_A_CELL = Affine((2 * ONE, 0, -ONE), (0, 2 * ONE, -ONE), 4, "replicate")
 _WORK = 2048
 
 
-@traceable
+@operator("image")
 def canny(
     image: check.ImageLike,
     low: float,

@@ -6,12 +6,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vkvision.compiler.graph import apply, compose
+from vkvision.compiler.graph import Symbol, apply, compose
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import measure
-from vkvision.frontend.operands import Symbol, operand
+from vkvision.frontend.operands import operand, statistic
+from vkvision.frontend.operator import operator
 from vkvision.frontend.statistics import Decoder
-from vkvision.frontend.tracing import traceable
 from vkvision.ops import check
 from vkvision.ops.borders import BorderMode, check_border, valid_after_window
 from vkvision.ops.features.point_lists import Corners, Thinning, describe_list, read_list
@@ -28,7 +27,7 @@ _FAST_RADIUS = 3
 _FAST_WORK = 1024
 
 
-@traceable
+@operator("image", returns="points")
 def corners(
     image: check.ImageLike,
     *,
@@ -93,11 +92,11 @@ def corners(
         most = check.whole_number("max_count", max_count, 1, 1 << 62)
         thinning = thinning._replace(most=min(most, thinning.most))
     decode = strengths_of if _has_keys(source.spec) else _floats_of
-    decoder = Decoder("corners", partial(read_list, source.spec, decode, thinning), Corners, in_part=True)
-    return Corners(*measure(_describe_corners, (source,), (response, level, share), decoder))
+    decoder = Decoder("corners", partial(read_list, source.spec, decode, thinning), Corners)
+    return Corners(*statistic(_describe_corners, (source,), (response, level, share), decoder))
 
 
-@traceable
+@operator("image", returns="points")
 def fast_corners(image: check.ImageLike, threshold: float, *, suppress: bool = True) -> Corners:
     """Return the FAST corners and their strengths, in raster order.
 
@@ -125,10 +124,8 @@ def fast_corners(image: check.ImageLike, threshold: float, *, suppress: bool = T
     source = operand("image", image, COUNTABLE_TYPES)
     check.one_channel("image", source.spec)
     least = min(int(check.at_least("threshold", threshold, 1)), 1 << 16)
-    decoder = Decoder(
-        "fast_corners", partial(read_list, source.spec, np.asarray, Thinning()), Corners, in_part=True
-    )
-    return Corners(*measure(_describe_fast, (source,), (least, check.flag("suppress", suppress)), decoder))
+    decoder = Decoder("fast_corners", partial(read_list, source.spec, np.asarray, Thinning()), Corners)
+    return Corners(*statistic(_describe_fast, (source,), (least, check.flag("suppress", suppress)), decoder))
 
 
 def _has_keys(source: Spec) -> bool:

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vkvision.compiler.graph import apply, compose
+from vkvision.compiler.graph import Symbol, apply, compose
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import measure
-from vkvision.frontend.operands import Operand, Symbol, operand
+from vkvision.frontend.operands import operand, statistic
+from vkvision.frontend.operator import operator
 from vkvision.frontend.statistics import Decoder
-from vkvision.frontend.tracing import traceable_in
 from vkvision.ops import check
 from vkvision.ops.borders import Border
 from vkvision.ops.geometry.pyramid import MAX_LEVELS, check_levels, gaussian_levels
@@ -22,7 +21,7 @@ from vkvision.plan.constants import Constant
 from vkvision.plan.footprint import INDIVISIBLE
 from vkvision.plan.launch import KernelKey, Launch
 from vkvision.plan.spec import MAX_SIDE, Spec, spec_of
-from vkvision.plan.steps import Dispatch, Plan
+from vkvision.plan.steps import Dispatch, Late, Plan
 from vkvision.plan.types import PIXEL_TYPES
 
 _MAX_WINDOW, _MAX_ITERATIONS = 55, 100  # the first, with its ring, fits in the guaranteed shared memory
@@ -46,7 +45,7 @@ class _Search(NamedTuple):
     epsilon: float
 
 
-@traceable_in("previous", "current", "*previous", "*current")
+@operator("previous", "current", image_lists=("previous", "current"), returns="points")
 def optical_flow(
     previous: check.ImageLike | Sequence[check.ImageLike],
     current: check.ImageLike | Sequence[check.ImageLike],
@@ -106,17 +105,13 @@ def optical_flow(
     used = 1 + sum(-(-shortest >> level) > search.window for level in range(1, search.levels))
     first, second = first[:used], second[:used]
 
-    given = check.values("points", points, _check_points).array().reshape(-1, 2)
-    rows = min((len(given) // _POINTS_STEP + 1) * _POINTS_STEP, MAX_SIDE)
-    states = np.full((rows, 4), np.nan, np.float32)
-    with np.errstate(over="ignore"):
-        states[: len(given), :2], states[:, 2:] = given, 0
-    sources = (*first, *second, _beside(first[0], states))
-    decoder = Decoder("optical_flow", partial(_read, len(given)), Flow)
-    return Flow(*measure(_describe, sources, (len(first), search._replace(levels=used)), decoder))
+    count, states = _states(points)
+    decoder = Decoder("optical_flow", partial(_read, count), Flow)
+    sources = (*first, *second, _table(first[0], count, states))
+    return Flow(*statistic(_describe, sources, (len(first), search._replace(levels=used)), decoder))
 
 
-def _pyramid(name: str, given: object) -> list[Operand]:
+def _pyramid(name: str, given: object) -> list[Symbol]:
     if isinstance(given, list | tuple):
         levels = check.image_list(name, given, PIXEL_TYPES)
         check_levels(name, levels)
@@ -133,16 +128,32 @@ def _check_points(name: str, shape: check.Shape) -> None:
         raise ValueError(f"{name} must have shape (N, 2), with N up to 2**20, got {shape}")
 
 
-def _beside(image: Operand, array: NDArray[Any]) -> Operand:
-    """Return an array as another source of the same call. In a pipeline, it comes with the plan."""
-    spec = spec_of(array.shape, array.dtype, None)
-    if not isinstance(image.pixels, Symbol):
-        return Operand(array, spec)
-    plan = Plan((spec,), (), (0,), (), ((0, Constant(spec, array.tobytes())),))
-    return Operand(image.pixels.recorder.add(plan, (), ())[0], spec)
+def _states(points: object) -> tuple[int, NDArray[np.float32]]:
+    """Return the number of points, and the list that the shader starts from."""
+    given = check.values("points", points, _check_points).array().reshape(-1, 2)
+    rows = min((len(given) // _POINTS_STEP + 1) * _POINTS_STEP, MAX_SIDE)
+    states = np.full((rows, 4), np.nan, np.float32)
+    with np.errstate(over="ignore"):
+        states[: len(given), :2], states[:, 2:] = given, 0
+    return len(given), states
 
 
-def _read(count: int, states: NDArray[np.float32]) -> Flow:
+def _table(beside: Symbol, count: int, states: NDArray[np.float32]) -> Symbol:
+    """Return that list as a further source. As many other points need no new Program."""
+
+    def bind(points: object) -> bytes | None:
+        other_count, others = _states(points)
+        return others.tobytes() if other_count == count else None
+
+    spec = spec_of(states.shape, states.dtype, None)
+    late = Late(("points",), bind, states.nbytes, table=0)
+    return beside.graph.add(Plan((spec,), (), (0,), (), ((0, Constant(spec, states.tobytes())),), late), ())[
+        0
+    ]
+
+
+def _read(count: int, image: Any) -> Flow:
+    states = np.asarray(image)
     return Flow(states[:count, :2].copy(), states[:count, 2] == 1)
 
 

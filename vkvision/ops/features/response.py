@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vkvision.compiler.graph import apply, compose
+from vkvision.compiler.graph import Symbol, apply, compose
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import Symbol, operand
-from vkvision.frontend.tracing import traceable
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.borders import Border, BorderMode, check_border, valid_after_window, window_of
 from vkvision.ops.filter.sobel import headroom, sobel_size, wide_gradients
@@ -40,7 +39,7 @@ class Response(NamedTuple):
         return cls(min_eigen, side, sobel_size(size), check.number("k", k), border)
 
 
-@traceable
+@operator("image")
 def harris_response(
     image: check.ImageLike,
     *,
@@ -81,7 +80,7 @@ def harris_response(
     return run(_describe_response, (source,), (response,), out)[0]
 
 
-@traceable
+@operator("image")
 def non_maxima_suppression(
     image: check.ImageLike,
     *,
@@ -117,7 +116,7 @@ def add_response(image: Symbol, response: Response, as_keys: bool = False) -> Sy
     """Add an image's response to a plan. That of a float32 image may be keys of strength_keys.py."""
     (min_eigen, block, size, k, border), source = response, image.spec
     gx, gy = wide_gradients(image, size, border)
-    window, software = window_of(block, block, border), image.recorder.capabilities.software
+    window, software = window_of(block, block, border), image.graph.capabilities.software
     result = source._replace(dtype=np.dtype(np.float32), valid=valid_after_window(gx.spec, window))
     white, divisor = white_of(source.dtype), headroom(source.dtype, size)
     length, rows = 4 if source.interleaved == 1 else 1, 4

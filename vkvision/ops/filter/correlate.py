@@ -8,15 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import operand
-from vkvision.frontend.tracing import traceable
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.borders import Border, BorderMode, check_border, valid_after_window, window_of
 from vkvision.ops.filter import correlate_matrix
 from vkvision.ops.filter.correlate_kernels import dispatch_pass, worth_separating
 from vkvision.ops.filter.taps import MAX_TAPS, Pass, Taps, plan_passes
-from vkvision.plan.spec import Spec
+from vkvision.plan.spec import Spec, plain_spec
 from vkvision.plan.steps import Plan
 from vkvision.plan.types import PIXEL_TYPES, DType
 
@@ -36,7 +35,7 @@ class Separable:
     row: ArrayLike
 
 
-@traceable
+@operator("image")
 def correlate(
     image: check.ImageLike,
     kernel: ArrayLike | Separable,
@@ -80,7 +79,7 @@ def correlate(
     return _filter(image, kernel, False, divisor, dtype, rounding, border, border_value, out)
 
 
-@traceable
+@operator("image")
 def convolve(
     image: check.ImageLike,
     kernel: ArrayLike | Separable,
@@ -179,12 +178,12 @@ def describe_filter(
         whole = dispatch_pass(capabilities, source, result, border, passes[0], window)
         return Plan((source, result), (whole,), (1,))
 
-    between, between_edge = _intermediate(source, border, passes[0])
+    between, between_border = _intermediate(source, border, passes[0])
     across = dispatch_pass(
         capabilities, source, between, border, passes[0], window_of(1, width, border, flip)
     )
     down = dispatch_pass(
-        capabilities, between, result, between_edge, passes[1], window_of(height, 1, border, flip)
+        capabilities, between, result, between_border, passes[1], window_of(height, 1, border, flip)
     )
     return Plan((source, result, between), (across._replace(writes=(2,)), down._replace(reads=(2,))), (1,))
 
@@ -205,7 +204,10 @@ def _intermediate(source: Spec, border: Border, row_pass: Pass) -> tuple[Spec, B
         sums = [(abs(c * total) + half) // row_pass.divisor * (-1 if c * total < 0 else 1) for c in constants]
 
     with np.errstate(over="ignore"):
-        between_edge = Border(border.mode, np.array(sums, dtype).tobytes())
+        between_border = Border(border.mode, np.array(sums, dtype).tobytes())
     if dtype.itemsize == 8:
-        return source._replace(dtype=np.dtype(np.int32), interleaved=2 * source.interleaved), between_edge
-    return source._replace(dtype=dtype), between_edge
+        words = plain_spec(
+            np.dtype(np.int32), source.planes, source.height, source.width, 2 * source.interleaved
+        )
+        return words._replace(valid=source.valid), between_border
+    return source._replace(dtype=dtype), between_border

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import operand
-from vkvision.frontend.tracing import traceable
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.borders import Border, BorderMode, check_border, valid_after_window, window_of
 from vkvision.ops.launch import kind_of, launch, run_length, runs_of, tuned_workgroup
@@ -25,7 +24,7 @@ class Gradients(NamedTuple):
     gy: Any
 
 
-@traceable
+@operator("image", any_size=True)
 def derivative(
     image: check.ImageLike,
     *,

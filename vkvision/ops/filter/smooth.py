@@ -1,7 +1,6 @@
 """Smoothing filters. They are kernels for `correlate`."""
 
 import math
-import warnings
 from decimal import Context, Decimal
 from typing import Any
 
@@ -9,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import operand
-from vkvision.frontend.tracing import traceable
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.borders import Border, BorderMode, check_border
 from vkvision.ops.filter.correlate import describe_filter
@@ -27,7 +25,7 @@ _MAX_EXACT_BINOMIAL = 23  # beyond this side, sums over 16-bit pixels would not 
 _DIGITS = Context(prec=30)
 
 
-@traceable
+@operator("image")
 def box(
     image: check.ImageLike,
     size: Size,
@@ -67,7 +65,7 @@ def box(
     return run(_describe_box, (source,), arguments, out)[0]
 
 
-@traceable
+@operator("image")
 def gaussian(
     image: check.ImageLike,
     sigma: float | tuple[float, float] | list[float] | None = None,
@@ -114,10 +112,9 @@ def gaussian(
     if not sides[0] & sides[1] & 1:
         raise ValueError(f"size must be odd, or the image would shift by half a pixel, got {size!r}")
     if sigmas == (0, 0) and sides != (1, 1):
-        warnings.warn(
+        source.graph.warnings.append(
             "a sigma of 0 leaves the image as it is, whereas OpenCV would work one out from the size; "
-            f"to blur, leave sigma out and give only size={size!r}",
-            stacklevel=4,  # past `traceable`
+            f"to blur, leave sigma out and give only size={size!r}"
         )
     arguments = (
         sigmas,

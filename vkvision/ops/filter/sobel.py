@@ -5,11 +5,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from vkvision.compiler.graph import apply, compose
+from vkvision.compiler.graph import Symbol, apply, compose
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import Symbol, operand
-from vkvision.frontend.tracing import traceable
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.borders import Border, BorderMode, check_border
 from vkvision.ops.filter.correlate import describe_filter
@@ -30,7 +29,7 @@ _SOBEL: dict[int, Vectors] = {
 _SCHARR: Vectors = ((3, 10, 3), (-1, 0, 1))
 
 
-@traceable
+@operator("image")
 def sobel(
     image: check.ImageLike,
     *,
@@ -67,7 +66,7 @@ def sobel(
     return _gradients(image, _SOBEL[sobel_size(size)], axes, dtype, border, border_value, out)
 
 
-@traceable
+@operator("image")
 def scharr(
     image: check.ImageLike,
     *,
@@ -116,8 +115,8 @@ def wide_gradients(image: Symbol, size: int, border: Border) -> list[Symbol]:
     """Add Sobel's gradients to a plan, in a type that holds them. They are divided by `headroom`."""
     dtype = np.dtype(np.float32) if image.dtype.kind == "f" else None
     divisor = headroom(image.dtype, size)
-    plan = _describe(image.recorder.capabilities, image.spec, _SOBEL[size], "xy", dtype, border, divisor)
-    return image.recorder.add(plan, [image], ())
+    plan = _describe(image.graph.capabilities, image.spec, _SOBEL[size], "xy", dtype, border, divisor)
+    return image.graph.add(plan, [image])
 
 
 def headroom(dtype: DType, size: int) -> int:

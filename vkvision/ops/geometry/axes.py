@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vkvision.caches import memoized
 from vkvision.ops.filter.taps import MAX_TAPS
 
 Integers = NDArray[np.int64]
@@ -52,7 +52,7 @@ def doubled(size: int, result: int) -> Axis:
     return Axis(np.arange(result) // 2 - 1, weights, 8)
 
 
-@lru_cache(maxsize=64)
+@memoized(8 << 20, lambda axis, *_: 1024 + axis.firsts.nbytes + axis.weights.nbytes)
 def resized(size: int, result: int, interpolation: str, antialias: bool, small_sums: bool) -> Axis:
     """Return the taps of `resize`. With `small_sums`, a few of them have 11 bits and not 22."""
     positions = np.arange(result)

@@ -121,8 +121,8 @@ def _fixed_row(row: list[float], result: Spec, bias: int) -> FixedRow:
             f"matrix must keep coordinates within ±{_MAX_COORDINATE}, but they reach {reach:.3g}"
         )
     # Rounding up keeps 3 * (1 / 3) from falling short of 1; the 1/256 absorbs noise such as cos(pi / 2).
-    per_column, per_row, origin = [math.ceil(entry * ONE - 1 / 256) for entry in row]
-    return per_column, per_row, origin + bias
+    a, b, c = row
+    return math.ceil(a * ONE - 1 / 256), math.ceil(b * ONE - 1 / 256), math.ceil(c * ONE - 1 / 256) + bias
 
 
 class Projective(NamedTuple):

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from vkvision.compiler.graph import apply, compose
+from vkvision.compiler.graph import Symbol, apply, compose
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import Operand, Symbol, operand
-from vkvision.frontend.tracing import traceable, traceable_in
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.borders import REPLICATE, Border, BorderMode, check_border
 from vkvision.ops.geometry import axes
@@ -27,7 +26,7 @@ from vkvision.runtime.host import parse_dtype
 MAX_LEVELS = MAX_SIDE.bit_length()  # by when any image is one pixel
 
 
-@traceable
+@operator("image")
 def gaussian_pyramid(
     image: check.ImageLike,
     levels: int,
@@ -67,7 +66,7 @@ def gaussian_pyramid(
     return run(_describe_gaussian, (source,), arguments, out)
 
 
-@traceable
+@operator("image")
 def laplacian_pyramid(
     image: check.ImageLike, levels: int, *, out: Sequence[check.Out] | None = None
 ) -> list[Any]:
@@ -92,7 +91,7 @@ def laplacian_pyramid(
     return run(_describe_laplacian, (source,), (check.whole_number("levels", levels, 1, MAX_LEVELS),), out)
 
 
-@traceable_in("*pyramid")
+@operator(image_lists=("pyramid",))
 def laplacian_reconstruct(
     pyramid: Sequence[check.ImageLike], dtype: DTypeLike, *, out: check.Out = None
 ) -> Any:
@@ -117,9 +116,9 @@ def laplacian_reconstruct(
     return run(_describe_reconstruct, sources, (parse_dtype(dtype, RESULT_TYPES),), out)[0]
 
 
-def check_levels(name: str, sources: Sequence[Operand]) -> None:
+def check_levels(name: str, sources: Sequence[Symbol]) -> None:
     """Check that images are the levels of a pyramid."""
-    for (_, fine), (_, coarse) in pairwise(sources):
+    for fine, coarse in pairwise(source.spec for source in sources):
         wanted = fine.resized(-(-fine.height // 2), -(-fine.width // 2))
         if coarse[:3] != wanted[:3]:
             raise ValueError(
@@ -134,14 +133,14 @@ def gaussian_levels(image: Symbol, count: int, nearest: bool, border: Border) ->
     levels = [image]
     while len(levels) < count:
         last = levels[-1]
-        levels.append(apply(describe_halving(image.recorder.capabilities, last.spec, nearest, border), last))
+        levels.append(apply(describe_halving(image.graph.capabilities, last.spec, nearest, border), last))
     return levels
 
 
 def _enlarged(image: Symbol, like: Symbol) -> Any:
     spec = image.spec
     taps = (axes.doubled(spec.height, like.spec.height), axes.doubled(spec.width, like.spec.width))
-    return apply(describe_resampling(image.recorder.capabilities, spec, *taps, True, REPLICATE), image)
+    return apply(describe_resampling(image.graph.capabilities, spec, *taps, True, REPLICATE), image)
 
 
 def _describe_gaussian(

@@ -6,9 +6,8 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import operand
-from vkvision.frontend.tracing import traceable, traceable_in
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.border.fill import place_in_batch
 from vkvision.ops.borders import REPLICATE, Border, check_border
@@ -20,7 +19,7 @@ from vkvision.plan.steps import Dispatch, Plan
 from vkvision.plan.types import PIXEL_TYPES
 
 
-@traceable
+@operator("image")
 def resize(
     image: check.ImageLike,
     shape: tuple[int, int] | list[int],
@@ -60,7 +59,7 @@ def resize(
     return run(_describe, (source,), arguments, out)[0]
 
 
-@traceable_in("*images")
+@operator(image_lists=("images",))
 def letterbox(
     images: Sequence[check.ImageLike],
     shape: tuple[int, int] | list[int],
@@ -92,7 +91,7 @@ def letterbox(
     """
     sources = check.image_list("images", images, PIXEL_TYPES)
     first = sources[0].spec
-    for _, spec in sources:
+    for spec in (source.spec for source in sources):
         if (spec.dtype, spec.layout, spec.channels) != (first.dtype, first.layout, first.channels):
             raise ValueError(
                 f"images must have one type and layout and the same channels, got {first.dtype} "

@@ -6,9 +6,8 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import operand
-from vkvision.frontend.tracing import traceable, traceable_in
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.borders import BorderMode, check_border
 from vkvision.ops.geometry import matrices
@@ -22,7 +21,7 @@ _INTERPOLATIONS: tuple[str, ...] = get_args(Interpolation)
 _MAP_TYPES = (np.dtype(np.float32),)
 
 
-@traceable
+@operator("image")
 def warp_affine(
     image: check.ImageLike,
     matrix: ArrayLike,
@@ -69,7 +68,7 @@ def warp_affine(
     return _warp(image, matrix, False, shape, forward, (interpolation, rounding, border, border_value), out)
 
 
-@traceable
+@operator("image")
 def warp_perspective(
     image: check.ImageLike,
     matrix: ArrayLike,
@@ -95,7 +94,7 @@ def warp_perspective(
     return _warp(image, matrix, True, shape, forward, (interpolation, rounding, border, border_value), out)
 
 
-@traceable_in("image", "map_x", "map_y")
+@operator("image", "map_x", "map_y")
 def remap(
     image: check.ImageLike,
     map_x: check.ImageLike,

@@ -23,16 +23,21 @@ def workgroup_for(capabilities: Capabilities) -> tuple[int, int]:
     return 16, 16 if capabilities.max_invocations >= 256 else 8
 
 
-def patch_for(capabilities: Capabilities, source: Spec, reach: Affine) -> Patch | None:
+def patch_for(capabilities: Capabilities, source: Spec, reach: object) -> Patch | None:
     """Return a workgroup's patch, if that is worth making."""
-    if capabilities.software or source.pixel_bytes > 1 or reach.taps != 2:
+    if capabilities.software or source.pixel_bytes > 1 or not isinstance(reach, Affine) or reach.taps != 2:
         return None
     wide, high = workgroup_for(capabilities)
-    spans = [(row[0] * (4 * wide - 1), row[1] * (ROWS * high - 1)) for row in (reach.x, reach.y)]
-    left, top = [min(a, 0) + min(b, 0) >> 32 for a, b in spans]
-    right, bottom = [-(-max(a, 0) - max(b, 0) >> 32) for a, b in spans]
+    left, right = _extent(reach.x[0] * (4 * wide - 1), reach.x[1] * (ROWS * high - 1))
+    top, bottom = _extent(reach.y[0] * (4 * wide - 1), reach.y[1] * (ROWS * high - 1))
     across, rows = (right - left + 8) // 4, bottom - top + 2
     words = _WORDS_PER_INVOCATION * wide * high
     if (across | 1) * rows > words or across > 256:
         return None
     return Patch(struct.pack("2i3I", left, top, across, rows, -(-(1 << 20) // across)), words)
+
+
+def _extent(a: int, b: int) -> tuple[int, int]:
+    """Return the whole pixels that hold every sum of a part of `a` and a part of `b`, in fixed point."""
+    below = (a if a < 0 else 0) + (b if b < 0 else 0)
+    return below >> 32, -(below - a - b >> 32)

@@ -1,7 +1,7 @@
 """The plans of the warps: which shader, its values, and what it reads."""
 
 import struct
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,10 @@ from vkvision.plan.constants import Constant
 from vkvision.plan.footprint import EVERYTHING, SAME_PIXELS, Affine, ByImage, Footprint, runs_per_step
 from vkvision.plan.launch import Launch
 from vkvision.plan.spec import Region, Spec
-from vkvision.plan.steps import Dispatch, Plan
+from vkvision.plan.steps import Dispatch, Late, Plan
+
+Options = tuple[tuple[str, object], ...]
+Reach = Affine | matrices.Projective
 
 _TAPS = {"bilinear": 2, "bicubic": 4, "nearest": 1, "floor": 1}
 _WORK_PER_TAP = 64
@@ -66,6 +69,56 @@ def _launch(
     return template, runs_per_step(result, length)
 
 
+class _Warp:
+    """A warp but for its matrix."""
+
+    def __init__(
+        self,
+        can: Capabilities,
+        source: Spec,
+        result: Spec,
+        perspective: bool,
+        forward: bool,
+        sampling: Sampling,
+    ) -> None:
+        self._can, self._source, self._result, self._perspective = can, source, result, perspective
+        self._fix = matrices.projective if perspective else matrices.affine
+        taps = _TAPS[sampling.interpolation]
+        self._settings = (forward, result, sampling.bias(source), taps, sampling.border.mode)
+        self._check_shape = partial(matrices.check_shape, perspective)
+
+    def fixed(self, matrix: check.Values) -> tuple[Options, list[bytes], list[Reach]]:
+        """Return the build options that a matrix or a stack needs, and the bytes and the reach of each."""
+        packed, reaches = [], []
+        for rows in matrices.matrices_of(matrix):
+            data, reach = self._fix(rows, *self._settings)
+            packed.append(data)
+            reaches.append(reach)
+        if self._perspective:
+            clear = all(
+                type(r) is matrices.Projective and r.is_clear_of_horizon(self._result) for r in reaches
+            )
+            return (("PERSPECTIVE", True), ("HORIZON", not clear)), packed, reaches
+        if len(matrix.shape) == 2 and (patch := warp_patch.patch_for(self._can, self._source, reaches[0])):
+            return (
+                (("PATCH_WORDS", patch.words),),
+                [packed[0][: matrices.AFFINE_BYTES] + patch.params],
+                reaches,
+            )
+        return (), packed, reaches
+
+    def late(self, matrix: check.Values, options: Options, size: int, table: int | None) -> Late:
+        """Return the late value for matrices that need the same options, and are as many."""
+        stack = matrix.shape[:-2]
+
+        def bind(other: object) -> bytes | None:
+            given = check.values("matrix", other, self._check_shape)
+            needed, packed, _ = self.fixed(given)
+            return b"".join(packed) if needed == options and given.shape[:-2] == stack else None
+
+        return Late(("matrix",), bind, size, table=table)
+
+
 def describe_warp(
     capabilities: Capabilities,
     source: Spec,
@@ -77,39 +130,32 @@ def describe_warp(
 ) -> Plan:
     """Plan a warp by a matrix, or by a stack of them."""
     result = source.resized(*shape) if shape else source
-    fix = matrices.projective if perspective else matrices.affine
-    settings = (forward, result, sampling.bias(source), _TAPS[sampling.interpolation], sampling.border.mode)
-    fixed = [fix(rows, *settings) for rows in matrices.matrices_of(matrix)]
-    valid = result.valid
-    if sampling.border.mode == "undefined" or source.valid[2:] != (source.width, source.height):
-        valid = reduce(Region.intersection, (valid_after_warp(source.valid, result, r) for _, r in fixed))
-    options: list[tuple[str, object]] = []
-    if perspective:
-        clear = all(isinstance(r, matrices.Projective) and r.is_clear_of_horizon(result) for _, r in fixed)
-        options += [("PERSPECTIVE", True), ("HORIZON", not clear)]
-    if len(matrix.shape) == 2:
-        packed, reach = fixed[0]
-        if patch := isinstance(reach, Affine) and warp_patch.patch_for(capabilities, source, reach):
-            packed = packed[: matrices.AFFINE_BYTES] + patch.params
-            options = [("PATCH_WORDS", patch.words)]
+    warp = _Warp(capabilities, source, result, perspective, forward, sampling)
+    options, packed, reaches = warp.fixed(matrix)
+    single, valid, late = len(matrix.shape) == 2, result.valid, None
+    if sampling.border.mode == "undefined" or source.valid != source.whole:
+        valid = reduce(Region.intersection, (valid_after_warp(source.valid, result, r) for r in reaches))
+    else:
+        late = warp.late(matrix, options, sum(map(len, packed)), None if single else 2)
+    if single:
         template, runs = _launch(capabilities, source, result, sampling, *options)
-        footprint = Footprint((reach,), runs, options=(("IN_TILE", True),) if patch else ())
-        step = Dispatch(template.with_params(packed), (0,), (1,), footprint, None, True)
-        return Plan(
-            (source, result if valid is result.valid else result._replace(valid=valid)), (step,), (1,)
-        )
+        in_tile = (("IN_TILE", True),) if "PATCH_WORDS" in dict(options) else ()
+        footprint = Footprint((reaches[0],), runs, options=in_tile)
+        step = Dispatch(template.with_params(packed[0]), (0,), (1,), footprint, has_epilogue=True)
+        return Plan((source, result._replace(valid=valid)), (step,), (1,), late=late)
 
     planes, images = source.planar_channels, source.planes // source.planar_channels
-    if images not in (1, len(fixed)):
-        raise ValueError(f"matrix must be one, or a stack of {images} for as many images, got {len(fixed)}")
-    result = result.rearranged("n" + source.layout.removeprefix("n"), n=len(fixed))
-    options += [("STACK", planes), ("INPUTS", 2), *([("SOURCE_PLANES", planes)] if images == 1 else [])]
+    if images not in (1, len(packed)):
+        raise ValueError(f"matrix must be one, or a stack of {images} for as many images, got {len(packed)}")
+    result = result.rearranged("n" + source.layout.removeprefix("n"), n=len(packed))
+    options += (("STACK", planes), ("INPUTS", 2), *([("SOURCE_PLANES", planes)] if images == 1 else []))
     template, runs = _launch(capabilities, source, result, sampling, *options)
-    table = Constant.of(np.array([np.frombuffer(packed, np.int32) for packed, _ in fixed]))
-    reaches = (ByImage(tuple(reach for _, reach in fixed), planes), EVERYTHING)
-    footprint = Footprint(reaches, runs, spreads=(int(images > 1), 0, 1))
+    table = Constant.of(np.array([np.frombuffer(each, np.int32) for each in packed]))
+    footprint = Footprint(
+        (ByImage(tuple(reaches), planes), EVERYTHING), runs, spreads=(int(images > 1), 0, 1)
+    )
     step = Dispatch(template, (0, 2), (1,), footprint, has_epilogue=True)
-    return Plan((source, result._replace(valid=valid), table.spec), (step,), (1,), constants=((2, table),))
+    return Plan((source, result._replace(valid=valid), table.spec), (step,), (1,), (0,), ((2, table),), late)
 
 
 def describe_remap(capabilities: Capabilities, source: Spec, xs: Spec, ys: Spec, sampling: Sampling) -> Plan:

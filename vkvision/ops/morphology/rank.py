@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike
 
 from vkvision.compiler.graph import in_series
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import operand
-from vkvision.frontend.tracing import traceable
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.borders import BORDERS, Border, BorderMode, check_border, valid_after_window, window_of
 from vkvision.ops.filter.taps import MAX_TAPS
@@ -33,7 +32,7 @@ class _Stage(NamedTuple):
 _ERODE, _UNDO_EROSION = _Stage("MINIMUM"), _Stage("MAXIMUM", mirrored=True)
 
 
-@traceable
+@operator("image", any_size=True)
 def median(
     image: check.ImageLike,
     footprint: ArrayLike = 3,
@@ -67,7 +66,7 @@ def median(
     return _rank(image, footprint, (_Stage("MEDIAN"),), border, border_value, out)
 
 
-@traceable
+@operator("image", any_size=True)
 def erode(
     image: check.ImageLike,
     footprint: ArrayLike = 3,
@@ -100,7 +99,7 @@ def erode(
     return _rank(image, footprint, (_ERODE,), border, border_value, out)
 
 
-@traceable
+@operator("image", any_size=True)
 def dilate(
     image: check.ImageLike,
     footprint: ArrayLike = 3,
@@ -135,7 +134,7 @@ def dilate(
     return _rank(image, footprint, (_Stage("MAXIMUM"),), border, border_value, out)
 
 
-@traceable
+@operator("image", any_size=True)
 def opening(
     image: check.ImageLike,
     footprint: ArrayLike = 3,
@@ -171,7 +170,7 @@ def opening(
     return _rank(image, footprint, (_ERODE, _UNDO_EROSION), border, border_value, out)
 
 
-@traceable
+@operator("image", any_size=True)
 def closing(
     image: check.ImageLike,
     footprint: ArrayLike = 3,

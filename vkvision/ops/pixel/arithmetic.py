@@ -1,23 +1,26 @@
 """Arithmetic between two images, or an image and numbers."""
 
+from fractions import Fraction
 from typing import Any, Literal
 
 from numpy.typing import DTypeLike
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.tracing import traceable_in
+from vkvision.frontend.operands import run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.elementwise import Numbers, common_type, image_and_other
-from vkvision.ops.pixel.weighted import Form, Weights, fraction, fractions, weighted_plan
+from vkvision.ops.pixel.weighted import Form, Weights, fraction, weighted_plan
 from vkvision.plan.spec import Spec
 from vkvision.plan.steps import Plan
 from vkvision.plan.types import DType
 
 Overflow = Literal["saturate", "wrap"]
 
+_FACTOR_NAMES: dict[str, tuple[str, ...]] = {"add": (), "multiply": ("scale",), "blend": ("alpha",)}
 
-@traceable_in("a", "b")
+
+@operator("a", "b", any_size=True)
 def add(
     a: check.ImageLike,
     b: check.ImageLike,
@@ -48,7 +51,7 @@ def add(
     return _combine(a, b, "add", 1, dtype, Form(wrap=_wraps(overflow)), out)
 
 
-@traceable_in("a", "b")
+@operator("a", "b", any_size=True)
 def subtract(
     a: check.ImageLike,
     b: check.ImageLike,
@@ -67,7 +70,7 @@ def subtract(
     return _combine(a, b, "add", -1, dtype, Form(wrap=_wraps(overflow)), out)
 
 
-@traceable_in("a", "b")
+@operator("a", "b", any_size=True)
 def multiply(
     a: check.ImageLike,
     b: check.ImageLike,
@@ -95,7 +98,7 @@ def multiply(
     return _combine(a, b, "multiply", check.number("scale", scale), dtype, form, out)
 
 
-@traceable_in("a", "b")
+@operator("a", "b", any_size=True)
 def absolute_difference(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None) -> Any:
     """Compute ``abs(a - b)``, saturated. The parameters are those of `add`.
 
@@ -107,7 +110,7 @@ def absolute_difference(a: check.ImageLike, b: check.ImageLike, *, out: check.Ou
     return _combine(a, b, "add", -1, None, Form(absolute=True), out)
 
 
-@traceable_in("a", "b")
+@operator("a", "b", any_size=True)
 def blend(
     a: check.ImageLike,
     b: check.ImageLike,
@@ -157,12 +160,24 @@ def _describe(_: Capabilities, *arguments: Any) -> Plan:
     settings: tuple[str, float, Numbers | None, DType, Form] = arguments[-1]
     how, factor, numbers, dtype, form = settings
 
-    weight = fraction(factor)
-    weights: list[Weights]
+    names, channels = _FACTOR_NAMES[how], sources[0].channels
+    fixed_factor = fraction(factor)
+
+    def weights_of(*given: object) -> list[Weights]:
+        weight = fraction(check.number(names[0], given[0])) if names else fixed_factor
+        return _weights(how, weight, numbers and check.per_channel("b", given[-1], channels))
+
+    return weighted_plan(
+        sources,
+        sources[0]._replace(dtype=dtype),
+        form._replace(product=how == "multiply" and not numbers),
+        _weights(how, fixed_factor, numbers),
+        ((*names, "b") if numbers else names, weights_of),
+    )
+
+
+def _weights(how: str, weight: Fraction | int, numbers: Numbers | None) -> list[Weights]:
     if how == "multiply":
-        weights = [(weight * b, 0, 0) for (b,) in fractions(numbers or (1,))]
-        form = form._replace(product=not numbers)
-    else:
-        own = 1 - weight if how == "blend" else 1
-        weights = [(own, 0, weight * b) for (b,) in fractions(numbers)] if numbers else [(own, weight, 0)]
-    return weighted_plan(sources, sources[0]._replace(dtype=dtype), weights, form)
+        return [(weight * fraction(b), 0, 0) for b in numbers or (1,)]
+    own = 1 - weight if how == "blend" else 1
+    return [(own, 0, weight * fraction(b)) for b in numbers] if numbers else [(own, weight, 0)]

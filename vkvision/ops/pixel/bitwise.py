@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import operand
-from vkvision.frontend.tracing import traceable, traceable_in
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.elementwise import Numbers, common_type, constant, image_and_other, integer, pixel_plan
 from vkvision.plan.spec import Spec
@@ -17,7 +16,7 @@ from vkvision.plan.types import RESULT_TYPES, DType, type_name
 _INTEGER_TYPES = tuple(dtype for dtype in RESULT_TYPES if dtype.kind != "f")
 
 
-@traceable_in("a", "b")
+@operator("a", "b", any_size=True)
 def bitwise_and(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None) -> Any:
     """Compute ``a & b``.
 
@@ -37,7 +36,7 @@ def bitwise_and(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None
     return _bitwise(a, b, "&", out)
 
 
-@traceable_in("a", "b")
+@operator("a", "b", any_size=True)
 def bitwise_or(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None) -> Any:
     """Compute ``a | b``. The parameters are those of `bitwise_and`.
 
@@ -49,7 +48,7 @@ def bitwise_or(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None)
     return _bitwise(a, b, "|", out)
 
 
-@traceable_in("a", "b")
+@operator("a", "b", any_size=True)
 def bitwise_xor(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None) -> Any:
     """Compute ``a ^ b``. The parameters are those of `bitwise_and`.
 
@@ -61,7 +60,7 @@ def bitwise_xor(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None
     return _bitwise(a, b, "^", out)
 
 
-@traceable
+@operator("image", any_size=True)
 def bitwise_not(image: check.ImageLike, *, out: check.Out = None) -> Any:
     """Invert every bit of an image of uint8, uint16, int16 or int32.
 

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from vkvision.compiler.expression import MAX_MIXED_CHANNELS
-from vkvision.compiler.graph import apply, compose
+from vkvision.compiler.graph import Symbol, apply, compose
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import Symbol, operand
-from vkvision.frontend.tracing import traceable, traceable_in
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.elementwise import by_channel, pixel_plan
 from vkvision.plan.spec import Spec
@@ -18,7 +17,7 @@ from vkvision.plan.types import RESULT_TYPES
 _AT_ONCE = 3  # with the other image, the four storage bindings that every device has
 
 
-@traceable
+@operator("image", any_size=True)
 def split(image: check.ImageLike, *, out: Sequence[check.Out] | None = None) -> tuple[Any, ...]:
     """Return each channel as an image of its own.
 
@@ -40,7 +39,7 @@ def split(image: check.ImageLike, *, out: Sequence[check.Out] | None = None) -> 
     return tuple(run(_describe_split, (source,), (), out))
 
 
-@traceable_in("*planes")
+@operator(image_lists=("planes",), any_size=True)
 def merge(planes: Sequence[check.ImageLike], *, out: check.Out = None) -> Any:
     """Return an image with the channels of all of these, in their order.
 
@@ -70,7 +69,7 @@ def _describe_split(capabilities: Capabilities, source: Spec) -> Plan:
         plans = [
             pixel_plan([source], [source.with_channels(1)] * len(part), PixelOp(part, True)) for part in parts
         ]
-        return [result for plan in plans for result in image.recorder.add(plan, [image], ())]
+        return [result for plan in plans for result in image.graph.add(plan, [image])]
 
     return compose(capabilities, [source], steps)
 

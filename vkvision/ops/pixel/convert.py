@@ -1,24 +1,26 @@
 """Changes of type, of scale and of layout."""
 
+from collections.abc import Callable
+from fractions import Fraction
+from itertools import repeat
 from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
 from vkvision.compiler.expression import MAX_MIXED_CHANNELS
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import operand
-from vkvision.frontend.tracing import traceable
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.elementwise import Numbers
-from vkvision.ops.pixel.weighted import Form, fractions, weighted_plan
+from vkvision.ops.pixel.weighted import Form, LateWeights, Weights, fractions, weighted_plan
 from vkvision.plan.spec import Spec, parse_layout
 from vkvision.plan.steps import Plan
 from vkvision.plan.types import RESULT_TYPES, DType
 from vkvision.runtime.host import parse_dtype
 
 
-@traceable
+@operator("image", any_size=True)
 def convert(
     image: check.ImageLike,
     dtype: DTypeLike,
@@ -56,7 +58,7 @@ def convert(
     return run(_describe_convert, (source,), arguments, out)[0]
 
 
-@traceable
+@operator("image", any_size=True)
 def normalize(
     image: check.ImageLike,
     mean: ArrayLike,
@@ -101,15 +103,31 @@ def normalize(
 def _describe_convert(
     _: Capabilities, source: Spec, dtype: DType, scale: Numbers, offset: Numbers, nearest: bool
 ) -> Plan:
-    weights = [(factor, 0, term) for factor, term in fractions(scale, offset)]
-    return weighted_plan([source], source._replace(dtype=dtype), weights, Form(nearest))
+    late = _late(source, _converting, "scale", "offset")
+    return weighted_plan(
+        [source], source._replace(dtype=dtype), Form(nearest), _converting(scale, offset), late
+    )
+
+
+def _converting(scale: Numbers, offset: Numbers) -> list[Weights]:
+    return [(factor, 0, term) for factor, term in fractions(scale, offset)]
+
+
+def _normalizing(scale: Numbers, mean: Numbers, std: Numbers) -> list[Weights]:
+    if not all(std):
+        raise ValueError(f"std must not be 0, got {std}")
+    rows = fractions(scale, mean, std)
+    return [(Fraction(factor, spread), 0, Fraction(-middle, spread)) for factor, middle, spread in rows]
+
+
+def _late(source: Spec, weights_of: Callable[..., list[Weights]], *names: str) -> LateWeights:
+    return names, lambda *given: weights_of(*map(check.per_channel, names, given, repeat(source.channels)))
 
 
 def _describe_normalize(
     _: Capabilities, source: Spec, dtype: DType, scale: Numbers, mean: Numbers, std: Numbers, layout: str
 ) -> Plan:
-    if not all(std):
-        raise ValueError(f"std must not be 0, got {std}")
+    weights = _normalizing(scale, mean, std)
     result = source.rearranged(layout)._replace(dtype=dtype)
     if (result.channels, result.planes * result.interleaved) != (
         source.channels,
@@ -120,7 +138,6 @@ def _describe_normalize(
         )
     if result.interleaved != source.interleaved and source.channels > MAX_MIXED_CHANNELS:
         raise ValueError(f"layout can move {MAX_MIXED_CHANNELS} channels, got {source.channels}")
-    weights = [
-        (factor / spread, 0, -middle / spread) for factor, middle, spread in fractions(scale, mean, std)
-    ]
-    return weighted_plan([source], result, weights, Form())
+    return weighted_plan(
+        [source], result, Form(), weights, _late(source, _normalizing, "scale", "mean", "std")
+    )

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import operand
-from vkvision.frontend.tracing import traceable
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.elementwise import integer, pixel_plan
 from vkvision.plan.constants import Constant
@@ -20,7 +19,7 @@ from vkvision.plan.types import COUNTABLE_TYPES, RESULT_TYPES, type_name
 _MAX_COLORS = 4
 
 
-@traceable
+@operator("image", any_size=True)
 def lookup(image: check.ImageLike, table: ArrayLike, *, out: check.Out = None) -> Any:
     """Replace each value by its entry in a table.
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.tracing import traceable_in
+from vkvision.frontend.operands import run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.elementwise import common_type, integer, pixel_plan, real, two_images
 from vkvision.plan.spec import Spec
@@ -18,7 +18,7 @@ from vkvision.runtime.host import parse_dtype
 _PHASE_TYPES = tuple(map(np.dtype, ("float32", "float16", "uint8")))
 
 
-@traceable_in("gx", "gy")
+@operator("gx", "gy", any_size=True)
 def magnitude(
     gx: check.ImageLike, gy: check.ImageLike, *, norm: Literal["l2", "l1"] = "l2", out: check.Out = None
 ) -> Any:
@@ -43,7 +43,7 @@ def magnitude(
     return run(_describe_magnitude, sources, arguments, out)[0]
 
 
-@traceable_in("gx", "gy")
+@operator("gx", "gy", any_size=True)
 def phase(
     gx: check.ImageLike, gy: check.ImageLike, *, dtype: DTypeLike = "float32", out: check.Out = None
 ) -> Any:

@@ -8,17 +8,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from vkvision.compiler.graph import compose
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import Operand, operand
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.frontend.statistics import Statistic
-from vkvision.frontend.tracing import traceable
 from vkvision.ops import check
 from vkvision.ops.elementwise import constant, pixel_plan
 from vkvision.ops.filter.smooth import box, gaussian
 from vkvision.ops.pixel.arithmetic import subtract
 from vkvision.plan.constants import Constant
 from vkvision.plan.spec import Spec
-from vkvision.plan.steps import PixelOp, Plan
+from vkvision.plan.steps import Late, PixelOp, Plan
 from vkvision.plan.types import PIXEL_TYPES, RESULT_TYPES, DType, type_name
 
 _UINT8 = np.dtype(np.uint8)
@@ -26,7 +25,7 @@ _MAX_ADAPTIVE_SIZE = 3401  # whose Gaussian has a sigma just within the limit
 _ENTRY = "input_element({table}, S32, ivec2(%d, {row}), {plane})"
 
 
-@traceable
+@operator("image", any_size=True)
 def threshold(
     image: check.ImageLike,
     level: ArrayLike,
@@ -65,11 +64,11 @@ def threshold(
         ),
     )
     if isinstance(level, Statistic) and level.decoder.name == "otsu":  # in a pipeline, it stays on the device
-        return run(_describe_with_otsu, (source, Operand(level.image, level.image.spec)), arguments, out)[0]
+        return run(_describe_with_otsu, (source, level.image), arguments, out)[0]
     return run(_describe, (source,), (check.values("level", level, check_shape), *arguments), out)[0]
 
 
-@traceable
+@operator("image")
 def adaptive_threshold(
     image: check.ImageLike,
     size: int,
@@ -148,6 +147,19 @@ def _ranges(source: Spec, lower: NDArray[np.float64], upper: check.Values | None
     return ends.astype(np.int32)
 
 
+def _values(rows: NDArray[np.int32], marks: tuple[int, int]) -> bytes:
+    return np.array([(*row, *marks) for row in rows.tolist()], np.int32).tobytes()
+
+
+def _bind(
+    source: Spec, marks: tuple[int, int], shape: check.Shape, level: object, upper: object
+) -> bytes | None:
+    check_shape = partial(_check_shape, source)
+    top = None if upper is None else check.values("upper", upper, check_shape)
+    ranges = _ranges(source, _levels("level", check.values("level", level, check_shape), source), top)
+    return _values(ranges[0], marks) if ranges.shape == shape else None
+
+
 def _plan(
     sources: list[Spec],
     ends: str,
@@ -156,11 +168,10 @@ def _plan(
     table: Constant | None = None,
 ) -> Plan:
     """`rows`, one or one per channel, are the first half of the step's values; `ends` may call them `%s`."""
-    values = np.hstack([rows, np.tile(np.array(marks, np.int32), (len(rows), 1))]).tobytes()
     own = constant(len(rows))
     code = f"selected(rank_of({{0}}, {type_name(sources[0].dtype)}), ivec2({ends.replace('%s', own)}), {own})"
     pixel_op = PixelOp((code,), table="own" if table or sources[1:] else None)
-    return pixel_plan(sources, [sources[0]._replace(dtype=_UINT8)], pixel_op, values, table)
+    return pixel_plan(sources, [sources[0]._replace(dtype=_UINT8)], pixel_op, _values(rows, marks), table)
 
 
 def _describe(
@@ -168,7 +179,9 @@ def _describe(
 ) -> Plan:
     ranges = _ranges(source, _levels("level", level, source), upper)
     if len(ranges) == 1:
-        return _plan([source], "%s", ranges[0], marks)
+        plan = _plan([source], "%s", ranges[0], marks)
+        size = len(_values(ranges[0], marks))
+        return plan._replace(late=Late(("level", "upper"), partial(_bind, source, marks, ranges.shape), size))
     table = Constant.of(ranges.reshape(source.planes, source.interleaved, 2))
     return _plan([source], f"{_ENTRY % 0}, {_ENTRY % 1}", ranges[0, :1], marks, table)
 

@@ -1,20 +1,27 @@
 """Weighted sums of pixels, a * x + b * y + c, which most per-pixel arithmetic is."""
 
 import math
-from collections.abc import Sequence
+import struct
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vkvision.ops.elementwise import Numbers, constant, integer, pixel_plan, real
 from vkvision.ops.rounding import pack_rounding
 from vkvision.plan.spec import Spec
-from vkvision.plan.steps import PixelOp, Plan
-from vkvision.plan.types import peak_of, type_name
+from vkvision.plan.steps import Late, PixelOp, Plan
+from vkvision.plan.types import DType, peak_of, type_name
 
 Weights = tuple[Fraction | int, Fraction | int, Fraction | int]  # a, b and c
+Whole = tuple[int, int, int]
+# The names of the arguments that the weights come from, and the function that checks those and makes them.
+LateWeights = tuple[tuple[str, ...], Callable[..., Sequence[Weights]]]
 
+_IDENTITY = [(1, 0, 0)]
+_FLOATS, _WORDS, _WORD = struct.Struct("4f"), struct.Struct("4I"), (1 << 32) - 1
+_MAX_FLOAT = int(np.finfo(np.float32).max)
 _SIMPLE_DENOMINATOR, _MAX_EXACT_DIVISOR = 1 << 16, 1 << 20
 _MAX_SUM = 3 << 61  # with half the divisor, it is then below 2**63
 _LEAST_PRECISE_WEIGHT = 1 << 24
@@ -30,115 +37,174 @@ class Form(NamedTuple):
     absolute: bool = False
 
 
-def fraction(number: float) -> Fraction:
+def fraction(number: float) -> Fraction | int:
     """Return what a number stands for: 1 / 255 and 0.3 are those fractions, and not the floats near them."""
+    if number == (whole := int(number)):
+        return whole
     simple = Fraction(number).limit_denominator(_SIMPLE_DENOMINATOR)
     return simple if float(simple) == number else Fraction(number)
 
 
-def fractions(*arguments: Numbers) -> list[tuple[Fraction, ...]]:
+def fractions(*arguments: Numbers) -> list[tuple[Fraction | int, ...]]:
     """Return the arguments' fractions: once, or for each channel if any of them differs between channels."""
     count = max(map(len, arguments))
     return [tuple(fraction(each[channel % len(each)]) for each in arguments) for channel in range(count)]
 
 
-def weighted_plan(sources: Sequence[Spec], result: Spec, weights: Sequence[Weights], form: Form) -> Plan:
+def weighted_plan(
+    sources: Sequence[Spec], result: Spec, form: Form, weights: Sequence[Weights], late: LateWeights | None
+) -> Plan:
     """Plan the sum of one or two images, with one set of weights or one for each channel."""
-    if list(weights) == [(1, 0, 0)] and [result.dtype] == [s.dtype for s in sources] and not form.absolute:
-        code, values = "{0}", b""
-    elif any(spec.dtype.kind == "f" for spec in (*sources, result)):
-        code, values = _in_floats(sources, result, weights, form)
-    else:
-        code, values = _in_integers(sources, result, weights, form)
-    return pixel_plan(sources, [result], PixelOp((code,), result.planes != sources[0].planes), values)
+    floats = any(spec.dtype.kind == "f" for spec in (*sources, result))
+    summing = (_FloatSum if floats else _IntegerSum)(sources, result, form)
+    may_copy = [result.dtype] == [source.dtype for source in sources] and not form.absolute
+
+    def fix(given: Sequence[Weights]) -> tuple[Any, bytes]:
+        return (None, b"") if may_copy and given == _IDENTITY else summing.fix(given)
+
+    variant, values = fix(weights)
+    code = "{0}" if variant is None else summing.code(variant)
+    plan = pixel_plan(sources, [result], PixelOp((code,), result.planes != sources[0].planes), values)
+    if not late:
+        return plan
+    names, weights_of = late
+
+    def bind(*arguments: object) -> bytes | None:
+        needed, data = fix(weights_of(*arguments))
+        return data if needed == variant else None
+
+    return plan._replace(late=Late(names, bind, len(values)))
 
 
-def _in_floats(
-    sources: Sequence[Spec], result: Spec, weights: Sequence[Weights], form: Form
-) -> tuple[str, bytes]:
-    if form.wrap:
-        raise ValueError("overflow='wrap' is for integer images and results")
-    most = int(np.finfo(np.float32).max)
-    if not all(-most < weight < most for each in weights for weight in each):
-        raise ValueError("the factors and offsets must together fit in float32")
-    x, y, *_ = [*(real(number, source.dtype) for number, source in enumerate(sources)), "0.0"]
-    if form.product:
-        # A factor that is too small for float32 is applied in two parts.
-        factor = float(weights[0][0])
-        first = _LEAST_FACTOR if 0 < abs(factor) < _LEAST_FACTOR else factor
-        total, rows = (
-            f"weighted_product({x}, {y}, {constant(1, 2)})",
-            [(first, factor / first if first else 1, 0.0, 0)],
-        )
-    else:
-        total = f"{'abs' * form.absolute}(weighted({x}, {y}, {constant(len(weights), 2)}))"
-        # Adding -0 changes nothing, not even the sign of a zero.
-        rows = [(float(a), float(b) or -0.0, float(c) or -0.0, 0) for a, b, c in weights]
-    code = f"rounded({total}, rounding_at({{k}}).up_from, {type_name(result.dtype)})"
-    return code, pack_rounding(1, form.nearest, 32) + np.array(rows, np.float32).tobytes()
+class _FloatSum:
+    """`fix` gives the values for some weights, and a variant: all that the `code` depends on."""
+
+    def __init__(self, sources: Sequence[Spec], result: Spec, form: Form) -> None:
+        if form.wrap:
+            raise ValueError("overflow='wrap' is for integer images and results")
+        self._sources, self._result, self._form = sources, result, form
+        self._rounding = pack_rounding(1, form.nearest, 32)
+
+    def fix(self, weights: Sequence[Weights]) -> tuple[int, bytes]:
+        values = self._rounding
+        for a, b, c in weights:
+            if not -_MAX_FLOAT < min(a, b, c) <= max(a, b, c) < _MAX_FLOAT:
+                raise ValueError("the factors and offsets must together fit in float32")
+            if self._form.product:
+                # A factor that is too small for float32 is applied in two parts.
+                first = _LEAST_FACTOR if 0 < abs(float(a)) < _LEAST_FACTOR else float(a)
+                values += _FLOATS.pack(first, float(a) / first if first else 1, 0, 0)
+            else:  # adding -0 changes nothing, not even the sign of a zero
+                values += _FLOATS.pack(float(a), float(b) or -0.0, float(c) or -0.0, 0)
+        return len(weights), values
+
+    def code(self, channels: int) -> str:
+        x, y, *_ = [*(real(number, source.dtype) for number, source in enumerate(self._sources)), "0.0"]
+        if self._form.product:
+            total = f"weighted_product({x}, {y}, {constant(1, 2)})"
+        else:
+            total = f"{'abs' * self._form.absolute}(weighted({x}, {y}, {constant(channels, 2)}))"
+        return f"rounded({total}, rounding_at({{k}}).up_from, {type_name(self._result.dtype)})"
 
 
-def _in_integers(
-    sources: Sequence[Spec], result: Spec, weights: Sequence[Weights], form: Form
-) -> tuple[str, bytes]:
-    peaks = [*(peak_of(source.dtype) for source in sources), 0][:2]
-    whole, divisor, bound = _whole_weights(weights, (math.prod(peaks), 0, 1) if form.product else (*peaks, 1))
-    x, y, *_ = [*(integer(number, source.dtype) for number, source in enumerate(sources)), "0"]
-    table, name = np.array([(*each, 0) for each in whole], np.int64), type_name(result.dtype)
-    finish = "wrapped" if form.wrap else "rounded"
-
-    if bound + divisor >= 1 << 31:
-        terms = f"wide_signed_product({x}, {y}), Wide(0)" if form.product else f"wide({x}), wide({y})"
-        halves = f"{constant(len(whole), 2, 2)}, {constant(len(whole), 3, 2)}"
-        total = f"{'wide_abs' * form.absolute}(weighted({terms}, {halves}))"
-        values = (
-            pack_rounding(divisor, form.nearest, 64) + np.hstack([table, table >> 32]).astype("i4").tobytes()
-        )
-        return f"{finish}({total}, rounding_at({{k}}), {name})", values
-
-    terms = f"{x} * {y}, 0" if form.product else f"{x}, {y}"
-    total = f"{'abs' * form.absolute}(weighted({terms}, {constant(len(whole), 2)}))"
-    low, high = _extremes(sources, whole, form)
-    shift, limits = divisor.bit_length() - 1, np.iinfo(result.dtype)
-    if divisor == 1 and form.wrap:
-        code = f"uint{total} & type_mask({name})"
-    elif form.wrap or divisor != 1 << shift or (shift and (form.absolute or low < 0 > limits.min)):
-        code = f"{finish}({total}, rounding_at({{k}}), {name})"
-    else:  # at the memory limit, an 8-bit element has time for few instructions
-        half = divisor // 2 * form.nearest
-        table[:, 2:] += (half, shift)
-        code = f"({total} >> {constant(len(whole), 2)}.w)" if shift else total
-        code = f"max({code}, {limits.min})" if low + half >> shift < limits.min else code
-        code = f"min({code}, {limits.max})" if high + half >> shift > limits.max else code
-        code = f"uint({code})" + f" & type_mask({name})" * (limits.min < 0)
-    return code, pack_rounding(divisor, form.nearest, 32) + table.astype("i4").tobytes()
+# The channels; "wide", "divide", "wrap" or "shift"; and whether that shifts, and clamps below and above.
+_Variant = tuple[int, str, bool, bool, bool]
 
 
-def _extremes(sources: Sequence[Spec], whole: list[list[int]], form: Form) -> tuple[int, int]:
-    """Return the least and the greatest sum."""
-    ends = [(np.iinfo(source.dtype).min, np.iinfo(source.dtype).max) for source in sources]
-    corners = [(x * y, 0) if form.product else (x, y) for x in ends[0] for y in (*ends, (0,))[1]]
-    sums = [a * x + b * y + c for a, b, c in whole for x, y in corners]
-    return (0, max(map(abs, sums))) if form.absolute else (min(sums), max(sums))
+class _IntegerSum:
+    """As `_FloatSum`, but exact."""
+
+    def __init__(self, sources: Sequence[Spec], result: Spec, form: Form) -> None:
+        self._sources, self._result, self._form = sources, result, form
+        x_peak, y_peak, *_ = [*(peak_of(source.dtype) for source in sources), 0]
+        xs, ys, *_ = [*(_limits(source.dtype) for source in sources), (0, 0)]
+        if form.product:
+            products = [x * y for x in xs for y in ys]
+            x_peak, y_peak, xs, ys = x_peak * y_peak, 0, (min(products), max(products)), (0, 0)
+        self._peaks, self._ends, self._limits = (x_peak, y_peak), (*xs, *ys), _limits(result.dtype)
+        self._undivided = pack_rounding(1, form.nearest, 32)
+
+    def fix(self, weights: Sequence[Weights]) -> tuple[_Variant, bytes]:
+        nearest, wrap, _, absolute = self._form
+        whole, divisor, bound = _whole_weights(weights, self._peaks)
+        if bound + divisor >= 1 << 31:
+            rows = [_WORDS.pack(*[w >> bits & _WORD for w in (*row, 0)]) for row in whole for bits in (0, 32)]
+            return (len(whole), "wide", False, False, False), pack_rounding(divisor, nearest, 64) + b"".join(
+                rows
+            )
+
+        low, high = self._extremes(whole)
+        shift, (least, most) = divisor.bit_length() - 1, self._limits
+        if wrap or divisor != 1 << shift or (shift and (absolute or low < 0 > least)):
+            variant, half, shift = (
+                (len(whole), "wrap" if wrap and divisor == 1 else "divide", False, False, False),
+                0,
+                0,
+            )
+        else:  # at the memory limit, an 8-bit element has time for few instructions
+            half = divisor // 2 * nearest
+            variant = len(whole), "shift", shift > 0, low + half >> shift < least, high + half >> shift > most
+        values = self._undivided if divisor == 1 else pack_rounding(divisor, nearest, 32)
+        for a, b, c in whole:
+            values += _WORDS.pack(a & _WORD, b & _WORD, c + half & _WORD, shift)
+        return variant, values
+
+    def code(self, variant: _Variant) -> str:
+        (channels, way, shifts, clamps_below, clamps_above), form = variant, self._form
+        x, y, *_ = [*(integer(number, source.dtype) for number, source in enumerate(self._sources)), "0"]
+        name, finish = type_name(self._result.dtype), "wrapped" if form.wrap else "rounded"
+        if way == "wide":
+            terms = f"wide_signed_product({x}, {y}), Wide(0)" if form.product else f"wide({x}), wide({y})"
+            halves = f"{constant(channels, 2, 2)}, {constant(channels, 3, 2)}"
+            total = f"{'wide_abs' * form.absolute}(weighted({terms}, {halves}))"
+            return f"{finish}({total}, rounding_at({{k}}), {name})"
+
+        terms = f"{x} * {y}, 0" if form.product else f"{x}, {y}"
+        total = f"{'abs' * form.absolute}(weighted({terms}, {constant(channels, 2)}))"
+        if way == "wrap":
+            return f"uint{total} & type_mask({name})"
+        if way == "divide":
+            return f"{finish}({total}, rounding_at({{k}}), {name})"
+        least, most = self._limits
+        code = f"({total} >> {constant(channels, 2)}.w)" if shifts else total
+        code = f"max({code}, {least})" if clamps_below else code
+        code = f"min({code}, {most})" if clamps_above else code
+        return f"uint({code})" + f" & type_mask({name})" * (least < 0)
+
+    def _extremes(self, whole: Sequence[Whole]) -> tuple[int, int]:
+        """Return the least and the greatest sum."""
+        x0, x1, y0, y1 = self._ends
+        low, high = 1 << 32, -1 << 32
+        for a, b, c in whole:
+            least = a * (x0 if a > 0 else x1) + b * (y0 if b > 0 else y1) + c
+            most = a * (x1 if a > 0 else x0) + b * (y1 if b > 0 else y0) + c
+            low, high = least if least < low else low, most if most > high else high
+        return (0, max(high, -low)) if self._form.absolute else (low, high)
 
 
-def _whole_weights(weights: Sequence[Weights], peaks: tuple[int, ...]) -> tuple[list[list[int]], int, int]:
+def _limits(dtype: DType) -> tuple[int, int]:
+    count = 1 << 8 * dtype.itemsize
+    return (0, count - 1) if dtype.kind == "u" else (-count // 2, count // 2 - 1)
+
+
+def _times(weights: Sequence[Weights], divisor: int, peaks: tuple[int, int]) -> tuple[list[Whole], int, int]:
+    whole, bound = [], 0
+    for a, b, c in weights:
+        whole.append(row := (round(a * divisor), round(b * divisor), round(c * divisor)))
+        bound = max(bound, abs(row[0]) * peaks[0] + abs(row[1]) * peaks[1] + abs(row[2]))
+    return whole, divisor, bound
+
+
+def _whole_weights(weights: Sequence[Weights], peaks: tuple[int, int]) -> tuple[list[Whole], int, int]:
     """Return the weights times a divisor, by docs/conventions.md; that divisor; and a sum's bound."""
-
-    def times(divisor: int) -> tuple[list[list[int]], int, int]:
-        whole = [[round(weight * divisor) for weight in each] for each in weights]
-        return (
-            whole,
-            divisor,
-            max(sum(abs(w) * p for w, p in zip(each, peaks, strict=True)) for each in whole),
-        )
-
-    exact = math.lcm(*(weight.denominator for each in weights for weight in each))
-    if exact <= _MAX_EXACT_DIVISOR and (found := times(exact))[2] <= _MAX_SUM:
+    exact = 1
+    for a, b, c in weights:
+        exact = math.lcm(exact, a.denominator, b.denominator, c.denominator)
+    if exact <= _MAX_EXACT_DIVISOR and (found := _times(weights, exact, peaks))[2] <= _MAX_SUM:
         return found
-    enough = sum(peaks).bit_length() + 7
+    enough = (sum(peaks) + 1).bit_length() + 7
     for shift in range(min(enough, 61), -1, -1):
-        if (found := times(1 << shift))[2] <= _MAX_SUM:
+        if (found := _times(weights, 1 << shift, peaks))[2] <= _MAX_SUM:
             if shift == enough or max(abs(w) for each in found[0] for w in each) >= _LEAST_PRECISE_WEIGHT:
                 return found
             break

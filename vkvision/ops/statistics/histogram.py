@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vkvision.compiler.expression import pixel_dispatch
-from vkvision.compiler.graph import apply, compose
+from vkvision.compiler.graph import Symbol, apply, compose
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import measure, run
-from vkvision.frontend.operands import Symbol, operand
+from vkvision.frontend.operands import operand, run, statistic
+from vkvision.frontend.operator import operator
 from vkvision.frontend.statistics import Decoder
-from vkvision.frontend.tracing import traceable
 from vkvision.ops import check
 from vkvision.ops.elementwise import pixel_plan
 from vkvision.ops.launch import line_launch, run_length, runs_of, source_options
@@ -29,7 +28,7 @@ _SHARED_COUNTERS = 4096  # the guaranteed 16 KiB
 _ROWS = 16
 
 
-@traceable
+@operator("image", returns="statistic")
 def histogram(
     image: check.ImageLike, bins: int = 256, *, range: tuple[int, int] | list[int] | None = None
 ) -> Any:
@@ -56,10 +55,10 @@ def histogram(
     count = check.whole_number("bins", bins, 1, _MAX_BINS)
     ends = _all_values(source.spec) if range is None else _given_range(range)
     decoder = Decoder("histogram", partial(_read_counts, source.spec))
-    return measure(_describe_counts, (source,), (count, *ends), decoder)
+    return statistic(_describe_counts, (source,), (count, *ends), decoder)
 
 
-@traceable
+@operator("image")
 def equalize(image: check.ImageLike, *, out: check.Out = None) -> Any:
     """Spread the values of each image and channel evenly over their type's range. A flat image is left alone.
 
@@ -77,7 +76,7 @@ def equalize(image: check.ImageLike, *, out: check.Out = None) -> Any:
     return run(_describe_equalize, (operand("image", image, COUNTABLE_TYPES),), (), out)[0]
 
 
-@traceable
+@operator("image", returns="statistic")
 def otsu(image: check.ImageLike) -> Any:
     """Return the level that best parts each image and channel in two, for `threshold`.
 
@@ -97,7 +96,7 @@ def otsu(image: check.ImageLike) -> Any:
     np.uint8(20)
     """
     source = operand("image", image, COUNTABLE_TYPES)
-    return measure(_describe_otsu, (source,), (), Decoder("otsu", partial(_read_levels, source.spec)))
+    return statistic(_describe_otsu, (source,), (), Decoder("otsu", partial(_read_levels, source.spec)))
 
 
 def _read_counts(source: Spec, counts: NDArray[Any]) -> NDArray[Any]:
@@ -145,7 +144,7 @@ def _describe_counts(_: Capabilities, source: Spec, bins: int, low: int, high: i
 def _levels(image: Symbol, for_otsu: bool) -> Symbol:
     """Return an image's table, or its level, with a row for each channel."""
     (low, high), source = _all_values(image.spec), image.spec
-    counts = apply(_describe_counts(image.recorder.capabilities, source, high - low, low, high), image)
+    counts = apply(_describe_counts(image.graph.capabilities, source, high - low, low, high), image)
     dtype, width = (np.dtype(np.int32), 1) if for_otsu else (source.dtype, high - low)
     options = {f"DATA_TYPE_{type_name(source.dtype)}": True, "OTSU": for_otsu}
     workgroup = (min((high - low) // 4, 128), 1)

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import operand
-from vkvision.frontend.tracing import traceable
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.launch import line_launch, runs_of, source_options
 from vkvision.plan.footprint import COLUMN_STEP, Footprint, Window, runs_per_step
@@ -18,7 +17,7 @@ from vkvision.plan.types import PIXEL_TYPES
 _MAX_ROW_ELEMENTS = 4 * MAX_SIDE  # which keeps a workgroup's loops within what every device allows
 
 
-@traceable
+@operator("image")
 def integral(image: check.ImageLike, *, out: check.Out = None) -> Any:
     """Sum, for each pixel, those above it and to its left, its own row and column included.
 

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import measure
-from vkvision.frontend.operands import operand
+from vkvision.frontend.operands import operand, statistic
+from vkvision.frontend.operator import operator
 from vkvision.frontend.statistics import Decoder
-from vkvision.frontend.tracing import traceable
 from vkvision.ops import check
 from vkvision.ops.launch import run_length, runs_of, source_options
 from vkvision.plan.footprint import COLUMN_STEP, WHOLE_COLUMNS, Box, Footprint, Spans, runs_per_step
@@ -58,7 +57,7 @@ class _Strips(NamedTuple):
         return [rows], [range(source.width)]
 
 
-@traceable
+@operator("image", returns="statistic")
 def sum(image: check.ImageLike, *, axis: int | Literal["x", "y"] | None = None) -> Any:
     """Sum each image and channel, or each of their rows or columns. Nothing is rounded but the result.
 
@@ -81,10 +80,10 @@ def sum(image: check.ImageLike, *, axis: int | Literal["x", "y"] | None = None) 
     source = operand("image", image, RESULT_TYPES)
     summed = "hw" if axis is None else _axis(axis, source.spec)
     decoder = Decoder("sum", partial(_read_sums, source.spec, summed))
-    return measure(_describe, (source,), ("SUM", summed), decoder)
+    return statistic(_describe, (source,), ("SUM", summed), decoder)
 
 
-@traceable
+@operator("image", returns="statistic")
 def mean_stddev(image: check.ImageLike) -> MeanStddev:
     """Return the mean and the standard deviation, over N and not N - 1, of each image and channel.
 
@@ -99,10 +98,10 @@ def mean_stddev(image: check.ImageLike) -> MeanStddev:
     """
     source = operand("image", image, RESULT_TYPES)
     decoder = Decoder("mean_stddev", partial(_read_moments, source.spec), MeanStddev)
-    return cast("MeanStddev", measure(_describe, (source,), ("MOMENTS", "hw"), decoder))
+    return cast("MeanStddev", statistic(_describe, (source,), ("MOMENTS", "hw"), decoder))
 
 
-@traceable
+@operator("image", returns="statistic")
 def min_max(image: check.ImageLike) -> MinMax:
     """Return the least and the greatest value of each image and channel, and the (x, y) where each first is.
 
@@ -120,7 +119,7 @@ def min_max(image: check.ImageLike) -> MinMax:
     """
     source = operand("image", image, RESULT_TYPES)
     decoder = Decoder("min_max", partial(_read_extremes, source.spec), MinMax)
-    return cast("MinMax", measure(_describe, (source,), ("EXTREMES", "hw"), decoder))
+    return cast("MinMax", statistic(_describe, (source,), ("EXTREMES", "hw"), decoder))
 
 
 def _axis(axis: object, source: Spec) -> str:
@@ -195,13 +194,13 @@ def _describe(capabilities: Capabilities, source: Spec, kind: str, summed: str) 
             )
     if summed == "h":
         step = _down(source, kind)
-        return Plan((source, _records(source, kind, summed, 1, source.width)), (step,), (1,), tally=True)
+        return Plan((source, _records(source, kind, summed, 1, source.width)), (step,), (1,))
     first, height = _across(source, kind, summed)
     rows = _records(source, kind, summed, height, 1)
     if summed == "w":
-        return Plan((source, rows), (first,), (1,), tally=True)
+        return Plan((source, rows), (first,), (1,))
     second, total = _merging(capabilities, source, kind, height), _records(source, kind, summed, 1, 1)
-    return Plan((source, rows, total), (first, second), (2,), tally=True)
+    return Plan((source, rows, total), (first, second), (2,))
 
 
 def _in_digits(source: Spec, kind: str) -> bool:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from vkvision.compiler.graph import Symbol
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.executor import run
-from vkvision.frontend.operands import Operand, operand
-from vkvision.frontend.tracing import traceable
+from vkvision.frontend.operands import operand, run
+from vkvision.frontend.operator import Operator
 from vkvision.ops import check
 from vkvision.ops.borders import Border, check_border, valid_after_window
 from vkvision.ops.filter.taps import MAX_TAPS
@@ -21,7 +21,7 @@ from vkvision.ops.user.source import Param, UserSource
 from vkvision.plan.footprint import Footprint, Window, runs_per_step
 from vkvision.plan.launch import LIGHT_WORK, KernelKey, Launch
 from vkvision.plan.spec import MAX_SIDE, Spec
-from vkvision.plan.steps import Dispatch, Plan
+from vkvision.plan.steps import Dispatch, Late, Plan
 from vkvision.plan.types import PIXEL_TYPES, DType, type_name
 
 _FLOAT32 = np.dtype(np.float32)
@@ -90,7 +90,7 @@ def kernel(
         given = options | signature.bind(*args, **kwargs).arguments
         sources = [operand(name, given[name], PIXEL_TYPES) for name in user.inputs]
         _check_alike(user.inputs, sources)
-        values = b"".join(_pack(param, given[param.name]) for param in user.params)
+        values = _packed(user.params, *(given[param.name] for param in user.params))
         border = _border(given["border"], given["border_value"], sources)
         settings = (user, int(radius), result_type or sources[0].spec.dtype, values, border)
         return run(_describe, sources, (settings,), given["out"])[0]
@@ -98,26 +98,35 @@ def kernel(
     user_kernel.__signature__ = signature  # type: ignore[attr-defined]
     declarations = [f"{param.glsl_type} {param.name}" for param in user.params]
     again = partial(kernel, source, inputs=user.inputs, params=declarations, radius=radius, dtype=result_type)
-    return _Picklable(traceable(user_kernel, tuple(user.inputs)), again)
+    return _UserOperator(user_kernel, tuple(user.inputs), again).picklable
+
+
+class _UserOperator(Operator):
+    """It is pickled as the call that made it, and so is what users call."""
+
+    def __init__(self, body: Callable[..., Any], images: tuple[str, ...], again: Callable[[], Any]) -> None:
+        super().__init__(body, images)
+        self.picklable = _Picklable(self, again)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (self.picklable, "_operator")
 
 
 class _Picklable:
-    """A function that is pickled as the call that made it."""
-
-    def __init__(self, function: Callable[..., Any], again: Callable[[], Callable[..., Any]]) -> None:
-        update_wrapper(self, function)
-        self._function, self._again = function, again
+    def __init__(self, operator: Operator, again: Callable[[], Any]) -> None:
+        update_wrapper(self, operator.public)
+        self._operator, self._again = operator, again
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self._function(*args, **kwargs)
+        return self._operator.public(*args, **kwargs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._again, ()
 
 
-def _check_alike(names: list[str], sources: list[Operand]) -> None:
+def _check_alike(names: list[str], sources: list[Symbol]) -> None:
     first = sources[0].spec
-    for name, (_, spec) in zip(names[1:], sources[1:], strict=True):
+    for name, spec in zip(names[1:], (source.spec for source in sources[1:]), strict=True):
         alike = (spec.layout, spec.shape) == (first.layout, first.shape)
         if not alike and (spec.channels, spec.planes, spec.whole) != (1, first.planes, first.whole):
             raise ValueError(
@@ -126,10 +135,14 @@ def _check_alike(names: list[str], sources: list[Operand]) -> None:
             )
 
 
-def _border(mode: object, border_value: object, sources: list[Operand]) -> Border:
+def _border(mode: object, border_value: object, sources: list[Symbol]) -> Border:
     """Check the border against every input, and return it in the float32 that the source sees."""
     border, *_ = [check_border(mode, border_value, source.spec) for source in sources]
     return Border(border.mode, np.frombuffer(border.bits, sources[0].spec.dtype).astype(_FLOAT32).tobytes())
+
+
+def _packed(params: Sequence[Param], *values: object) -> bytes:
+    return b"".join(map(_pack, params, values))
 
 
 def _pack(param: Param, value: object) -> bytes:
@@ -167,7 +180,8 @@ def _describe(capabilities: Capabilities, *arguments: Any) -> Plan:
     for n, source in enumerate(sources):
         options |= {f"INPUT{n}_TYPE": type_name(source.dtype), f"INPUT{n}_CHANNELS": source.interleaved}
     key = KernelKey("user_kernel", tuple(options.items()), (16, 8), user.files)
-    uniforms = (pack_rounding(1, True, 32) + values, border.table(result._replace(dtype=_FLOAT32)))
+    rounding = pack_rounding(1, True, 32)
+    uniforms = (rounding + values, border.table(result._replace(dtype=_FLOAT32)))
     # A large radius more often means a few far reads than a window of that size.
     work = LIGHT_WORK + length * _WORK_PER_READ * len(sources) * min((2 * radius + 1) ** 2, MAX_TAPS)
     launch = Launch.of(key, (*runs_of(result, length), result.planes), uniforms, work)
@@ -176,4 +190,6 @@ def _describe(capabilities: Capabilities, *arguments: Any) -> Plan:
     )
     reads, writes = tuple(range(len(sources))), (len(sources),)
     step = Dispatch(launch, reads, writes, footprint, flagged=check_loops)
-    return Plan((*sources, result), (step,), writes, reads)
+    names = tuple(param.name for param in user.params)
+    late = Late(names, partial(_packed, user.params), len(values), len(rounding))
+    return Plan((*sources, result), (step,), writes, reads, late=late)

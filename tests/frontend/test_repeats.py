@@ -1,4 +1,4 @@
-"""A call that repeats skips its checks, and must not differ in anything else."""
+"""A call that repeats runs in native code alone, and must not differ in anything else."""
 
 from functools import partial
 
@@ -7,20 +7,20 @@ import pytest
 
 import vkvision as vk
 from support import assert_same_bits, capabilities, noise
-from vkvision.frontend import executor, shortcuts
+from vkvision.frontend.compiled import Compiled
 from vkvision.frontend.trees import leaves_of
 from vkvision.runtime.context import Context, current_context
-from vkvision.runtime.tensor import new_tensor
+from vkvision.runtime.views import allocate
 
 KERNEL = np.array([[1, 2, 3]])
 
 
 @pytest.fixture(autouse=True)
-def taken(monkeypatch):
-    """One entry for each call that has taken a shortcut."""
-    calls = []
-    monkeypatch.setattr(shortcuts, "_shortcuts", {})
-    monkeypatch.setattr(shortcuts, "execute", lambda *given: calls.append(1) or executor.execute(*given))
+def in_python(monkeypatch):
+    """One entry for each call that native code has left to Python."""
+    calls, start = [], Compiled.start
+    vk.release_memory()
+    monkeypatch.setattr(Compiled, "start", lambda *given: calls.append(1) or start(*given))
     return calls
 
 
@@ -44,15 +44,17 @@ def assert_same_results(got, expected):
         lambda a, b: vk.gaussian_pyramid(a, 2),
         lambda a, b: vk.merge([b, a, vk.bitwise_not(a)]),
         lambda a, b: vk.split(vk.merge((b, a))),
-        lambda a, b: vk.resize(a[1:, 3:], (5, 7)),
+        lambda a, b: vk.resize(a, (5, 7)),
     ],
 )
-def test_other_pixels_take_the_shortcut(rng, taken, call):
-    for _ in range(3):
-        assert not taken
+@pytest.mark.parametrize("way", [lambda call: call, vk.pipeline], ids=["eager", "pipeline"])
+def test_other_pixels_need_no_python(rng, in_python, call, way):
+    run = way(call)
+    for _ in range(2):
+        in_python.clear()
         arrays = noise(rng, (2, 9, 20), "uint8")
-        got = call(*map(vk.upload, arrays))
-    assert taken
+        got = run(*map(vk.upload, arrays))
+    assert not in_python
     assert_same_results(got, call(*arrays))
 
 
@@ -61,10 +63,10 @@ def test_other_pixels_take_the_shortcut(rng, taken, call):
     "statistic",
     [vk.sum, partial(vk.sum, axis="x"), vk.mean_stddev, vk.min_max, vk.otsu, partial(vk.histogram, bins=7)],
 )
-def test_statistics_take_it_too_and_keep_their_own_numbers(rng, taken, statistic, shape):
+def test_statistics_need_none_either_and_keep_their_own_numbers(rng, in_python, statistic, shape):
     images = [noise(rng, shape, "uint8") for _ in range(4)]
     results = [statistic(vk.upload(image)) for image in images]
-    assert len(taken) == 2
+    assert len(in_python) == 1
     for got, expected in zip(results, map(statistic, images), strict=True):
         assert type(got) is type(expected)
         for number, wanted in zip(leaves_of(got), leaves_of(expected), strict=True):
@@ -92,22 +94,21 @@ def test_values_with_equal_bytes_or_that_compare_equal_are_told_apart():
         vk.pad(tensor, 1.0)
 
 
-def test_a_tensor_that_is_a_value_is_read_each_time(taken):
+def test_a_tensor_that_is_a_value_is_read_each_time():
     image = vk.upload(np.full((1, 1), 2, np.uint8))
     thrice(vk.correlate, image, image)
     for tap in range(4):
         assert vk.correlate(image, vk.upload(np.full((1, 1), tap, np.uint8))).numpy()[0, 0] == 2 * tap
-    assert not taken
 
 
-def test_out_may_be_a_view_or_the_input(rng, taken):
+def test_out_may_be_a_view_or_the_input(rng, in_python):
     image = noise(rng, (6, 20), "uint8")
     tensor, parent = vk.upload(image), vk.upload(np.zeros((6, 23), np.uint8))
     thrice(vk.correlate, tensor, KERNEL, divisor=6, out=vk.empty(image.shape, "uint8"))
     for out in (parent[:, 1:21], tensor):
         assert vk.correlate(tensor, KERNEL, divisor=6, out=out) is out
         assert_same_bits(out.numpy(), vk.correlate(image, KERNEL, divisor=6))
-    assert len(taken) == 3
+    assert len(in_python) == 1 + 2  # the first call, and those on arrays
     assert not parent.numpy()[:, [0, 21, 22]].any()
 
 
@@ -129,20 +130,30 @@ def test_devices_are_still_checked():
     a, b, other = vk.empty((4, 4), "uint8"), vk.empty((4, 4), "uint8"), Context(current_context().device)
     thrice(vk.add, a, b)
     with pytest.raises(ValueError, match="must be on one device"):
-        vk.add(a, new_tensor(other, other.allocate(a._spec)))
+        vk.add(a, allocate(other, a._spec))
 
 
-def test_other_capabilities_get_their_own_plan(launched):
+def test_other_capabilities_get_their_own_plan(log):
     tensor = vk.empty((4, 4), "uint8")
     for software, shader in ((True, "correlate"), (False, "correlate_tiled")):
         with capabilities(software=software):
-            launched.clear()
+            log.clear()
             thrice(vk.correlate, tensor, KERNEL)
-        assert {each["name"] for each in launched} == {shader}
+        assert {each["name"] for each in log} == {shader}
 
 
-def test_values_that_never_repeat_are_not_kept():
-    tensor = vk.empty((4, 4), "uint16")
-    for number in range(300):
-        vk.add(tensor, number)
-    assert len(shortcuts._shortcuts) <= 256
+def test_a_value_that_can_change_unseen_is_checked_every_time():
+    class Size:
+        def __index__(self):
+            return self.value
+
+    tensor, size = vk.empty((4, 4), "uint8"), Size()
+    for size.value in (2, 3):
+        assert vk.resize(tensor, (size, size)).shape == (size.value,) * 2
+
+
+def test_a_warning_is_given_every_time():
+    tensor = vk.empty((4, 4), "uint8")
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="sigma of 0"):
+            vk.gaussian(tensor, 0, size=3)

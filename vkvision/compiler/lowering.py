@@ -1,0 +1,141 @@
+"""From a plan to a Program, which native/program.cpp runs."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+
+from vkvision.compiler.memory_plan import MemoryPlan
+from vkvision.device.capabilities import Capabilities
+from vkvision.native import _native
+from vkvision.plan.launch import GRID
+from vkvision.plan.rows import dense_bytes
+from vkvision.plan.spec import FORM
+from vkvision.plan.steps import Dispatch, Plan
+from vkvision.runtime.context import Context
+from vkvision.runtime.tensor import Tensor
+from vkvision.runtime.views import filled
+
+_Role = _native.Role
+
+_MIN_NESTED_STEPS = 4  # fewer are recorded faster than a nest and its two barriers
+_NEST_BYTES = 256 << 10  # what a driver holds for one, roughly
+SMALL_RESULT_BYTES = 256 << 10  # a shader writes so few to the host sooner than a copy gets them there
+
+
+class Layout:
+    """Where things are in a Program's data: forms, grids, the steps' values, and late tables."""
+
+    def __init__(self, plan: Plan, late_tables: Collection[int] = ()) -> None:
+        used = [image for step in plan.steps for image in step.reads + step.writes]
+        # The Program's number for each image of the plan that it has. Fusion leaves others behind.
+        self.numbers = {
+            image: n for n, image in enumerate(dict.fromkeys([*plan.inputs, *plan.outputs, *used]))
+        }
+        parts = [plan.images[image].form for image in self.numbers]
+        parts += [step.launch.grid.packed() for step in plan.steps]
+        self.sizes_bytes = end = len(self.numbers) * FORM.size + len(plan.steps) * GRID.size
+        self.values: list[int] = []
+        for step in plan.steps:
+            self.values.append(end)
+            parts.append(step.launch.values)
+            end += len(step.launch.values)
+        self.tables: dict[int, int] = {}
+        for image, constant in plan.constants:
+            if image in late_tables:
+                self.tables[image] = end
+                parts.append(constant.data)
+                end += len(constant.data)
+        self.data = b"".join(parts)
+
+
+def fits_whole(context: Context, plan: Plan) -> bool:
+    """Tell whether the device's limits, and the user's, let a plan run without tiles."""
+    memory, limit = MemoryPlan.of(plan), context.pool.limit
+    largest = max(memory.scratch_bytes + memory.other_bytes, default=0)
+    return largest <= context.device.capabilities.binding_bytes and (
+        limit is None or memory.total_bytes <= limit
+    )
+
+
+def lower(
+    context: Context,
+    plan: Plan,
+    layout: Layout,
+    resident: Mapping[int, Tensor],
+    statistics: Collection[int],
+    late_steps: Collection[int],
+) -> tuple[_native.Program, int]:
+    """Return the Program, and about how many bytes it holds.
+
+    It takes the inputs that are not `resident`. `statistics` are the outputs that only the host reads.
+    """
+    tables = dict(resident)
+    weight = 0
+    for image, constant in plan.constants:
+        if image in layout.numbers and image not in layout.tables:
+            tables[image] = filled(context, constant.array(), constant.spec)
+            weight += dense_bytes(constant.spec)
+
+    on_host = _written_to_host(plan, statistics)
+    roles = {image: (_Role.HOST_OUTPUT if image in on_host else _Role.OUTPUT, 0) for image in plan.outputs}
+    given = [image for image in plan.inputs if image not in resident]
+    roles.update({image: (_Role.INPUT, number) for number, image in enumerate(given)})
+    roles.update({image: (_Role.CONSTANT, number) for number, image in enumerate(tables)})
+    roles.update({image: (_Role.LATE_TABLE, start) for image, start in layout.tables.items()})
+    nests: dict[int, int] = {}
+    if len(roles) < len(layout.numbers):
+        scratch = MemoryPlan.of(plan).scratch_block
+        roles.update({image: (_Role.SCRATCH, block) for image, block in scratch.items()})
+        nests.update(_nests(context.device.capabilities, plan, scratch.keys() | tables.keys(), late_steps))
+
+    steps = [
+        (
+            context.pipeline(step.launch.key),
+            layout.values[number],
+            len(step.launch.values),
+            step.launch.value_offsets,
+            [layout.numbers[image] for image in step.reads + step.writes],
+            len(step.reads),
+            nests.get(number, 0),
+        )
+        for number, step in enumerate(plan.steps)
+    ]
+    images = [roles[image] for image in layout.numbers]
+    outputs = [layout.numbers[image] for image in plan.outputs]
+    program = _native.Program(context.stream, images, steps, outputs, list(tables.values()))
+    return program, weight + len(layout.data) + _NEST_BYTES * len(nests)
+
+
+def _written_to_host(plan: Plan, statistics: Collection[int]) -> set[int]:
+    """Return the small statistics that one step writes once, and that none reads."""
+    if not statistics:
+        return set()
+    uses = Counter(image for step in plan.steps for image in step.reads + step.writes)
+    return {
+        image
+        for image in statistics
+        if uses[image] == 1 and dense_bytes(plan.images[image]) <= SMALL_RESULT_BYTES
+    }
+
+
+def _nests(
+    can: Capabilities, plan: Plan, inner: Collection[int], late_steps: Collection[int]
+) -> Iterator[tuple[int, int]]:
+    """Yield the start and the length of each stretch that is recorded once. Each fits a submission."""
+
+    def repeats(number: int, step: Dispatch) -> bool:
+        grid = step.launch.grid
+        return (
+            all(image in inner for image in step.reads + step.writes)
+            and not (step.flagged or number in late_steps)
+            and all(count <= most for count, most in zip(grid.groups, can.max_groups, strict=True))
+            and grid.total_work <= can.max_work
+        )
+
+    start = work = 0
+    for number, step in enumerate(plan.steps):
+        work += step.launch.grid.total_work
+        if not (nestable := repeats(number, step)) or work > can.max_work:
+            if number - start >= _MIN_NESTED_STEPS:
+                yield start, number - start
+            start, work = (number, step.launch.grid.total_work) if nestable else (number + 1, 0)
+    # The last step writes an output, so no stretch is left.

@@ -1,0 +1,185 @@
+"""From a tape and its sources to one plan. Each operator checks and describes its call, on symbols."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from vkvision.compiler.fusion import Place, fuse
+from vkvision.compiler.graph import Graph, Symbol
+from vkvision.device.capabilities import Capabilities
+from vkvision.frontend.operands import Argument
+from vkvision.frontend.results import Output, Pick, Results
+from vkvision.frontend.statistics import Statistic
+from vkvision.frontend.tape import Call, Result, Source, Tape
+from vkvision.frontend.trees import leaves_of, map_leaves
+from vkvision.plan.steps import Plan
+
+
+class LateValue(NamedTuple):
+    """A binder, the sources that it takes, and where its bytes go. With no place, it only checks them."""
+
+    bind: Callable[..., bytes | None]
+    sources: list[int]
+    size: int
+    place: Place | None
+    table: int | None
+
+
+class Description(NamedTuple):
+    """All that a call does."""
+
+    tape: Tape
+    plan: Plan
+    inputs: list[int]  # the source that each of the plan's inputs is
+    results: Results
+    images: set[int]  # the sources that are images
+    values: set[int]  # those whose contents the plan depends on, but for late values
+    late: list[LateValue]
+    step_names: list[list[str]]  # the operators that each step belongs to
+    warnings: list[str]
+
+
+def form_of(result: Symbol | Statistic) -> str:
+    """Return all that a traced function can learn of a result."""
+    if isinstance(result, Statistic):
+        return f"{result.decoder.name} {result.image.spec[:3]}"
+    return f"{result.dtype.str} {result.layout} {result.shape}"
+
+
+class Describer:
+    """One pass over a tape's calls."""
+
+    def __init__(self, capabilities: Capabilities, sources: list[Any], one_call: bool = False) -> None:
+        self.graph = Graph(capabilities, in_place=one_call)
+        self.sources = sources
+        self.results: list[Symbol | Statistic] = []
+        self.arguments: dict[int, Argument] = {}  # by source
+        self._calls: list[tuple[Call, range, dict[str, list[int]]]] = []  # with nodes, and values by name
+
+    def add(self, call: Call) -> Any:
+        """Describe a call, and return its result as a tree of Symbols and Statistics."""
+        arguments, values, taken = {}, {}, list[int]()
+
+        def value_of(leaf: Any) -> Any:
+            if type(leaf) is Source and not ((known := self.arguments.get(leaf.index)) and known.written):
+                taken.append(leaf.index)
+                return self.sources[leaf.index]
+            if type(leaf) not in (Source, Result):
+                return leaf
+            if isinstance(statistic := self.image_of(leaf), Statistic):
+                return statistic
+            raise TypeError("inside a pipeline, an operator's result can be an image but no other argument")
+
+        for name, tree in call.arguments.items():
+            if name in call.images:
+                arguments[name] = map_leaves(self.image_of, tree)
+            else:
+                values[name] = taken = []
+                arguments[name] = map_leaves(value_of, tree)
+
+        first = len(self.graph.nodes)
+        result = call.operator.body(**arguments)
+        self._calls.append((call, range(first, len(self.graph.nodes)), values))
+        self.results += leaves_of(result)
+        return result
+
+    def forget_sources(self, first: int) -> None:
+        """Drop the sources that were added for a call which has failed."""
+        for source in range(first, len(self.sources)):
+            self.arguments.pop(source, None)
+        del self.sources[first:]
+
+    def image_of(self, leaf: Any) -> Any:
+        """Return the Symbol or the Statistic that a leaf stands for."""
+        if type(leaf) is Result:
+            return self.results[leaf.index]
+        if type(leaf) is not Source:
+            return leaf
+        if leaf.index not in self.arguments:
+            self.arguments[leaf.index] = Argument(self.graph, self.sources[leaf.index], leaf.index)
+        return self.arguments[leaf.index]
+
+    def finish(self, tape: Tape, returned: Any) -> Description:
+        """Return the description of what a tree of results needs, and of what is written to the sources."""
+        outputs: dict[Symbol, Output] = {}
+        numbers: dict[Symbol, int] = {}
+
+        def output_for(symbol: Symbol, is_statistic: bool = False) -> int:
+            target = symbol.source if isinstance(symbol, Argument) else None
+            outputs[symbol] = Output(target, symbol.is_tensor, is_statistic)
+            return numbers.setdefault(symbol, len(numbers))
+
+        def pick(leaf: Any) -> Any:
+            if type(leaf) is Result or (type(leaf) is Source and leaf.index in self.arguments):
+                leaf = self.image_of(leaf)
+            if isinstance(leaf, Statistic):
+                return Pick(output_for(leaf.image, True), leaf.decoder.decode, leaf.member)
+            if isinstance(leaf, Argument) and not leaf.written:
+                return Source(leaf.source)
+            return Pick(output_for(leaf)) if isinstance(leaf, Symbol) else leaf
+
+        tree = map_leaves(pick, returned)
+        for argument in self.arguments.values():
+            if argument.written:
+                output_for(argument)
+        joined, first_steps = self.graph.finish([symbol.slot for symbol in outputs])
+        plan, places = fuse(joined)
+
+        names: list[list[str]] = [[] for _ in plan.steps]
+        values: set[int] = set()
+        late: list[LateValue] = []
+        for call, nodes, taken in self._calls:
+            late_names: tuple[str, ...] = ()
+            for node in nodes:
+                (own, slots), first = self.graph.nodes[node], first_steps.get(node)
+                if first is not None and node == nodes[-1]:
+                    for step in {place.step for place in places[first : first + len(own.steps)]}:
+                        names[step].append(call.operator.name)
+                if own.late and (binder := _binder(call, own.late.names, own.late.bind)):
+                    late_names, place, table = own.late.names, None, None
+                    if first is not None and own.late.table is not None:
+                        table = slots[own.late.table]
+                    elif first is not None:
+                        place = Place(places[first].step, places[first].offset + own.late.start)
+                    late.append(LateValue(*binder, own.late.size, place, table))
+            values.update([source for name in taken if name not in late_names for source in taken[name]])
+
+        source_of = {argument.input_slot: source for source, argument in self.arguments.items()}
+        return Description(
+            tape,
+            plan,
+            [source_of[slot] for slot in plan.inputs],
+            Results(list(outputs.values()), tree, tape.constants),
+            set(self.arguments),
+            values,
+            [each for each in late if not values.issuperset(each.sources)],
+            names,
+            [text for text in self.graph.warnings if text not in tape.warned],
+        )
+
+
+def _binder(
+    call: Call, names: Sequence[str], bind: Callable[..., bytes | None]
+) -> tuple[Callable[..., bytes | None], list[int]] | None:
+    """Return `bind` as a function of the sources in those arguments, and the sources; or None without any."""
+    trees = [
+        call.arguments[name] if name in call.arguments else call.operator.defaults[name] for name in names
+    ]
+    if all(type(tree) is Source for tree in trees):
+        return bind, [tree.index for tree in trees]
+
+    def bind_leaves(*leaves: Any) -> bytes | None:
+        given = iter(leaves)
+        return bind(*map_leaves(lambda leaf: next(given) if type(leaf) is Source else leaf, trees))
+
+    sources = [leaf.index for leaf in leaves_of(trees) if type(leaf) is Source]
+    return (bind_leaves, sources) if sources else None
+
+
+def describe(tape: Tape, capabilities: Capabilities, leaves: Sequence[Any]) -> Description | None:
+    """Describe a tape for these arguments, or return None if they give a result another form than it had."""
+    describer, result = Describer(capabilities, [*leaves, *tape.constants], len(tape.calls) == 1), None
+    for call in tape.calls:
+        result = describer.add(call)
+        if call.forms is not None and map_leaves(form_of, result) != call.forms:
+            return None
+    return describer.finish(tape, tape.result[0] if tape.result else result)

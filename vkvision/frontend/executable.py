@@ -1,0 +1,145 @@
+"""A Program with all that Python does around it: uploads before, and downloads after."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+
+from vkvision.compiler.lowering import SMALL_RESULT_BYTES, Layout, lower
+from vkvision.frontend.arguments import Arguments
+from vkvision.frontend.description import Description, LateValue
+from vkvision.frontend.operands import Image
+from vkvision.frontend.sizes import size_binder
+from vkvision.native import _native
+from vkvision.plan.rows import dense_bytes
+from vkvision.runtime.flags import checking_flags
+from vkvision.runtime.host import host_image, new_array
+from vkvision.runtime.tensor import Tensor
+from vkvision.runtime.transfer import Download
+from vkvision.runtime.views import filled
+
+_ARRAYS = (Tensor, np.ndarray)
+_ENTRY_BYTES, _STEP_BYTES = 16 << 10, 4 << 10  # for their objects, and for a share of their kernels
+
+
+class Executable:
+    """A description, lowered for a call's device. It keeps none of the call's arguments.
+
+    `resident` has a Tensor for each of the tape's constants that is an input. With `any_size`, the size of
+    the images is a late value if it can be.
+    """
+
+    def __init__(
+        self, call: Arguments, description: Description, resident: Mapping[int, Tensor], any_size: bool
+    ) -> None:
+        plan, outputs = description.plan, description.results.outputs
+        self.tape, self.results = description.tape, description.results
+        self._context, self._limits = call.context, call.context.device.capabilities.serial
+        self._inputs = [source for source in description.inputs if source not in resident]
+        self._flagged = any(step.flagged for step in plan.steps)
+        self._paced = not all(output.is_tensor for output in outputs)
+        slots = [
+            s for s, source in zip(plan.inputs, description.inputs, strict=True) if source not in resident
+        ]
+        self._in_place = {k: slots.index(image) for k, image in enumerate(plan.outputs) if image in slots}
+
+        layout = Layout(plan, {late.table for late in description.late if late.table is not None})
+        self.data = layout.data
+        self._binders = [(late.bind, late.sources, True, _places(layout, late)) for late in description.late]
+        late_steps = {late.place.step for late in description.late if late.place}
+        self._any_form: set[int] = set()
+        if any_size and plan.inputs:
+            layouts = dict(zip(description.inputs, (plan.images[i].layout for i in plan.inputs), strict=True))
+            layouts |= {
+                o.target: plan.images[i].layout
+                for o, i in zip(outputs, plan.outputs, strict=True)
+                if o.target is not None
+            }
+            if bind := size_binder(plan, layout, [call.leaves[i] for i in layouts], list(layouts.values())):
+                self._binders.insert(0, (bind, list(layouts), False, [(0, layout.sizes_bytes, 0)]))
+                self._any_form, late_steps = set(layouts), set(range(len(plan.steps)))
+
+        constants = {
+            s: resident[n] for s, n in zip(plan.inputs, description.inputs, strict=True) if n in resident
+        }
+        statistics = [image for image, o in zip(plan.outputs, outputs, strict=True) if o.is_statistic]
+        self._program, self.weight = lower(call.context, plan, layout, constants, statistics, late_steps)
+        self.weight += _ENTRY_BYTES + _STEP_BYTES * len(plan.steps)
+
+    def entry(self, call: Arguments, description: Description) -> _native.Entry | None:
+        """Return what finds this again for calls like this one, or None if no call can be like it."""
+        leaves, guards = call.leaves, []
+        late = {source for each in description.late for source in each.sources}
+        by_contents = [
+            n
+            for n, leaf in enumerate(leaves)
+            if n in description.values or not (n in late or isinstance(leaf, _ARRAYS))
+        ]
+        wanted = [(n, False) for n in range(len(leaves)) if n not in self._any_form]
+        for number, contents in wanted + [(n, True) for n in by_contents]:
+            if (expected := _native.describe(leaves[number], contents)) is None:
+                return None
+            guards.append((number, contents, expected))
+            self.weight += len(expected)
+
+        outputs, repeat = self.results.outputs, None
+        on_device = all(isinstance(leaves[source], Tensor) for source in self._inputs)
+        if on_device and not self._flagged and all(o.is_tensor or o.is_statistic for o in outputs):
+            exclusive = len(self.tape.calls) > 1 or len(self.results.targets) > 1
+            repeat = self._inputs, [output.target for output in outputs], exclusive, self.results.assembler()
+        return _native.Entry(self, self._program, self._limits, self.data, guards, self._binders, repeat)
+
+    def upload(self, data: bytes, leaves: Sequence[Any]) -> tuple[Tensor, ...] | None:
+        """Return the Program's inputs, or None if there is no room to run it. Hold the stream's lock."""
+        if not self._program.within_limit(data):
+            return None
+        try:
+            return tuple(
+                [
+                    leaf
+                    if isinstance(leaf, Tensor)
+                    else filled(self._context, *host_image("image", leaf, None))
+                    for leaf in map(leaves.__getitem__, self._inputs)
+                ]
+            )
+        except MemoryError:
+            return None
+
+    def run(
+        self,
+        data: bytes,
+        inputs: tuple[Tensor, ...],
+        targets: Sequence[Image | None],
+        leaves: Sequence[Any],
+        stamps: _native.Timestamps | None = None,
+    ) -> list[Tensor] | None:
+        """Return the outputs, or None if there is no room for them."""
+        places = [target if isinstance(target, Tensor) else None for target in targets]
+        for output, number in self._in_place.items():
+            if inputs[number] is not leaves[self._inputs[number]]:  # an upload is ours to change
+                places[output] = inputs[number]
+        with checking_flags(self._context) if self._flagged else nullcontext():
+            return self._program.run(self._context, data, inputs, tuple(places), self._paced, stamps)
+
+    def deliver(
+        self, made: Sequence[Tensor], targets: Sequence[Image | None]
+    ) -> tuple[list[Image], list[Download]]:
+        """Return an image for each output, and the downloads that must finish before those are read."""
+        images: list[Image] = []
+        downloads = []
+        for output, tensor, target in zip(self.results.outputs, made, targets, strict=True):
+            large = output.is_statistic and dense_bytes(tensor._spec) > SMALL_RESULT_BYTES
+            if large or (output.is_tensor and not output.is_statistic):
+                images.append(tensor)
+                continue
+            assert not isinstance(target, Tensor)
+            images.append(array := new_array(tensor._spec) if target is None else target)
+            downloads.append(Download(tensor, array))
+        return images, downloads
+
+
+def _places(layout: Layout, late: LateValue) -> list[tuple[int, int, int]]:
+    if late.place:
+        return [(0, late.size, layout.values[late.place.step] + late.place.offset)]
+    return [] if late.table is None else [(0, late.size, layout.tables[late.table])]

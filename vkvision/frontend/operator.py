@@ -1,0 +1,180 @@
+"""The decorator that makes a function an operator, and the registry of those."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from enum import Enum
+from typing import Any, Literal, ParamSpec, TypeVar
+
+import numpy as np
+
+from vkvision.compiler.graph import Symbol
+from vkvision.frontend.arguments import Arguments, context_of
+from vkvision.frontend.compiled import Compiled
+from vkvision.frontend.description import Description, describe
+from vkvision.frontend.tape import Call, Source, Tape
+from vkvision.frontend.traced import Traced
+from vkvision.frontend.trees import axes_of, fields_of, substitute
+from vkvision.native import _native
+from vkvision.plan.types import COPYABLE_TYPES
+from vkvision.runtime.host import host_image
+from vkvision.runtime.tensor import Tensor, is_on_cuda, uploaded
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+Returns = Literal["images", "statistic", "points"]
+
+_IMMUTABLE = (str, bytes, int, range, type, np.dtype, np.bool_, Enum)
+_OWN_IMAGES = (Tensor, np.ndarray)
+_MISS = _native.MISS
+
+registry: dict[str, "Operator"] = {}  # the built-in operators, by name
+
+
+def _classify(kind: type) -> tuple[str, ...] | bool:
+    """Only values that cannot change are compared as objects. A call with any other is checked every time."""
+    fields = fields_of(kind)
+    return issubclass(kind, _IMMUTABLE) if fields is None else fields
+
+
+_flattener = _native.Flattener(_classify)
+
+
+class Operator(Compiled):
+    """A function that checks its arguments and describes its work, on symbols. Users call `public`."""
+
+    def __init__(
+        self,
+        body: Callable[..., Any],
+        images: tuple[str, ...] = ("image",),
+        image_lists: tuple[str, ...] = (),
+        in_place: bool = False,
+        any_size: bool = False,
+        returns: Returns = "images",
+    ) -> None:
+        super().__init__()
+        self.body, self.name, self.any_size, self.returns = body, body.__name__, any_size, returns
+        self.images, self.image_lists = images, image_lists
+        self.written = ("out", *images) if in_place else ("out",)
+        self._signature = inspect.signature(body)
+        parameters = self._signature.parameters.values()
+        self._positional = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+        self.defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+
+        repeat, entries, call = _flattener.repeat, self.entries.by_key, self._call
+
+        @functools.wraps(body)
+        def public(*args: Any, **kwargs: Any) -> Any:
+            result = repeat(entries, args, kwargs)
+            return call(args, kwargs) if result is _MISS else result
+
+        self.public: Callable[..., Any] = public
+
+    @property
+    def family(self) -> str:
+        """The package of `vkvision.ops` that it is in."""
+        return self.body.__module__.split(".")[2]
+
+    @property
+    def takes_a_list(self) -> bool:
+        """Whether its first argument can only be several images."""
+        return self._positional[0] not in self.images
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _built_in, (self.name,)
+
+    def bound(self, args: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
+        """Return the arguments that were given, by name."""
+        arguments = dict(zip(self._positional, args, strict=False), **kwargs)
+        if len(arguments) < len(args) + len(kwargs):
+            self._signature.bind(*args, **kwargs)  # which says what is wrong
+        return arguments
+
+    def map_images(self, function: Callable[[str, Any], Any], arguments: dict[str, Any]) -> dict[str, Any]:
+        """Return the arguments that hold images, with ``function(name, image)`` for each image.
+
+        An argument with fewer than two axes is a value, whatever its name.
+        """
+        mapped = {}
+        for name, value in arguments.items():
+            if name in self.image_lists and isinstance(value, list | tuple):
+                mapped[name] = [function(f"{name}[{n}]", image) for n, image in enumerate(value)]
+            elif name == "out" and isinstance(value, list | tuple):
+                mapped[name] = [function(name, image) for image in value]
+            elif (name == "out" and value is not None) or (name in self.images and axes_of(value) >= 2):
+                mapped[name] = function(name, value)
+        return mapped
+
+    def describe(self, call: Arguments) -> Description:
+        given = self.bound(call.args, call.kwargs)
+        arguments = self.bound(*substitute(*call[:2], call.given, [*map(Source, range(len(call.given)))]))
+        images = self.map_images(lambda _, image: image, given)
+        for name, value in images.items():
+            if not all(isinstance(each, _OWN_IMAGES) for each in (type(value) is list and value) or [value]):
+                arguments[name] = value  # for the operator to refuse
+        tape = Tape([Call(self, arguments, frozenset(images))])
+        description = describe(tape, call.context.device.capabilities, call.leaves)
+        assert description
+        return description
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        key, leaves = _flattener.flatten(args, kwargs)
+        for leaf in leaves:
+            if type(leaf) is Traced:
+                return leaf._tracer.record(self, self.bound(args, kwargs))
+            if isinstance(leaf, Symbol):  # within another operator
+                return self.body(*args, **kwargs)
+        call = Arguments(args, kwargs, key, leaves, leaves, context_of(leaves))
+        if not (found := self.find(call)) and (converted := self._converted(self.bound(args, kwargs))):
+            return self.public(**converted)
+        return self.start(call, found).finish()
+
+    def _converted(self, arguments: dict[str, Any]) -> dict[str, Any] | None:
+        """Return the arguments with lists and other libraries' images made arrays or Tensors, if any are."""
+        changed = False
+
+        def convert(name: str, image: Any) -> Any:
+            nonlocal changed
+            if isinstance(image, _OWN_IMAGES) or name in self.written:
+                return image
+            changed = True
+            if is_on_cuda(image):
+                return uploaded(name, image, COPYABLE_TYPES)
+            return host_image(name, image, None)[0]
+
+        images = self.map_images(convert, arguments)
+        return arguments | images if changed else None
+
+
+def _built_in(name: str) -> Operator:
+    return registry[name]
+
+
+def operator(
+    *images: str,
+    image_lists: tuple[str, ...] = (),
+    in_place: bool = False,
+    any_size: bool = False,
+    returns: Returns = "images",
+) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
+    """Declare a built-in operator.
+
+    Parameters
+    ----------
+    *images : str
+        The arguments that are images, besides ``out``. All others are values.
+    image_lists : tuple of str
+        The arguments that may be lists of images.
+    in_place : bool
+        It writes to its images.
+    any_size : bool
+        Its checks, kernels and values do not depend on the height and the width, which its images share.
+    returns : {"images", "statistic", "points"}
+    """
+
+    def decorate(body: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+        made = registry[body.__name__] = Operator(body, images, image_lists, in_place, any_size, returns)
+        return made.public
+
+    return decorate

@@ -1,0 +1,163 @@
+#include "program.hpp"
+
+#include <cstring>
+#include <utility>
+
+#include "copy.hpp"
+#include "transfer.hpp"
+
+namespace vkvision {
+namespace {
+
+std::string_view part_of(std::string_view data, size_t start, size_t bytes) {
+    if (start + bytes > data.size()) throw std::out_of_range("not the data of this program");
+    return data.substr(start, bytes);
+}
+
+template <class Item>
+Item item_at(std::string_view data, size_t start) {
+    Item item;
+    std::memcpy(&item, part_of(data, start, sizeof item).data(), sizeof item);
+    return item;
+}
+
+Form form_of(std::string_view data, size_t image) { return item_at<Form>(data, image * sizeof(Form)); }
+
+bool same_place(const View& a, const View& b) {
+    return a.block == b.block && a.offset == b.offset && a.strides == b.strides;
+}
+
+}  // namespace
+
+Program::Program(std::shared_ptr<Stream> stream, std::vector<Image> images, std::vector<Step> steps,
+                 std::vector<size_t> outputs, std::vector<View> constants)
+    : stream(std::move(stream)),
+      images(std::move(images)),
+      steps(std::move(steps)),
+      outputs(std::move(outputs)),
+      constants(std::move(constants)) {}
+
+std::vector<size_t> Program::scratch_sizes(std::string_view data) const {
+    std::vector<size_t> sizes;
+    for (size_t i = 0; i < images.size(); i++) {
+        if (images[i].role != Role::SCRATCH) continue;
+        sizes.resize(std::max(sizes.size(), images[i].number + 1));
+        sizes[images[i].number] = std::max(sizes[images[i].number], dense_bytes(form_of(data, i)));
+    }
+    return sizes;
+}
+
+bool Program::within_limit(std::string_view data) const {
+    const std::optional<size_t> limit = stream->images->limit;
+    if (!limit) return true;
+    size_t total = 0;
+    for (const size_t bytes : scratch_sizes(data)) total += size_class(bytes);
+    for (size_t i = 0; i < images.size(); i++)
+        if (images[i].role != Role::SCRATCH) total += size_class(dense_bytes(form_of(data, i)));
+    return total <= *limit;
+}
+
+// A dense temporary stands in for a view that a shader cannot use in place, and for a target in an input's memory.
+std::vector<View> Program::place(const Call& call) const {
+    const size_t most = stream->device->limits.binding_bytes;
+    std::vector<View> views(images.size());
+    for (size_t k = 0; k < outputs.size(); k++) {
+        const View* target = call.targets.at(k);
+        const auto& [role, number] = images.at(outputs[k]);
+        if (role == Role::INPUT) {  // which is changed in place
+            const View& input = *call.inputs.at(number);
+            const bool direct = target && same_place(*target, input) && target->writable(most);
+            views[outputs[k]] = direct ? input : duplicate(*stream, input, most);
+        } else if (target && target->writable(most) &&
+                   std::none_of(call.inputs.begin(), call.inputs.end(),
+                                [&](const View* input) { return input->block == target->block; })) {
+            views[outputs[k]] = *target;
+        } else {
+            const Form form = form_of(call.data, outputs[k]);
+            views[outputs[k]] = role == Role::OUTPUT ? stream->allocate(form, most) : stream->allocate_on_host(form);
+        }
+    }
+
+    std::vector<Lease> scratch;
+    for (const size_t bytes : scratch_sizes(call.data)) scratch.push_back(stream->lease_scratch(bytes));
+    for (size_t i = 0; i < images.size(); i++) {
+        const auto& [role, number] = images[i];
+        if (views[i].block) continue;
+        if (role == Role::INPUT) {
+            const View& input = *call.inputs.at(number);
+            views[i] = input.readable(most) ? input : duplicate(*stream, input, most);
+        } else if (role == Role::SCRATCH) {
+            views[i] = View::dense(scratch[number], form_of(call.data, i));
+        } else if (role == Role::CONSTANT) {
+            views[i] = constants.at(number);
+        } else {
+            views[i] = stream->allocate(form_of(call.data, i), most);
+            const Rows rows = views[i].rows();
+            const auto bytes = static_cast<size_t>(rows.planes * rows.height * rows.row_bytes());
+            upload(*stream, part_of(call.data, number, bytes).data(), rows.row_bytes(), views[i]);
+        }
+    }
+    return views;
+}
+
+Launch Program::launch_of(size_t number, std::string_view data, const std::vector<View>& views) const {
+    const Step& step = steps.at(number);
+    Launch launch{step.pipeline,
+                  item_at<Grid>(data, images.size() * sizeof(Form) + number * sizeof(Grid)),
+                  part_of(data, step.values_start, step.value_bytes),
+                  step.value_offsets,
+                  {},
+                  step.reads,
+                  step.images.size()};
+    for (size_t i = 0; i < launch.count; i++) launch.bindings.at(i) = views.at(step.images[i]).binding();
+    return launch;
+}
+
+void Program::dispatch_nest(size_t first, const Call& call, const std::vector<View>& views) {
+    const size_t end = first + steps[first].nested;
+    std::vector<Block*> blocks;
+    for (size_t number = first; number < end; number++)
+        for (const size_t image : steps.at(number).images) blocks.push_back(views.at(image).block.get());
+    auto launches = [&] {
+        std::vector<Launch> all;
+        all.reserve(end - first);
+        for (size_t number = first; number < end; number++) all.push_back(launch_of(number, call.data, views));
+        return all;
+    };
+    stream->dispatch_nested(nests[first], blocks, launches, call.paced);
+}
+
+std::optional<std::vector<View>> Program::run(const Call& call) {
+    if (!within_limit(call.data)) return std::nullopt;
+    std::vector<View> views;
+    try {
+        views = place(call);
+    } catch (const OutOfMemory&) {
+        return std::nullopt;
+    }
+
+    // A nest takes as long to make as hundreds of dispatches do to record, so a program that runs once has none.
+    const bool nesting = std::exchange(has_run, true) && !call.stamps;
+    if (call.stamps) stream->timestamp(call.stamps, 0);
+    for (size_t number = 0; number < steps.size();) {
+        if (nesting && steps[number].nested > 0) {
+            dispatch_nest(number, call, views);
+            number += steps[number].nested;
+            continue;
+        }
+        stream->dispatch(launch_of(number++, call.data, views), call.paced);
+        if (call.stamps) stream->timestamp(call.stamps, static_cast<uint32_t>(number));
+    }
+
+    std::vector<View> results;
+    results.reserve(outputs.size());
+    for (size_t k = 0; k < outputs.size(); k++) {
+        const View &made = views[outputs[k]], *target = call.targets[k];
+        if (target && !same_place(made, *target)) copy_view(*stream, made, *target);
+        results.push_back(target ? *target : made);
+        results.back().form.valid = form_of(call.data, outputs[k]).valid;
+    }
+    return results;
+}
+
+}  // namespace vkvision

@@ -1,0 +1,60 @@
+// A lowered plan. compiler/lowering.py decides everything in it; running it leases, binds and records.
+#pragma once
+
+#include "stream.hpp"
+
+namespace vkvision {
+
+// A run reads all that can be a late value from its `data`: a Form for each image, a Grid for each step, and then
+// the steps' values and the late tables. Pitches and the sizes of scratch memory follow from the forms.
+class Program : public std::enable_shared_from_this<Program> {
+public:
+    enum class Role : uint8_t { INPUT, OUTPUT, HOST_OUTPUT, SCRATCH, CONSTANT, LATE_TABLE };
+
+    struct Image {
+        Role role;
+        size_t number;  // of the input, of the scratch block or of the constant; or where a table is in the data
+    };
+
+    struct Step {
+        std::shared_ptr<Pipeline> pipeline;
+        size_t values_start, value_bytes;
+        UniformOffsets value_offsets;
+        std::vector<size_t> images;  // those that it only reads come first
+        size_t reads;
+        size_t nested;  // if not 0, so many steps from here on use only scratch and constants, and no late value
+    };
+
+    struct Call {
+        std::string_view data;
+        std::vector<const View*> inputs;
+        std::vector<const View*> targets;  // for each output, where it should end up, or null
+        bool paced = false;
+        std::shared_ptr<Timestamps> stamps;  // if given, the clock is read before the first step and after each
+    };
+
+    Program(std::shared_ptr<Stream> stream, std::vector<Image> images, std::vector<Step> steps,
+            std::vector<size_t> outputs, std::vector<View> constants);
+
+    // Whether the memory limit has room for all the images at once.
+    bool within_limit(std::string_view data) const;
+    // Returns the outputs; or, if there is no memory for them, nothing, and then no target has been written to.
+    std::optional<std::vector<View>> run(const Call& call);
+
+    const std::shared_ptr<Stream> stream;
+
+private:
+    std::vector<size_t> scratch_sizes(std::string_view data) const;
+    std::vector<View> place(const Call& call) const;
+    Launch launch_of(size_t number, std::string_view data, const std::vector<View>& views) const;
+    void dispatch_nest(size_t first, const Call& call, const std::vector<View>& views);
+
+    std::vector<Image> images;
+    std::vector<Step> steps;
+    std::vector<size_t> outputs;
+    std::vector<View> constants;
+    std::unordered_map<size_t, Nest> nests;  // by first step
+    bool has_run = false;
+};
+
+}  // namespace vkvision

@@ -1,0 +1,40 @@
+// Moving pixels between the host and views whose rows are evenly spaced. An upload overwrites what lies between rows.
+//
+// Staged images move in bands, so that the CPU copies one band while the bus carries another.
+#pragma once
+
+#include "stream.hpp"
+
+namespace vkvision {
+
+// The pixels may change as soon as this returns.
+void upload(Stream& stream, const char* pixels, std::ptrdiff_t pitch, const View& target);
+
+// A view's pixels on their way to the host. Mapped memory is read where it is.
+class Download {
+public:
+    Download(std::shared_ptr<Stream> stream, View source);
+
+    // Queues all of it now, at the price of staging for all of it. This is optional.
+    void start();
+    void finish(char* pixels, std::ptrdiff_t pitch);
+
+    const std::shared_ptr<Stream> stream;
+    const Rows rows;
+
+private:
+    struct Band {
+        Lease staging;
+        int64_t first, count;
+    };
+
+    bool staged() const { return source.block->buffer->mapped == nullptr; }
+    bool all_queued() const { return !staged() || queued_rows == rows.planes * rows.height; }
+    void queue_band();
+
+    View source;
+    std::deque<Band> underway;
+    int64_t queued_rows = 0;
+};
+
+}  // namespace vkvision

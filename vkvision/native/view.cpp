@@ -1,0 +1,130 @@
+#include "view.hpp"
+
+#include <algorithm>
+
+namespace vkvision {
+namespace {
+
+constexpr int64_t CACHE_LINE = 128;
+
+// Cuts a valid region along x (0) or y (1).
+void narrow_region(std::array<int32_t, 4>& valid, size_t along, int64_t start, int64_t count) {
+    const int64_t first = std::max<int64_t>(valid[along] - start, 0);
+    const int64_t end = std::min(valid[along] + valid[along + 2] - start, count);
+    valid[along] = static_cast<int32_t>(first);
+    valid[along + 2] = static_cast<int32_t>(end - first);
+    if (end <= first) valid = {};
+}
+
+}  // namespace
+
+size_t Form::axes() const {
+    size_t count = 0;
+    while (count < MAX_AXES && layout[count] != 0) count++;
+    return count;
+}
+
+size_t Form::axis(char letter) const {
+    size_t index = 0;
+    while (index < MAX_AXES && layout[index] != letter) index++;
+    return index;
+}
+
+int64_t pitch_of(int64_t row_bytes) { return round_up(row_bytes, row_bytes >= 32 * CACHE_LINE ? CACHE_LINE : CHUNK); }
+
+size_t dense_bytes(const Form& form) {
+    const Rows rows = View{nullptr, form}.rows();
+    return static_cast<size_t>(pitch_of(rows.row_bytes()) * rows.height * rows.planes);
+}
+
+View View::dense(Lease block, const Form& form) {
+    View view{std::move(block), form, 0, {}, true};
+    int64_t stride = form.itemsize;
+    for (size_t axis = form.axes(); axis-- > 0;) {
+        view.strides[axis] = stride;
+        stride *= form.shape[axis];
+        if (form.layout[axis] == 'w') stride = pitch_of(stride);
+    }
+    return view;
+}
+
+Rows View::rows() const {
+    Rows rows;
+    rows.pixel_bytes = form.itemsize;
+    const size_t axes = form.axes();
+    for (size_t axis = axes; axis-- > 0;) {
+        const char letter = form.layout[axis];
+        const int64_t size = form.shape[axis], step = strides[axis];
+        if (letter == 'w' || (letter == 'c' && axis + 1 == axes)) {
+            rows.regular &= size == 1 || step == rows.pixel_bytes;
+            (letter == 'w' ? rows.width : rows.pixel_bytes) *= size;
+        } else if (letter == 'h') {
+            rows.height = size;
+            rows.pitch = step;
+        } else if (size > 1) {
+            if (rows.planes == 1) rows.stride = step;
+            rows.regular &= step == rows.stride * rows.planes;
+            rows.planes *= size;
+        }
+    }
+    if (rows.height == 1 && (rows.pitch < rows.row_bytes() || rows.pitch % CHUNK != 0))
+        rows.pitch = pitch_of(rows.row_bytes());
+    if (rows.planes == 1) rows.stride = rows.pitch * rows.height;
+    rows.regular &= rows.pitch >= rows.row_bytes() && rows.stride > 0 && (rows.pitch | rows.stride) % CHUNK == 0;
+    return rows;
+}
+
+std::pair<int64_t, int64_t> View::bounds() const {
+    std::pair bounds(offset, offset + form.itemsize);
+    for (size_t axis = 0; axis < MAX_AXES && form.shape[axis] > 0; axis++)
+        (strides[axis] < 0 ? bounds.first : bounds.second) += strides[axis] * (form.shape[axis] - 1);
+    return bounds;
+}
+
+Binding View::binding() const {
+    const Rows place = rows();
+    const auto [low, high] = bounds();
+    const size_t start = static_cast<size_t>(low) / ALIGNMENT * ALIGNMENT;
+    auto chunks = [](int64_t bytes) { return static_cast<uint32_t>(bytes / CHUNK); };
+    return {block.get(),
+            start,
+            static_cast<size_t>(round_up(high, CHUNK)) - start,
+            {chunks(low - static_cast<int64_t>(start)), chunks(place.pitch), chunks(place.stride),
+             static_cast<int32_t>(place.width), static_cast<int32_t>(place.height), 0, 0}};
+}
+
+bool View::readable(size_t binding_bytes) const {
+    return offset % CHUNK == 0 && rows().regular && (block->size <= binding_bytes || binding().bytes <= binding_bytes);
+}
+
+bool View::compact() const {
+    const Rows place = rows();
+    return place.evenly_spaced() && place.pitch - place.row_bytes() < CACHE_LINE;
+}
+
+View View::narrowed(size_t axis, int64_t start, int64_t count) const {
+    if (axis >= form.axes() || start < 0 || count < 1 || start + count > form.shape[axis])
+        throw std::out_of_range("not a part of the view");
+    View part = *this;
+    part.offset += start * strides[axis];
+    part.form.shape[axis] = count;
+    if (form.layout[axis] == 'h') narrow_region(part.form.valid, 1, start, count);
+    if (form.layout[axis] == 'w') {
+        narrow_region(part.form.valid, 0, start, count);
+        const bool ends_on_chunk = (part.offset + count * strides[axis]) % CHUNK == 0;
+        part.owns_padding = ends_on_chunk || (owns_padding && start + count == form.shape[axis]);
+    }
+    return part;
+}
+
+View View::as_planes() const {
+    const Rows place = rows();
+    if (!place.regular) throw std::invalid_argument("the view has no rows");
+    View view = *this;
+    view.form.layout = {'n', 'h', 'w', 'c'};
+    view.form.shape = {place.planes, place.height, place.width, place.pixel_bytes / form.itemsize};
+    view.strides = {place.stride, place.pitch, place.pixel_bytes, form.itemsize};
+    return view;
+}
+
+}  // namespace vkvision

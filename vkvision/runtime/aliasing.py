@@ -1,0 +1,74 @@
+"""Whether two images are the same memory: two views, two arrays, or two maps of one file."""
+
+import mmap
+from pathlib import Path
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+from numpy.typing import NDArray
+
+from vkvision.plan.spec import Region
+from vkvision.runtime.tensor import Tensor
+
+
+class _Home(NamedTuple):
+    """What an array is a map of."""
+
+    file: tuple[bytes, bytes] | None  # its device and its inode, which an unnamed file has too
+    shift: int  # from an address to a place in the file
+
+
+_IN_MEMORY = _Home(None, 0)
+_homes: WeakKeyDictionary[mmap.mmap, _Home] = WeakKeyDictionary()
+
+
+def overlap(first: object, second: object) -> bool:
+    """Tell whether two images have a pixel in common. For two maps of a file, whether they may."""
+    if isinstance(first, Tensor) and isinstance(second, Tensor):
+        return first._block == second._block and _rectangle(first).intersection(_rectangle(second)).w > 0
+    if not (isinstance(first, np.ndarray) and isinstance(second, np.ndarray)):
+        return first is second
+    one, other = _home(first), _home(second)
+    if one.file is None or one.file != other.file or one.shift == other.shift:
+        return bool(np.shares_memory(first, second))
+    (low, high), (other_low, other_high) = byte_bounds(first), byte_bounds(second)
+    return low + one.shift < other_high + other.shift and other_low + other.shift < high + one.shift
+
+
+def same_elements(first: NDArray[Any], second: NDArray[Any]) -> bool:
+    """Tell whether each element of one array is the same bytes as that of the other."""
+
+    def placing(array: NDArray[Any]) -> object:
+        file, shift = _home(array)
+        return file, array.ctypes.data + shift, array.shape, array.strides, array.itemsize
+
+    return placing(first) == placing(second)
+
+
+def _rectangle(tensor: Tensor) -> Region:
+    """Return its bytes within a plane. Users' views have all the planes of their parent."""
+    spec = tensor._spec
+    y, x = divmod(tensor._offset, tensor._strides[spec.layout.index("h")])
+    return Region(x, y, spec.row_bytes, spec.height)
+
+
+def _home(array: NDArray[Any]) -> _Home:
+    owner: Any = array
+    while isinstance(owner, np.ndarray | memoryview) or hasattr(owner, "base"):
+        owner = owner.obj if isinstance(owner, memoryview) else owner.base
+    if not isinstance(owner, mmap.mmap):
+        return _IN_MEMORY
+    if owner not in _homes:
+        _homes[owner] = _mapped_at(np.frombuffer(owner, np.uint8).ctypes.data)
+    return _homes[owner]
+
+
+def _mapped_at(address: int) -> _Home:
+    for line in Path("/proc/self/maps").read_bytes().splitlines():
+        span, _, offset, device, inode, *_ = line.split()
+        start, end = (int(each, 16) for each in span.split(b"-"))
+        if start <= address < end and inode != b"0":
+            return _Home((device, inode), int(offset, 16) - start)
+    return _IN_MEMORY
