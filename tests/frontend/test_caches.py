@@ -48,9 +48,12 @@ def test_a_program_that_is_in_use_outlasts_those_that_are_not(monkeypatch, compi
     tensor = vk.upload(TINY)
     for number in range(300):
         vk.pad(tensor, 1)
-        vk.bitwise_or(tensor, number)
+        vk.pad(tensor, 1, border="constant", border_value=number)
     assert len(compiled) == 301
-    vk.bitwise_or(tensor, 299), vk.bitwise_or(tensor, 200)
+    (
+        vk.pad(tensor, 1, border="constant", border_value=299),
+        vk.pad(tensor, 1, border="constant", border_value=200),
+    )
     assert len(compiled) == 302
 
 

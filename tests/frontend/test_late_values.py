@@ -26,6 +26,7 @@ LATE = {
     "blend": lambda rng: {"b": 200, "alpha": int(rng.integers(1, 7)) / 7},
     "convert": lambda rng: {"dtype": "float32", "scale": rng.random(), "offset": [1, rng.random(), 3]},
     "normalize": lambda rng: {"mean": rng.random(3), "std": 1 + rng.random()},
+    "bitwise_and": lambda rng: {"b": int(rng.integers(-99, 256))},
     "threshold": lambda rng: {"level": rng.random() * 255},
     "warp_affine": lambda rng: {"matrix": near_eye(rng, 2, 3).tolist()},
     "warp_perspective": lambda rng: {"matrix": near_eye(rng, 2, 3, 3)},

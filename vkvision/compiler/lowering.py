@@ -49,10 +49,10 @@ class Layout:
 
 def fits_whole(context: Context, plan: Plan) -> bool:
     """Tell whether the device's limits, and the user's, let a plan run without tiles."""
-    memory, limit = MemoryPlan.of(plan), context.pool.limit
-    largest = max(memory.scratch_bytes + memory.other_bytes, default=0)
-    return largest <= context.device.capabilities.binding_bytes and (
-        limit is None or memory.total_bytes <= limit
+    most, limit = context.device.capabilities.binding_bytes, context.pool.limit
+    bound = [image for step in plan.steps for image in step.reads + step.writes]
+    return all(dense_bytes(plan.images[image]) <= most for image in bound) and (
+        limit is None or MemoryPlan.of(plan).total_bytes <= limit
     )
 
 

@@ -5,7 +5,9 @@ Inverses are written out, because LAPACK's last bits differ from machine to mach
 
 import math
 import struct
+from collections.abc import Callable
 from itertools import chain, product
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,10 +18,11 @@ from vkvision.plan.footprint import COLUMN_STEP, EVERYTHING, Affine, Box, FixedR
 from vkvision.plan.spec import Spec
 
 Rows = list[list[float]]
+Fixed = tuple[int, int, int, int, int, int]
 
 ONE = 1 << 32  # in the fixed point of coordinates
-AFFINE_BYTES = 48  # of a packed matrix, the first
 MATRIX = struct.Struct("9qi4x")  # the columns of the first two rows; the third row; its `exponent`
+AFFINE = struct.Struct("6q32x")
 _MAX_COORDINATE = 1 << 29
 _MAX_EXPONENT = 24
 _MARGIN = 3  # pixels by which the shader's division may stray from the exact one, and more
@@ -81,48 +84,69 @@ def check_shape(perspective: bool, name: str, shape: check.Shape) -> None:
         raise ValueError(f"{name} must be {accepted}, or a stack of them, got shape {shape}")
 
 
-def matrices_of(matrix: check.Values) -> list[Rows]:
-    """Return the one matrix, or those of a stack."""
-    given: Any = matrix.array().tolist()
-    stack: list[Rows] = given if len(matrix.shape) == 3 else [given]
+def rows_of(matrix: object, check_shape: Callable[[str, check.Shape], None]) -> Any:
+    """Return a matrix, or a stack of them, as lists."""
+    if type(matrix) is np.ndarray and matrix.dtype.char in "df":  # as it usually is, frame after frame
+        check_shape("matrix", matrix.shape)
+        return matrix.tolist()
+    return check.values("matrix", matrix, check_shape).array().tolist()
+
+
+def check_finite(stack: list[Rows]) -> None:
+    """Check matrices. `affine` refuses the same ones, with less to say."""
     for rows in stack:
         if not all(map(math.isfinite, chain(*rows))):
             raise ValueError(f"matrix must be finite, got {rows}")
-    return stack
 
 
-def affine(
-    rows: Rows, forward: bool, result: Spec, bias: int, taps: int, border: str
-) -> tuple[bytes, Affine]:
-    """Return a matrix as the shader takes it, and its reach."""
+def affine(rows: Rows, forward: bool, width: int, height: int, bias: int) -> Fixed:
+    """Return a matrix in 32.32 fixed point, column by column, for a result of this size.
+
+    This runs for each new matrix, so it is written out.
+    """
     # The last row of an inverted or multiplied matrix is (0, 0, 1) only up to rounding.
-    if len(rows) == 3 and math.dist(last := rows.pop(), (0, 0, 1)) > 1e-12:
+    if len(rows) == 3 and not math.dist(rows[2], (0, 0, 1)) <= 1e-12:
         raise ValueError(
-            f"matrix must be affine, with a last row of (0, 0, 1), got {last}; warp_perspective takes any"
+            f"matrix must be affine, with a last row of (0, 0, 1), got {rows[2]}; warp_perspective takes any"
         )
+    (a, b, e), (c, d, f) = rows[0], rows[1]
     if forward:
-        (a, b, e), (c, d, f) = (map(float, row) for row in rows)
-        if (determinant := a * d - b * c) == 0:
+        a, b, c, d, e, f = map(float, (a, b, c, d, e, f))
+        if (size := a * d - b * c) == 0:
             raise ValueError(f"matrix must be invertible when forward=True, got {rows}")
-        rows = [[n / determinant for n in row] for row in ((d, -b, b * f - d * e), (-c, a, c * e - a * f))]
-    x, y, before = _fixed_row(rows[0], result, bias), _fixed_row(rows[1], result, bias), (taps - 1) // 2 * ONE
-    reach = Affine((x[0], x[1], x[2] - before), (y[0], y[1], y[2] - before), taps, border)
-    return MATRIX.pack(x[0], y[0], x[1], y[1], x[2], y[2], 0, 0, 0, 0), reach
+        a, b, c, d, e, f = (
+            d / size,
+            -b / size,
+            -c / size,
+            a / size,
+            (b * f - d * e) / size,
+            (c * e - a * f) / size,
+        )
+    x, y = abs(a) * width + abs(b) * height + abs(e), abs(c) * width + abs(d) * height + abs(f)
+    if not (x < _MAX_COORDINATE and y < _MAX_COORDINATE):
+        raise ValueError(
+            f"matrix must keep coordinates within ±{_MAX_COORDINATE}, but they reach {max(x, y):.3g}"
+        )
+    # Rounding up keeps 3 * (1 / 3) from falling short of 1; the slack absorbs noise such as cos(pi / 2).
+    one, slack = float(ONE), 1 / 256
+    return (
+        ceil(a * one - slack),
+        ceil(c * one - slack),
+        ceil(b * one - slack),
+        ceil(d * one - slack),
+        ceil(e * one - slack) + bias,
+        ceil(f * one - slack) + bias,
+    )
+
+
+def reach_of(fixed: Fixed, taps: int, border: str) -> Affine:
+    """Return what a warp by the result of `affine` reads."""
+    (a, c, b, d, e, f), before = fixed, (taps - 1) // 2 * ONE
+    return Affine((a, b, e - before), (c, d, f - before), taps, border)
 
 
 def _extent(row: list[float], result: Spec) -> float:
     return abs(row[0]) * result.width + abs(row[1]) * result.height + abs(row[2])
-
-
-def _fixed_row(row: list[float], result: Spec, bias: int) -> FixedRow:
-    """Return a row of the matrix in 32.32 fixed point."""
-    if not (reach := _extent(row, result)) < _MAX_COORDINATE:
-        raise ValueError(
-            f"matrix must keep coordinates within ±{_MAX_COORDINATE}, but they reach {reach:.3g}"
-        )
-    # Rounding up keeps 3 * (1 / 3) from falling short of 1; the 1/256 absorbs noise such as cos(pi / 2).
-    a, b, c = row
-    return math.ceil(a * ONE - 1 / 256), math.ceil(b * ONE - 1 / 256), math.ceil(c * ONE - 1 / 256) + bias
 
 
 class Projective(NamedTuple):
@@ -153,10 +177,8 @@ class Projective(NamedTuple):
         return along(ys, source.height), along(xs, source.width)
 
 
-def projective(
-    rows: Rows, forward: bool, result: Spec, _bias: int, taps: int, border: str
-) -> tuple[bytes, Projective]:
-    """Do as `affine` does. Each row is scaled by a power of two, so that its values take up to 61 bits."""
+def projective(rows: Rows, forward: bool, result: Spec, taps: int, border: str) -> tuple[bytes, Projective]:
+    """Return a matrix as the shader takes it, and its reach. Each row is scaled to take up to 61 bits."""
     given = rows
     size = math.frexp(max(map(abs, chain(*rows))))[1]
     rows = [[math.ldexp(entry, -size) for entry in row] for row in rows]

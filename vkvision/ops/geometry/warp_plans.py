@@ -1,7 +1,8 @@
 """The plans of the warps: which shader, its values, and what it reads."""
 
 import struct
-from functools import lru_cache, partial, reduce
+from collections.abc import Callable
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -81,42 +82,49 @@ class _Warp:
         forward: bool,
         sampling: Sampling,
     ) -> None:
-        self._can, self._source, self._result, self._perspective = can, source, result, perspective
-        self._fix = matrices.projective if perspective else matrices.affine
-        taps = _TAPS[sampling.interpolation]
-        self._settings = (forward, result, sampling.bias(source), taps, sampling.border.mode)
-        self._check_shape = partial(matrices.check_shape, perspective)
+        self._result, self._perspective, self._forward = result, perspective, forward
+        self._taps, self._border = _TAPS[sampling.interpolation], sampling.border.mode
+        self._settings = (forward, result.width, result.height, sampling.bias(source))
+        self._patches = warp_patch.Patches(can) if warp_patch.suits(can, source, self._taps) else None
 
-    def fixed(self, matrix: check.Values) -> tuple[Options, list[bytes], list[Reach]]:
-        """Return the build options that a matrix or a stack needs, and the bytes and the reach of each."""
-        packed, reaches = [], []
-        for rows in matrices.matrices_of(matrix):
-            data, reach = self._fix(rows, *self._settings)
-            packed.append(data)
-            reaches.append(reach)
+    def fixed(self, stack: list[matrices.Rows], single: bool) -> tuple[Options, list[bytes], list[Reach]]:
+        """Return the build options that matrices need, and the bytes and the reach of each."""
+        matrices.check_finite(stack)
         if self._perspective:
-            clear = all(
-                type(r) is matrices.Projective and r.is_clear_of_horizon(self._result) for r in reaches
-            )
-            return (("PERSPECTIVE", True), ("HORIZON", not clear)), packed, reaches
-        if len(matrix.shape) == 2 and (patch := warp_patch.patch_for(self._can, self._source, reaches[0])):
-            return (
-                (("PATCH_WORDS", patch.words),),
-                [packed[0][: matrices.AFFINE_BYTES] + patch.params],
-                reaches,
-            )
-        return (), packed, reaches
+            both = [
+                matrices.projective(rows, self._forward, self._result, self._taps, self._border)
+                for rows in stack
+            ]
+            clear = all(reach.is_clear_of_horizon(self._result) for _, reach in both)
+            options: Options = (("PERSPECTIVE", True), ("HORIZON", not clear))
+            return options, [packed for packed, _ in both], [reach for _, reach in both]
+        fixed = [matrices.affine(rows, *self._settings) for rows in stack]
+        reaches: list[Reach] = [matrices.reach_of(each, self._taps, self._border) for each in fixed]
+        if single and self._patches and (params := self._patches.params(fixed[0])):
+            return (("PATCH_WORDS", self._patches.words),), [params], reaches
+        return (), [matrices.AFFINE.pack(*each) for each in fixed], reaches
 
-    def late(self, matrix: check.Values, options: Options, size: int, table: int | None) -> Late:
-        """Return the late value for matrices that need the same options, and are as many."""
-        stack = matrix.shape[:-2]
+    def binder(self, shape: check.Shape, options: Options) -> Callable[[object], bytes | None]:
+        """Return the binder for matrices of this shape that need the same options."""
+        single, patches, settings = len(shape) == 2, self._patches, self._settings
 
-        def bind(other: object) -> bytes | None:
-            given = check.values("matrix", other, self._check_shape)
-            needed, packed, _ = self.fixed(given)
-            return b"".join(packed) if needed == options and given.shape[:-2] == stack else None
+        def check_shape(_name: str, given: check.Shape) -> None:
+            if given != shape:
+                raise ValueError("another shape needs another Program")
 
-        return Late(("matrix",), bind, size, table=table)
+        def bind(matrix: object) -> bytes | None:
+            try:
+                rows = matrices.rows_of(matrix, check_shape)
+                if self._perspective or not single:
+                    needed, packed, _ = self.fixed([rows] if single else rows, single)
+                    return b"".join(packed) if needed == options else None
+                fixed = matrices.affine(rows, *settings)  # no reach is needed, and it would double the time
+            except ValueError:  # which describing the call will explain
+                return None
+            params = patches.params(fixed) if patches else None
+            return params if options else None if params else matrices.AFFINE.pack(*fixed)
+
+        return bind
 
 
 def describe_warp(
@@ -131,12 +139,13 @@ def describe_warp(
     """Plan a warp by a matrix, or by a stack of them."""
     result = source.resized(*shape) if shape else source
     warp = _Warp(capabilities, source, result, perspective, forward, sampling)
-    options, packed, reaches = warp.fixed(matrix)
     single, valid, late = len(matrix.shape) == 2, result.valid, None
+    options, packed, reaches = warp.fixed(matrix.array().reshape(-1, *matrix.shape[-2:]).tolist(), single)
     if sampling.border.mode == "undefined" or source.valid != source.whole:
         valid = reduce(Region.intersection, (valid_after_warp(source.valid, result, r) for r in reaches))
     else:
-        late = warp.late(matrix, options, sum(map(len, packed)), None if single else 2)
+        size, table_image = sum(map(len, packed)), None if single else 2
+        late = Late(("matrix",), warp.binder(matrix.shape, options), size, table=table_image)
     if single:
         template, runs = _launch(capabilities, source, result, sampling, *options)
         in_tile = (("IN_TILE", True),) if "PATCH_WORDS" in dict(options) else ()

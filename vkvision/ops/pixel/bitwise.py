@@ -2,15 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-
 from vkvision.device.capabilities import Capabilities
 from vkvision.frontend.operands import operand, run
 from vkvision.frontend.operator import operator
 from vkvision.ops import check
 from vkvision.ops.elementwise import Numbers, common_type, constant, image_and_other, integer, pixel_plan
 from vkvision.plan.spec import Spec
-from vkvision.plan.steps import PixelOp, Plan
+from vkvision.plan.steps import Late, PixelOp, Plan
 from vkvision.plan.types import RESULT_TYPES, DType, type_name
 
 _INTEGER_TYPES = tuple(dtype for dtype in RESULT_TYPES if dtype.kind != "f")
@@ -70,7 +68,7 @@ def bitwise_not(image: check.ImageLike, *, out: check.Out = None) -> Any:
     array([[243,   0]], dtype=uint8)
     """
     source = operand("image", image, _INTEGER_TYPES)
-    return run(_describe, (source,), (("^", (-1,), source.spec.dtype),), out)[0]
+    return run(_describe_not, (source,), (), out)[0]
 
 
 def _bitwise(a: object, b: object, sign: str, out: object) -> Any:
@@ -78,16 +76,31 @@ def _bitwise(a: object, b: object, sign: str, out: object) -> Any:
     return run(_describe, sources, ((sign, numbers, common_type(sources)),), out)[0]
 
 
+def _describe_not(capabilities: Capabilities, source: Spec) -> Plan:
+    return _describe(capabilities, source, ("^", (-1,), source.dtype))._replace(late=None)
+
+
 def _describe(_: Capabilities, *arguments: Any) -> Plan:
     sources: tuple[Spec, ...] = arguments[:-1]
     settings: tuple[str, Numbers | None, DType] = arguments[-1]
     sign, numbers, dtype = settings
-    result, count = sources[0]._replace(dtype=dtype), 1 << 8 * dtype.itemsize
+    result = sources[0]._replace(dtype=dtype)
     if not numbers:
         a, b = (integer(number, source.dtype) for number, source in enumerate(sources))
         code = f"uint({a} {sign} {b})" + f" & type_mask({type_name(dtype)})" * (dtype.kind == "i")
         return pixel_plan(sources, [result], PixelOp((code,)))
+    values = _packed(numbers, dtype)
+    plan = pixel_plan(sources, [result], PixelOp((f"{{0}} {sign} {constant(len(numbers))}.x",)), values)
+
+    def bind(b: object) -> bytes | None:
+        others = _packed(check.per_channel("b", b, result.channels), dtype)
+        return others if len(others) == len(values) else None
+
+    return plan._replace(late=Late(("b",), bind, len(values)))
+
+
+def _packed(numbers: Numbers, dtype: DType) -> bytes:
+    count = 1 << 8 * dtype.itemsize
     if not all(number == int(number) and -count // 2 <= number < count for number in numbers):
         raise ValueError(f"b must be whole and from {-count // 2} to {count - 1} for {dtype}, got {numbers}")
-    values = np.array([[int(number) % count] * 4 for number in numbers], np.uint32).tobytes()
-    return pixel_plan(sources, [result], PixelOp((f"{{0}} {sign} {constant(len(numbers))}.x",)), values)
+    return b"".join([(int(number) % count).to_bytes(4, "little") * 4 for number in numbers])
