@@ -12,7 +12,7 @@ from skimage import data
 import gallery
 from support import ROOT
 from vkvision.cli import main
-from vkvision.cli.options import image_operators
+from vkvision.ops.catalog import all_rows
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCKS = [
@@ -46,5 +46,5 @@ def test_commands(line, tmp_path, monkeypatch, capsys):
 
 
 def test_the_gallery_shows_every_operator():
-    assert sorted(name for _, name, _ in gallery.entries()) == sorted(image_operators())
+    assert sorted(name for _, name, _ in gallery.entries()) == sorted(all_rows())
     assert all(f"vk.{name}(" in expression for _, name, expression in gallery.entries())

@@ -12,76 +12,10 @@ from PIL import Image, ImageDraw
 from skimage import data
 
 import vkvision as vk
+from vkvision.ops.catalog import FAMILIES, rows_of
 
 SIDE, GAP = 256, 8
 
-# A call to an operator; or its name, a colon, and an expression that uses it.
-CALLS = {
-    "Filters": [
-        "correlate(photo, [[-2, -1, 0], [-1, 1, 1], [0, 1, 2]])",
-        "convolve(photo, np.eye(15), divisor='auto')",
-        "derivative(gray)",
-        "sobel(gray)",
-        "scharr(gray, axes='x')",
-        "box(photo, 9)",
-        "gaussian(photo, 3.0)",
-        "median(speckled, 3)",
-        "erode(photo, 5)",
-        "dilate(photo, 5)",
-        "opening(photo, 9)",
-        "closing(photo, 9)",
-        "pad(photo, 60, border='reflect')",
-        "fill_border(photo.copy(), 40)",
-    ],
-    "Geometry": [
-        "resize(photo, (40, 40), interpolation='area')",
-        "letterbox([photo[:120], photo[:, 60:180]], (128, 128), border_value=114)",
-        "warp_affine(photo, vk.rotation_matrix(25, (127.5, 127.5), scale=0.8))",
-        "warp_perspective(photo, [[1.4, 0, -20], [0.4, 1.4, -40], [0.002, 0, 1]])",
-        "remap(photo, xs + 8 * np.sin(ys / 12), ys, border='reflect')",
-        "gaussian_pyramid(photo, 3)",
-        "laplacian_pyramid(gray, 3)",
-        "laplacian_reconstruct(sharpened(vk.laplacian_pyramid(photo, 2)), 'uint8')",
-    ],
-    "Per pixel": [
-        "add(photo, (60, 30, 0))",
-        "subtract(photo, vk.gaussian(photo, 3.0), dtype='int16')",
-        "multiply(photo, photo, scale=1 / 255)",
-        "absolute_difference(photo, np.roll(photo, 3, 1))",
-        "blend(photo, photo[:, ::-1], 0.4)",
-        "bitwise_and(photo, 0b11000000)",
-        "bitwise_or(photo, (128, 0, 0))",
-        "bitwise_xor(photo, 128)",
-        "bitwise_not(photo)",
-        "threshold(gray, 128)",
-        "adaptive_threshold(gray, 15, offset=5)",
-        "lookup(gray, np.clip(np.arange(256)[:, None] * 3 - [0, 255, 510], 0, 255))",
-        "magnitude(*vk.sobel(gray))",
-        "phase(*vk.sobel(vk.gaussian(gray, 3.0)), dtype='uint8')",
-        "convert(photo, 'uint8', scale=2, offset=-128)",
-        "normalize(photo, (140, 105, 95), (80, 75, 80))",
-        "convert_color(photo, 'rgb', 'i420')",
-        "split(photo)",
-        "merge([gray, gray[::-1], gray])",
-    ],
-    "Statistics": [
-        "histogram(gray, 64)",
-        "equalize(dim)",
-        "otsu: vk.threshold(gray, vk.otsu(gray))",
-        "integral(gray)",
-        "sum(gray, axis='y')",
-        "mean_stddev: vk.normalize(dim, *vk.mean_stddev(dim))",
-        "min_max: np.stack(vk.min_max(vk.gaussian(gray, 4.0))[2:])",
-    ],
-    "Features": [
-        "canny(gray, 100, 300)",
-        "harris_response(gray, block=7)",
-        "non_maxima_suppression(vk.gaussian(gray, 2.0))",
-        "corners(gray, max_count=60, min_distance=10).points",
-        "fast_corners(gray, 60).points",
-        "optical_flow: (start, vk.optical_flow(gray, turned, start).points)",
-    ],
-}
 SET_UP = """\
 photo = vk.resize(data.astronaut(), (256, 256), interpolation="area")
 gray = vk.convert_color(photo, "rgb", "gray")
@@ -96,10 +30,8 @@ sharpened = lambda levels: [3 * levels[0], *levels[1:]]
 
 def entries() -> Iterator[tuple[str, str, str]]:
     """Yield each family, operator and expression."""
-    for family, calls in CALLS.items():
-        for call in calls:
-            name, colon, expression = call.partition(": ")
-            yield (family, name, expression) if colon else (family, call.partition("(")[0], f"vk.{call}")
+    for family, title in FAMILIES.items():
+        yield from ((title, row.name, row.picture) for row in rows_of(family))
 
 
 def _picture(pixels: NDArray[Any]) -> Image.Image:

@@ -11,11 +11,11 @@ import pytest
 import vkvision as vk
 from support import ROOT, run_process
 from vkvision.cli import check, main
-from vkvision.cli.check_cases import all_cases
-from vkvision.cli.options import POINT_LISTS, image_operators
 from vkvision.device.discovery import current_device
 from vkvision.frontend import executable
+from vkvision.frontend.operator import registry
 from vkvision.kernels.sources import built_in_shaders
+from vkvision.ops.catalog import all_rows
 
 LAST_LINE = "digest of the integer results: 401040a2f9659f54"
 
@@ -31,7 +31,7 @@ def test_it_passes_on_every_operator_shader_and_path(capsys, log, tile_counts):
     assert LAST_LINE in (ROOT / "docs" / "command.md").read_text()
 
     digests = dict(re.findall(r"^(\w+) +default .* (\w+)$", output, re.MULTILINE))
-    assert digests.keys() == {*image_operators(), "kernel"}
+    assert digests.keys() == all_rows().keys()
     assert digests == dict(map(str.split, Path(__file__).with_name("digests.txt").read_text().splitlines()))
     can = current_device().capabilities
     optional = {"TAP_BYTES": can.dot_product, "median_paired": can.float16, "correlate_matrix": can.matrices}
@@ -39,7 +39,7 @@ def test_it_passes_on_every_operator_shader_and_path(capsys, log, tile_counts):
     assert used > built_in_shaders().keys() - optional.keys()
     assert used > {"WIDE_SUMS", "SPLIT_SOURCE", "SEAMS", "RADIUS", "BILINEAR"}
     assert sum(count > 1 for count in tile_counts) >= 2 * sum(
-        c.operator not in POINT_LISTS for c in all_cases()
+        len(all_rows()[name].cases) for name, operator in registry.items() if operator.returns != "points"
     )
 
 
@@ -53,15 +53,16 @@ def test_the_digest_is_the_same_with_subgroups_of_another_size():
 
 @pytest.mark.parametrize("dtype", ["uint16", "float32"])
 def test_one_wrong_value_fails_it(capsys, monkeypatch, dtype):
-    case = next(each for each in all_cases() if (each.operator, each.image.dtype) == ("derivative", dtype))
+    row = all_rows()["derivative"]
+    row = row._replace(cases=[case for case in row.cases if case.image.dtype == dtype])
     on_a_view = check._on_a_view
 
-    def one_off(case):
-        gx, gy = on_a_view(case)
+    def one_off(*given):
+        gx, gy = on_a_view(*given)
         gy.flat[0] += 1 if np.issubdtype(gy.dtype, np.integer) else 0.001
         return gx, gy
 
-    monkeypatch.setattr(check, "all_cases", lambda: [case])
+    monkeypatch.setattr(check, "all_rows", lambda: {row.name: row})
     monkeypatch.setattr(check, "_on_a_view", one_off)
     assert main(["check"]) == 1
     output, errors = capsys.readouterr()
@@ -70,7 +71,8 @@ def test_one_wrong_value_fails_it(capsys, monkeypatch, dtype):
 
 
 def test_a_shader_that_writes_nothing_fails_it(capsys, monkeypatch):
-    case, layout = next(each for each in all_cases() if each.operator == "correlate"), executable.Layout
+    row, layout = all_rows()["correlate"], executable.Layout
+    row = row._replace(cases=row.cases[:1])
 
     def without_workgroups(plan, *more):
         steps = [
@@ -81,7 +83,7 @@ def test_a_shader_that_writes_nothing_fails_it(capsys, monkeypatch):
         ]
         return layout(plan._replace(steps=tuple(steps)), *more)
 
-    monkeypatch.setattr(check, "all_cases", lambda: [case])
+    monkeypatch.setattr(check, "all_rows", lambda: {row.name: row})
     monkeypatch.setattr(executable, "Layout", without_workgroups)
     assert main(["check"]) == 1
     vk.release_memory()

@@ -19,6 +19,9 @@ from commands import PHOTO, files, read, refused, run
 from support import assert_same_bits
 from vkvision import reference
 from vkvision.cli.options import image_operators
+from vkvision.frontend.operator import Operator, registry
+from vkvision.ops.cases import Row
+from vkvision.ops.catalog import all_rows
 
 pytestmark = pytest.mark.usefixtures("in_a_folder")
 
@@ -78,8 +81,8 @@ def test_a_new_operator_needs_no_work_here(monkeypatch):
     def brighten(image, *, by_how_much=1, out=None):
         return vk.correlate(image, [[by_how_much]])
 
-    monkeypatch.setattr(vk, "brighten", brighten, raising=False)
-    monkeypatch.setattr(vk, "__all__", [*vk.__all__, "brighten"])
+    monkeypatch.setitem(registry, "brighten", Operator(brighten))
+    monkeypatch.setitem(all_rows(), "brighten", Row("brighten", [], ""))
     assert run("brighten photo.png out.npy --by-how-much 2") == 0
     assert_same_bits(np.load("out.npy"), reference.correlate(PHOTO, [[2]]))
 

@@ -3,37 +3,39 @@
 import pytest
 
 import vkvision as vk
-from benchmark import features, jobs, measure, measure_jobs, ours, report, results
+from benchmark import features, host, jobs, measure, ours, report, results
 from benchmark.__main__ import results as run_group
-from benchmark.cases import Case
 from benchmark.results import Result
+from vkvision.ops.catalog import all_rows
 
 
-@pytest.mark.parametrize(("group", "side"), [("filters", 128), ("jobs", 256), ("features", 512)])
+@pytest.mark.parametrize(
+    ("group", "side"), [("calls", 512), ("operators", 256), ("settings", 128), ("features", 512)]
+)
 def test_every_row_agrees_with_the_model_and_with_opencv(monkeypatch, tile_counts, group, side):
     opencv = {"OpenCV": measure.peers()["OpenCV"]}
-    for module in (measure, measure_jobs, features):
+    for module in (measure, host, features):
         monkeypatch.setattr(module, "time_per_call", lambda call, _: (call(0), 100)[1])
-        monkeypatch.setattr(module, "peers", lambda: opencv)
+        monkeypatch.setattr(module, "peers", lambda: opencv, raising=False)
     rows = list(run_group(group, side, ""))
-    assert len({row[:2] for row in rows}) == len(rows) >= 10
+    assert len({row[:2] for row in rows}) == len(rows) >= 8
     assert [row.name for row in rows if not row.ours or (row.peer and not row.theirs)] == []
     assert len(tile_counts) == 4 * sum("in tiles" in row.name for row in rows)
 
 
-def test_one_wrong_pixel_is_noticed():
-    case = Case("correlate", "uint8", 100, 100, window=3)
-    right = vk.correlate(case.image(), **case.arguments())
-    wrong = right.copy()
-    wrong[-1, 50] ^= 4
-    assert ours.equals_model(case, [right])
-    assert not ours.equals_model(case, [wrong])
-    assert not measure.agree([right], [wrong], 1)
+def test_every_operator_is_timed():
+    assert {job.operator for job in jobs.operator_jobs(256, (60, 100))} == all_rows().keys()
 
-    job = next(jobs.all_jobs(256))
-    (wrong,) = job.call(vk, inputs := job.inputs(jobs.noise))
-    wrong[3, 200] ^= 1
-    assert not measure_jobs.equals_model(job, inputs, [wrong])
+
+@pytest.mark.parametrize(("name", "at"), [("correlate 3×3 u8", (-1, 50)), ("warp_affine u8", (3, 200))])
+def test_one_wrong_pixel_is_noticed(name, at):
+    job = next(job for job in jobs.operator_jobs(256, (60, 100)) if job.name == name)
+    (right,) = job.call(vk, job.inputs())
+    wrong = right.copy()
+    wrong[at] ^= 4
+    assert ours.equals_model(job, [right])
+    assert not ours.equals_model(job, [wrong])
+    assert not measure.agree([right], [wrong], 1)
 
 
 def test_a_goal_is_met_by_speed_or_by_nearing_the_limit():

@@ -7,15 +7,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmark import features, host, measure_jobs, report
-from benchmark.cases import all_cases
+from benchmark import features, host, report
 from benchmark.examples import all_examples
-from benchmark.jobs import all_jobs
-from benchmark.measure import measure, peers
+from benchmark.jobs import operator_jobs, setting_jobs
+from benchmark.measure import measure, measure_example, peers
 from benchmark.results import SAVED, Result, save
 from vkvision.device.discovery import current_device
 
-GROUPS = ("filters", "jobs", "features", "examples", "host")
+GROUPS = ("calls", "operators", "settings", "features", "examples", "start")
 
 
 def _to_model(batch: Any) -> Any:
@@ -31,22 +30,23 @@ def results(group: str, side: int, only: str) -> Iterator[Result]:
     """Measure the rows of a group whose names match."""
 
     def chosen(rows: Iterable[Any]) -> Iterator[Any]:
-        return (row for row in rows if re.search(only, getattr(row, "name", row)))
+        return (row for row in rows if re.search(only, row.name))
 
-    frame, whole_side = (2160 * side // 8192, 3840 * side // 8192), -(-side // 64) * 64
-    if group == "filters":
-        yield from map(measure, chosen(all_cases(side, frame)))
-    elif group == "jobs":
-        yield from (measure_jobs.measure_job(job, whole_side) for job in chosen(all_jobs(whole_side)))
-        yield from (measure_jobs.measure_chain(name, whole_side) for name in chosen(measure_jobs.CHAINS))
+    side = -(-side // 64) * 64
+    frame = 2160 * side // 8192, 3840 * side // 8192
+    if group == "calls":
+        half = frame[0] // 2, frame[1] // 2
+        yield from (host.measure_call(call, *half) for call in chosen(host.all_calls(*half)))
+    elif group in ("operators", "settings"):
+        yield from map(
+            measure, chosen((operator_jobs if group == "operators" else setting_jobs)(side, frame))
+        )
     elif group == "features":
         yield from map(features.measure_feature, chosen(features.all_features(*frame)))
     elif group == "examples":
-        yield from map(
-            measure_jobs.measure_example, chosen(all_examples(min(max(8192 // side, 1), 4), _to_model))
-        )
-    else:
-        yield from chosen(host.host_results())
+        yield from map(measure_example, chosen(all_examples(min(max(8192 // side, 1), 4), _to_model)))
+    elif re.search(only, "start-up"):
+        yield host.start_up()
 
 
 def main() -> int:

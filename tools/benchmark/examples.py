@@ -14,7 +14,7 @@ import numpy as np
 from skimage import data
 
 import vkvision as vk
-from benchmark.cases import Array
+from vkvision.ops.cases import Array
 from vkvision.runtime.context import current_context
 
 FOLDER = Path(__file__).parents[2] / "examples"

@@ -9,11 +9,12 @@ import numpy as np
 from skimage import data
 
 import vkvision as vk
-from benchmark.cases import ROTATION, Array
 from benchmark.examples import program
+from benchmark.jobs import ROTATION
 from benchmark.measure import peers
 from benchmark.results import Result
 from benchmark.timing import time_per_call
+from vkvision.ops.cases import Array
 
 LOW, HIGH, K = 50, 150, 0.04
 

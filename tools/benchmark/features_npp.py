@@ -7,10 +7,11 @@ import cupy
 import cv2
 import numpy as np
 
-from benchmark.cases import ROTATION, Array, Contender
 from benchmark.features import HIGH, LOW, K
+from benchmark.jobs import ROTATION, Contender
 from benchmark.npp import MASK_3X3, REPLICATE, Image, Pair, bound
 from benchmark.peer_cupy import wait
+from vkvision.ops.cases import Array
 
 _SOBEL, _L1 = 0, 1
 _SCRATCH_BYTES = 32  # for each pixel, which is more than either asks for

@@ -1,21 +1,23 @@
-"""What the host spends: on a call, and on starting."""
+"""Calls on video frames, where the host's time matters most, and the time to start."""
 
 import os
 import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import vkvision as vk
-from benchmark.cases import Array, chain
+from benchmark.jobs import ROTATION, noise
 from benchmark.results import Result, microseconds
+from benchmark.timing import time_per_call
+from vkvision import reference
+from vkvision.ops.geometry.cases import turn
 
-_HOST_ROUNDS, _HOST_CALLS = 200, 20
-_CALL_BUDGET, _PIPELINE_BUDGET, _START_BUDGET = 50, 60, 300_000  # µs
+_NEW_VALUES = 4096  # far more than any cache keeps
+_START_BUDGET = 300_000  # µs
 _START = """
 import time
 start = time.perf_counter()
@@ -29,51 +31,72 @@ print(time.perf_counter() - start)
 """
 
 
-def _filters(frame: vk.Tensor, kernel: Array, count: int) -> vk.Tensor:
-    for _ in range(count):
-        frame = vk.correlate(frame, kernel, divisor="auto")
-    return frame
+class Call(NamedTuple):
+    """One row. `make` takes vkvision or its models, an image, and the number of the call."""
+
+    name: str
+    budget: float  # µs
+    make: Callable[[Any, Any, int], Any]
+    channels: int = 1
 
 
-def _call_seconds() -> dict[str, float]:
-    """Return how long calls on a Tensor take to return, when the device keeps up."""
-    image = vk.upload(np.zeros((64, 64), np.uint8))
-    kernel, matrix = np.arange(25).reshape(5, 5), np.array([[0.9, 0.1, 0], [-0.1, 0.9, 0]])
-    matrices = iter(matrix + np.arange(2 * _HOST_ROUNDS * _HOST_CALLS).reshape(-1, 1, 1) * 1e-4)
-    short, long = vk.pipeline(partial(chain, vk)), vk.pipeline(_filters)
-    calls: dict[str, Callable[[], object]] = {
-        "derivative": lambda: vk.derivative(image),
-        "pad": lambda: vk.pad(image, 3),
-        "correlate 5×5": lambda: vk.correlate(image, kernel, divisor="auto"),
-        "warp_affine": lambda: vk.warp_affine(image, matrix),
-        "warp_affine, a new matrix each time": lambda: vk.warp_affine(image, next(matrices)),
-        "pipeline of 3 steps": lambda: short(image, matrix, kernel, "replicate"),
-        "pipeline of 50 steps": lambda: long(image, kernel, 50),
-        "pipeline of 3 steps, a new matrix each time": lambda: short(
-            image, next(matrices), kernel, "replicate"
-        ),
-    }
-    times: dict[str, list[float]] = {name: [] for name in calls}
-    for _ in range(_HOST_ROUNDS):  # in turns, so that a busy moment of the machine falls on all alike
-        for name, call in calls.items():
-            vk.synchronize()
-            start = time.perf_counter()
-            for _ in range(_HOST_CALLS):  # only some of which submit
-                call()
-            times[name].append((time.perf_counter() - start) / _HOST_CALLS)
-    return {name: statistics.median(each) for name, each in times.items()}
+def _three_steps(library: Any, image: Any, matrix: Any, kernel: Any) -> Any:
+    soft = library.correlate(library.warp_affine(image, matrix), kernel, divisor="auto")
+    return library.derivative(soft, axes="x")
 
 
-def _start_seconds() -> float:
-    """Return a new process's time from its imports to its first result, less opening the device."""
+def all_calls(height: int, width: int) -> Iterator[Call]:
+    """Yield calls that repeat, and calls with a value that is new each time."""
+    rng = np.random.default_rng(0)
+    matrices = list(turn(height, width) + rng.random((_NEW_VALUES, 2, 3)) * 1e-3)
+    small, large = list(rng.integers(1, 9, (_NEW_VALUES, 3, 3))), rng.integers(1, 9, (5, 5))
+    pipeline = vk.pipeline(lambda *given: _three_steps(vk, *given))
+
+    def three_steps(library: Any, image: Any, i: int) -> Any:
+        return (
+            pipeline(image, matrices[i], large)
+            if library is vk
+            else _three_steps(library, image, matrices[i], large)
+        )
+
+    yield Call(
+        "a repeated 3×3 filter", 6, lambda library, x, _: library.correlate(x, small[0], divisor="auto")
+    )
+    yield Call("a repeated add", 6, lambda library, x, _: library.add(x, x))
+    yield Call("add with a new number", 10, lambda library, x, i: library.add(x, 1 + i % 250))
+    yield Call(
+        "an RGB warp with a new matrix", 14, lambda library, x, i: library.warp_affine(x, matrices[i]), 3
+    )
+    yield Call("a pipeline of three steps with a new matrix", 20, three_steps)
+    yield Call("a slice", 2, lambda _, x, i: x[i % 8 :, 1 + i % 16 :])
+    yield Call("sum, returned to the host", 35, lambda library, x, _: library.sum(x))
+    yield Call(
+        "a 3×3 filter with a new kernel",
+        0,
+        lambda library, x, i: library.correlate(x, small[i], divisor="auto"),
+    )
+
+
+def measure_call(call: Call, height: int, width: int) -> Result:
+    """Time a call beside its budget, and then compare one more with the model."""
+    image, size = noise((height, width, call.channels)[: 2 + (call.channels > 1)]), f"{width}×{height}"
+    copies, make, count = [vk.upload(image) for _ in range(ROTATION)], call.make, 0
+
+    def once(_: int) -> Any:
+        nonlocal count
+        count = (count + 1) % _NEW_VALUES
+        return make(vk, copies[count % ROTATION], count)
+
+    ours = time_per_call(once, vk.synchronize)
+    right = np.array_equal(once(0), make(reference, image, count))
+    return Result(
+        call.name, size, ours * right, 0, "budget" * bool(call.budget), call.budget, float(bool(call.budget))
+    )
+
+
+def start_up() -> Result:
+    """Time a new process from its imports to its first result, less opening the device."""
     caching = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # an installed package has its bytecode
     runs = [float(subprocess.check_output([sys.executable, "-c", _START], env=caching)) for _ in range(4)]
-    return statistics.median(runs[1:])  # the first fills the caches
-
-
-def host_results() -> Iterator[Result]:
-    """Yield each time beside its budget."""
-    for name, seconds in _call_seconds().items():
-        budget = _PIPELINE_BUDGET if name.startswith("pipeline") else _CALL_BUDGET
-        yield Result(f"host time of {name}", "64×64", microseconds(seconds), 0, "budget", budget, 1)
-    yield Result("start-up", "1920×1080", microseconds(_start_seconds()), 0, "budget", _START_BUDGET, 1)
+    seconds = statistics.median(runs[1:])  # the first fills the caches
+    return Result("start-up", "1920×1080", microseconds(seconds), 0, "budget", _START_BUDGET, 1)

@@ -1,185 +1,166 @@
-"""What is timed of geometry, the per-pixel operators and the statistics."""
+"""What is timed: the loads of the operators' tables of cases, at each size and in harder settings."""
 
+import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from functools import cache, partial
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import vkvision as vk
-from benchmark.cases import Array, Case, as_type
+from vkvision import reference
+from vkvision.frontend.operator import registry
+from vkvision.frontend.trees import leaves_of
+from vkvision.ops.cases import EVERY_KIND, STRIP, U8, Array, Kind, Load, Options, Row, whole
+from vkvision.ops.catalog import all_rows
+from vkvision.ops.geometry.cases import turn
 
-Pixels = Callable[[int, int, int], Array]  # from a side, channels and a seed
-Inputs = Callable[[Pixels], list[Array]]
-Strip = tuple[list[Array], dict[str, Any]]
+ROTATION = 3  # copies of the input that a GPU takes turns on, so that none is still in its cache
+LINEAR = ("correlate", "box", "gaussian", "warp_affine", "chain")
+GRADIENTS = ("derivative", "sobel", "scharr", "chain")
+# The peers have these for every kind of image, with a border.
+FILTERS = (*LINEAR, *GRADIENTS, "pad", "median", "erode", "dilate", "opening", "closing")
 
-STRIP = 48  # rows of an input that are enough for the first few of a result
-MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+class Contender(NamedTuple):
+    """One library's way to do a job."""
+
+    call: Callable[[int], object]  # does the work once, on input number (argument mod ROTATION)
+    wait: Callable[[], object]
+    results: Callable[[], list[Array]]  # of the last call
+    expected: Callable[[], list[Array]] | None = None  # where the work is only similar to ours
+    library: str = ""  # if it is not the peer that has offered it
+
+
+@lru_cache(maxsize=8)
+def noise(shape: tuple[int, ...], seed: int = 0) -> Array:
+    """What is timed. A GPU compresses memory, so anything less random would seem to move too fast."""
+    return np.random.default_rng(seed).integers(0, 256, shape, np.uint8)
+
+
+@lru_cache(maxsize=2)
+def waves(shape: tuple[int, ...], _seed: int = 0) -> Array:
+    """What peers are checked on, where they place and weigh samples a little differently."""
+    height, width, channels = (*shape, 1)[:3]
+    down, across = (
+        np.sin(np.arange(n * c, dtype=np.float32) / 37 / c) * 60 for n, c in ((height, 1), (width, channels))
+    )
+    pixels: Array = (down[:, None] + across + 128).astype(np.uint8)
+    return pixels.reshape(shape)
+
+
+def as_type(pixels: Array, dtype: str) -> Array:
+    """Spread 8-bit pixels over more of a type's bits."""
+    if dtype.startswith("float"):
+        return (pixels * np.float32(0.9987654)).astype(dtype, copy=False)
+    return pixels if dtype == "uint8" else (pixels * np.uint16(256) + pixels[::-1]).astype(dtype)
+
+
+@lru_cache(maxsize=3)
+def _image(pixels: Callable[..., Array], shape: tuple[int, ...], seed: int, dtype: str) -> Array:
+    return as_type(pixels(shape, seed), dtype)
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """One row of the table. Peers know it by its name, which starts with the operator's."""
+    """One row of the table. Peers know it by its operator, or by its name."""
 
-    name: str
-    inputs: Inputs
-    options: dict[str, Any] = field(default_factory=dict)
-    tolerance: float = 0  # of a peer's result
-    smooth: bool = False  # whether that is on `waves`
-    # A smaller job whose results start with the same rows: (inputs, changed options).
-    strip: Callable[[list[Array]], Strip] = lambda inputs: ([each[:STRIP] for each in inputs], {})
+    row: Row
+    load: Load
+    kind: Kind
+    height: int
+    width: int
+    goal: float = 2  # times the speed of what it is measured against
+    border: str = "replicate"  # of a filter
+    zoom: float | None = None  # of a warp, if it is not the usual one
+    on_host: bool = False  # numpy to numpy
+    memory_limit: int | None = None  # which makes it run in tiles
+    images: int = 0  # in a batch
+    easy: "Job | None" = None  # the same work at its easiest, which it is then measured against
+    pixels: Callable[..., Array] = field(default=noise)
 
     @property
     def operator(self) -> str:
-        return self.name.split()[0]
+        return self.row.name
+
+    @property
+    def dtype(self) -> str:
+        return self.kind[0]
+
+    @property
+    def size(self) -> str:
+        return f"{self.images} of " * bool(self.images) + f"{self.width}×{self.height}"
+
+    @property
+    def name(self) -> str:
+        dtype = np.dtype(self.dtype)
+        kind = "RGB " * (self.kind[1] == 3) + f"{dtype.kind}{8 * dtype.itemsize}"
+        on_host = "streamed " * (self.operator == "chain") + "numpy to numpy"
+        parts = [
+            f"{self.operator.replace('chain', 'pipeline')} {self.load.name.format(kind)}",
+            f"zoom {self.zoom}" * bool(self.zoom),
+            self.border * (self.border != Job.border),
+            "in tiles" if self.memory_limit else on_host * self.on_host,
+        ]
+        return ", ".join(filter(None, parts))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        given = self.load.options
+        options = dict(given(self.height, self.width) if callable(given) else given)
+        if self.zoom:
+            options["matrix"] = turn(self.height, self.width, self.zoom)
+        return options | {"border": self.border} if self.operator in FILTERS else options
+
+    @property
+    def window(self) -> int:
+        """The side of a filter's."""
+        options = self.options
+        return (
+            len(options["kernel"])
+            if "kernel" in options
+            else options.get("size") or options.get("footprint", 0)
+        )
+
+    def weights(self) -> Array:
+        """The row, and the column, of a box or a Gaussian."""
+        if self.operator == "box":
+            row = np.ones(self.window)
+        elif self.options["sigma"]:
+            row = np.exp(-0.5 * np.linspace(-4, 4, self.window) ** 2)
+        else:
+            row = np.array([math.comb(self.window - 1, k) for k in range(self.window)])
+        return np.asarray(row / row.sum(), np.float32)
+
+    def inputs(self) -> list[Array]:
+        def make(seed: int = 0, shrink: int = 1) -> Array:
+            shape = (self.height // shrink, self.width // shrink, self.kind[1])
+            image = _image(self.pixels, shape[: 2 + (self.kind[1] > 1)], seed, self.dtype)
+            return np.stack([image[..., None]] * self.images) if self.images else image
+
+        return self.load.inputs(make)
+
+    def arguments(self, inputs: list[Any]) -> list[Any]:
+        """Return the positional ones."""
+        return [inputs] if self.operator in registry and registry[self.operator].takes_a_list else inputs
 
     def call(self, library: Any, inputs: list[Any], **changes: Any) -> list[Any]:
         """Return the results of vkvision's operator, or of its model."""
-        function = getattr(library, self.operator)
-        arguments = [inputs] if self.operator in ("merge", "letterbox", "laplacian_reconstruct") else inputs
-        results = function(*arguments, **self.options | changes)
-        return list(results) if isinstance(results, list | tuple) else [results]
+        return leaves_of(self.row.function_in(library)(*self.arguments(inputs), **self.options | changes))
 
 
-@cache
-def noise(side: int, channels: int = 1, seed: int = 0) -> Array:
-    """What is timed. A GPU compresses memory, so anything less random would seem to move too fast."""
-    return np.random.default_rng(seed).integers(
-        0, 256, (side, side, channels)[: 2 + (channels > 1)], np.uint8
+def chain(
+    library: Any, image: Any, matrix: Any, kernel: Any, border: str, shape: Any = None, **out: Any
+) -> Any:
+    """Warp, smooth and differentiate, with vkvision or with its models."""
+    warped = library.warp_affine(image, matrix, shape=shape, border=border)
+    return library.derivative(
+        library.correlate(warped, kernel, divisor="auto", border=border), border=border, **out
     )
 
 
-@cache
-def waves(side: int, channels: int = 1, _seed: int = 0) -> Array:
-    """What peers are checked on, where they place and weigh samples a little differently."""
-    wave = np.sin(np.arange(side * channels, dtype=np.float32) / 37 / channels) * 60
-    pixels: Array = (wave[::channels, None] + wave + 128).astype(np.uint8)
-    return pixels.reshape((side, side, channels)[: 2 + (channels > 1)])
-
-
-def all_jobs(side: int) -> Iterator[Job]:
-    """Yield the jobs for square images. `side` is a multiple of 64."""
-    yield from _per_pixel(side)
-    yield from _colors(side)
-    yield from _resizes(side)
-    yield from _warps_and_pyramids(side)
-    yield from _statistics(side)
-
-
-def _images(side: int, dtype: str = "uint8", count: int = 1, channels: int = 1) -> Inputs:
-    return lambda pixels: [as_type(pixels(side, channels, seed), dtype) for seed in range(count)]
-
-
-def _per_pixel(side: int) -> Iterator[Job]:
-    one, two, rgb = _images(side), _images(side, count=2), _images(side, channels=3)
-    for operator in ("add", "subtract", "absolute_difference", "bitwise_and", "bitwise_or", "bitwise_xor"):
-        yield Job(f"{operator} u8", two)
-    yield Job("add f32", _images(side, "float32", 2))
-    yield Job("multiply u8", two, {"scale": 1 / 256}, tolerance=1)
-    yield Job("blend u8", two, {"alpha": 0.2}, tolerance=2)
-    yield Job("bitwise_not u8", one)
-    yield Job("threshold u8", one, {"level": 100})
-    yield Job("lookup u8", one, {"table": np.random.default_rng(0).permutation(256).astype(np.uint8)})
-    yield Job("adaptive_threshold 15×15 mean u8", one, {"size": 15, "method": "mean"})
-    yield Job("magnitude i16", _images(side, "int16", 2), tolerance=1)
-    yield Job("phase i16 to f32", _images(side, "int16", 2), tolerance=1e-5)
-    yield Job("convert u8 to f32", one, {"dtype": "float32"})
-    yield Job("convert f32 to u8", _images(side, "float32"), {"dtype": "uint8"})
-    options = {"mean": MEAN, "std": STD, "scale": 1 / 255, "dtype": "float16", "layout": "chw"}
-    yield Job("normalize RGB u8 to planar f16", rgb, options, tolerance=0.004)
-    yield Job("split RGB u8", rgb)
-    yield Job("merge RGB u8", _images(side, count=3))
-
-
-def _colors(side: int) -> Iterator[Job]:
-    def job(source: Any, target: str, **options: Any) -> Job:
-        def strip(given: list[Array]) -> Strip:
-            chroma = {"nv12": [(side, STRIP // 2)], "i420": [(side, STRIP // 4), (side * 5 // 4, STRIP // 4)]}
-            parts = [given[0][start : start + rows] for start, rows in [(0, STRIP), *chroma.get(source, [])]]
-            return [np.concatenate(parts)], {}
-
-        return Job(
-            f"convert_color {source} to {target} u8",
-            lambda pixels: [vk.convert_color(pixels(side, 3, 0), "rgb", source, **options)],
-            {"source": source, "target": target, **options},
-            tolerance=3,
-            smooth=True,
-            strip=strip,
-        )
-
-    yield from (job("rgb", target) for target in ("gray", "bgr", "rgba", "hsv", "nv12", "i420", "yuyv"))
-    yield from (job(source, "rgb") for source in ("hsv", "i420", "yuyv"))
-    yield job("nv12", "rgb", standard="bt709")
-
-
-def _resizes(side: int) -> Iterator[Job]:
-    def job(name: str, inputs: Inputs, result: int, **options: Any) -> Job:
-        def strip(given: list[Array]) -> Strip:
-            return [given[0][:64]], {"shape": (64 * result // len(given[0]), result)}
-
-        options["shape"] = (result, result)
-        return Job(f"resize {name}", inputs, options, tolerance=4, smooth=True, strip=strip)
-
-    one, half = _images(side), side // 2
-    yield job("to 1/2, bilinear u8", one, half)
-    yield job("to 1/2, bilinear RGB u8", _images(side, channels=3), half)
-    yield job("to 1/2, bilinear f32", _images(side, "float32"), half)
-    yield job("to 3/4, bilinear u8", one, side * 3 // 4)
-    yield job("to 2/1, bilinear u8", _images(half), side)
-    yield job("to 3/4, nearest u8", one, side * 3 // 4, interpolation="nearest")
-    yield job("to 3/4, bicubic u8", one, side * 3 // 4, interpolation="bicubic")
-    yield job("to 1/4, area u8", one, side // 4, interpolation="area")
-    yield job("to 1/4, antialiased f32", _images(side, "float32"), side // 4, antialias=True)
-
-
-def _warps_and_pyramids(side: int) -> Iterator[Job]:
-    job, one = partial(Job, tolerance=2, smooth=True), _images(side)
-    turn = Case("warp_affine", "uint8", side, side).matrix()
-    tilt = np.vstack([turn + np.array([0, 0, 0.02 * side]), [0.05 / side, 0.05 / side, 1]])
-
-    def top(given: list[Array]) -> Strip:
-        return given, {"shape": (8, side)}
-
-    def with_maps(pixels: Pixels) -> list[Array]:
-        xs, ys = np.arange(side, dtype=np.float32), np.arange(side, dtype=np.float32)[:, None]
-        return [*one(pixels), *(a * xs + b * ys + c for a, b, c in turn.astype(np.float32))]
-
-    def photos(pixels: Pixels) -> list[Array]:
-        return [np.ascontiguousarray(pixels(side, 3, 0)[: side // 4 - 2 * n, : side // 4]) for n in range(8)]
-
-    yield job("warp_affine bicubic u8", one, {"matrix": turn, "interpolation": "bicubic"}, strip=top)
-    yield job("warp_perspective u8", one, {"matrix": tilt}, strip=top)
-    yield job("remap u8", with_maps, strip=lambda given: ([given[0], *(m[:STRIP] for m in given[1:])], {}))
-    yield job(
-        "gaussian_pyramid 4 levels u8",
-        one,
-        {"levels": 4},
-        tolerance=3,
-        strip=lambda given: ([given[0][:256]], {}),
-    )
-    yield job("laplacian_pyramid 2 levels u8", one, {"levels": 2})
-    yield job(
-        "laplacian_reconstruct 2 levels u8",
-        lambda pixels: vk.laplacian_pyramid(one(pixels)[0], 2),
-        {"dtype": "uint8"},
-        strip=lambda given: ([given[0][:STRIP], given[1][: STRIP // 2]], {}),
-    )
-    yield job("letterbox 8 RGB u8", photos, {"shape": (side // 8,) * 2}, strip=lambda given: (given[:1], {}))
-
-
-def _statistics(side: int) -> Iterator[Job]:
-    job, one = partial(Job, strip=lambda given: (given, {})), _images(side)
-    yield from (
-        job(f"{operator} u8", one) for operator in ("histogram", "equalize", "otsu", "sum", "min_max")
-    )
-    yield from (job(f"sum along {axis} u8", one, {"axis": axis}) for axis in "xy")
-    yield job("mean_stddev u8", one, tolerance=1e-3)
-    yield job("mean_stddev f32", _images(side, "float32"), tolerance=1e-3)
-    yield job("integral u8, half the side", _images(side // 2))
-
-
-def chain_of_steps(library: Any, image: Any, count: int) -> Any:
+def five_steps(library: Any, image: Any, count: int = 5) -> Any:
     """Apply up to five per-pixel steps, which keep the image's type."""
     steps: tuple[Callable[[Any], Any], ...] = (
         lambda x: library.add(x, 20),
@@ -192,3 +173,85 @@ def chain_of_steps(library: Any, image: Any, count: int) -> Any:
     for step in steps[:count]:
         result = step(result)
     return result
+
+
+def _pipeline(name: str, function: Callable[..., Any]) -> Row:
+    made = cache(
+        lambda library: vk.pipeline(partial(function, vk)) if library is vk else partial(function, library)
+    )
+    return Row(name, (), "", function=made)
+
+
+def _first_case(row: Row) -> tuple[Load, Kind]:
+    """Return the load of an operator that has none of its own."""
+    case = row.cases[0]
+    layout = getattr(case.image, "layout", None) or "hwc"[: case.image.ndim]
+
+    def inputs(make: Callable[..., Array]) -> list[Array]:
+        image = vk.as_layout(plain := make(), "hwc"[: plain.ndim])
+        arguments = case._replace(image=image).arguments(reference, image)
+        return list(arguments[0] if isinstance(arguments[0], list) else arguments)
+
+    options: Options = {name: value for name, value in case.options.items() if not name.startswith("border")}
+    channels = case.image.shape[-1] if layout.endswith("c") else 1
+    return Load("{}", options, inputs=inputs, strip=whole), (case.image.dtype.name, channels)
+
+
+def operator_jobs(side: int, frame: tuple[int, int]) -> Iterator[Job]:
+    """Yield the loads on a square, and some on a frame (height, width) and on one of half its sides."""
+    half = frame[0] // 2, frame[1] // 2
+    for row in all_rows().values():
+        if not row.loads:
+            yield Job(row, *_first_case(row), *half, goal=0)
+        for load in row.loads:
+            sizes = [(side, side, 2), *[(*frame, 2), (*half, 1)] * load.on_frames]
+            yield from (Job(row, load, kind, *size) for size in sizes for kind in load.kinds)
+
+
+def setting_jobs(side: int, frame: tuple[int, int]) -> Iterator[Job]:
+    """Yield batches, odd widths, other borders, pipelines, calls on arrays, and tiles."""
+    rows, small = all_rows(), max(side // 32, 16)
+
+    def job(
+        name: str, window: str = "", kind: Kind = U8, size: tuple[int, int] = (side, side), **more: Any
+    ) -> Job:
+        return Job(
+            rows[name], next(load for load in rows[name].loads if window in load.name), kind, *size, **more
+        )
+
+    for row in rows.values():
+        for load in (load for load in row.loads if load.kinds == EVERY_KIND):
+            yield Job(row, load, U8, small, small, goal=0, images=max(side // 32, 2))
+
+    easiest = (
+        job("derivative"),
+        job("pad", kind=("float16", 1)),
+        job("correlate", "3×3"),
+        job("warp_affine", zoom=1.1),
+    )
+    for easy in easiest:
+        for change in ({"width": side - 1}, {"border": "constant"}, {"border": "reflect101"}):
+            yield replace(easy, **change, easy=easy, goal=1 / 1.1)
+
+    kernel = job("correlate", "5×5").options["kernel"]
+    steps = Load(
+        "{}",
+        lambda *size: {"matrix": turn(*size), "kernel": kernel},
+        strip=lambda inputs: (inputs, {"shape": (STRIP, inputs[0].shape[1])}),
+    )
+    chained = Job(_pipeline("chain", chain), steps, U8, *frame, goal=3)
+    yield from (chained, replace(chained, on_host=True))
+    fused = _pipeline("five fused steps", five_steps)
+    for dtype in ("uint8", "uint16", "float32"):
+        one = Job(fused, Load("{}", {"count": 1}), (dtype, 1), side, side)
+        yield replace(one, load=Load(), easy=one, goal=1 / 1.2)
+
+    for name, window, goal in (("correlate", "3×3", 1), ("correlate", "5×5", 1.5), ("warp_affine", "", 1.5)):
+        yield job(name, window, size=frame, on_host=True, goal=goal)
+    large = (
+        job("correlate", "5×5", ("uint16", 1)),
+        job("derivative"),
+        replace(chained, height=side, width=side),
+    )
+    for each in (*large, job("warp_affine"), job("warp_affine", zoom=1)):
+        yield replace(each, on_host=True, memory_limit=max(side * side, 24_000), goal=1 / 1.2)

@@ -9,8 +9,21 @@ import torch
 from cupyx.scipy import ndimage
 from torch.nn.functional import interpolate
 
-from benchmark.cases import Array
-from benchmark.jobs import MEAN, STD, Job
+from benchmark.jobs import Job
+from vkvision.ops.cases import Array
+
+OPERATORS = (
+    "resize",
+    "letterbox",
+    "magnitude",
+    "phase",
+    "normalize",
+    "sum",
+    "equalize",
+    "otsu",
+    "laplacian_pyramid",
+    "laplacian_reconstruct",
+)
 
 _MAGNITUDE = cupy.ElementwiseKernel(
     "int16 x, int16 y", "int16 z", "z = min(__float2int_rn(sqrtf(float(x) * x + float(y) * y)), 32767)"
@@ -28,9 +41,10 @@ def way(job: Job, inputs: list[Array]) -> tuple[str, Callable[[], list[Any]]]:
         tensors = [torch.from_numpy(each).cuda() for each in inputs]
         return "PyTorch", lambda: [_resized(tensors, job.options["shape"], job.operator)]
     first, *others = map(cupy.asarray, inputs)
+    mean, std = job.options.get("mean", [0]), job.options.get("std", [1])
     gain, offset = (
         cupy.asarray(each, np.float32)[:, None, None]
-        for each in (1 / 255 / np.array(STD), -np.divide(MEAN, STD))
+        for each in (1 / 255 / np.array(std), -np.divide(mean, std))
     )
     calls: dict[str, Callable[[], list[Any]]] = {
         "magnitude": lambda: [_MAGNITUDE(first, *others)],

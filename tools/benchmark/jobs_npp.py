@@ -7,9 +7,9 @@ from typing import Any
 import cupy
 import numpy as np
 
-from benchmark.cases import Array
 from benchmark.jobs import Job
 from benchmark.npp import LINEAR, REPLICATE, Call, Image, Pair, Rect, bound
+from vkvision.ops.cases import Array
 
 Way = tuple[list[Call], Callable[[], list[Array]]]
 

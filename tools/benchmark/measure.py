@@ -3,7 +3,6 @@
 import importlib
 import statistics
 import sys
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
@@ -11,12 +10,28 @@ from types import ModuleType
 
 import numpy as np
 
+import vkvision as vk
 from benchmark import ours
-from benchmark.cases import LINEAR, Array, Case, Contender
+from benchmark.examples import Example
+from benchmark.jobs import FILTERS, LINEAR, Contender, Job, waves
 from benchmark.results import Result
 from benchmark.timing import time_per_call
+from vkvision.ops.cases import Array
 
 PEERS = ("NPP", "CuPy", "OpenCV")  # the fastest first
+# How far a peer's result may be from ours, other than a filter's. Those in the second place and weigh samples
+# in their own ways, and are compared on a smooth image.
+_TOLERANCES = {
+    "multiply": 1,
+    "blend": 2,
+    "magnitude": 1,
+    "phase": 1e-5,
+    "normalize": 0.004,
+    "mean_stddev": 1e-3,
+}
+_SMOOTH_TOLERANCES = {"convert_color": 3, "resize": 4, "gaussian_pyramid": 3} | dict.fromkeys(
+    ("warp_affine", "warp_perspective", "remap", "letterbox", "laplacian_pyramid", "laplacian_reconstruct"), 2
+)
 
 
 @cache
@@ -54,62 +69,77 @@ def agree(first: list[Array], second: list[Array], tolerance: float) -> bool:
         return all(pool.map(close, *bands))
 
 
-def _tolerance(case: Case) -> float:
-    if case.operator == "chain":
-        return 8  # differences of 1 before the last step, which for NPP is a Sobel filter of gain 8
-    if case.operator == "warp_affine":  # peers hold coordinates in float32, and the image is noise
-        return 2 * 257 if case.dtype == "uint16" else 2
-    passes = (case.operator in LINEAR) * (1 + (case.separable or case.operator == "gaussian"))
-    return passes * {"float32": 0.01, "float16": 0.25}.get(case.dtype, 1)  # some truncate, in each pass
+def _agrees(job: Job, theirs: list[Array], own: list[Array]) -> bool:
+    if job.operator == "adaptive_threshold":  # NPP does not round the mean
+        return bool((theirs[0] != own[0]).mean() < 0.01)
+    if job.operator == "min_max":  # it may name any place of an extreme
+        theirs, own = theirs[:2], own[:2]
+    tolerance = (_TOLERANCES | _SMOOTH_TOLERANCES).get(job.operator, 0)
+    if job.operator == "chain":
+        tolerance = 8  # differences of 1 before the last step, which for NPP is a Sobel filter of gain 8
+    elif job.operator == "warp_affine":
+        tolerance *= 257 if job.dtype == "uint16" else 1
+    elif job.operator in LINEAR:  # some truncate, in each pass
+        passes = 1 + ("separable" in job.name or job.operator == "gaussian")
+        tolerance = passes * {"float32": 0.01, "float16": 0.25}.get(job.dtype, 1)
+    return agree([*map(np.atleast_1d, theirs)], [*map(np.atleast_1d, own)], tolerance)
 
 
-def _ways(peer: ModuleType, case: Case) -> Iterator[Contender]:
-    """A peer takes a batch one image at a time."""
-    if not case.images:
-        yield from peer.contenders(case)
-        return
-    for way in peer.contenders(replace(case, images=0)):
+def _best_peer(job: Job, results: list[Array]) -> tuple[str, float]:
+    """Return the first peer that can do a job, and the best time among its ways that agree with us.
 
-        def call(_: int, way: Contender = way) -> None:
-            for number in range(case.images):
-                way.call(number)
-
-        yield way._replace(call=call)
-
-
-def _best_peer(case: Case, results: list[Array]) -> tuple[str, float]:
-    """Return the first peer that can do a case, and the best time among its ways that agree with us."""
-    results = [each[0, ..., 0] for each in results] if case.images else results
+    A peer takes a batch one image at a time.
+    """
+    count, job = job.images or 1, replace(job, images=0)
+    results = [each[0, ..., 0] for each in results] if count > 1 else results
+    plain = job.operator in FILTERS and job.options.get("interpolation", "bilinear") == "bilinear"
+    checked = replace(job, pixels=waves) if job.operator in _SMOOTH_TOLERANCES and not plain else job
     for name, peer in peers().items():
-        times = []
-        for way in _ways(peer, case):
-            time = time_per_call(way.call, way.wait)
-            times.append(
-                time * agree(way.results(), way.expected() if way.expected else results, _tolerance(case))
-            )
+        times, library = [], name
+        for way in peer.contenders(job, results):
+
+            def batch(_: int, way: Contender = way) -> None:
+                for number in range(count):
+                    way.call(number)
+
+            time, library = time_per_call(batch if count > 1 else way.call, way.wait), way.library or name
+            own = way.expected() if way.expected else results
+            if checked is not job:
+                (way,) = peer.contenders(checked, own := checked.call(vk, checked.inputs()))
+                way.call(0)
+            times.append(time * _agrees(job, way.results(), own))
         if times:
-            return name, min(filter(None, times), default=0)
+            return library, min(filter(None, times), default=0)
     return "", 0
 
 
-def measure(case: Case) -> Result:
-    """Time and check a case. Our result must equal the model's, and a peer's must agree with ours."""
-    own, other = ours.tiled_and_untiled(case) if case.memory_limit else (ours.contender(case), None)
-    if not ours.equals_model(case, results := own.results()):
-        return Result(case.name, case.size, 0)
-    if other := ours.contender(case.easy) if case.easy else other:
+def measure(job: Job) -> Result:
+    """Time and check a job. Our result must equal the model's, and a peer's must agree with ours."""
+    own, other = ours.tiled_and_untiled(job) if job.memory_limit else (ours.contender(job), None)
+    if not ours.equals_model(job, results := own.results()):
+        return Result(job.name, job.size, 0)
+    if other := ours.contender(job.easy) if job.easy else other:
         # In turns, because the host's memory is faster at some moments than at others.
         turns = [
-            [time_per_call(each.call, each.wait) for each in (own, other)]
-            for _ in range(1 + 2 * case.on_host)
+            [time_per_call(each.call, each.wait) for each in (own, other)] for _ in range(1 + 2 * job.on_host)
         ]
         time, theirs = map(statistics.median, zip(*turns, strict=True))
         return Result(
-            case.name, case.size, time, 0, "the easy case" if case.easy else "no tiles", theirs, case.goal
+            job.name, job.size, time, 0, "the easy case" if job.easy else "no tiles", theirs, job.goal
         )
 
     time = time_per_call(own.call, own.wait)
     del own
-    moved = case.image().nbytes + sum(result.nbytes for result in results)
-    limit = 0 if case.on_host else copy_time(moved // 32 * 16)
-    return Result(case.name, case.size, time, limit, *_best_peer(case, results), case.goal)
+    moved = sum(each.nbytes for each in (*job.inputs(), *results))
+    limit = 0 if job.on_host else copy_time(moved // 2 >> 16 << 16 or 1 << 16)
+    peer, theirs = _best_peer(job, results)
+    return Result(job.name, job.size, time, limit, peer, theirs, job.goal * bool(peer))
+
+
+def measure_example(example: Example) -> Result:
+    """Time an example beside OpenCV."""
+    if not example.agree(example.ours(), example.opencv()):
+        return Result(example.name, example.size, 0)
+    own = time_per_call(lambda _: example.ours(), vk.synchronize)
+    theirs = time_per_call(lambda _: example.opencv(), vk.synchronize)
+    return Result(example.name, example.size, own, 0, "OpenCV", theirs, 3)

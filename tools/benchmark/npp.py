@@ -11,7 +11,7 @@ from typing import Any
 import cupy
 import numpy as np
 
-from benchmark.cases import Array
+from vkvision.ops.cases import Array
 
 _FOLDER = Path(os.environ.get("CUDA_PATH", "/usr/local/cuda")) / "lib64"
 if not any(_FOLDER.glob("libnppc.so*")):

@@ -7,7 +7,9 @@ import cupy
 import numpy as np
 from cupyx.scipy import ndimage
 
-from benchmark.cases import ROTATION, Case, Contender
+from benchmark import jobs_arrays
+from benchmark.jobs import ROTATION, Contender, Job
+from vkvision.ops.cases import Array
 
 VERSION = cupy.__version__
 
@@ -23,15 +25,24 @@ def copies(size: int) -> Iterator[Contender]:
     )
 
 
-def contenders(case: Case) -> Iterator[Contender]:
-    """Yield the way to do a named filter on float16, which ndimage only takes as float32."""
-    if case.dtype != "float16" or case.operator not in ("gaussian", "median", "erode"):
+def contenders(job: Job, _like: list[Array]) -> Iterator[Contender]:
+    """Yield the way of CuPy or of PyTorch. ndimage only takes float16 as float32."""
+    if job.operator in jobs_arrays.OPERATORS:
+        (library, *_), calls = zip(
+            *(jobs_arrays.way(job, job.inputs()) for _ in range(ROTATION)), strict=True
+        )
+
+        def results() -> list[Array]:
+            return [np.from_dlpack(each, device="cpu") for each in calls[0]()]
+
+        yield Contender(lambda i: calls[i % ROTATION](), wait, results, library=library)
+    if job.dtype != "float16" or job.operator not in ("gaussian", "median", "erode"):
         return
-    inputs = [cupy.asarray(case.image()) for _ in range(ROTATION)]
-    function = getattr(ndimage, f"{case.operator.replace('erode', 'minimum')}_filter")
+    inputs = [cupy.asarray(job.inputs()[0]) for _ in range(ROTATION)]
+    function = getattr(ndimage, f"{job.operator.replace('erode', 'minimum')}_filter")
 
     def call(i: int) -> Any:
         image = inputs[i % ROTATION].astype(np.float32)
-        return function(image, case.sigma or case.window, mode="nearest").astype(np.float16)
+        return function(image, job.options.get("sigma") or job.window, mode="nearest").astype(np.float16)
 
     yield Contender(call, wait, lambda: [call(0).get()])

@@ -1,4 +1,4 @@
-"""NPP's ways to do the cases."""
+"""NPP's ways to do the jobs."""
 
 import ctypes
 from collections.abc import Iterator
@@ -11,10 +11,11 @@ import numpy as np
 from scipy import ndimage
 
 import vkvision as vk
-from benchmark import npp
-from benchmark.cases import PAD, ROTATION, Array, Case, Contender
+from benchmark import jobs_npp, npp
+from benchmark.jobs import FILTERS, GRADIENTS, ROTATION, Contender, Job
 from benchmark.npp import LINEAR, MASK_3X3, REPLICATE, Call, Image, Pair, Rect, bound
 from benchmark.peer_cupy import wait
+from vkvision.ops.cases import Array
 
 VERSION = npp.VERSION
 
@@ -24,53 +25,53 @@ def _filter(name: str, source: Image, result: Image, *more: Any) -> Call:
     return bound(name, source.storage, *sizes, *more, REPLICATE)
 
 
-def _kind(case: Case) -> str:
-    halves = "16u" if case.operator == "pad" else "16f"
+def _kind(job: Job) -> str:
+    halves = "16u" if job.operator == "pad" else "16f"
     return {"uint8": "8u", "uint16": "16u", "float16": halves, "float32": "32f"}[
-        case.dtype
-    ] + f"_C{case.channels}R"
+        job.dtype
+    ] + f"_C{job.kind[1]}R"
 
 
-def _warp(case: Case, source: Image, result: Image) -> Call:
-    back = case.dtype != "float16"  # which it only warps forward
-    rows = case.matrix() if back else np.linalg.inv([*case.matrix(), (0, 0, 1)])[:2]
+def _warp(job: Job, source: Image, result: Image) -> Call:
+    back = job.dtype != "float16"  # which it only warps forward
+    rows = job.options["matrix"] if back else np.linalg.inv([*job.options["matrix"], (0, 0, 1)])[:2]
     area, matrix = Rect(Pair(), result.size), (c_double * 6)(*rows.flat)
     to = (result.storage, result.step, area, matrix, LINEAR)
     return bound(
-        f"WarpAffine{'Back' * back}_{_kind(case)}", source.storage, source.size, source.step, area, *to
+        f"WarpAffine{'Back' * back}_{_kind(job)}", source.storage, source.size, source.step, area, *to
     )
 
 
-def _correlations(case: Case, source: Image, result: Image) -> Iterator[list[Call]]:
+def _correlations(job: Job, source: Image, result: Image) -> Iterator[list[Call]]:
     """Yield each way to correlate."""
-    kernel, side, kind = case.kernel(), case.window, _kind(case)
+    kernel, side, kind = job.options["kernel"], job.window, _kind(job)
     weights = cupy.asarray(kernel / kernel.sum(), np.float32)
     window = (Pair(side, side), Pair(side // 2, side // 2))
     yield [
-        _filter(f"FilterBorder{'32f' * (case.dtype != 'float32')}_{kind}", source, result, weights, *window)
+        _filter(f"FilterBorder{'32f' * (job.dtype != 'float32')}_{kind}", source, result, weights, *window)
     ]
-    if case.dtype.startswith("uint"):
+    if job.dtype.startswith("uint"):
         whole = cupy.asarray(kernel, np.int32)
         yield [_filter(f"FilterBorder_{kind}", source, result, whole, *window, int(kernel.sum()))]
-    if case.separable:
-        between = Image(case.image().shape, case.dtype)
+    if "separable" in job.name:
+        between = Image(job.inputs()[0].shape, job.dtype)
         yield [
             _filter(f"FilterRowBorder32f_{kind}", source, between, weights.sum(0), side, side // 2),
             _filter(f"FilterColumnBorder32f_{kind}", between, result, weights.sum(1), side, side // 2),
         ]
 
 
-def _named_filters(case: Case, source: Image, result: Image, spare: Image) -> Iterator[list[Call]]:
+def _named_filters(job: Job, source: Image, result: Image, spare: Image) -> Iterator[list[Call]]:
     """Yield each way to do a box, a Gaussian, a median or morphology."""
-    side, kind = case.window, _kind(case)
+    side, kind = job.window, _kind(job)
     window = (Pair(side, side), Pair(side // 2, side // 2))
-    if case.operator == "box":
+    if job.operator == "box":
         yield [_filter(f"FilterBoxBorder_{kind}", source, result, *window)]
-    elif case.operator == "gaussian":
+    elif job.operator == "gaussian":
         yield [
-            _filter(f"FilterGaussAdvancedBorder_{kind}", source, result, side, cupy.asarray(case.weights()))
+            _filter(f"FilterGaussAdvancedBorder_{kind}", source, result, side, cupy.asarray(job.weights()))
         ]
-    elif case.operator == "median":
+    elif job.operator == "median":
         size = ctypes.c_uint32()
         bound(
             f"FilterMedianBorderGetBufferSize_{kind}",
@@ -84,16 +85,16 @@ def _named_filters(case: Case, source: Image, result: Image, spare: Image) -> It
                 f"FilterMedianBorder_{kind}", source, result, *window, cupy.empty(size.value + 1, np.uint8)
             )
         ]
-    if case.operator in ("box", "gaussian"):
-        weights = cupy.asarray(case.weights())
-        suffix = f"Border{'32f' * (case.dtype != 'float32')}_{kind}"
+    if job.operator in ("box", "gaussian"):
+        weights = cupy.asarray(job.weights())
+        suffix = f"Border{'32f' * (job.dtype != 'float32')}_{kind}"
         yield [
             _filter(f"FilterRow{suffix}", source, spare, weights, side, side // 2),
             _filter(f"FilterColumn{suffix}", spare, result, weights, side, side // 2),
         ]
-    elif case.operator != "median":
+    elif job.operator != "median":
         steps = {"opening": ["Erode", "Dilate"], "closing": ["Dilate", "Erode"]}.get(
-            case.operator, [case.operator.title()]
+            job.operator, [job.operator.title()]
         )
         hops = list(zip(steps, [source, spare], [spare, result][-len(steps) :], strict=False))
         mask, extreme = cupy.ones((side, side), np.uint8), {"Erode": "Min", "Dilate": "Max"}
@@ -111,56 +112,64 @@ def _sobels(source: Image, gx: Image, gy: Image) -> list[Call]:
     ]
 
 
-def _expected_sobels(case: Case) -> list[Array]:
-    image = case.image()
-    if case.operator == "chain":
+def _expected_sobels(job: Job) -> list[Array]:
+    image = job.inputs()[0]
+    if job.operator == "chain":
         image = vk.correlate(
-            vk.warp_affine(image, case.matrix(), border="replicate"), case.kernel(), divisor="auto"
+            vk.warp_affine(image, job.options["matrix"], border="replicate"),
+            job.options["kernel"],
+            divisor="auto",
         )
     return [ndimage.sobel(image, axis, np.int16, "nearest") for axis in (1, 0)]
 
 
-def contenders(case: Case) -> Iterator[Contender]:
-    """Yield the ways to do a case. NPP's filters only replicate, and its warps have no border."""
-    if case.on_host or case.border != "replicate" or case.zoom > Case.zoom:
+def contenders(job: Job, like: list[Array]) -> Iterator[Contender]:
+    """Yield the ways to do a job. NPP's filters only replicate, and its warps have no border."""
+    if job.on_host or job.border != "replicate" or job.zoom:
         return
-    if case.dtype == "float16" and case.operator not in ("pad", "correlate", "warp_affine"):
+    if job.operator not in FILTERS or job.options.get("interpolation", "bilinear") != "bilinear":
+        if copies := [way for _ in range(ROTATION) if (way := jobs_npp.way(job, job.inputs(), like))]:
+            yield Contender(lambda i: [call() for call in copies[i % ROTATION][0]], wait, copies[0][1])
         return
-    image, gradients = case.image(), case.gradients
+    if job.dtype == "float16" and job.operator not in ("pad", "correlate", "warp_affine"):
+        return
+    image, gradients = job.inputs()[0], job.operator in GRADIENTS
     inputs = [Image.of(image) for _ in range(ROTATION)]
-    shape = (case.height + 2 * PAD, case.width + 2 * PAD) if case.operator == "pad" else image.shape
+    shape = (
+        (job.height + 2 * job.window, job.width + 2 * job.window) if job.operator == "pad" else image.shape
+    )
     results = [Image(shape, np.int16) for _ in "xy"] if gradients else [Image(shape, image.dtype)]
     between = [Image(shape, image.dtype) for _ in range(2)]
 
     def ways(source: Image) -> Iterator[list[Call]]:
         result = results[0]
-        if case.operator in ("derivative", "sobel"):
+        if job.operator in ("derivative", "sobel"):
             yield _sobels(source, *results)
-        elif case.operator == "scharr":
+        elif job.operator == "scharr":
             yield [
                 _filter(f"FilterScharr{edges}Border_8u16s_C1R", source, each)
                 for edges, each in zip(("Vert", "Horiz"), results, strict=True)
             ]
-        elif case.operator == "pad":
-            to = (result.storage, result.step, result.size, PAD, PAD)
+        elif job.operator == "pad":
+            to = (result.storage, result.step, result.size, job.window, job.window)
             yield [
                 bound(
-                    f"CopyReplicateBorder_{_kind(case)}",
+                    f"CopyReplicateBorder_{_kind(job)}",
                     source.storage,
                     source.step,
                     source.size,
                     *to,
                 )
             ]
-        elif case.operator == "correlate":
-            yield from _correlations(case, source, result)
-        elif case.operator == "warp_affine":
-            yield [_warp(case, source, result)]
-        elif case.operator != "chain":
-            yield from _named_filters(case, source, result, between[0])
+        elif job.operator == "correlate":
+            yield from _correlations(job, source, result)
+        elif job.operator == "warp_affine":
+            yield [_warp(job, source, result)]
+        elif job.operator != "chain":
+            yield from _named_filters(job, source, result, between[0])
         else:
-            for smooth in _correlations(case, *between):
-                yield [_warp(case, source, between[0]), *smooth, *_sobels(between[1], *results)]
+            for smooth in _correlations(job, *between):
+                yield [_warp(job, source, between[0]), *smooth, *_sobels(between[1], *results)]
 
     for by_input in zip(*map(ways, inputs), strict=True):
 
@@ -168,5 +177,5 @@ def contenders(case: Case) -> Iterator[Contender]:
             for step in by_input[i % ROTATION]:
                 step()
 
-        expected = partial(_expected_sobels, case) if case.operator in ("derivative", "chain") else None
+        expected = partial(_expected_sobels, job) if job.operator in ("derivative", "chain") else None
         yield Contender(call, wait, lambda: [result.get() for result in results], expected)

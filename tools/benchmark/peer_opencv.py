@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from benchmark.cases import PAD, Array, Case, Contender
+from benchmark.jobs import FILTERS, GRADIENTS, Contender, Job
+from vkvision.ops.cases import Array
 
 VERSION = f"{cv2.__version__}, {cv2.getNumThreads()} threads"
 
@@ -22,15 +23,22 @@ _MORPHOLOGY = {
 }
 
 
-def contenders(case: Case) -> Iterator[Contender]:
-    """Yield the ways to do a case. Results go to arrays that are used again."""
-    if case.dtype == "float16":
+def contenders(job: Job, _like: list[Array]) -> Iterator[Contender]:
+    """Yield the ways to do a job. Results go to arrays that are used again."""
+    options = job.options
+    if (
+        job.dtype == "float16"
+        or job.operator not in FILTERS
+        or options.get("interpolation", "bilinear") != "bilinear"
+    ):
         return
-    image, border = case.image(), _BORDERS[case.border]
+    image, border = job.inputs()[0], _BORDERS[job.border]
     results: dict[str, Array] = {}
-    kernel = (case.kernel() / case.kernel().sum()).astype(np.float32) if case.window else np.zeros((1, 1))
-    column, row, matrix = kernel.sum(1), kernel.sum(0), case.matrix()
-    window = (case.window, case.window)
+    kernel = options.get("kernel", np.ones((1, 1)))
+    kernel = (kernel / kernel.sum()).astype(np.float32)
+    column, row, matrix = kernel.sum(1), kernel.sum(0), options.get("matrix")
+    side, separable = job.window, "separable" in job.name
+    window = (side, side)
 
     def apply(operator: str, source: Array) -> Array:
         out = results.get(operator)
@@ -41,35 +49,35 @@ def contenders(case: Case) -> Iterator[Contender]:
                 int(operator == "gx"),
                 int(operator == "gy"),
                 out,
-                ksize={"sobel": case.window, "scharr": cv2.FILTER_SCHARR}.get(case.operator, 1),
+                ksize={"sobel": side, "scharr": cv2.FILTER_SCHARR}.get(job.operator, 1),
                 borderType=border,
             )
         elif operator == "pad":
-            out = cv2.copyMakeBorder(source, PAD, PAD, PAD, PAD, border, out)
+            out = cv2.copyMakeBorder(source, side, side, side, side, border, out)
         elif operator == "box":
             out = cv2.blur(source, window, out, borderType=border)
         elif operator == "gaussian":
-            out = cv2.GaussianBlur(source, window, case.sigma or 0, out, borderType=border)
+            out = cv2.GaussianBlur(source, window, options.get("sigma") or 0, out, borderType=border)
         elif operator == "median":
-            out = cv2.medianBlur(source, case.window, out)
+            out = cv2.medianBlur(source, side, out)
         elif operator in _MORPHOLOGY:
             out = cv2.morphologyEx(
                 source, _MORPHOLOGY[operator], np.ones(window, np.uint8), out, borderType=border
             )
-        elif case.separable:
+        elif separable:
             out = cv2.sepFilter2D(source, -1, row, column, out, borderType=border)
         elif operator == "correlate":
             out = cv2.filter2D(source, -1, kernel, out, borderType=border)
         else:
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            out = cv2.warpAffine(source, matrix, (case.width, case.height), out, flags, border)
+            out = cv2.warpAffine(source, matrix, (job.width, job.height), out, flags, border)
         results[operator] = np.asarray(out)
         return results[operator]
 
-    last_steps = ("gx", "gy") if case.gradients else (case.operator,)
+    last_steps = ("gx", "gy") if job.operator in GRADIENTS else (job.operator,)
 
     def call(_: int) -> None:
-        source = apply("correlate", apply("warp_affine", image)) if case.operator == "chain" else image
+        source = apply("correlate", apply("warp_affine", image)) if job.operator == "chain" else image
         for step in last_steps:
             apply(step, source)
 

@@ -13,15 +13,19 @@ HEAD = (
 )
 
 
+def _time(microseconds: float) -> str:
+    return f"{microseconds:.{int(microseconds < 20)}f}"
+
+
 def format_row(row: Result) -> str:
     """Return a row of the table."""
     cells = [
         row.name,
         row.size,
-        f"{row.ours:.0f}" if row.ours else "differs",
+        _time(row.ours) if row.ours else "differs",
         f"{row.share:.0%}" * bool(row.share),
     ]
-    theirs = f"{row.theirs:.0f}" if row.theirs else "differs" * bool(row.peer)
+    theirs = _time(row.theirs) if row.theirs else "differs" * bool(row.peer)
     goal = f"{row.goal:.2g}×: {'**missed**' if row.missed else 'met'}" * bool(row.goal)
     return f"| {' | '.join([*cells, row.peer, theirs, f'{row.speed:.3g}×' * bool(row.speed), goal])} |"
 

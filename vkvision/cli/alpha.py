@@ -9,25 +9,15 @@ import vkvision as vk
 from vkvision.cli import compositing
 from vkvision.cli.compositing import Call, Change, channels_of, with_alpha, without_alpha
 from vkvision.cli.files.picture import Picture, Pixels
-from vkvision.cli.options import FIGURES, LISTS, POINT_LISTS, Operator, defaults_of, first_parameter
+from vkvision.cli.options import Operator, defaults_of, gives_numbers, takes_a_list
 from vkvision.cli.wide_types import convert
 from vkvision.frontend.trees import leaves_of, map_leaves
 from vkvision.ops.borders import check_border
+from vkvision.ops.catalog import all_rows
 from vkvision.plan.spec import spec_of
 from vkvision.plan.types import white_of
 
 Options = dict[str, Any]
-
-# An operator that is in none of these works on each pixel's values, and leaves its alpha alone.
-AS_A_CHANNEL = ("split", "merge", "integral", "laplacian_pyramid", "laplacian_reconstruct")
-_COPIES = ("pad", "fill_border")
-_MIXES = (
-    *("box", "gaussian", "median", "erode", "dilate", "opening", "closing"),
-    *("resize", "letterbox", "warp_affine", "warp_perspective", "remap", "gaussian_pyramid"),
-)
-_LINEAR = ("correlate", "convolve", "sobel", "scharr", "derivative")
-_FINDS = ("canny", *POINT_LISTS)  # whose results have no channel for each colour
-_RESPONDS = ("harris_response", "non_maxima_suppression", "adaptive_threshold")
 
 _PER_CHANNEL = ("b", "level", "upper", "scale", "offset", "mean", "std", "table")
 
@@ -35,10 +25,11 @@ _PER_CHANNEL = ("b", "level", "upper", "scale", "offset", "mean", "std", "table"
 def apply(operator: Operator, pictures: list[Picture], options: Options) -> tuple[Any, int | None]:
     """Return an operator's result, and which channel of its images is alpha."""
     name, first, settings = operator.__name__, pictures[0], defaults_of(operator) | options
+    treatment = all_rows()[name].alpha
     call, pixels, alpha = _caller(operator, pictures, options), first.pixels, first.alpha
     if name == "convert_color":
         return _convert_color(call, first, str(options["source"]), str(options["target"]))
-    if alpha is None or name in AS_A_CHANNEL or (name in FIGURES and name not in POINT_LISTS):
+    if alpha is None or treatment == "channel" or (gives_numbers(name) and treatment != "found"):
         return call(), None
     if len({(each.alpha, each.pixels.shape[-1], each.pixels.dtype) for each in pictures}) > 1:
         raise ValueError("the images must have one type and the same channels, alpha included")
@@ -47,19 +38,19 @@ def apply(operator: Operator, pictures: list[Picture], options: Options) -> tupl
         return call(), alpha  # the user has said what happens to it
 
     border = {"border_value": _border_pixel(first, alpha, options)} if "border_value" in settings else {}
-    if name in _COPIES or settings.get("interpolation") in ("nearest", "floor"):
+    if treatment == "copied" or settings.get("interpolation") in ("nearest", "floor"):
         return call(**border), alpha
-    if name in _MIXES or (name in _LINEAR and _averages(settings)):
+    if treatment == "mixed" or (treatment == "linear" and _averages(settings)):
         return compositing.mixed(call, pixels.dtype, alpha, border.get("border_value")), alpha
 
     border = {key: np.delete(value, alpha) for key, value in border.items()}
-    if name in _LINEAR:
+    if treatment == "linear":
         result = compositing.filtered(call, pixels, alpha, "dtype" in settings, **border)
-    elif name in (*_FINDS, *_RESPONDS):
+    elif treatment in ("found", "response"):
         result = call(lambda image: compositing.on_black(image, alpha), **border)
     else:
         result = call(lambda image: without_alpha(image, alpha))
-    if name in _FINDS:
+    if treatment == "found":
         return result, None
     colors = channels_of(leaves_of(result)[0])
     place = alpha if colors == channels - 1 else colors
@@ -74,7 +65,7 @@ def _caller(operator: Operator, pictures: list[Picture], options: Options) -> Ca
     def call(change: Change = lambda image: image, /, **changes: Any) -> Any:
         images = [change(each.pixels) for each in pictures]
         given = options | {key: change(image) for key, image in seconds.items()} | changes
-        return function(images if first_parameter(operator) in LISTS else images[0], **given)
+        return function(images if takes_a_list(operator) else images[0], **given)
 
     return call
 

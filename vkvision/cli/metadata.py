@@ -5,17 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from vkvision.cli.alpha import AS_A_CHANNEL
 from vkvision.cli.files.picture import NO_UNIT, Picture, Pixels, Resolution
+from vkvision.ops.catalog import all_rows
 from vkvision.plan.spec import Spec
 from vkvision.runtime.host import host_image
-
-_NO_COLORS = (  # whose results measure something
-    *AS_A_CHANNEL,
-    *("threshold", "adaptive_threshold", "normalize", "magnitude", "phase"),
-    *("derivative", "sobel", "scharr", "canny", "harris_response", "non_maxima_suppression"),
-)
-_NO_SCALE = ("letterbox", "warp_perspective", "remap")
 
 
 def described(
@@ -23,11 +16,12 @@ def described(
 ) -> Picture:
     """Return the picture of one of the results of the operator `name`. `level` is its place among them."""
     before, after = (host_image("image", pixels, None)[1] for pixels in (source.pixels, result))
-    colors = source.colors if after.channels == before.channels and name not in AS_A_CHANNEL else None
+    row = all_rows()[name]
+    colors = source.colors if after.channels == before.channels and row.alpha != "channel" else None
     if name == "convert_color" or (colors is None and alpha is not None):
         count = after.channels - (alpha is not None)
         colors = count if count in (1, 3) else None
-    same_colors = name not in _NO_COLORS and colors == source.colors
+    same_colors = not row.measures and row.alpha != "channel" and colors == source.colors
     if name == "convert_color":
         same_colors &= str(options["source"]).removesuffix("a") == str(options["target"]).removesuffix("a")
 
@@ -59,7 +53,7 @@ def _scale(
     if name == "warp_affine":
         return _scale_of_turn(np.array(options["matrix"], float), bool(options.get("forward")))
     is_yuv = name == "convert_color" and after.height != before.height
-    return None if name in _NO_SCALE or is_yuv else (1, 1)
+    return (1, 1) if all_rows()[name].keeps_scale and not is_yuv else None
 
 
 def _scale_of_turn(matrix: Pixels, forward: bool) -> tuple[float, float] | None:

@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import vkvision
 from vkvision.cli import values
 from vkvision.cli.errors import describe
 from vkvision.cli.files import READABLE, read_picture
+from vkvision.frontend.operator import registry
 from vkvision.ops.color.yuv import FORMATS as YUV_FORMATS
 
 Operator = Callable[..., Any]
@@ -21,11 +21,6 @@ VALUES_HELP = (
     "or image, .npy or text files. A separable kernel is \"{'column': [1,2,1], 'row': [-1,0,1]}\"."
 )
 
-LISTS = ("images", "planes", "pyramid")  # first parameters that take several images
-POINT_LISTS = ("corners", "fast_corners", "optical_flow")
-FIGURES = ("histogram", "otsu", "sum", "mean_stddev", "min_max", *POINT_LISTS)  # whose results are not images
-
-_SECOND_IMAGES = ("b", "gy", "current")  # whose values, if they are image files, stay Pictures
 _WORDS = ("dtype", "source", "target", "layout", "divisor", "axis")  # and those whose default is a word
 _TABLES = ("kernel", "footprint", "matrix", "points", "map_x", "map_y")
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".json")
@@ -48,20 +43,19 @@ _EXAMPLES = {
 }
 
 
-def first_parameter(operator: Operator) -> str:
-    """Return its name, or "" if there is none."""
-    return next(iter(inspect.signature(operator).parameters), "")
-
-
 def image_operators() -> dict[str, Operator]:
-    """Return the public functions whose first argument is an image, or several."""
-    public = {name: getattr(vkvision, name) for name in vkvision.__all__}
-    return {
-        name: function
-        for name, function in public.items()
-        if inspect.isfunction(function)
-        and first_parameter(function) in ("image", "a", "gx", "previous", *LISTS)
-    }
+    """Return the functions that users call, by name."""
+    return {name: registry[name].public for name in sorted(registry)}
+
+
+def takes_a_list(operator: Operator) -> bool:
+    """Tell whether its first argument is several images."""
+    return registry[operator.__name__].takes_a_list
+
+
+def gives_numbers(name: str) -> bool:
+    """Tell whether an operator's results are statistics or points, and not images."""
+    return registry[name].returns != "images"
 
 
 def _parameters(operator: Operator) -> dict[str, inspect.Parameter]:
@@ -101,8 +95,15 @@ def add_options(parser: argparse.ArgumentParser, operator: Operator) -> None:
         text = documented.get(parameter.name, "").replace("\n", ".", 1).replace("%", "%%")
         text += "" if required or parameter.default is None else f" (default: {parameter.default})"
         metavar = "[true|false]" if _is_boolean(parameter) else None
+        # A second picture keeps its alpha. The maps of remap are images too, but they are numbers.
+        is_image = parameter.name in registry[operator.__name__].images and parameter.name not in _TABLES
         add_option(
-            parser, flag, type=partial(_value, parameter), required=required, metavar=metavar, help=text
+            parser,
+            flag,
+            type=partial(_value, parameter, is_image),
+            required=required,
+            metavar=metavar,
+            help=text,
         )
 
 
@@ -124,7 +125,7 @@ def given_options(arguments: argparse.Namespace, operator: Operator) -> dict[str
     return {name: getattr(arguments, name) for name in defaults_of(operator) if hasattr(arguments, name)}
 
 
-def _value(parameter: inspect.Parameter, text: str) -> object:
+def _value(parameter: inspect.Parameter, is_image: bool, text: str) -> object:
     name, path, word = parameter.name, Path(text), text.strip().lower()
     if word == "none" and parameter.default is None:
         return None
@@ -135,7 +136,7 @@ def _value(parameter: inspect.Parameter, text: str) -> object:
     try:
         if path.suffix.lower() in READABLE:
             picture = read_picture(path)
-            return picture if name in _SECOND_IMAGES and picture.pixels.ndim >= 2 else picture.pixels
+            return picture if is_image and picture.pixels.ndim >= 2 else picture.pixels
         if path.suffix.lower() in _TEXT_SUFFIXES:
             return values.parse(path.read_text("utf-8-sig"), as_table=name in _TABLES)
         return values.parse(text)

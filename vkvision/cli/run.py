@@ -22,17 +22,16 @@ from vkvision.cli.files import encode_picture, read_picture
 from vkvision.cli.files.picture import Picture
 from vkvision.cli.jobs import PRINT, Job, find_sources, plan_jobs
 from vkvision.cli.options import (
-    FIGURES,
-    LISTS,
     VALUES_HELP,
     Operator,
     add_option,
     add_options,
-    first_parameter,
     given_options,
+    gives_numbers,
     idle_options,
     image_operators,
     joined,
+    takes_a_list,
 )
 from vkvision.device.files import write_whole
 from vkvision.frontend.trees import map_leaves
@@ -60,12 +59,8 @@ def add_to(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         parser.add_argument(
             "inputs", nargs="+", type=Path, metavar="IN", help="image files, .npy files or folders"
         )
-        place = (
-            "a file"
-            if first_parameter(operator) in LISTS
-            else "a file, or a folder (always, for several inputs)"
-        )
-        parser.add_argument("output", metavar="OUT", help=place + "; - prints" * (name in FIGURES))
+        place = "a file" if takes_a_list(operator) else "a file, or a folder (always, for several inputs)"
+        parser.add_argument("output", metavar="OUT", help=place + "; - prints" * gives_numbers(name))
         add_option(
             parser, "--format", metavar="SUFFIX", help="of the files in a folder; by default each input's"
         )
@@ -98,10 +93,14 @@ def _run(parser: argparse.ArgumentParser, operator: Operator, arguments: argpars
         parser.error(
             "--input-layout has no effect without a .npy input, since image files state their layout"
         )
-    groups = [sources] if first_parameter(operator) in LISTS else [[source] for source in sources]
-    several = first_parameter(operator) not in LISTS and (len(sources) > 1 or arguments.inputs[0].is_dir())
+    groups = [sources] if takes_a_list(operator) else [[source] for source in sources]
+    several = not takes_a_list(operator) and (len(sources) > 1 or arguments.inputs[0].is_dir())
     jobs = plan_jobs(
-        groups, arguments.output, getattr(arguments, "format", None), operator.__name__ in FIGURES, several
+        groups,
+        arguments.output,
+        getattr(arguments, "format", None),
+        gives_numbers(operator.__name__),
+        several,
     )
     options = {
         name: _with_layout(value, layout) if isinstance(value, Picture) else value
@@ -171,7 +170,7 @@ def _do(
             raise ValueError(f"--rounding has no effect on a result of {part.dtype}")
         picture = (
             Picture(part)
-            if name in FIGURES
+            if gives_numbers(name)
             else metadata.described(name, options, pictures[0], part, alpha_channel, level)
         )
         files[path] = encode_picture(picture, path.suffix)

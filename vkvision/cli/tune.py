@@ -4,7 +4,9 @@ import argparse
 import re
 import statistics
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +16,8 @@ from vkvision.device.discovery import Device, current_device
 from vkvision.device.tuning import Tuning
 from vkvision.frontend.tracing import trace
 from vkvision.frontend.trees import leaves_of
+from vkvision.ops.cases import Load
+from vkvision.ops.catalog import all_rows
 
 _Choice = TypeVar("_Choice")
 Workload = Callable[[vk.Tensor], Any]
@@ -55,16 +59,12 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 
 def _workloads(side: int) -> Iterator[Workload]:
-    rng = np.random.default_rng(0)
-    turn = [[0.6, -0.35, side * 0.375], [0.35, 0.6, side * 0.025]]  # 30°, about the centre
-    kernels: list[Any] = [rng.integers(1, 16, (size, size)) for size in (3, 5, 7, 9)]
-    yield lambda image: vk.pad(image, 3)
-    yield vk.derivative
-    for kernel in (*kernels, np.ones((15, 15))):
-        yield lambda image, kernel=kernel: vk.correlate(image, kernel, divisor="auto")  # type: ignore[misc]
-    yield lambda image: vk.warp_affine(image, turn)
-    yield lambda image: vk.warp_affine(image, turn, interpolation="nearest")
-    yield lambda image: vk.warp_affine(image, turn, interpolation="bicubic")
+    """Yield the timed calls of the tables of cases that take one image, of any kind."""
+    for row in all_rows().values():
+        for load in row.loads:
+            if load.inputs is Load._field_defaults["inputs"]:
+                options = load.options(side, side) if callable(load.options) else load.options
+                yield partial(row.function_in(vk), **options)
 
 
 def _tune(arguments: argparse.Namespace) -> int:
@@ -104,7 +104,7 @@ def _tune(arguments: argparse.Namespace) -> int:
 
 def _offers(device: Device, workload: Workload, image: vk.Tensor) -> dict[str, list[str]]:
     observing = _Observing()
-    with device.believing(tuning=observing):
+    with device.believing(tuning=observing), suppress(TypeError, ValueError):  # not all take every image
         trace(
             image._context, workload, (image,), {}, [image], [image]
         )  # describes the work, and builds nothing
@@ -119,7 +119,7 @@ def _tune_kind(
     for choice in choices:
         capabilities = device.capabilities = replace(device.capabilities, tuning=Tuning({kind: choice}))
         pipeline = vk.pipeline(workload)
-        pixels = [part.numpy().tobytes() for part in leaves_of(pipeline(image))]
+        pixels = [np.asarray(part).tobytes() for part in leaves_of(pipeline(image))]
         if pixels == (expected := expected or pixels):
             trials[choice] = (capabilities, pipeline)
         else:

@@ -72,11 +72,6 @@ class Operator(Compiled):
         self.public: Callable[..., Any] = public
 
     @property
-    def family(self) -> str:
-        """The package of `vkvision.ops` that it is in."""
-        return self.body.__module__.split(".")[2]
-
-    @property
     def takes_a_list(self) -> bool:
         """Whether its first argument can only be several images."""
         return self._positional[0] not in self.images

@@ -48,7 +48,8 @@ void refuse_after_fork() {
 
 Instance::Instance() {
     try {
-        static auto* loader = new vk::DynamicLoader;  // never unloaded: drivers run code at exit
+        static auto* loader =
+            std::make_unique<vk::DynamicLoader>().release();  // never unloaded: drivers run code at exit
         api.init(loader->getProcAddress<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr"));
     } catch (const std::runtime_error&) {
         throw DeviceError("the Vulkan loader could not be opened");

@@ -33,6 +33,14 @@ void note_fork();
 bool forked();
 void refuse_after_fork();
 
+// Shares an object that a forked child never destroys.
+template <class Object>
+std::shared_ptr<Object> shared_until_fork(std::unique_ptr<Object> object) {
+    return {object.release(), [](Object* last) {
+                if (!forked()) std::default_delete<Object>()(last);
+            }};
+}
+
 struct Instance : std::enable_shared_from_this<Instance> {
     Instance();
     Instance(const Instance&) = delete;

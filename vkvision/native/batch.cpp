@@ -58,7 +58,9 @@ void Batch::execute(const std::shared_ptr<Batch>& nested) {
 
 void Batch::barrier() { sequence.barrier(STAGES, WRITES, STAGES, READS | WRITES); }
 
-void Batch::barrier_for_host() { sequence.barrier(STAGES, WRITES, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT); }
+void Batch::barrier_for_host() {
+    sequence.barrier(STAGES, WRITES, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
+}
 
 void Batch::clear() {
     sequence.clear();

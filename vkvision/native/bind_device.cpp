@@ -68,7 +68,8 @@ std::shared_ptr<Pipeline> make_pipeline(const std::shared_ptr<Device>& device, c
                                         std::array<uint32_t, 2> workgroup, bool full_subgroups,
                                         const std::shared_ptr<TexelBuffer>& flags, const std::string& label) {
     const std::string_view code = bytes_of(spirv);
-    return without_gil([&] { return std::make_shared<Pipeline>(device, code, workgroup, full_subgroups, flags, label); });
+    return without_gil(
+        [&] { return std::make_shared<Pipeline>(device, code, workgroup, full_subgroups, flags, label); });
 }
 
 // A constructor whose object belongs to C++, so that threads without the GIL can drop it.
@@ -80,19 +81,20 @@ auto shared() {
 }  // namespace
 
 void bind_device(nb::module_& module) {
-    nb::class_<Instance>(module, "Instance").def(shared<Instance>()).def("describe_devices", [](const Instance& instance) {
-        nb::list all;
-        for (auto physical : instance.physical_devices) all.append(describe(instance.handle, physical));
-        return all;
-    });
+    nb::class_<Instance>(module, "Instance")
+        .def(shared<Instance>())
+        .def("describe_devices", [](const Instance& instance) {
+            nb::list all;
+            for (auto physical : instance.physical_devices) all.append(describe(instance.handle, physical));
+            return all;
+        });
 
     nb::class_<Device>(module, "Device")
         .def(shared<Device, std::shared_ptr<Instance>, size_t, uint32_t, FeatureNames>())
         .def_prop_ro("lost", [](const Device& device) { return device.lost.load(); })
-        .def("set_limits", [](Device& device, uint64_t serial, std::array<uint32_t, 3> groups, uint64_t work,
-                              size_t binding, size_t allocation) {
-            device.limits = {serial, groups, work, binding, allocation};
-        });
+        .def("set_limits",
+             [](Device& device, uint64_t serial, std::array<uint32_t, 3> groups, uint64_t work, size_t binding,
+                size_t allocation) { device.limits = {serial, groups, work, binding, allocation}; });
 
     nb::class_<Buffer>(module, "Buffer").def("export_memory", &Buffer::export_memory);
 

@@ -23,8 +23,9 @@ std::shared_ptr<Stream> make_stream(const std::shared_ptr<Device>& device, const
         return nb::cast<std::shared_ptr<Pipeline>>(call_python(kernel, nb::make_tuple(shader, itemsize, channels)));
     };
     auto relieve = [on_out_of_memory] { call_python(on_out_of_memory, nb::tuple()); };
-    return Stream::make(device, {name, {images, mapped, exportable}, {upload, true}, {download, true}, values,
-                                 idle_limit, build, relieve});
+    return Stream::make(
+        device,
+        {name, {images, mapped, exportable}, {upload, true}, {download, true}, values, idle_limit, build, relieve});
 }
 
 template <class Item>

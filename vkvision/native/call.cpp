@@ -126,7 +126,8 @@ nb::object describe(nb::handle leaf, bool contents) {
 }
 
 using Indices = std::vector<size_t>;
-using StepFields = std::tuple<std::shared_ptr<Pipeline>, size_t, size_t, std::vector<uint32_t>, Indices, size_t, size_t>;
+using StepFields =
+    std::tuple<std::shared_ptr<Pipeline>, size_t, size_t, std::vector<uint32_t>, Indices, size_t, size_t>;
 
 std::shared_ptr<Program> make_program(std::shared_ptr<Stream> stream,
                                       const std::vector<std::tuple<Program::Role, size_t>>& image_fields,

@@ -6,7 +6,7 @@ namespace vkvision {
 
 constexpr auto OPAQUE_FD = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
 
-Device::Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family, const FeatureNames& features)
+Device::Device(const std::shared_ptr<Instance>& instance, size_t index, uint32_t family, const FeatureNames& features)
     : instance(instance), physical(instance->physical_devices.at(index)), family(family) {
     handle = create_device(physical, family, features);
     queue = handle.getQueue(family, 0, api);
@@ -43,7 +43,7 @@ void Device::destroy() {
     handle.destroy(nullptr, api);
 }
 
-Buffer::Buffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types, bool map,
+Buffer::Buffer(const std::shared_ptr<Device>& device, size_t size, const std::vector<uint32_t>& memory_types, bool map,
                bool exportable, vk::BufferUsageFlags more_usage)
     : device(device), size(size), memory(*device), handle(*device) {
     using Usage = vk::BufferUsageFlagBits;
@@ -90,12 +90,12 @@ std::tuple<int, size_t> Buffer::export_memory() const {
     return {descriptor, device->handle.getBufferMemoryRequirements(handle.handle, api).size};
 }
 
-TexelBuffer::TexelBuffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types)
+TexelBuffer::TexelBuffer(const std::shared_ptr<Device>& device, size_t size, const std::vector<uint32_t>& memory_types)
     : Buffer(device, size, memory_types, true, false, vk::BufferUsageFlagBits::eStorageTexelBuffer), view(*device) {
     view.make(vk::BufferViewCreateInfo({}, handle.handle, vk::Format::eR32Uint, 0, size), "creating a buffer");
 }
 
-Pipeline::Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup,
+Pipeline::Pipeline(const std::shared_ptr<Device>& device, std::string_view spirv, std::array<uint32_t, 2> workgroup,
                    bool full_subgroups, std::shared_ptr<TexelBuffer> flags, std::string label)
     : device(device), flags(std::move(flags)), label(std::move(label)), handle(*device) {
     std::vector<uint32_t> words(spirv.size() / 4);
@@ -112,14 +112,15 @@ Pipeline::Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::
                   "building a shader");
 }
 
-Timestamps::Timestamps(std::shared_ptr<Device> device, uint32_t count) : device(device), count(count), handle(*device) {
+Timestamps::Timestamps(const std::shared_ptr<Device>& device, uint32_t count)
+    : device(device), count(count), handle(*device) {
     handle.make(vk::QueryPoolCreateInfo({}, vk::QueryType::eTimestamp, count), "creating timestamps");
 }
 
 std::vector<uint64_t> Timestamps::read() const {
     std::vector<uint64_t> ticks(count);
-    VkResult result =
-        api.vkGetQueryPoolResults(device->handle, handle, 0, count, 8 * count, ticks.data(), 8, VK_QUERY_RESULT_64_BIT);
+    VkResult result = api.vkGetQueryPoolResults(device->handle, handle, 0, count, size_t{8} * count, ticks.data(), 8,
+                                                VK_QUERY_RESULT_64_BIT);
     device->check(result, "reading timestamps");
     if (result == VK_NOT_READY) throw std::logic_error("a timestamp has not been written yet");
     return ticks;

@@ -26,7 +26,7 @@ struct Limits {
 
 // Each object here knows its owners, so that C++ and Python share it without any reference to a Python object.
 struct Device : std::enable_shared_from_this<Device> {
-    Device(std::shared_ptr<Instance> instance, size_t index, uint32_t family, const FeatureNames& features);
+    Device(const std::shared_ptr<Instance>& instance, size_t index, uint32_t family, const FeatureNames& features);
     Device(const Device&) = delete;
     Device& operator=(const Device&) = delete;
     ~Device();
@@ -78,7 +78,7 @@ private:
 
 struct Buffer : std::enable_shared_from_this<Buffer> {
     // Takes the first of `memory_types` that suits a buffer and has room; with `map`, maps it for good.
-    Buffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types, bool map,
+    Buffer(const std::shared_ptr<Device>& device, size_t size, const std::vector<uint32_t>& memory_types, bool map,
            bool exportable, vk::BufferUsageFlags more_usage = {});
 
     char* host_range(size_t offset, size_t bytes) const;
@@ -96,23 +96,23 @@ struct Buffer : std::enable_shared_from_this<Buffer> {
 
 // A mapped buffer that shaders see as 32-bit texels.
 struct TexelBuffer : Buffer {
-    TexelBuffer(std::shared_ptr<Device> device, size_t size, const std::vector<uint32_t>& memory_types);
+    TexelBuffer(const std::shared_ptr<Device>& device, size_t size, const std::vector<uint32_t>& memory_types);
 
     VKVISION_CHILD(BufferView) view;
 };
 
 struct Pipeline : std::enable_shared_from_this<Pipeline> {
-    Pipeline(std::shared_ptr<Device> device, std::string_view spirv, std::array<uint32_t, 2> workgroup,
+    Pipeline(const std::shared_ptr<Device>& device, std::string_view spirv, std::array<uint32_t, 2> workgroup,
              bool full_subgroups, std::shared_ptr<TexelBuffer> flags, std::string label);
 
     std::shared_ptr<Device> device;
     std::shared_ptr<TexelBuffer> flags;  // if there are any, each of its dispatches has them at FLAGS_BINDING
-    std::string label;  // for the log
+    std::string label;                   // for the log
     Child<VkPipeline, nullptr, &vk::DispatchLoaderDynamic::vkDestroyPipeline> handle;
 };
 
 struct Timestamps : std::enable_shared_from_this<Timestamps> {
-    Timestamps(std::shared_ptr<Device> device, uint32_t count);
+    Timestamps(const std::shared_ptr<Device>& device, uint32_t count);
 
     std::vector<uint64_t> read() const;
 

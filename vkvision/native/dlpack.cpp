@@ -4,6 +4,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <memory>
+
 namespace nb = nanobind;
 
 namespace vkvision {
@@ -26,7 +28,7 @@ struct Exported : Managed {
 void release(Managed* managed) {
     if (!Py_IsInitialized()) return;
     nb::gil_scoped_acquire locked;
-    delete static_cast<Exported*>(managed);
+    const std::unique_ptr<Exported> taken_back(static_cast<Exported*>(managed));
 }
 
 void drop_capsule(PyObject* capsule) {
@@ -37,7 +39,8 @@ void drop_capsule(PyObject* capsule) {
 
 nb::object make_capsule(uintptr_t address, std::tuple<int32_t, int32_t> device, std::tuple<uint8_t, uint8_t> type,
                         std::vector<int64_t> shape, std::vector<int64_t> strides, nb::object owner) {
-    auto* exported = new Exported{{{}, nullptr, release}, std::move(shape), std::move(strides), std::move(owner)};
+    auto exported = std::make_unique<Exported>(
+        Exported{{{}, nullptr, release}, std::move(shape), std::move(strides), std::move(owner)});
     auto& tensor = exported->tensor;
     tensor.data = reinterpret_cast<void*>(address);
     tensor.device = {std::get<0>(device), std::get<1>(device)};
@@ -45,7 +48,7 @@ nb::object make_capsule(uintptr_t address, std::tuple<int32_t, int32_t> device, 
     tensor.ndim = int32_t(exported->shape.size());
     tensor.shape = exported->shape.data();
     tensor.strides = exported->strides.data();
-    return nb::steal(PyCapsule_New(static_cast<Managed*>(exported), UNUSED, drop_capsule));
+    return nb::steal(PyCapsule_New(static_cast<Managed*>(exported.release()), UNUSED, drop_capsule));
 }
 
 // The capsule keeps the tensor, and frees it when it is dropped.
@@ -55,8 +58,8 @@ nb::tuple read_capsule(nb::handle capsule) {
     const auto& tensor = managed->tensor;
     auto list = [&](int64_t* first) { return std::vector<int64_t>(first, first ? first + tensor.ndim : first); };
     return nb::make_tuple(reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset,
-                          nb::make_tuple(tensor.dtype.code, tensor.dtype.bits * tensor.dtype.lanes),
-                          list(tensor.shape), list(tensor.strides));
+                          nb::make_tuple(tensor.dtype.code, tensor.dtype.bits * tensor.dtype.lanes), list(tensor.shape),
+                          list(tensor.strides));
 }
 
 }  // namespace

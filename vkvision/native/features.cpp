@@ -7,14 +7,17 @@
 namespace vkvision {
 namespace {
 
-const std::map<std::string, std::vector<std::string>> EXTENSIONS{
-    {"dot_product", {VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME}},  // implies its feature
-    {"cuda_sharing", {VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME}},
-    {"float16", {VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME}},
-    {"matrices",
-     {"VK_KHR_cooperative_matrix", VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME, VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME,
-      VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME}},
-};
+// The extensions that each of our features needs.
+std::map<std::string, std::vector<std::string>> extensions_by_feature() {
+    return {
+        {"dot_product", {VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME}},  // implies its feature
+        {"cuda_sharing", {VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME}},
+        {"float16", {VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME}},
+        {"matrices",
+         {"VK_KHR_cooperative_matrix", VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME,
+          VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME}},
+    };
+}
 
 // VK_KHR_cooperative_matrix is newer than the oldest headers that we build with.
 struct MatrixFeatures {
@@ -69,7 +72,7 @@ FeatureNames offered_features(vk::Instance instance, vk::PhysicalDevice physical
     FeatureNames offered;
     if (physical.getProperties(api).apiVersion < VK_API_VERSION_1_1) return offered;
     auto listed = physical.enumerateDeviceExtensionProperties(nullptr, api);
-    for (const auto& [name, needed] : EXTENSIONS)
+    for (const auto& [name, needed] : extensions_by_feature())
         if (std::all_of(needed.begin(), needed.end(), [&](const auto& each) { return offers(listed, each.c_str()); }))
             offered.insert(name);
 
@@ -87,8 +90,10 @@ vk::Device create_device(vk::PhysicalDevice physical, uint32_t family, const Fea
     std::set<std::string> needed;
     const char* subset = "VK_KHR_portability_subset";  // must be enabled wherever it is listed
     if (offers(physical.enumerateDeviceExtensionProperties(nullptr, api), subset)) needed.insert(subset);
-    for (const auto& name : features) needed.insert(EXTENSIONS.at(name).begin(), EXTENSIONS.at(name).end());
+    for (const auto& [feature, names] : extensions_by_feature())
+        if (features.count(feature) != 0) needed.insert(names.begin(), names.end());
     std::vector<const char*> extensions;
+    extensions.reserve(needed.size());
     for (const auto& name : needed) extensions.push_back(name.c_str());
 
     Chain wanted(features);

@@ -47,7 +47,7 @@ public:
     void work() {
         for (size_t first; (first = claimed.fetch_add(piece_rows)) < copy.rows;) {
             size_t last = std::min(first + piece_rows, copy.rows);
-            for (std::ptrdiff_t row = first; row < std::ptrdiff_t(last); row++)
+            for (std::ptrdiff_t row = std::ptrdiff_t(first); row < std::ptrdiff_t(last); row++)
                 copy_row(copy.to + row * copy.to_pitch, copy.from + row * copy.from_pitch);
             finish_streaming();
             copied += last - first;
@@ -110,7 +110,8 @@ private:
 void copy_rows(const RowCopy& copy) {
     auto job = std::make_shared<Job>(copy);
     if (copy.rows * copy.row_bytes >= WORTH_SHARING_BYTES) {
-        static auto* helpers = new Helpers;  // never destroyed: its threads sleep until the process ends
+        static auto* helpers =
+            std::make_unique<Helpers>().release();  // never destroyed: its threads sleep until the process ends
         helpers->offer(job);
     }
     job->work();

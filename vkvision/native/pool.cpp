@@ -47,7 +47,8 @@ Lease Pool::lease_scratch(size_t bytes) {
     // The smallest that is large enough comes first, and then the one that must grow the least. The same
     // requests get the same blocks, so that what was recorded for them can run again.
     auto rank = [bytes](const Block* block) {
-        return std::tuple(block->size < bytes, std::max(block->size, bytes) - std::min(block->size, bytes), block->serial);
+        return std::tuple(block->size < bytes, std::max(block->size, bytes) - std::min(block->size, bytes),
+                          block->serial);
     };
     auto best = std::min_element(free_scratch.begin(), free_scratch.end(),
                                  [&](const Block* a, const Block* b) { return rank(a) < rank(b); });

@@ -76,28 +76,26 @@ constexpr std::chrono::microseconds POLLING_TIME(200);
 
 }  // namespace
 
-Sequence::Sequence(std::shared_ptr<Device> device, uint32_t max_dispatches, bool nested)
+Sequence::Sequence(const std::shared_ptr<Device>& device, uint32_t max_dispatches, bool nested)
     : device(device), fence(*device), descriptors(*device), nested(nested) {
     static std::once_flag once;
     std::call_once(once, fill_kompute_table);
 
     if (!nested) fence.make(vk::FenceCreateInfo(), "creating a fence");
-    std::array<vk::DescriptorPoolSize, 3> sizes{{{vk::DescriptorType::eStorageBuffer, STORAGE_BINDINGS * max_dispatches},
-                                                 {vk::DescriptorType::eUniformBuffer, UNIFORM_BINDINGS * max_dispatches},
-                                                 {vk::DescriptorType::eStorageTexelBuffer, max_dispatches}}};
+    std::array<vk::DescriptorPoolSize, 3> sizes{
+        {{vk::DescriptorType::eStorageBuffer, STORAGE_BINDINGS * max_dispatches},
+         {vk::DescriptorType::eUniformBuffer, UNIFORM_BINDINGS * max_dispatches},
+         {vk::DescriptorType::eStorageTexelBuffer, max_dispatches}}};
     descriptors.make(vk::DescriptorPoolCreateInfo({}, max_dispatches, sizes), "creating descriptors");
     for_nesting = nested;
-    sequence = std::make_shared<kp::Sequence>(std::make_shared<vk::PhysicalDevice>(device->physical),
-                                              std::make_shared<vk::Device>(device->handle),
-                                              std::make_shared<vk::Queue>(device->queue), device->family);
+    sequence = shared_until_fork(std::make_unique<kp::Sequence>(
+        std::make_shared<vk::PhysicalDevice>(device->physical), std::make_shared<vk::Device>(device->handle),
+        std::make_shared<vk::Queue>(device->queue), device->family));
     check_kompute("creating a sequence");
 }
 
 Sequence::~Sequence() {
-    if (forked())
-        new std::shared_ptr<kp::Sequence>(sequence);  // leaked: the parent process owns its handles
-    else if (running)
-        api.vkWaitForFences(device->handle, 1, &fence.handle, VK_TRUE, UINT64_MAX);
+    if (running && !forked()) api.vkWaitForFences(device->handle, 1, &fence.handle, VK_TRUE, UINT64_MAX);
 }
 
 void Sequence::check_kompute(const char* doing) { device->check(std::exchange(outcome, VK_SUCCESS), doing); }
@@ -163,8 +161,7 @@ void Sequence::dispatch(const std::shared_ptr<Pipeline>& pipeline, const Argumen
         vk::PipelineLayout layout = pipeline->device->pipeline_layout;
         commands.bindPipeline(vk::PipelineBindPoint::eCompute, pipeline->handle.handle, api);
         commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0, set, {}, api);
-        commands.pushConstants(layout, vk::ShaderStageFlagBits::eCompute, 0, PUSH_CONSTANT_BYTES,
-                               pushed.data(), api);
+        commands.pushConstants(layout, vk::ShaderStageFlagBits::eCompute, 0, PUSH_CONSTANT_BYTES, pushed.data(), api);
         commands.dispatch(groups[0], groups[1], groups[2], api);
     });
 }

@@ -32,7 +32,7 @@ struct Arguments {
 class Sequence {
 public:
     // A `nested` sequence is recorded once and never submitted: others `execute` it, any number at a time.
-    Sequence(std::shared_ptr<Device> device, uint32_t max_dispatches, bool nested);
+    Sequence(const std::shared_ptr<Device>& device, uint32_t max_dispatches, bool nested);
     Sequence(const Sequence&) = delete;
     Sequence& operator=(const Sequence&) = delete;
     ~Sequence();

@@ -17,10 +17,7 @@ constexpr uint32_t POISON = 0xFEFEFEFE;  // huge as an integer and as a float32;
 
 std::shared_ptr<Stream> Stream::make(const std::shared_ptr<Device>& device, const StreamSettings& settings) {
     // A forked child has neither the timer's thread nor, perhaps, the lock's owner, so it leaves its streams alone.
-    auto destroy = [](Stream* stream) {
-        if (!forked()) std::default_delete<Stream>()(stream);
-    };
-    return {std::make_unique<Stream>(device, settings).release(), destroy};
+    return shared_until_fork(std::make_unique<Stream>(device, settings));
 }
 
 Stream::Stream(const std::shared_ptr<Device>& device, const StreamSettings& settings)

@@ -6,19 +6,37 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vkvision.compiler.graph import Symbol
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import is_read_only, operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.borders import Border, BorderMode, check_border, valid_sides
-from vkvision.ops.launch import kind_of, launch, run_length, tuned_workgroup
-from vkvision.plan.footprint import Footprint, Stretch, Window, runs_per_step
-from vkvision.plan.rows import CHUNK, MAX_ROW_BYTES, round_up
-from vkvision.plan.spec import MAX_SIDE, Region, Spec
-from vkvision.plan.steps import Dispatch, Plan
-from vkvision.plan.types import COPYABLE_TYPES
-from vkvision.runtime.tensor import Tensor
+from vkvision.ops.kit import (
+    CHUNK,
+    COPYABLE_TYPES,
+    MAX_ROW_BYTES,
+    MAX_SIDE,
+    Border,
+    BorderMode,
+    Capabilities,
+    Dispatch,
+    Footprint,
+    Plan,
+    Region,
+    Spec,
+    Stretch,
+    Symbol,
+    Tensor,
+    Window,
+    check,
+    check_border,
+    is_read_only,
+    kind_of,
+    launch,
+    operand,
+    operator,
+    round_up,
+    run,
+    run_length,
+    runs_per_step,
+    tuned_workgroup,
+    valid_sides,
+)
 
 Size = int | tuple[int, int, int, int] | list[int]
 _Image = TypeVar("_Image", Tensor, NDArray[Any])

@@ -4,17 +4,29 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from vkvision.compiler.graph import Symbol, apply, compose
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
 from vkvision.ops.color import coefficients as color_matrices
 from vkvision.ops.color import yuv
-from vkvision.ops.elementwise import by_channel, integer, pixel_plan, real
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import PixelOp, Plan
-from vkvision.plan.types import PIXEL_TYPES, DType, type_name, white_of
+from vkvision.ops.kit import (
+    PIXEL_TYPES,
+    Capabilities,
+    DType,
+    PixelOp,
+    Plan,
+    Spec,
+    Symbol,
+    apply,
+    by_channel,
+    check,
+    compose,
+    integer,
+    operand,
+    operator,
+    pixel_plan,
+    real,
+    run,
+    type_name,
+    white_of,
+)
 
 Format = Literal["gray", "rgb", "bgr", "rgba", "bgra", "hsv", "nv12", "nv21", "i420", "yuyv", "uyvy"]
 

@@ -2,11 +2,21 @@
 
 from typing import NamedTuple
 
-from vkvision.ops.launch import runs_of
-from vkvision.plan.footprint import COLUMN_STEP, SAME_PIXELS, Box, Footprint, Reach, Spans
-from vkvision.plan.launch import KernelKey, Launch
-from vkvision.plan.spec import Region, Spec
-from vkvision.plan.steps import Dispatch, Plan
+from vkvision.ops.kit import (
+    COLUMN_STEP,
+    SAME_PIXELS,
+    Box,
+    Dispatch,
+    Footprint,
+    KernelKey,
+    Launch,
+    Plan,
+    Reach,
+    Region,
+    Spans,
+    Spec,
+    runs_of,
+)
 
 FORMATS = {"nv12": 1, "nv21": 1, "i420": 1, "yuyv": 2, "uyvy": 2}  # with the channels of their arrays
 

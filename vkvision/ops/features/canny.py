@@ -6,20 +6,33 @@ from typing import Any, Literal
 
 import numpy as np
 
-from vkvision.compiler.graph import Symbol, apply, compose
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.borders import REPLICATE
 from vkvision.ops.filter.sobel import headroom, sobel_size, wide_gradients
 from vkvision.ops.geometry.matrices import ONE
-from vkvision.ops.launch import runs_of, source_options
-from vkvision.plan.footprint import COLUMN_STEP, EVERYTHING, Affine, Footprint
-from vkvision.plan.launch import KernelKey, Launch
-from vkvision.plan.spec import Region, Spec, plain_spec
-from vkvision.plan.steps import Dispatch, Plan
-from vkvision.plan.types import PIXEL_TYPES
+from vkvision.ops.kit import (
+    COLUMN_STEP,
+    EVERYTHING,
+    PIXEL_TYPES,
+    REPLICATE,
+    Affine,
+    Capabilities,
+    Dispatch,
+    Footprint,
+    KernelKey,
+    Launch,
+    Plan,
+    Region,
+    Spec,
+    Symbol,
+    apply,
+    check,
+    compose,
+    operand,
+    operator,
+    plain_spec,
+    run,
+    runs_of,
+    source_options,
+)
 
 _MAX_PIXELS = 1 << 29  # whose cells, padding included, have numbers of 28 bits
 _AROUND_A_CELL = Affine((2 * ONE, 0, -ONE), (0, 2 * ONE, -ONE), 4, "replicate")

@@ -6,22 +6,35 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vkvision.compiler.graph import Symbol, apply, compose
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, statistic
-from vkvision.frontend.operator import operator
-from vkvision.frontend.statistics import Decoder
-from vkvision.ops import check
-from vkvision.ops.borders import BorderMode, check_border, valid_after_window
 from vkvision.ops.features.point_lists import Corners, Thinning, describe_list, read_list
 from vkvision.ops.features.response import Response, add_response
 from vkvision.ops.features.strength_keys import least_key_above, strengths_of
-from vkvision.ops.launch import runs_of, source_options
-from vkvision.plan.footprint import INDIVISIBLE, Window
-from vkvision.plan.launch import KernelKey, Launch
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import Dispatch, Plan
-from vkvision.plan.types import COUNTABLE_TYPES, PIXEL_TYPES, type_name
+from vkvision.ops.kit import (
+    COUNTABLE_TYPES,
+    INDIVISIBLE,
+    PIXEL_TYPES,
+    BorderMode,
+    Capabilities,
+    Decoder,
+    Dispatch,
+    KernelKey,
+    Launch,
+    Plan,
+    Spec,
+    Symbol,
+    Window,
+    apply,
+    check,
+    check_border,
+    compose,
+    operand,
+    operator,
+    runs_of,
+    source_options,
+    statistic,
+    type_name,
+    valid_after_window,
+)
 
 _FAST_RADIUS = 3
 _FAST_WORK = 1024

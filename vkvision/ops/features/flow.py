@@ -8,21 +8,31 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vkvision.compiler.graph import Symbol, apply, compose
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, statistic
-from vkvision.frontend.operator import operator
-from vkvision.frontend.statistics import Decoder
-from vkvision.ops import check
-from vkvision.ops.borders import Border
 from vkvision.ops.geometry.pyramid import MAX_LEVELS, check_levels, gaussian_levels
-from vkvision.ops.launch import source_options
-from vkvision.plan.constants import Constant
-from vkvision.plan.footprint import INDIVISIBLE
-from vkvision.plan.launch import KernelKey, Launch
-from vkvision.plan.spec import MAX_SIDE, Spec, spec_of
-from vkvision.plan.steps import Dispatch, Late, Plan
-from vkvision.plan.types import PIXEL_TYPES
+from vkvision.ops.kit import (
+    INDIVISIBLE,
+    MAX_SIDE,
+    PIXEL_TYPES,
+    Border,
+    Capabilities,
+    Constant,
+    Decoder,
+    Dispatch,
+    KernelKey,
+    Late,
+    Launch,
+    Plan,
+    Spec,
+    Symbol,
+    apply,
+    check,
+    compose,
+    operand,
+    operator,
+    source_options,
+    spec_of,
+    statistic,
+)
 
 _MAX_WINDOW, _MAX_ITERATIONS = 55, 100  # the first, with its ring, fits in the guaranteed shared memory
 _LANES, _MAX_UNROLLED_WINDOW = 64, 24

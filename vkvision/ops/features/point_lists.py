@@ -10,13 +10,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.compiler.expression import pixel_dispatch
-from vkvision.native import _native
-from vkvision.ops.launch import runs_of, source_options
-from vkvision.plan.footprint import INDIVISIBLE
-from vkvision.plan.launch import KernelKey, Launch
-from vkvision.plan.spec import Region, Spec, spec_of
-from vkvision.plan.steps import Dispatch, PixelOp, Plan
+from vkvision.ops.kit import (
+    INDIVISIBLE,
+    Dispatch,
+    KernelKey,
+    Launch,
+    PixelOp,
+    Plan,
+    Region,
+    Spec,
+    pixel_dispatch,
+    runs_of,
+    source_options,
+    spec_of,
+    thinned,
+)
 
 Decode = Callable[[NDArray[np.int32]], NDArray[Any]]  # from the bits in a list to strengths
 
@@ -95,7 +103,7 @@ def _corners(source: Spec, decode: Decode, thinning: Thinning, start: NDArray[np
     points = np.empty((len(positions), 2), np.int32)
     np.divmod(positions, source.width, points[:, 1], points[:, 0])
     if crowded:
-        kept = np.frombuffer(_native.thinned(points, thinning.distance, thinning.most), np.uint32)
+        kept = np.frombuffer(thinned(points, thinning.distance, thinning.most), np.uint32)
         points, strengths = points[kept], strengths[kept]
     if not whole and len(points) < thinning.most:
         return None

@@ -6,19 +6,34 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vkvision.compiler.graph import Symbol, apply, compose
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.borders import Border, BorderMode, check_border, valid_after_window, window_of
 from vkvision.ops.filter.sobel import headroom, sobel_size, wide_gradients
-from vkvision.ops.launch import launch, run_length, runs_of
-from vkvision.plan.footprint import Footprint, runs_per_step
-from vkvision.plan.launch import LIGHT_WORK
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import Dispatch, Plan
-from vkvision.plan.types import PIXEL_TYPES, type_name, white_of
+from vkvision.ops.kit import (
+    LIGHT_WORK,
+    PIXEL_TYPES,
+    Border,
+    BorderMode,
+    Capabilities,
+    Dispatch,
+    Footprint,
+    Plan,
+    Spec,
+    Symbol,
+    apply,
+    check,
+    check_border,
+    compose,
+    launch,
+    operand,
+    operator,
+    run,
+    run_length,
+    runs_of,
+    runs_per_step,
+    type_name,
+    valid_after_window,
+    white_of,
+    window_of,
+)
 
 _MAX_BLOCK, _MAX_UNROLLED_BLOCK = 31, 5
 

@@ -7,17 +7,26 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.borders import Border, BorderMode, check_border, valid_after_window, window_of
 from vkvision.ops.filter import correlate_matrix
 from vkvision.ops.filter.correlate_kernels import dispatch_pass, worth_separating
 from vkvision.ops.filter.taps import MAX_TAPS, Pass, Taps, plan_passes
-from vkvision.plan.spec import Spec, plain_spec
-from vkvision.plan.steps import Plan
-from vkvision.plan.types import PIXEL_TYPES, DType
+from vkvision.ops.kit import (
+    PIXEL_TYPES,
+    Border,
+    BorderMode,
+    Capabilities,
+    DType,
+    Plan,
+    Spec,
+    check,
+    check_border,
+    operand,
+    operator,
+    plain_spec,
+    run,
+    valid_after_window,
+    window_of,
+)
 
 
 @dataclass(frozen=True, eq=False)

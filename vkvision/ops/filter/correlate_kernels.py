@@ -6,25 +6,29 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.ops.borders import Border
 from vkvision.ops.filter.taps import MAX_TAPS, Pass, Taps
-from vkvision.ops.launch import (
+from vkvision.ops.kit import (
+    LIGHT_WORK,
     SQUARISH_WORKGROUPS,
+    Border,
+    Capabilities,
+    Dispatch,
+    DType,
+    Footprint,
+    Launch,
+    Spec,
+    Window,
     halo_runs,
     kind_of,
     launch,
+    pack_rounding,
     run_length,
     runs_of,
+    runs_per_step,
     tile_bytes,
+    type_name,
     workgroups,
 )
-from vkvision.ops.rounding import pack_rounding
-from vkvision.plan.footprint import Footprint, Window, runs_per_step
-from vkvision.plan.launch import LIGHT_WORK, Launch
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import Dispatch
-from vkvision.plan.types import DType, type_name
 
 # Limits of the tiled shader, which keeps a row of windows in registers and unrolls over it.
 _MAX_WINDOW_WIDTH = 65

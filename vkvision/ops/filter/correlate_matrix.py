@@ -5,17 +5,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.ops.borders import Border
 from vkvision.ops.filter.correlate_kernels import bytes_per_tap, tap_digits, tiled_steps
 from vkvision.ops.filter.taps import Pass, Taps
-from vkvision.ops.launch import halo_runs, launch, runs_of
-from vkvision.ops.rounding import pack_rounding
-from vkvision.plan.constants import Constant
-from vkvision.plan.footprint import EVERYTHING, Footprint, Window, runs_per_step
-from vkvision.plan.launch import LIGHT_WORK
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import Dispatch, Plan
+from vkvision.ops.kit import (
+    EVERYTHING,
+    LIGHT_WORK,
+    Border,
+    Capabilities,
+    Constant,
+    Dispatch,
+    Footprint,
+    Plan,
+    Spec,
+    Window,
+    halo_runs,
+    launch,
+    pack_rounding,
+    runs_of,
+    runs_per_step,
+)
 
 _WORKGROUP, _ROWS, _RUN = (32, 4), 4, 16
 _MIN_ROW_BYTES = 1024  # a workgroup is 512 wide, and would be partly idle

@@ -5,16 +5,29 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.borders import Border, BorderMode, check_border, valid_after_window, window_of
-from vkvision.ops.launch import kind_of, launch, run_length, runs_of, tuned_workgroup
-from vkvision.plan.footprint import Footprint, runs_per_step
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import Dispatch, Plan
-from vkvision.plan.types import PIXEL_TYPES
+from vkvision.ops.kit import (
+    PIXEL_TYPES,
+    Border,
+    BorderMode,
+    Capabilities,
+    Dispatch,
+    Footprint,
+    Plan,
+    Spec,
+    check,
+    check_border,
+    kind_of,
+    launch,
+    operand,
+    operator,
+    run,
+    run_length,
+    runs_of,
+    runs_per_step,
+    tuned_workgroup,
+    valid_after_window,
+    window_of,
+)
 
 
 class Gradients(NamedTuple):

@@ -7,16 +7,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.borders import Border, BorderMode, check_border
 from vkvision.ops.filter.correlate import describe_filter
 from vkvision.ops.filter.taps import MAX_TAPS
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import Plan
-from vkvision.plan.types import PIXEL_TYPES
+from vkvision.ops.kit import (
+    PIXEL_TYPES,
+    Border,
+    BorderMode,
+    Capabilities,
+    Plan,
+    Spec,
+    check,
+    check_border,
+    operand,
+    operator,
+    run,
+)
 
 Size = int | tuple[int, int] | list[int]
 

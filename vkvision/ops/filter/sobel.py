@@ -5,18 +5,26 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from vkvision.compiler.graph import Symbol, apply, compose
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.borders import Border, BorderMode, check_border
 from vkvision.ops.filter.correlate import describe_filter
 from vkvision.ops.filter.correlate_kernels import side_by_side
 from vkvision.ops.filter.derivative import Gradients
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import Plan
-from vkvision.plan.types import PIXEL_TYPES, DType
+from vkvision.ops.kit import (
+    PIXEL_TYPES,
+    Border,
+    BorderMode,
+    Capabilities,
+    DType,
+    Plan,
+    Spec,
+    Symbol,
+    apply,
+    check,
+    check_border,
+    compose,
+    operand,
+    operator,
+    run,
+)
 
 # The smoothing across the axis, and the difference along it.
 Vectors = tuple[tuple[int, ...], tuple[int, ...]]

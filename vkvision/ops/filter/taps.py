@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.plan.types import DType, peak_of
+from vkvision.ops.kit import DType, peak_of
 
 MAX_TAPS = 4096  # per pass: what a uniform binding is sure to hold
 _MAX_SUM = 1 << 62

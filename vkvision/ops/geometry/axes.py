@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.caches import memoized
 from vkvision.ops.filter.taps import MAX_TAPS
+from vkvision.ops.kit import memoized
 
 Integers = NDArray[np.int64]
 

@@ -3,15 +3,23 @@
 import struct
 from typing import NamedTuple
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.ops.borders import Border
 from vkvision.ops.geometry import axes
 from vkvision.ops.geometry.resample import describe_resampling, resampled
-from vkvision.ops.launch import launch, runs_of
-from vkvision.plan.footprint import Box, Footprint, Spans, runs_per_step, through_border
-from vkvision.plan.launch import LIGHT_WORK
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import Dispatch, Plan
+from vkvision.ops.kit import (
+    LIGHT_WORK,
+    Border,
+    Box,
+    Capabilities,
+    Dispatch,
+    Footprint,
+    Plan,
+    Spans,
+    Spec,
+    launch,
+    runs_of,
+    runs_per_step,
+    through_border,
+)
 
 _RUN, _ROWS = 8, 4
 

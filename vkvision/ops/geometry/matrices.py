@@ -13,9 +13,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vkvision.ops import check
-from vkvision.plan.footprint import COLUMN_STEP, EVERYTHING, Affine, Box, FixedRow, Spans, through_border
-from vkvision.plan.spec import Spec
+from vkvision.ops.kit import (
+    COLUMN_STEP,
+    EVERYTHING,
+    Affine,
+    Box,
+    FixedRow,
+    Spans,
+    Spec,
+    check,
+    through_border,
+)
 
 Rows = list[list[float]]
 Fixed = tuple[int, int, int, int, int, int]

@@ -7,21 +7,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from vkvision.compiler.graph import Symbol, apply, compose
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.borders import REPLICATE, Border, BorderMode, check_border
 from vkvision.ops.geometry import axes
 from vkvision.ops.geometry.halve import describe_halving
 from vkvision.ops.geometry.resample import describe_resampling
+from vkvision.ops.kit import (
+    MAX_SIDE,
+    PIXEL_TYPES,
+    REPLICATE,
+    RESULT_TYPES,
+    Border,
+    BorderMode,
+    Capabilities,
+    DType,
+    Plan,
+    Spec,
+    Symbol,
+    apply,
+    check,
+    check_border,
+    compose,
+    operand,
+    operator,
+    parse_dtype,
+    run,
+)
 from vkvision.ops.pixel.arithmetic import add, subtract
 from vkvision.ops.pixel.convert import convert
-from vkvision.plan.spec import MAX_SIDE, Spec
-from vkvision.plan.steps import Plan
-from vkvision.plan.types import PIXEL_TYPES, RESULT_TYPES, DType
-from vkvision.runtime.host import parse_dtype
 
 MAX_LEVELS = MAX_SIDE.bit_length()  # by when any image is one pixel
 

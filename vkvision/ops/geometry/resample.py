@@ -7,26 +7,33 @@ from functools import partial
 
 import numpy as np
 
-from vkvision.compiler.graph import in_series
-from vkvision.device.capabilities import Capabilities
-from vkvision.ops.borders import Border, valid_sides
 from vkvision.ops.geometry.axes import FEW_TAPS, Axis, unchanged
-from vkvision.ops.launch import launch, run_length, runs_of
-from vkvision.ops.rounding import pack_rounding
-from vkvision.plan.constants import Constant
-from vkvision.plan.footprint import (
+from vkvision.ops.kit import (
+    LIGHT_WORK,
     WHOLE_COLUMNS,
     WHOLE_ROWS,
+    Border,
     Box,
+    Capabilities,
+    Constant,
+    Dispatch,
+    DType,
     Footprint,
+    Plan,
+    Region,
     Spans,
+    Spec,
+    in_series,
+    launch,
+    pack_rounding,
+    peak_of,
+    run_length,
+    runs_of,
     runs_per_step,
     through_border,
+    type_name,
+    valid_sides,
 )
-from vkvision.plan.launch import LIGHT_WORK
-from vkvision.plan.spec import Region, Spec
-from vkvision.plan.steps import Dispatch, Plan
-from vkvision.plan.types import DType, peak_of, type_name
 
 _MAX_WHOLE_TOTAL = 1 << 14  # of a first pass whose sums are kept as they are...
 _KEPT_FRACTION = 1 << 6  # ...or else in these parts of one

@@ -5,18 +5,25 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
 from vkvision.ops.border.fill import place_in_batch
-from vkvision.ops.borders import REPLICATE, Border, check_border
 from vkvision.ops.geometry import axes
 from vkvision.ops.geometry.resample import describe_resampling
-from vkvision.plan.constants import Constant
-from vkvision.plan.spec import Region, Spec
-from vkvision.plan.steps import Dispatch, Plan
-from vkvision.plan.types import PIXEL_TYPES
+from vkvision.ops.kit import (
+    PIXEL_TYPES,
+    REPLICATE,
+    Border,
+    Capabilities,
+    Constant,
+    Dispatch,
+    Plan,
+    Region,
+    Spec,
+    check,
+    check_border,
+    operand,
+    operator,
+    run,
+)
 
 
 @operator("image")

@@ -6,14 +6,9 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.borders import BorderMode, check_border
 from vkvision.ops.geometry import matrices
 from vkvision.ops.geometry.warp_plans import Sampling, describe_remap, describe_warp
-from vkvision.plan.spec import Spec
-from vkvision.plan.types import PIXEL_TYPES
+from vkvision.ops.kit import PIXEL_TYPES, BorderMode, Spec, check, check_border, operand, operator, run
 
 Interpolation = Literal["bilinear", "bicubic", "nearest", "floor"]
 

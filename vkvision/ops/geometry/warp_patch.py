@@ -2,9 +2,8 @@
 
 import struct
 
-from vkvision.device.capabilities import Capabilities
 from vkvision.ops.geometry.matrices import Fixed
-from vkvision.plan.spec import Spec
+from vkvision.ops.kit import Capabilities, Spec
 
 ROWS = 4
 _WORDS_PER_INVOCATION = 11  # enough for a turn by any angle; with more, fewer workgroups would run at once

@@ -7,17 +7,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.ops import check
-from vkvision.ops.borders import Border
 from vkvision.ops.geometry import matrices, warp_patch
 from vkvision.ops.geometry.warp_region import valid_after_warp
-from vkvision.ops.launch import kind_of, launch, runs_of, tuned_workgroup
-from vkvision.plan.constants import Constant
-from vkvision.plan.footprint import EVERYTHING, SAME_PIXELS, Affine, ByImage, Footprint, runs_per_step
-from vkvision.plan.launch import Launch
-from vkvision.plan.spec import Region, Spec
-from vkvision.plan.steps import Dispatch, Late, Plan
+from vkvision.ops.kit import (
+    EVERYTHING,
+    SAME_PIXELS,
+    Affine,
+    Border,
+    ByImage,
+    Capabilities,
+    Constant,
+    Dispatch,
+    Footprint,
+    Late,
+    Launch,
+    Plan,
+    Region,
+    Spec,
+    check,
+    kind_of,
+    launch,
+    runs_of,
+    runs_per_step,
+    tuned_workgroup,
+)
 
 Options = tuple[tuple[str, object], ...]
 Reach = Affine | matrices.Projective

@@ -3,8 +3,7 @@
 import numpy as np
 
 from vkvision.ops.geometry.matrices import ONE, Projective
-from vkvision.plan.footprint import Affine, FixedRow
-from vkvision.plan.spec import Region, Spec
+from vkvision.ops.kit import Affine, FixedRow, Region, Spec
 
 _CANDIDATE_ROWS = 128
 

@@ -6,17 +6,25 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vkvision.compiler.graph import in_series
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.borders import BORDERS, Border, BorderMode, check_border, valid_after_window, window_of
 from vkvision.ops.filter.taps import MAX_TAPS
+from vkvision.ops.kit import (
+    BORDERS,
+    PIXEL_TYPES,
+    Border,
+    BorderMode,
+    Capabilities,
+    Plan,
+    Spec,
+    check,
+    check_border,
+    in_series,
+    operand,
+    operator,
+    run,
+    valid_after_window,
+    window_of,
+)
 from vkvision.ops.morphology.rank_kernels import Mask, Pick, dispatch_rank
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import Plan
-from vkvision.plan.types import PIXEL_TYPES
 
 MorphologyBorder = BorderMode | Literal["ignore"]
 

@@ -6,14 +6,22 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.ops.borders import Border
-from vkvision.ops.launch import SQUARISH_WORKGROUPS, launch, run_length, runs_of, tile_bytes
+from vkvision.ops.kit import (
+    LIGHT_WORK,
+    SQUARISH_WORKGROUPS,
+    Border,
+    Capabilities,
+    Dispatch,
+    Footprint,
+    Spec,
+    Window,
+    launch,
+    run_length,
+    runs_of,
+    runs_per_step,
+    tile_bytes,
+)
 from vkvision.ops.morphology.median_network import network_source
-from vkvision.plan.footprint import Footprint, Window, runs_per_step
-from vkvision.plan.launch import LIGHT_WORK
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import Dispatch
 
 Pick = Literal["MINIMUM", "MAXIMUM", "MEDIAN"]
 Mask = NDArray[np.bool_]

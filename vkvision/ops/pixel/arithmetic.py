@@ -5,15 +5,19 @@ from typing import Any, Literal
 
 from numpy.typing import DTypeLike
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.elementwise import Numbers, common_type, image_and_other
+from vkvision.ops.kit import (
+    Capabilities,
+    DType,
+    Numbers,
+    Plan,
+    Spec,
+    check,
+    common_type,
+    image_and_other,
+    operator,
+    run,
+)
 from vkvision.ops.pixel.weighted import Form, Weights, fraction, weighted_plan
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import Plan
-from vkvision.plan.types import DType
 
 Overflow = Literal["saturate", "wrap"]
 

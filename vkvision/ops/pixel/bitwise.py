@@ -2,14 +2,26 @@
 
 from typing import Any
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.elementwise import Numbers, common_type, constant, image_and_other, integer, pixel_plan
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import Late, PixelOp, Plan
-from vkvision.plan.types import RESULT_TYPES, DType, type_name
+from vkvision.ops.kit import (
+    RESULT_TYPES,
+    Capabilities,
+    DType,
+    Late,
+    Numbers,
+    PixelOp,
+    Plan,
+    Spec,
+    check,
+    common_type,
+    constant,
+    image_and_other,
+    integer,
+    operand,
+    operator,
+    pixel_plan,
+    run,
+    type_name,
+)
 
 _INTEGER_TYPES = tuple(dtype for dtype in RESULT_TYPES if dtype.kind != "f")
 

@@ -3,16 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
-from vkvision.compiler.expression import MAX_MIXED_CHANNELS
-from vkvision.compiler.graph import Symbol, apply, compose
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.elementwise import by_channel, pixel_plan
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import PixelOp, Plan
-from vkvision.plan.types import RESULT_TYPES
+from vkvision.ops.kit import (
+    MAX_MIXED_CHANNELS,
+    RESULT_TYPES,
+    Capabilities,
+    PixelOp,
+    Plan,
+    Spec,
+    Symbol,
+    apply,
+    by_channel,
+    check,
+    compose,
+    operand,
+    operator,
+    pixel_plan,
+    run,
+)
 
 _AT_ONCE = 3  # with the other image, the four storage bindings that every device has
 

@@ -7,17 +7,22 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from vkvision.compiler.expression import MAX_MIXED_CHANNELS
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.elementwise import Numbers
+from vkvision.ops.kit import (
+    MAX_MIXED_CHANNELS,
+    RESULT_TYPES,
+    Capabilities,
+    DType,
+    Numbers,
+    Plan,
+    Spec,
+    check,
+    operand,
+    operator,
+    parse_dtype,
+    parse_layout,
+    run,
+)
 from vkvision.ops.pixel.weighted import Form, LateWeights, Weights, fractions, weighted_plan
-from vkvision.plan.spec import Spec, parse_layout
-from vkvision.plan.steps import Plan
-from vkvision.plan.types import RESULT_TYPES, DType
-from vkvision.runtime.host import parse_dtype
 
 
 @operator("image", any_size=True)

@@ -6,15 +6,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.elementwise import integer, pixel_plan
-from vkvision.plan.constants import Constant
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import PixelOp, Plan
-from vkvision.plan.types import COUNTABLE_TYPES, RESULT_TYPES, type_name
+from vkvision.ops.kit import (
+    COUNTABLE_TYPES,
+    RESULT_TYPES,
+    Capabilities,
+    Constant,
+    PixelOp,
+    Plan,
+    Spec,
+    check,
+    integer,
+    operand,
+    operator,
+    pixel_plan,
+    run,
+    type_name,
+)
 
 _MAX_COLORS = 4
 

@@ -5,15 +5,24 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.elementwise import common_type, integer, pixel_plan, real, two_images
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import PixelOp, Plan
-from vkvision.plan.types import RESULT_TYPES, DType, type_name
-from vkvision.runtime.host import parse_dtype
+from vkvision.ops.kit import (
+    RESULT_TYPES,
+    Capabilities,
+    DType,
+    PixelOp,
+    Plan,
+    Spec,
+    check,
+    common_type,
+    integer,
+    operator,
+    parse_dtype,
+    pixel_plan,
+    real,
+    run,
+    two_images,
+    type_name,
+)
 
 _PHASE_TYPES = tuple(map(np.dtype, ("float32", "float16", "uint8")))
 

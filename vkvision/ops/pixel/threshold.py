@@ -6,19 +6,28 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vkvision.compiler.graph import compose
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.frontend.statistics import Statistic
-from vkvision.ops import check
-from vkvision.ops.elementwise import constant, pixel_plan
 from vkvision.ops.filter.smooth import box, gaussian
+from vkvision.ops.kit import (
+    PIXEL_TYPES,
+    RESULT_TYPES,
+    Capabilities,
+    Constant,
+    DType,
+    Late,
+    PixelOp,
+    Plan,
+    Spec,
+    Statistic,
+    check,
+    compose,
+    constant,
+    operand,
+    operator,
+    pixel_plan,
+    run,
+    type_name,
+)
 from vkvision.ops.pixel.arithmetic import subtract
-from vkvision.plan.constants import Constant
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import Late, PixelOp, Plan
-from vkvision.plan.types import PIXEL_TYPES, RESULT_TYPES, DType, type_name
 
 _UINT8 = np.dtype(np.uint8)
 _MAX_ADAPTIVE_SIZE = 3401  # whose Gaussian has a sigma just within the limit

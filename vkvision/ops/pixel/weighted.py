@@ -8,11 +8,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vkvision.ops.elementwise import Numbers, constant, integer, pixel_plan, real
-from vkvision.ops.rounding import pack_rounding
-from vkvision.plan.spec import Spec
-from vkvision.plan.steps import Late, PixelOp, Plan
-from vkvision.plan.types import DType, peak_of, type_name
+from vkvision.ops.kit import (
+    DType,
+    Late,
+    Numbers,
+    PixelOp,
+    Plan,
+    Spec,
+    constant,
+    integer,
+    pack_rounding,
+    peak_of,
+    pixel_plan,
+    real,
+    type_name,
+)
 
 Weights = tuple[Fraction | int, Fraction | int, Fraction | int]  # a, b and c
 Whole = tuple[int, int, int]

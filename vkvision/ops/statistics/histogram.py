@@ -7,21 +7,40 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.compiler.expression import pixel_dispatch
-from vkvision.compiler.graph import Symbol, apply, compose
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run, statistic
-from vkvision.frontend.operator import operator
-from vkvision.frontend.statistics import Decoder
-from vkvision.ops import check
-from vkvision.ops.elementwise import pixel_plan
-from vkvision.ops.launch import line_launch, run_length, runs_of, source_options
+from vkvision.ops.kit import (
+    COLUMN_STEP,
+    COUNTABLE_TYPES,
+    EVERYTHING,
+    WHOLE_ROWS,
+    Capabilities,
+    Decoder,
+    Dispatch,
+    Footprint,
+    KernelKey,
+    Launch,
+    PixelOp,
+    Plan,
+    Region,
+    Spec,
+    Symbol,
+    apply,
+    check,
+    compose,
+    line_launch,
+    operand,
+    operator,
+    pixel_dispatch,
+    pixel_plan,
+    plain_spec,
+    run,
+    run_length,
+    runs_of,
+    runs_per_step,
+    source_options,
+    statistic,
+    type_name,
+)
 from vkvision.ops.pixel.lookup import entry
-from vkvision.plan.footprint import COLUMN_STEP, EVERYTHING, WHOLE_ROWS, Footprint, runs_per_step
-from vkvision.plan.launch import KernelKey, Launch
-from vkvision.plan.spec import Region, Spec, plain_spec
-from vkvision.plan.steps import Dispatch, PixelOp, Plan
-from vkvision.plan.types import COUNTABLE_TYPES, type_name
 
 _MAX_BINS = 1 << 16
 _SHARED_COUNTERS = 4096  # the guaranteed 16 KiB

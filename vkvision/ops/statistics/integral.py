@@ -4,15 +4,26 @@ from typing import Any
 
 import numpy as np
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import operator
-from vkvision.ops import check
-from vkvision.ops.launch import line_launch, runs_of, source_options
-from vkvision.plan.footprint import COLUMN_STEP, Footprint, Window, runs_per_step
-from vkvision.plan.spec import MAX_SIDE, Region, Spec
-from vkvision.plan.steps import Dispatch, Plan
-from vkvision.plan.types import PIXEL_TYPES
+from vkvision.ops.kit import (
+    COLUMN_STEP,
+    MAX_SIDE,
+    PIXEL_TYPES,
+    Capabilities,
+    Dispatch,
+    Footprint,
+    Plan,
+    Region,
+    Spec,
+    Window,
+    check,
+    line_launch,
+    operand,
+    operator,
+    run,
+    runs_of,
+    runs_per_step,
+    source_options,
+)
 
 _MAX_ROW_ELEMENTS = 4 * MAX_SIDE  # which keeps a workgroup's loops within what every device allows
 

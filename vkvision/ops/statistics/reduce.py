@@ -8,17 +8,33 @@ from typing import Any, Literal, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, statistic
-from vkvision.frontend.operator import operator
-from vkvision.frontend.statistics import Decoder
-from vkvision.ops import check
-from vkvision.ops.launch import run_length, runs_of, source_options
-from vkvision.plan.footprint import COLUMN_STEP, WHOLE_COLUMNS, Box, Footprint, Spans, runs_per_step
-from vkvision.plan.launch import LIGHT_WORK, KernelKey, Launch
-from vkvision.plan.spec import MAX_SIDE, Spec, plain_spec
-from vkvision.plan.steps import Dispatch, Plan
-from vkvision.plan.types import RESULT_TYPES, peak_of
+from vkvision.ops.kit import (
+    COLUMN_STEP,
+    LIGHT_WORK,
+    MAX_SIDE,
+    RESULT_TYPES,
+    WHOLE_COLUMNS,
+    Box,
+    Capabilities,
+    Decoder,
+    Dispatch,
+    Footprint,
+    KernelKey,
+    Launch,
+    Plan,
+    Spans,
+    Spec,
+    check,
+    operand,
+    operator,
+    peak_of,
+    plain_spec,
+    run_length,
+    runs_of,
+    runs_per_step,
+    source_options,
+    statistic,
+)
 
 Records = NDArray[np.int32]
 Options = dict[str, object]

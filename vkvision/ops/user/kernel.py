@@ -8,21 +8,36 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from vkvision.compiler.graph import Symbol
-from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import operand, run
-from vkvision.frontend.operator import Operator
-from vkvision.ops import check
-from vkvision.ops.borders import Border, check_border, valid_after_window
 from vkvision.ops.filter.taps import MAX_TAPS
-from vkvision.ops.launch import pixel_run_length, runs_of
-from vkvision.ops.rounding import pack_rounding
+from vkvision.ops.kit import (
+    LIGHT_WORK,
+    MAX_SIDE,
+    PIXEL_TYPES,
+    Border,
+    Capabilities,
+    Dispatch,
+    DType,
+    Footprint,
+    KernelKey,
+    Late,
+    Launch,
+    Operator,
+    Plan,
+    Spec,
+    Symbol,
+    Window,
+    check,
+    check_border,
+    operand,
+    pack_rounding,
+    pixel_run_length,
+    run,
+    runs_of,
+    runs_per_step,
+    type_name,
+    valid_after_window,
+)
 from vkvision.ops.user.source import Param, UserSource
-from vkvision.plan.footprint import Footprint, Window, runs_per_step
-from vkvision.plan.launch import LIGHT_WORK, KernelKey, Launch
-from vkvision.plan.spec import MAX_SIDE, Spec
-from vkvision.plan.steps import Dispatch, Late, Plan
-from vkvision.plan.types import PIXEL_TYPES, DType, type_name
 
 _FLOAT32 = np.dtype(np.float32)
 _WORK_PER_READ = 24

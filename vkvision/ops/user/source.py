@@ -7,11 +7,16 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from vkvision.kernels.glslang import CompileError
-from vkvision.kernels.reflection import BUFFER_ADDRESSES, has_capability, reflect
-from vkvision.kernels.sources import find_shader, read_source
-from vkvision.kernels.spirv import build_spirv
-from vkvision.plan.launch import Supplied
+from vkvision.ops.kit import (
+    BUFFER_ADDRESSES,
+    CompileError,
+    Supplied,
+    build_spirv,
+    find_shader,
+    has_capability,
+    read_source,
+    reflect,
+)
 
 MAX_INPUTS = 3  # with the result, the four storage bindings that every device has
 MAX_PARAMS = 64

@@ -1,0 +1,45 @@
+"""The table of cases. See ops/cases.py."""
+
+from typing import Any
+
+import numpy as np
+
+from vkvision.ops.cases import GRAY, RGB, RGB8, STRIP, Array, Case, Load, Options, Row
+from vkvision.ops.color.conversion import convert_color
+
+
+def _timed(source: Any, target: str, **options: Any) -> Load:
+    def strip(inputs: list[Array]) -> tuple[list[Array], Options]:
+        luma = len(image := inputs[0]) // 3 * 2
+        chroma = {"nv12": [(luma, STRIP // 2)], "i420": [(luma, STRIP // 4), (luma * 5 // 4, STRIP // 4)]}
+        return [
+            np.concatenate([image[at : at + rows] for at, rows in [(0, STRIP), *chroma.get(source, [])]])
+        ], {}
+
+    return Load(
+        f"{source} to {target} u8",
+        {"source": source, "target": target, **options},
+        [RGB8],
+        lambda make: [convert_color(make(), "rgb", source, **options)],
+        strip,
+    )
+
+
+ROWS = [
+    Row(
+        "convert_color",
+        [
+            *(
+                Case(RGB[:60, :402], {"source": source, "target": target})
+                for source, target in (("rgb", "gray"), ("bgr", "hsv"), ("hsv", "rgba"), ("rgb", "i420"))
+            ),
+            Case(GRAY[:69], {"source": "nv12", "target": "rgb"}),
+        ],
+        "vk.convert_color(photo, 'rgb', 'i420')",
+        [
+            *(_timed("rgb", target) for target in ("gray", "bgr", "rgba", "hsv", "nv12", "i420", "yuyv")),
+            *(_timed(source, "rgb") for source in ("hsv", "i420", "yuyv")),
+            _timed("nv12", "rgb", standard="bt709"),
+        ],
+    )
+]
