@@ -67,7 +67,7 @@ def run_python(code, **environment):
     """Run a script in a new process, which must succeed."""
     code = "import numpy as np, vkvision as vk\n" + textwrap.dedent(code)
     process = run_process(sys.executable, "-c", code, **environment)
-    assert process.returncode == 0, process.stderr
+    assert process.returncode == 0, (process.returncode, process.stderr)
     return process
 
 

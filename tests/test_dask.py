@@ -112,7 +112,7 @@ def test_bad_arguments_are_refused_before_anything_is_computed():
 def test_a_kernel_that_reads_past_its_radius_is_an_error():
     shift = vk.kernel("vec4 pixel(ivec2 at) { return src(at + 2); }", radius=1)
     with pytest.raises(ValueError, match="further than its radius"):
-        vkvision.dask.map(shift, da.ones((8, 8), dtype="uint8", chunks=4)).compute()
+        vkvision.dask.map(shift, da.ones((8, 8), dtype="uint8", chunks=4)).compute(scheduler="sync")
 
 
 def test_pipelines_and_kernels_pickle_after_use(rng):

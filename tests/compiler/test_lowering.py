@@ -115,9 +115,9 @@ def test_the_validation_layer_sees_inside_a_nest(monkeypatch, validation):
 
     monkeypatch.setattr(_native, "Program", without_writes)
     pipeline, frame = vk.pipeline(filters), vk.empty((8, 8), "uint8")
-    for _ in range(2):
-        validation.take_messages()
-        pipeline(frame, KERNEL, 8).numpy()
+    pipeline._measure((frame, KERNEL, 8), {}, warm_up=0)  # with a barrier after every step, and no nest
+    assert validation.take_messages() == ""
+    pipeline(frame, KERNEL, 8).numpy()
     assert "SYNC-HAZARD" in validation.take_messages()
 
 

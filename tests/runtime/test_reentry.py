@@ -8,6 +8,8 @@ import pytest
 
 import vkvision as vk
 from support import run_python
+from vkvision.kernels import glslang
+from vkvision.kernels.sources import find_shader, read_source
 
 IMAGE = np.arange(64, dtype=np.uint8).reshape(8, 8)
 
@@ -87,11 +89,11 @@ def test_calls_in_the_middle_of_calls_are_all_right(intruder):
 
         def steps(library, image, number):
             for _ in range(6):
-                image = library.median(image)
+                image = library.pad(image, (0, 0, 0, 1))
             return library.add(image, number)
 
         pipeline = vk.pipeline(lambda *given: steps(vk, *given))
-        images = rng.integers(0, 256, (2, 12, 50), "u1")
+        images = rng.integers(0, 256, (2, 40, 50), "u1")
         expected = [steps(reference, image, number + 1) for number, image in enumerate(images)]
         tensors, busy, wrong, visits = list(map(vk.upload, images)), [], [], []
 
@@ -114,7 +116,7 @@ def test_calls_in_the_middle_of_calls_are_all_right(intruder):
                     wrong.append(error)
                 busy.clear()
             if {intruder == "signal"}:
-                signal.setitimer(signal.ITIMER_REAL, rng.uniform(1e-4, 2e-2))
+                signal.setitimer(signal.ITIMER_REAL, rng.uniform(1e-5, 5e-3))
 
         class Garbage:
             def __init__(self):
@@ -122,11 +124,11 @@ def test_calls_in_the_middle_of_calls_are_all_right(intruder):
 
             __del__ = intrude
 
-        with current_device().believing(max_work=1 << 20):  # so that calls wait in the middle
+        with current_device().believing(max_work=1 << 21):  # so that calls wait in the middle
             work(0, False)
             signal.signal(signal.SIGALRM, intrude)
             intrude()
-            while len(visits) < 60 and not wrong:
+            while len(visits) < 150 and not wrong:
                 if {intruder == "finaliser"}:
                     gc.collect(0)
                     Garbage()
@@ -137,3 +139,18 @@ def test_calls_in_the_middle_of_calls_are_all_right(intruder):
         print(wrong)
     """
     assert run_python(code).stdout == "[]\n"
+
+
+def test_a_shader_cannot_be_built_in_the_middle_of_another(monkeypatch):
+    """It is refused, where waiting would never end."""
+    source, load, errors = read_source(find_shader("copy")), glslang._load, []
+
+    def intruding():
+        with pytest.raises(RuntimeError, match="signal handler") as caught:
+            glslang.compile_glsl(source, ())
+        errors.append(caught)
+        return load()
+
+    expected = glslang.compile_glsl(source, ())
+    monkeypatch.setattr(glslang, "_load", intruding)
+    assert [glslang.compile_glsl(source, ()) for _ in range(2)] == [expected] * len(errors)

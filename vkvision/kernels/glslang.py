@@ -20,7 +20,8 @@ _VULKAN_1_1, _SPIRV_1_3 = 1 << 22 | 1 << 12, 1 << 16 | 3 << 8
 _SPIRV_AND_VULKAN_RULES = 1 << 3 | 1 << 4
 _MAX_INCLUDE_DEPTH = 32
 
-_lock = threading.Lock()
+_lock = threading.RLock()
+_compiling: list[object] = []  # has an item during a compilation
 
 
 class CompileError(ValueError):
@@ -126,6 +127,10 @@ def compile_glsl(source: Source, defines: tuple[tuple[str, str], ...]) -> bytes:
     preamble = "".join(f"#define {name} {value}\n" for name, value in defines).encode()
 
     with _lock, ExitStack() as cleanup:
+        if _compiling:  # glslang keeps its state in the thread
+            raise RuntimeError("a signal handler or a finaliser cannot build a shader while another is built")
+        cleanup.callback(_compiling.clear)
+        _compiling.append(source)
         glslang = _load()
         settings = _Input(_GLSL, _COMPUTE, _VULKAN, _VULKAN_1_1, _SPIRV, _SPIRV_1_3, files[source.path].data)
         settings.default_version, settings.default_profile = 450, _NO_PROFILE
