@@ -116,7 +116,7 @@ void main() {
     barrier();
     if (SRC_TYPE == FP32 && found) choose_unit();
 
-    for (int iteration = 0; found && iteration < p.iterations; iteration++) {
+    for (int iteration = 0; found && iteration < p.iterations + int(OPAQUE_ZERO); iteration++) {
         vec3 matrix = vec3(0);
         vec2 vector = vec2(0);
         REPEAT for (uint turn = 0; turn < TURNS; turn++) {

@@ -25,7 +25,7 @@ void main() {
     uint start = index & ~(WAYS * p.run_length - 1), place = start, before[WAYS];
     [[unroll]] for (uint way = 0; way < WAYS; way++) before[way] = 0;
     if (count > p.run_length) {
-        for (uint step = p.run_length; step > 0; step /= 2) {
+        for (uint step = p.run_length + OPAQUE_ZERO; step > 0; step /= 2) {
             [[unroll]] for (uint way = 0; way < WAYS; way++) {
                 uint tried = before[way] + step, entry = start + way * p.run_length + tried;
                 bool precedent = precedes(runs[from + min(entry, count)], own);  // the loads are in flight together

@@ -46,7 +46,7 @@ void main() {
     [[unroll]] for (int i = 0; i < RUN; i++) sums[i] = Sum(0);
 
     ivec2 offset = -p.anchor;
-    for (int t = 0; t < p.size.x * p.size.y; t++) {
+    for (int t = 0; t < p.size.x * p.size.y + int(OPAQUE_ZERO); t++) {
         Sum tap = tap_at(t);
 #ifdef SPLIT_SOURCE
         [[unroll]] for (int i = 0; i < RUN; i += 2) {

@@ -64,7 +64,7 @@ void main() {
     Sum sums[RUN];
     [[unroll]] for (int i = 0; i < RUN; i++) sums[i] = Sum(0);
     // Taps that the tables put outside the image have no weight.
-    for (int tap = 0; tap < p.taps; tap++) {
+    for (int tap = 0; tap < p.taps + int(OPAQUE_ZERO); tap++) {
 #if TAPS_Y == 0
         uvec4 values = load_run(ivec2(run.x, clamp(int(row_entry(run.y, 0)) + tap, 0, source_pixels().y - 1)));
         uint weight = row_entry(run.y, 1 + tap);

@@ -28,6 +28,10 @@ layout(push_constant) uniform Geometry {
     Plane images[4];  // by binding
 } geometry;
 
+// Zero, though no compiler knows it. Add it to a uniform that bounds a loop: otherwise Mesa 22's lavapipe compiles
+// the shader again for the uniform's value on every dispatch, and leaks each copy.
+#define OPAQUE_ZERO (gl_WorkGroupID.z >> 31)
+
 uint plane_index() { return gl_WorkGroupID.z + geometry.first[2]; }
 
 // The workgroup's first column and row. Written per axis, because older validation layers

@@ -17,23 +17,24 @@ void main() {
     ivec2 run = grid_position();
     if (!inside_result(run)) return;
 
+    int count = p.count + int(OPAQUE_ZERO);
     uint keys[RUN];
     [[unroll]] for (int i = 0; i < RUN; i++) keys[i] = NEVER_PICKED;
 #ifdef MEDIAN
     uvec4 window[49];
-    for (int n = 0; n < p.count; n++) window[n] = neighbors(run, n);
+    for (int n = 0; n < count; n++) window[n] = neighbors(run, n);
     // The median is the greatest key that no more than half of them are below. It is found a bit at a time.
     [[dont_unroll]] for (uint bit = SIGN_BIT; bit != 0; bit >>= 1) {
         int below[RUN];
         [[unroll]] for (int i = 0; i < RUN; i++) below[i] = 0;
-        for (int n = 0; n < p.count; n++) {
+        for (int n = 0; n < count; n++) {
             uvec4 values = window[n];
             [[unroll]] for (int i = 0; i < RUN; i++) below[i] += int(key_of(values[i / SRC_PER_WORD], i) < (keys[i] | bit));
         }
         [[unroll]] for (int i = 0; i < RUN; i++) keys[i] |= below[i] <= p.count / 2 ? bit : 0;
     }
 #else
-    for (int n = 0; n < p.count; n++) {
+    for (int n = 0; n < count; n++) {
         uvec4 values = neighbors(run, n);
         [[unroll]] for (int i = 0; i < RUN; i++) keys[i] = pick(keys[i], key_of(values[i / SRC_PER_WORD], i));
     }

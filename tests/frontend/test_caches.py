@@ -3,6 +3,7 @@
 import gc
 import os
 import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
@@ -64,6 +65,15 @@ def test_a_pipeline_s_captured_images(monkeypatch):
     )
     assert [pipeline(TINY, n) for n in range(8)] == [150_000 * n for n in range(8)]
     assert len(pipeline._traces.kept) == len(pipeline._traces.entries.all()) == 3
+
+
+def test_a_kernel_that_is_dropped_takes_its_programs_with_it():
+    operator = vk.kernel("vec4 pixel(ivec2 at) { return src(at) * by; }", params=["by"])
+    operator(vk.upload(TINY), by=2)
+    kept = weakref.ref(operator._operator.entries)
+    del operator
+    gc.collect()
+    assert kept() is None
 
 
 def test_a_memo_keeps_the_latest_results_that_fit():

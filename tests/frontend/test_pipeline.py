@@ -1,6 +1,7 @@
 """A pipeline's results are the undecorated function's, whatever changes between calls."""
 
 import sys
+from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -265,3 +266,11 @@ def test_what_is_written_must_be_an_array_or_a_tensor():
     filled(np.asarray(picture := Image.fromarray(PICTURE)).copy())
     with pytest.raises((TypeError, ValueError), match="writ"):
         filled(picture)
+
+
+def test_a_dict_with_an_order_of_its_own(rng):
+    pipeline = vk.pipeline(lambda given: vk.subtract(given["a"], given["b"]))
+    for _ in range(2):
+        given = OrderedDict(zip("ab", noise(rng, (2, 4, 4), "uint8"), strict=True))
+        given.move_to_end("a")
+        assert_same_bits(pipeline(given), vk.subtract(**given))

@@ -85,4 +85,7 @@ def substitute(
         return pending.pop()[1] if node is pending[-1][0] else node
 
     args = [map_leaves(replaced, each, is_next) for each in args]
-    return args, {name: map_leaves(replaced, value, is_next) for name, value in kwargs.items()}
+    kwargs = {name: map_leaves(replaced, value, is_next) for name, value in kwargs.items()}
+    if len(pending) > 1:
+        raise TypeError("a container among the arguments gives other items each time that it is read")
+    return args, kwargs

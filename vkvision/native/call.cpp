@@ -179,6 +179,17 @@ void make_entry(Entry* place, nb::object owner, std::shared_ptr<Program> program
     new (place) Entry(std::move(entry));
 }
 
+// An entry may be in a cycle with its operator, which the garbage collector must be able to follow.
+int traverse_entry(PyObject* self, visitproc visit, void* arg) {
+    Py_VISIT(Py_TYPE(self));
+    if (!nb::inst_ready(self)) return 0;
+    const Entry& entry = *nb::inst_ptr<Entry>(self);
+    Py_VISIT(entry.owner.ptr());
+    if (entry.repeat) Py_VISIT(entry.repeat->assemble.ptr());
+    for (const Binder& binder : entry.binders) Py_VISIT(binder.function.ptr());
+    return 0;
+}
+
 }  // namespace
 
 void bind_calls(nb::module_& module) {
@@ -198,7 +209,8 @@ void bind_calls(nb::module_& module) {
              [](const Program& program, const nb::bytes& data) { return program.within_limit(bytes_of(data)); })
         .def("run", run_program, one, one, one, one, one, nb::arg().none());
 
-    nb::class_<Entry>(module, "Entry")
+    static const std::array<PyType_Slot, 2> slots{{{Py_tp_traverse, reinterpret_cast<void*>(traverse_entry)}, {}}};
+    nb::class_<Entry>(module, "Entry", nb::type_slots(slots.data()))
         .def("__init__", make_entry, one, one, one, one, one, one, nb::arg().none())
         .def_ro("owner", &Entry::owner)
         .def_ro("last_used", &Entry::last_used);

@@ -45,6 +45,8 @@ public:
 
     bool bind(Leaves& given, std::string& data);
 
+    nb::object function;
+
 private:
     struct Known {
         std::string description;
@@ -52,7 +54,6 @@ private:
     };
     nb::object result_for(Leaves& given);
 
-    nb::object function;
     std::vector<size_t> leaves;
     bool contents;
     std::vector<Place> places;

@@ -84,6 +84,12 @@ private:
     std::string& bytes;
 };
 
+nb::dict as_dict(nb::handle mapping) {
+    nb::dict plain;
+    for (const nb::handle name : mapping) plain[name] = mapping[name];
+    return plain;
+}
+
 class Walk {
 public:
     explicit Walk(Flattener& flattener) : flattener(flattener) { structure.reserve(256); }
@@ -122,7 +128,9 @@ private:
         if (holds_numbers(object)) return leaf(object);
         if (PyList_Check(item) || PyTuple_Check(item) || PyDict_Check(item)) {
             container(object.type());
-            return PyDict_Check(item) ? entries(nb::borrow<nb::dict>(object), depth) : items(object, depth);
+            if (!PyDict_Check(item)) return items(object, depth);
+            // A subclass may have an order of its own, which Python follows too.
+            return entries(PyDict_CheckExact(item) ? nb::borrow<nb::dict>(object) : as_dict(object), depth);
         }
         const nb::object kind = flattener.kind_of(object.type());
         if (PyBool_Check(kind.ptr())) return kind.ptr() == Py_True ? constant(object) : leaf(object);

@@ -1,0 +1,27 @@
+"""No shader makes the driver hold more memory with every dispatch. See OPAQUE_ZERO in grid.glsl."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import vkvision as vk
+from vkvision.ops.catalog import all_rows
+
+
+def growth_per_call(call):
+    """Return the median, in KiB, which one step of the allocator does not change."""
+    sizes = []
+    for _ in range(8):
+        call()
+        vk.synchronize()
+        sizes.append(int(re.search(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[1]))
+    return np.median(np.diff(sizes))
+
+
+@pytest.mark.parametrize("row", all_rows().values(), ids=all_rows())
+def test_the_cases(row):
+    for case in row.cases:
+        assert growth_per_call(partial(row.call, vk, case, vk.upload(case.image))) < 100
