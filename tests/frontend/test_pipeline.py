@@ -274,3 +274,10 @@ def test_a_dict_with_an_order_of_its_own(rng):
         given = OrderedDict(zip("ab", noise(rng, (2, 4, 4), "uint8"), strict=True))
         given.move_to_end("a")
         assert_same_bits(pipeline(given), vk.subtract(**given))
+
+
+def test_a_list_past_a_limit_is_refused_unread():
+    endless = [[0] * 10**5] * 10**5
+    for call in (vk.correlate, vk.pipeline(vk.correlate), vk.pipeline(lambda x, _: vk.correlate(x, endless))):
+        with pytest.raises(ValueError, match="kernel must be 2-D"):
+            call(PICTURE, endless)

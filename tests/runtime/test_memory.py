@@ -245,3 +245,9 @@ def test_the_guards_see_a_fused_kernel_that_overruns(guards, log, monkeypatch, p
         faulty(image)
     assert guards.take_damage() == 1
     assert bool(log.names("nest")) == (place == "a nested step")
+
+
+@pytest.mark.parametrize("shape", [(2**44, 2**10, 2**10, 1), (2**62, 2**20, 2**20, 1), (2**70, 1, 1, 1)])
+def test_a_size_that_overflows_64_bits_is_refused(shape):
+    with pytest.raises(MemoryError, match=rf"shape \({shape[0]}, .* the device allows one image"):
+        vk.empty(shape, "uint8")

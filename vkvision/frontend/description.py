@@ -1,5 +1,6 @@
 """From a tape and its sources to one plan. Each operator checks and describes its call, on symbols."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,9 @@ from vkvision.frontend.statistics import Statistic
 from vkvision.frontend.tape import Call, Result, Source, Tape
 from vkvision.frontend.trees import leaves_of, map_leaves
 from vkvision.plan.steps import Plan
+from vkvision.runtime.host import known_shape
+
+_MAX_NUMBERS = 1 << 24
 
 
 class LateValue(NamedTuple):
@@ -45,6 +49,11 @@ def form_of(result: Symbol | Statistic) -> str:
     return f"{result.dtype.str} {result.layout} {result.shape}"
 
 
+def _is_too_long(value: Any) -> bool:
+    """Tell whether this is a list past any operator's limit, which must reach the operator unread."""
+    return type(value) in (list, tuple) and math.prod(known_shape(value) or ()) > _MAX_NUMBERS
+
+
 class Describer:
     """One pass over a tape's calls."""
 
@@ -74,7 +83,7 @@ class Describer:
                 arguments[name] = map_leaves(self.image_of, tree)
             else:
                 values[name] = taken = []
-                arguments[name] = map_leaves(value_of, tree)
+                arguments[name] = map_leaves(value_of, tree, _is_too_long)
 
         first = len(self.graph.nodes)
         result = call.operator.body(**arguments)

@@ -36,36 +36,36 @@ class Executable:
         plan, outputs = description.plan, description.results.outputs
         self.tape, self.results = description.tape, description.results
         self._context, self._limits = call.context, call.context.device.capabilities.serial
-        self._inputs = [source for source in description.inputs if source not in resident]
         self._flagged = any(step.flagged for step in plan.steps)
         self._paced = not all(output.is_tensor for output in outputs)
-        slots = [
-            s for s, source in zip(plan.inputs, description.inputs, strict=True) if source not in resident
-        ]
-        self._in_place = {k: slots.index(image) for k, image in enumerate(plan.outputs) if image in slots}
+
+        source_of = dict(zip(plan.inputs, description.inputs, strict=True))
+        constants = {image: resident[source] for image, source in source_of.items() if source in resident}
+        given = [image for image in plan.inputs if image not in constants]
+        self._inputs = [source_of[image] for image in given]
+        self._in_place = {k: given.index(image) for k, image in enumerate(plan.outputs) if image in source_of}
 
         layout = Layout(plan, {late.table for late in description.late if late.table is not None})
         self.data = layout.data
         self._binders = [(late.bind, late.sources, True, _places(layout, late)) for late in description.late]
         late_steps = {late.place.step for late in description.late if late.place}
         self._any_form: set[int] = set()
-        if any_size and plan.inputs:
-            layouts = dict(zip(description.inputs, (plan.images[i].layout for i in plan.inputs), strict=True))
-            layouts |= {
-                o.target: plan.images[i].layout
-                for o, i in zip(outputs, plan.outputs, strict=True)
-                if o.target is not None
-            }
-            if bind := size_binder(plan, layout, [call.leaves[i] for i in layouts], list(layouts.values())):
-                self._binders.insert(0, (bind, list(layouts), False, [(0, layout.sizes_bytes, 0)]))
-                self._any_form, late_steps = set(layouts), set(range(len(plan.steps)))
+        if any_size and self._make_size_late(call, description, layout):
+            late_steps = set(range(len(plan.steps)))
 
-        constants = {
-            s: resident[n] for s, n in zip(plan.inputs, description.inputs, strict=True) if n in resident
-        }
-        statistics = [image for image, o in zip(plan.outputs, outputs, strict=True) if o.is_statistic]
+        statistics = [image for image, each in zip(plan.outputs, outputs, strict=True) if each.is_statistic]
         self._program, self.weight = lower(call.context, plan, layout, constants, statistics, late_steps)
         self.weight += _ENTRY_BYTES + _STEP_BYTES * len(plan.steps)
+
+    def _make_size_late(self, call: Arguments, description: Description, layout: Layout) -> bool:
+        """Add a binder for the size of the inputs and the targets, if the plan allows one."""
+        plan, targets = description.plan, [output.target for output in self.results.outputs]
+        pairs = zip((*description.inputs, *targets), (*plan.inputs, *plan.outputs), strict=True)
+        layouts = {leaf: plan.images[image].layout for leaf, image in pairs if leaf is not None}
+        if bind := size_binder(plan, layout, [call.leaves[leaf] for leaf in layouts], [*layouts.values()]):
+            self._binders.insert(0, (bind, list(layouts), False, [(0, layout.sizes_bytes, 0)]))
+            self._any_form = set(layouts)
+        return bind is not None
 
     def entry(self, call: Arguments, description: Description) -> _native.Entry | None:
         """Return what finds this again for calls like this one, or None if no call can be like it."""
@@ -95,16 +95,14 @@ class Executable:
         if not self._program.within_limit(data):
             return None
         try:
-            return tuple(
-                [
-                    leaf
-                    if isinstance(leaf, Tensor)
-                    else filled(self._context, *host_image("image", leaf, None))
-                    for leaf in map(leaves.__getitem__, self._inputs)
-                ]
-            )
+            return tuple([self._on_device(leaves[source]) for source in self._inputs])
         except MemoryError:
             return None
+
+    def _on_device(self, image: Image) -> Tensor:
+        return (
+            image if isinstance(image, Tensor) else filled(self._context, *host_image("image", image, None))
+        )
 
     def run(
         self,

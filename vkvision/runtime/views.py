@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from vkvision.native import _native
 from vkvision.plan.launch import Launch
+from vkvision.plan.rows import dense_bytes
 from vkvision.plan.spec import Region, Spec, plain_spec
 from vkvision.runtime.context import Context
 from vkvision.runtime.transfer import write
@@ -27,6 +28,13 @@ def bytes_spec(length: int) -> Spec:
 
 def allocate(context: Context, spec: Spec, bindable: bool = True) -> "Tensor":
     """Return a dense Tensor, with whatever its memory last held. One for users need not be `bindable`."""
+    can = context.device.capabilities
+    # Here, where sizes cannot overflow.
+    if (needed := dense_bytes(spec)) > (most := can.binding_bytes if bindable else can.allocation_bytes):
+        raise MemoryError(
+            f"an image of shape {spec.shape} and type {spec.dtype} needs {needed} bytes, "
+            f"but the device allows one image {most}"
+        )
     return _native.allocate(context, context.stream, spec.form, bindable)
 
 
