@@ -12,7 +12,7 @@ from PIL import Image
 import vkvision
 from commands import PHOTO
 from guards import Guards, Log
-from support import Validation
+from support import Validation, capabilities
 from vkvision.native import _native
 from vkvision.tiles import run as tiles
 
@@ -26,6 +26,13 @@ def pytest_configure(config):
     shared = Path(os.environ.setdefault("VKVISION_TEST_SPIRV", str(Path(scratch.name, "shared"))))
     shared.mkdir(exist_ok=True)
     Path(scratch.name, "spirv").symlink_to(shared)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _calls_wait_for_fast_shaders():
+    """Otherwise chance would decide which shader a test runs."""
+    with capabilities(background_builds=False):
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from vkvision.device.discovery import devices, use_device
 from vkvision.frontend.pipeline import pipeline
+from vkvision.kernels.background import wait_for_builds
 from vkvision.kernels.library import KernelLibrary
 from vkvision.native._native import DeviceError
 from vkvision.ops.border.fill import fill_border, pad
@@ -110,6 +111,7 @@ __all__ = [
     "threshold",
     "upload",
     "use_device",
+    "wait_for_builds",
     "warp_affine",
     "warp_perspective",
 ]

@@ -29,6 +29,9 @@ class Memo(Generic[_Result]):
             self._shrink()
         return known[0]
 
+    def __contains__(self, arguments: tuple[Any, ...]) -> bool:
+        return arguments in self._known
+
     def __len__(self) -> int:
         return len(self._known)
 

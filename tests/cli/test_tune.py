@@ -92,7 +92,7 @@ def test_no_choice_changes_a_result(rng, device, dtype, operator, argument):
     def workload(image):
         return getattr(vk, operator)(image, *argument, border="reflect")
 
-    device.capabilities = replace(device.capabilities, software=False)
+    device.capabilities = replace(device.capabilities, fast_shaders=True)
     ((kind, choices),) = tune._offers(device, workload, vk.upload(image)).items()
     assert len(choices) > 3
     for choice in choices:

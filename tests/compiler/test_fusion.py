@@ -46,10 +46,10 @@ def test_a_run_of_per_pixel_steps_is_one_dispatch(rng, dtype, form):
         (lambda image: vk.warp_perspective(image, [*TURN, [0.001, 0, 1]]), "uint8", ("nhwc", 3)),
     ],
 )
-@pytest.mark.parametrize("software", [True, False])
-def test_they_join_the_filter_or_warp_before_them(rng, lead, dtype, form, software):
+@pytest.mark.parametrize("fast", [True, False])
+def test_they_join_the_filter_or_warp_before_them(rng, lead, dtype, form, fast):
     levels = list(range(form[1]))
-    with capabilities(software=software):
+    with capabilities(fast_shaders=fast):
         *others, last = steps_of(
             lambda image, other: vk.threshold(five(lead(image), other), levels, upper=3000),
             *(noise_image(rng, (21, 77), dtype, form) for _ in range(2)),

@@ -63,7 +63,7 @@ def test_values_that_need_other_code_get_it(rng, dtype):
 
 def test_a_matrix_that_needs_another_shader_or_region_gets_it(rng):
     tensor = vk.upload(image := noise(rng, (40, 70), "uint8"))
-    with capabilities(software=False):
+    with capabilities(fast_shaders=True):
         for zoom in (1, 0.9, 9, 1.1, 8, -1):
             assert_same_bits(
                 vk.warp_affine(tensor, EYE * zoom).numpy(), reference.warp_affine(image, EYE * zoom)
@@ -116,13 +116,13 @@ ANY_SIZE = {
 
 
 @pytest.mark.parametrize("name", [name for name, operator in registry.items() if operator.any_size])
-@pytest.mark.parametrize("software", [True, False])
-def test_new_sizes_share_a_program(rng, guards, compiled, name, software):
+@pytest.mark.parametrize("fast", [True, False])
+def test_new_sizes_share_a_program(rng, guards, compiled, name, fast):
     def call(library, image):
         images = [image] * len(registry[name].images)
         return ANY_SIZE[name](library, image) if name in ANY_SIZE else getattr(library, name)(*images)
 
-    with capabilities(software=software):
+    with capabilities(fast_shaders=fast):
         for number, size in enumerate(((8, 16), (1, 1), (37, 150), (70, 3), (2, 1400))):
             image = noise_image(rng, size, "uint8", ("nhwc", 3))
             for got in (call(vk, image), call(vk, vk.upload(image))):

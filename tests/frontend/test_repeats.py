@@ -135,8 +135,8 @@ def test_devices_are_still_checked():
 
 def test_other_capabilities_get_their_own_plan(log):
     tensor = vk.empty((4, 4), "uint8")
-    for software, shader in ((True, "correlate"), (False, "correlate_tiled")):
-        with capabilities(software=software):
+    for fast, shader in ((False, "correlate"), (True, "correlate_tiled")):
+        with capabilities(fast_shaders=fast):
             log.clear()
             thrice(vk.correlate, tensor, KERNEL)
         assert {each["name"] for each in log} == {shader}

@@ -8,9 +8,10 @@ import pytest
 
 import vkvision as vk
 import vkvision.dask
-from support import ROOT, capabilities, description_of
+from support import ROOT, assert_same_results, capabilities, description_of
 from vkvision import reference
 from vkvision.cli.check import difference
+from vkvision.device.discovery import current_device
 from vkvision.frontend.operator import registry
 from vkvision.frontend.trees import leaves_of
 from vkvision.ops.catalog import FAMILIES, all_rows, rows_of
@@ -50,7 +51,7 @@ def test_every_way_gives_the_model_s_result(guards, tile_counts, row, case):
         "stream": list(pipeline.stream([case.image.copy()] * 2))[1],
     }
     if all(step.footprint.runs for step in steps):
-        with capabilities(binding_bytes=64 << 10, software=False, matrices=False):
+        with capabilities(binding_bytes=64 << 10, fast_shaders=True, matrices=False):
             ways["tiles"] = function(case.image.copy())
         assert max(tile_counts) > 1
     lazy = dask.array.from_array(np.asarray(case.image), chunks=[-(-side // 2) for side in case.image.shape])
@@ -64,3 +65,12 @@ def test_every_way_gives_the_model_s_result(guards, tile_counts, row, case):
     for way, result in ways.items():
         for got, wanted in zip(leaves_of(result), expected, strict=True):
             assert not difference(np.asarray(got), np.asarray(wanted), case.float_error), way
+
+
+@pytest.mark.parametrize(("row", "case"), CASES.values(), ids=CASES)
+def test_the_portable_shaders_can_stand_in_for_the_fast_ones(row, case):
+    """Floats too have the same bits."""
+    with capabilities(fast_shaders=True):
+        fast = row.call(vk, case, vk.upload(case.image))
+        current_device().capabilities = current_device().capabilities.portable
+        assert_same_results(row.call(vk, case, vk.upload(case.image)), fast)

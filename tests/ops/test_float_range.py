@@ -66,9 +66,9 @@ def test_canny_has_no_edge_where_the_gradient_is_nan():
     assert_same_bits(vk.canny(image, 40, 120, norm="l2"), reference.canny(image, 40, 120, norm="l2"))
 
 
-@pytest.mark.parametrize("software", [False, True])
-def test_harris_response(software):
-    with capabilities(software=software):
+@pytest.mark.parametrize("fast", [False, True])
+def test_harris_response(fast):
+    with capabilities(fast_shaders=fast):
         usual = vk.harris_response(PHOTO).astype(np.float64)
         for power in POWERS:
             with np.errstate(over="ignore"):

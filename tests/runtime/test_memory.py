@@ -235,7 +235,7 @@ def test_the_guards_see_a_fused_kernel_that_overruns(guards, log, monkeypatch, p
         return image if place == "an intermediate" else vk.erode(vk.median(vk.dilate(image)))
 
     image = np.zeros((8, 16), np.uint8)
-    with capabilities(software=True):
+    with capabilities(fast_shaders=False):
         vk.pipeline(steps)(image)
         assert any(each["name"] == "correlate" and each.get("EXPRESSION") for each in log)
         assert guards.take_damage() == 0

@@ -61,7 +61,7 @@ def test_large_images(rng, dtype, channels, border):
     image = noise(rng, (1081, 1923, channels), dtype)
     for side in (3, 5, 9, 31):
         kernel = rng.integers(-9, 30, (side, side))
-        with capabilities(software=True, fast_dot_product=False):
+        with capabilities(fast_shaders=False, fast_dot_product=False):
             portable = vk.correlate(image, kernel, divisor="auto", border=border)
         assert np.array_equal(vk.correlate(image, kernel, divisor="auto", border=border), portable)
     expected = reference.fill_border(image.copy(), (3, 301, 100, 7), border=border)

@@ -46,7 +46,7 @@ def test_submissions_are_cut_by_work(rng, log, function, on_device):
     image = noise(rng, (300, 700), "uint8")
     expected = filters(image)
     log.clear()
-    with capabilities(max_work=MAX_WORK, software=True):
+    with capabilities(max_work=MAX_WORK, fast_shaders=False):
         result = function(vk.upload(image)).numpy() if on_device else function(image)
     assert_same_bits(result, expected)
     works = [work for work in log.amounts("submit") if work]
@@ -57,7 +57,7 @@ def test_submissions_are_cut_by_work(rng, log, function, on_device):
 def test_work_that_is_held_back_reaches_the_device_unasked():
     stream, image = current_context().stream, vk.empty((2000, 2000), "uint8")
     vk.synchronize()
-    with capabilities(max_work=MAX_WORK, software=True):
+    with capabilities(max_work=MAX_WORK, fast_shaders=False):
         with stream:
             vk.correlate(image, KERNEL)
             assert stream.holds_work

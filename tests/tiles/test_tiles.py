@@ -88,10 +88,10 @@ def test_filters(rng, compare, border, dtype, form):
 
 
 @pytest.mark.parametrize("border", ["constant", "wrap"])
-@pytest.mark.parametrize("software", [True, False])
-def test_named_filters(rng, compare, border, software):
+@pytest.mark.parametrize("fast", [True, False])
+def test_named_filters(rng, compare, border, fast):
     image = noise(rng, (150, 403), "uint8")
-    with capabilities(software=software):
+    with capabilities(fast_shaders=fast):
         with capabilities(float16=False):  # lavapipe is slow to build large paired medians
             compare(vk.median, image, 5, border=border)
         compare(vk.median, image, (3, 6), border=border)
@@ -113,7 +113,7 @@ def test_two_passes(rng, compare, border, scale):
     ("border", "channels"), [("constant", 1), ("reflect101", 3), ("wrap", 1), ("wrap", 3)]
 )
 def test_the_fast_filters(rng, compare, border, channels):
-    with capabilities(software=False, fast_dot_product=current_device().capabilities.dot_product):
+    with capabilities(fast_shaders=True, fast_dot_product=current_device().capabilities.dot_product):
         for size in ((300, 403), (30, 4099)):
             compare(
                 vk.correlate, noise(rng, (*size, channels), "uint8"), KERNEL, border=border, room=2 * ROOM

@@ -4,6 +4,7 @@ import argparse
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,8 @@ def main() -> int:
         report.renew_docs()
         return 0
 
+    # Calls wait for their fast shaders, so that those are what is checked and timed.
+    current_device().capabilities = replace(current_device().capabilities, background_builds=False)
     device = current_device().info
     side = arguments.side or (512 if device.kind == "software" else 8192)
     versions = (f"{name} {peer.VERSION}" for name, peer in peers().items())

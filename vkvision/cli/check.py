@@ -31,11 +31,12 @@ _ROW = "{:<23}{:<22}{:>6}  {:<8}{}"
 _PORTABLE = {
     "tuning": Tuning(),
     "software": True,
+    "fast_shaders": False,
     "fast_dot_product": False,
     "float16": False,
     "matrices": False,
 }
-_FAST = _PORTABLE | {"software": False}
+_FAST = _PORTABLE | {"software": False, "fast_shaders": True}
 
 
 def _on_arrays(row: Row, case: Case) -> Any:
@@ -134,7 +135,7 @@ def _check(_: argparse.Namespace) -> int:
         cases = row.cases
         expected = [leaves_of(row.call(reference, case, case.image.copy())) for case in cases]
         for path in _paths(row, device.capabilities):
-            with device.believing(**path.beliefs):
+            with device.believing(background_builds=False, **path.beliefs):
                 results = [_run_afresh(path.run, row, case) for case in cases]
             wrong = [
                 f"{operator}, {path.name}, {case.image.dtype} {case.image.shape}: {problem}"

@@ -80,7 +80,7 @@ def _tune(arguments: argparse.Namespace) -> int:
     side = (256 if device.capabilities.software else 4096) if arguments.side is None else arguments.side
     if side < 1:
         raise ValueError(f"--side must be at least 1, got {side}")
-    kept, done = Tuning.load(device.tuning_file), set()
+    usual, kept, done = device.capabilities, Tuning.load(device.tuning_file), set()
     kept.save(device.tuning_file)  # a cache that cannot be written is better found now
     print(f"Tuning {device.info.name} on {side}×{side} images")
     try:
@@ -95,7 +95,7 @@ def _tune(arguments: argparse.Namespace) -> int:
                         _tune_kind(device, kept, kind, choices, workload, image)
                         kept.save(device.tuning_file)
     finally:
-        device.capabilities = replace(device.capabilities, tuning=kept)
+        device.capabilities = replace(usual, tuning=kept)
     if not done:
         raise ValueError(f"no kernel's name matches {arguments.only.pattern!r}")
     print(f"Kept in {device.tuning_file}")
@@ -117,7 +117,9 @@ def _tune_kind(
     # Everything is built and checked before anything is timed, because the GPU slows down meanwhile.
     trials, expected = {}, None
     for choice in choices:
-        capabilities = device.capabilities = replace(device.capabilities, tuning=Tuning({kind: choice}))
+        capabilities = device.capabilities = replace(
+            device.capabilities, tuning=Tuning({kind: choice}), background_builds=False
+        )
         pipeline = vk.pipeline(workload)
         pixels = [np.asarray(part).tobytes() for part in leaves_of(pipeline(image))]
         if pixels == (expected := expected or pixels):

@@ -12,12 +12,14 @@ from vkvision.dask._workers import worker_context
 from vkvision.device.capabilities import Capabilities
 from vkvision.frontend.arguments import snapshot
 from vkvision.frontend.description import Description, describe
+from vkvision.frontend.stand_ins import ready_now
 from vkvision.frontend.tape import Result, Source
 from vkvision.frontend.tracing import flattener, trace
 from vkvision.frontend.trees import leaves_of
 from vkvision.layouts import labeled
 from vkvision.plan.types import DType
 from vkvision.runtime.host import as_array
+from vkvision.tiles.arena import kernels_in_tiles
 from vkvision.tiles.run import run_tiles
 from vkvision.tiles.schedule import Wanted
 from vkvision.tiles.transfer import Index, Sliceable, index_of
@@ -106,7 +108,8 @@ class Recipe:
     ) -> list[NDArray[Any]]:
         """Return a block of each output. `places` has, for each piece, its source and its index in that."""
         context = worker_context()
-        description = self.describe(context.device.capabilities)
+        best = self.describe(context.device.capabilities)
+        description = ready_now(context, best, self.describe, kernels_in_tiles)[0]
         plan = description.plan
         sources: list[Sliceable] = []
         for number in description.inputs:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 
 from vkvision.device.tuning import Tuning
@@ -24,9 +25,18 @@ class Capabilities:
     matrices: bool = False  # subgroups of 32 multiply cooperative matrices of bytes, 16×32 by 32×16
     unified_memory: bool = False  # images can be mapped, and need no staging
     cuda_sharing: bool = False  # images' memory can be handed to CUDA, if that is installed
-    software: bool = False  # the device is the CPU: shared memory and unrolling only cost compile time
+    software: bool = False  # the device is the CPU
+    fast_shaders: bool = True  # on a CPU, shared memory and unrolling only cost compile time
+    background_builds: bool = False  # a call does not wait for a fast shader, but runs the portable one
     tuning: Tuning = field(default_factory=Tuning, repr=False)
     serial: int = field(default_factory=count(1).__next__, init=False, repr=False)  # its identity, for C++
+
+    @cached_property
+    def portable(self) -> "Capabilities":
+        """These capabilities, for operators that are to take their portable shaders."""
+        return replace(
+            self, fast_shaders=False, fast_dot_product=False, float16=False, matrices=False, tuning=Tuning()
+        )
 
 
 GUARANTEED = Capabilities()
@@ -39,5 +49,10 @@ def under_profile(offered: Capabilities) -> Capabilities:
         case "native":
             return offered
         case "minimal":
-            return replace(GUARANTEED, software=offered.software)
+            return replace(
+                GUARANTEED,
+                software=offered.software,
+                fast_shaders=offered.fast_shaders,
+                background_builds=offered.background_builds,
+            )
     raise ValueError(f"VKVISION_PROFILE must be 'native' or 'minimal', got {profile!r}")

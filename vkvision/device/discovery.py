@@ -28,8 +28,7 @@ _INSTALL = (
     "(on Debian and Ubuntu: libvulkan1, and mesa-vulkan-drivers or NVIDIA's driver)."
 )
 
-# Drivers have crashed when devices and pipelines were created from several threads at once.
-creation_lock = threading.RLock()
+creation_lock = threading.RLock()  # for what is made once: the instance, devices and their contexts
 _chosen: "Device | None" = None
 
 
@@ -83,6 +82,8 @@ class Device:
                 unified_memory=self.info.kind in ("integrated", "software"),
                 cuda_sharing="cuda_sharing" in facts["features"] and facts["vendor"] == _NVIDIA,
                 software=self.info.kind == "software",
+                fast_shaders=self.info.kind != "software",
+                background_builds=self.info.kind != "software",
             )
         )
         self._features = {name for name in facts["features"] if getattr(capabilities, name)}

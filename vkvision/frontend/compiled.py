@@ -13,17 +13,21 @@ from typing import Any, NamedTuple
 
 from vkvision.compiler.lowering import fits_whole
 from vkvision.frontend.arguments import Arguments, snapshot
-from vkvision.frontend.description import Description
+from vkvision.frontend.description import Description, describe
 from vkvision.frontend.entries import Entries
 from vkvision.frontend.executable import Executable
 from vkvision.frontend.operands import Image, check_apart
 from vkvision.frontend.results import Results
+from vkvision.frontend.stand_ins import ready_now
 from vkvision.frontend.tape import Tape
 from vkvision.native import _native
+from vkvision.plan.launch import KernelKey
+from vkvision.plan.steps import Plan
 from vkvision.runtime.aliasing import overlap
 from vkvision.runtime.context import Context
 from vkvision.runtime.tensor import Tensor
 from vkvision.runtime.transfer import Download
+from vkvision.tiles.arena import kernels_in_tiles
 from vkvision.tiles.images import in_tiles
 
 _PACKAGE = str(Path(__file__).parent.parent) + os.sep
@@ -72,16 +76,25 @@ class Compiled:
         candidates = self.entries.by_key.get(call.key)
         return _native.find(candidates, call.leaves, call.context.stream) if candidates else None
 
-    def compile(self, call: Arguments, description: Description) -> tuple[Executable, bytes] | None:
-        """Return what `find` does, or None if the call can only run in tiles."""
+    def compile(
+        self, call: Arguments, description: Description, wait: bool = False
+    ) -> tuple[Executable, bytes] | None:
+        """Return what `find` does, or None if the call can only run in tiles.
+
+        Unless it may `wait` for fast shaders, portable ones stand in for those that are not built.
+        """
         for message in description.warnings:
             warn(message)
-        if fits_whole(call.context, description.plan):
-            with suppress(MemoryError):
-                executable = Executable(call, description, self.resident(call, description), self.any_size)
-                if not description.warnings and (entry := executable.entry(call, description)):
-                    self.entries.add(call.key, entry)
-                return executable, executable.data
+        if not fits_whole(call.context, description.plan):
+            return None
+        with suppress(MemoryError):
+            description, expiry = (description, None) if wait else _ready(call, description, _kernels)
+            executable = Executable(call, description, self.resident(call, description), self.any_size)
+            if not description.warnings and (entry := executable.entry(call, description)):
+                if expiry:
+                    entry.expiry = expiry
+                self.entries.add(call.key, entry)
+            return executable, executable.data
         return None
 
     def start(self, call: Arguments, found: tuple[Executable, bytes] | None) -> Started:
@@ -105,7 +118,7 @@ class Compiled:
                     return _delivered(call, results, targets, *executable.deliver(made, targets))
             del executable, inputs, found, known  # tiles may need their memory
 
-        description = description or self.describe(call)
+        description = _ready(call, description or self.describe(call), kernels_in_tiles)[0]
         results, sources = description.results, [*call.leaves, *description.tape.constants]
         kinds = [output.is_tensor and not output.is_statistic for output in results.outputs]
         with call.context.stream:
@@ -113,6 +126,16 @@ class Compiled:
                 call.context, description.plan, [sources[n] for n in description.inputs], targets, kinds
             )
             return _delivered(call, results, targets, images, [])
+
+
+def _kernels(plan: Plan) -> list[KernelKey]:
+    return [step.launch.key for step in plan.steps]
+
+
+def _ready(
+    call: Arguments, best: Description, kernels_of: Callable[[Plan], list[KernelKey]]
+) -> tuple[Description, _native.Expiry | None]:
+    return ready_now(call.context, best, lambda can: describe(best.tape, can, call.leaves), kernels_of)
 
 
 def _targets(call: Arguments, results: Results) -> list[Image | None]:

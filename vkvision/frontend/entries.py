@@ -21,7 +21,7 @@ class Entries:
     def add(self, key: Hashable, entry: _native.Entry) -> None:
         """Keep an entry, in the place of those that were used longest ago."""
         global _bytes_since_trim
-        others = self.by_key.get(key, [])
+        others = [other for other in self.by_key.get(key, ()) if not other.expired]
         if len(others) >= _MAX_PER_KEY:
             others = sorted(others, key=lambda each: each.last_used, reverse=True)[: _MAX_PER_KEY * 3 // 4]
         self.by_key[key] = [entry, *others]

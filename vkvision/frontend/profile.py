@@ -72,7 +72,7 @@ def measure(compiled: Compiled, call: Arguments, warm_up: float) -> Profile:
     description = compiled.describe(call)
     plan, memory = description.plan, MemoryPlan.of(description.plan)
     refusal = partial(no_room, call.context, plan, "a profile cannot be made in tiles")
-    if not (found := compiled.find(call) or compiled.compile(call, description)):
+    if not (found := compiled.compile(call, description, wait=True)):
         raise refusal()
     with call.context.stream:
         trial = _Trial(call, *found, len(plan.steps), refusal)

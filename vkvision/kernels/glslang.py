@@ -20,8 +20,9 @@ _VULKAN_1_1, _SPIRV_1_3 = 1 << 22 | 1 << 12, 1 << 16 | 3 << 8
 _SPIRV_AND_VULKAN_RULES = 1 << 3 | 1 << 4
 _MAX_INCLUDE_DEPTH = 32
 
-_lock = threading.RLock()
-_compiling: list[object] = []  # has an item during a compilation
+# glslang sets up its globals during the first compilation. After that, threads may compile side by side.
+_first_use, _has_compiled = threading.RLock(), threading.Event()
+_compiling: set[int] = set()  # threads
 
 
 class CompileError(ValueError):
@@ -126,11 +127,13 @@ def compile_glsl(source: Source, defines: tuple[tuple[str, str], ...]) -> bytes:
 
     preamble = "".join(f"#define {name} {value}\n" for name, value in defines).encode()
 
-    with _lock, ExitStack() as cleanup:
-        if _compiling:  # glslang keeps its state in the thread
+    with ExitStack() as cleanup:
+        if (thread := threading.get_ident()) in _compiling:  # glslang keeps its state in the thread
             raise RuntimeError("a signal handler or a finaliser cannot build a shader while another is built")
-        cleanup.callback(_compiling.clear)
-        _compiling.append(source)
+        cleanup.callback(_compiling.discard, thread)
+        _compiling.add(thread)
+        if not _has_compiled.is_set():
+            cleanup.enter_context(_first_use)
         glslang = _load()
         settings = _Input(_GLSL, _COMPUTE, _VULKAN, _VULKAN_1_1, _SPIRV, _SPIRV_1_3, files[source.path].data)
         settings.default_version, settings.default_profile = 450, _NO_PROFILE
@@ -152,6 +155,7 @@ def compile_glsl(source: Source, defines: tuple[tuple[str, str], ...]) -> bytes:
         if not glslang.program_link(program, _SPIRV_AND_VULKAN_RULES):
             raise failure(glslang.program_get_info_log(program))
         glslang.program_SPIRV_generate(program, _COMPUTE)
+        _has_compiled.set()
         words = glslang.program_SPIRV_get_size(program)
         return ctypes.string_at(glslang.program_SPIRV_get_ptr(program), 4 * words)
 

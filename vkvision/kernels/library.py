@@ -4,7 +4,8 @@ import json
 from typing import ClassVar
 
 from vkvision.caches import Memo
-from vkvision.device.discovery import Device, creation_lock, current_device
+from vkvision.device.discovery import Device, current_device
+from vkvision.kernels.background import build_later, drop_builds
 from vkvision.kernels.reflection import COOPERATIVE_MATRIX, IMAGE_BUFFER, has_capability
 from vkvision.kernels.sources import BuildOptions, find_shader, parse_options
 from vkvision.kernels.spirv import build_spirv
@@ -28,8 +29,7 @@ class Kernel:
         full_subgroups = has_capability(self.spirv, COOPERATIVE_MATRIX)
         flags = device.flags(handle) if has_capability(self.spirv, IMAGE_BUFFER) else None
         label = json.dumps({"name": key.name, "workgroup": key.workgroup, **dict(key.options)}, default=str)
-        with creation_lock:
-            self._pipeline = _native.Pipeline(handle, self.spirv, key.workgroup, full_subgroups, flags, label)
+        self._pipeline = _native.Pipeline(handle, self.spirv, key.workgroup, full_subgroups, flags, label)
 
 
 class KernelLibrary:
@@ -79,6 +79,27 @@ def pipeline_for(device: Device, handle: _native.Device, key: KernelKey) -> _nat
     return _kernel(device, handle, key)._pipeline
 
 
+def is_built(device: Device, handle: _native.Device, key: KernelKey) -> bool:
+    """Tell whether `pipeline_for` would return at once."""
+    return (device, handle, key) in _kernel
+
+
+def request(device: Device, handle: _native.Device, key: KernelKey) -> _native.Expiry:
+    """Have a kernel built in the background."""
+
+    def build() -> None:
+        _kernel(device, handle, key)
+        if handle.lost:
+            forget_kernels()
+
+    return build_later((device, id(handle), key), build)
+
+
+def start_compiler() -> None:
+    """If the cache is cold, have glslang start in the background. It takes as long as opening a device."""
+    build_later("glslang", lambda: build_spirv(find_shader("copy"), ()))
+
+
 def kernel_count() -> int:
     """Return how many pipelines are kept."""
     return len(_kernel)
@@ -86,4 +107,5 @@ def kernel_count() -> int:
 
 def forget_kernels() -> None:
     """Drop the pipelines, which would keep a lost device open."""
+    drop_builds()
     _kernel.clear()

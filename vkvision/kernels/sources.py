@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from vkvision.plan.launch import Supplied
 
-SHADERS = Path(__file__).parent.parent / "shaders"
+SHADERS = (Path(__file__).parent.parent / "shaders").resolve()
 
 BuildOptions = Mapping[str, object] | Iterable[str]
 
@@ -24,6 +25,7 @@ class Source(NamedTuple):
     includes: dict[tuple[str, str], str]  # (including path, name as written) -> path
 
 
+@cache
 def built_in_shaders() -> dict[str, Path]:
     """Return the built-in shaders by name."""
     return {path.stem: path for path in sorted(SHADERS.glob("*/*.comp"))}
@@ -47,20 +49,31 @@ def read_source(path: Path, supplied: Supplied = ()) -> Source:
         if current in source.texts:
             continue
         if current in in_memory:
-            source.texts[current], folder = in_memory[current], SHADERS / "include"
+            text, includes = _with_includes(in_memory[current], SHADERS / "include")
         else:
-            source.texts[current] = Path(current).read_text(encoding="utf-8-sig", errors="replace")
-            folder = Path(current).parent
-        for name in _INCLUDE.findall(source.texts[current]):
-            places = (folder / name, SHADERS / "include" / name)
-            found = (
-                name if name in in_memory else next((str(p.resolve()) for p in places if p.is_file()), None)
-            )
+            text, includes = (_built_in_file if Path(current).is_relative_to(SHADERS) else _file)(current)
+        source.texts[current] = text
+        for name, file in includes.items():
             # A missing file is glslang's to report: the line may be inside a false #if.
-            if found:
+            if found := name if name in in_memory else file:
                 source.includes[current, name] = found
                 pending.append(found)
     return source
+
+
+def _with_includes(text: str, folder: Path) -> tuple[str, dict[str, str | None]]:
+    includes = {}
+    for name in _INCLUDE.findall(text):
+        places = (folder / name, SHADERS / "include" / name)
+        includes[name] = next((str(place.resolve()) for place in places if place.is_file()), None)
+    return text, includes
+
+
+def _file(path: str) -> tuple[str, dict[str, str | None]]:
+    return _with_includes(Path(path).read_text(encoding="utf-8-sig", errors="replace"), Path(path).parent)
+
+
+_built_in_file = cache(_file)
 
 
 def parse_options(build_options: BuildOptions) -> tuple[tuple[str, str], ...]:

@@ -210,8 +210,13 @@ class Program:
 # See signature.hpp, entry.hpp and call.cpp.
 MISS: object
 
+class Expiry:
+    expired: bool
+
 class Entry:
     owner: Any
+    expiry: Expiry
+    expired: bool
     last_used: int
     def __init__(
         self,

@@ -64,6 +64,11 @@ nb::dict describe(vk::Instance instance, vk::PhysicalDevice physical) {
     return facts;
 }
 
+std::shared_ptr<Device> make_device(const std::shared_ptr<Instance>& instance, size_t index, uint32_t family,
+                                    const FeatureNames& features) {
+    return without_gil([&] { return std::make_shared<Device>(instance, index, family, features); });
+}
+
 std::shared_ptr<Pipeline> make_pipeline(const std::shared_ptr<Device>& device, const nb::bytes& spirv,
                                         std::array<uint32_t, 2> workgroup, bool full_subgroups,
                                         const std::shared_ptr<TexelBuffer>& flags, const std::string& label) {
@@ -90,7 +95,7 @@ void bind_device(nb::module_& module) {
         });
 
     nb::class_<Device>(module, "Device")
-        .def(shared<Device, std::shared_ptr<Instance>, size_t, uint32_t, FeatureNames>())
+        .def(nb::new_(&make_device))
         .def_prop_ro("lost", [](const Device& device) { return device.lost.load(); })
         .def("set_limits",
              [](Device& device, uint64_t serial, std::array<uint32_t, 3> groups, uint64_t work, size_t binding,

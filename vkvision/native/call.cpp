@@ -209,10 +209,16 @@ void bind_calls(nb::module_& module) {
              [](const Program& program, const nb::bytes& data) { return program.within_limit(bytes_of(data)); })
         .def("run", run_program, one, one, one, one, one, nb::arg().none());
 
+    nb::class_<Expiry>(module, "Expiry")
+        .def(nb::new_([] { return std::make_shared<Expiry>(); }))
+        .def_rw("expired", &Expiry::expired);
+
     static const std::array<PyType_Slot, 2> slots{{{Py_tp_traverse, reinterpret_cast<void*>(traverse_entry)}, {}}};
     nb::class_<Entry>(module, "Entry", nb::type_slots(slots.data()))
         .def("__init__", make_entry, one, one, one, one, one, one, nb::arg().none())
         .def_ro("owner", &Entry::owner)
+        .def_rw("expiry", &Entry::expiry)
+        .def_prop_ro("expired", &Entry::expired)
         .def_ro("last_used", &Entry::last_used);
 
     nb::class_<Flattener>(module, "Flattener")

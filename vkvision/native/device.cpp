@@ -1,13 +1,26 @@
 #include "device.hpp"
 
 #include <cstring>
+#include <mutex>
+#include <shared_mutex>
 
 namespace vkvision {
 
+namespace {
+
 constexpr auto OPAQUE_FD = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
+
+// Drivers have crashed when a device was created at the same time as another, or as a pipeline.
+std::shared_mutex& creation_mutex() {
+    static auto* mutex = std::make_unique<std::shared_mutex>().release();  // a daemon thread may hold it at exit
+    return *mutex;
+}
+
+}  // namespace
 
 Device::Device(const std::shared_ptr<Instance>& instance, size_t index, uint32_t family, const FeatureNames& features)
     : instance(instance), physical(instance->physical_devices.at(index)), family(family) {
+    const std::scoped_lock alone(creation_mutex());
     handle = create_device(physical, family, features);
     queue = handle.getQueue(family, 0, api);
 
@@ -100,6 +113,7 @@ Pipeline::Pipeline(const std::shared_ptr<Device>& device, std::string_view spirv
     : device(device), flags(std::move(flags)), label(std::move(label)), handle(*device) {
     std::vector<uint32_t> words(spirv.size() / 4);
     std::memcpy(words.data(), spirv.data(), 4 * words.size());
+    const std::shared_lock beside_other_pipelines(creation_mutex());
     VKVISION_CHILD(ShaderModule) shader(*device);
     shader.make(vk::ShaderModuleCreateInfo({}, words), "loading a shader");
 

@@ -64,6 +64,7 @@ bool Binder::bind(Leaves& given, std::string& data) {
 }
 
 bool Entry::matches(Leaves& leaves, std::string& buffer, std::string_view& data) {
+    if (expired()) return false;
     for (const Guard& guard : guards) {
         const std::string* description = leaves.description(guard.leaf, guard.contents);
         if (!description || *description != guard.expected) return false;

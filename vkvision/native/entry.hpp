@@ -69,7 +69,13 @@ struct Repeat {
     nb::object assemble;                         // from (outputs, leaves) to the result; None for the first output
 };
 
+// Python sets this when the entries that have it should serve no more calls.
+struct Expiry {
+    bool expired = false;
+};
+
 struct Entry {
+    bool expired() const { return expiry && expiry->expired; }
     // Whether it serves a call. If so `data` is what its Program runs on, and may lie in `buffer`.
     bool matches(Leaves& leaves, std::string& buffer, std::string_view& data);
 
@@ -81,6 +87,7 @@ struct Entry {
     std::vector<Binder> binders;
     std::optional<Repeat> repeat;
     uint64_t last_used = 0;
+    std::shared_ptr<Expiry> expiry;  // if its shaders stand in for some that are being built
 };
 
 }  // namespace vkvision

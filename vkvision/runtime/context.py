@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from vkvision.device.discovery import Device, creation_lock, current_device
-from vkvision.kernels.library import forget_kernels, pipeline_for
+from vkvision.kernels.library import forget_kernels, pipeline_for, start_compiler
 from vkvision.native import _native
 from vkvision.plan.launch import KernelKey
 from vkvision.plan.types import type_name
@@ -69,6 +69,8 @@ class Context:
 
     def __init__(self, device: Device) -> None:
         limit, can = _memory_limit(), device.capabilities
+        if can.background_builds:
+            start_compiler()
         self.device, self.handle = device, device.handle
         self.stream = _native.Stream(
             self.handle,

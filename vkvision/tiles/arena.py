@@ -3,12 +3,26 @@
 import struct
 
 from vkvision.plan.footprint import Box
+from vkvision.plan.launch import KernelKey
 from vkvision.plan.rows import CHUNK
 from vkvision.plan.spec import plain_spec
+from vkvision.plan.steps import Dispatch, Plan
 from vkvision.runtime.tensor import Tensor
 from vkvision.runtime.views import Binding, bytes_spec, dispatch, strided
 from vkvision.tiles.areas import Arc
 from vkvision.tiles.schedule import Patch, Run, Tile
+
+
+def kernels_in_tiles(plan: Plan) -> list[KernelKey]:
+    """Return the kernels that a plan's tiles may run."""
+    steps = [step for step in plan.steps if not step.footprint.accumulates]
+    wrapping = [step for step in steps if ("FILL_IMAGE_BORDERS_WRAP", True) in step.launch.key.options]
+    return [_kernel(step, False) for step in steps] + [_kernel(step, True) for step in wrapping]
+
+
+def _kernel(step: Dispatch, seams: bool) -> KernelKey:
+    key = step.launch.key
+    return key._replace(options=(*key.options, *step.footprint.options, *[("SEAMS", True)] * seams))
 
 
 class PlacedTile:
@@ -28,16 +42,14 @@ class PlacedTile:
 
     def dispatch(self, run: Run, paced: bool) -> None:
         """Record a run."""
-        launch, footprint = run.step.launch, run.step.footprint
-        reads, any_seam = [], False
+        launch, reads, any_seam = run.step.launch, [], False
         for patch, touched in run.reads:
             spec, held = self._tile.plan.images[patch.image], patch.cover.held
             (y, seam_y), (x, seam_x) = map(_origin_and_seam, held, touched)
             reads.append(self._binding(patch, (x, y), (spec.width, spec.height), (seam_x, seam_y)))
             any_seam |= bool(seam_x or seam_y)
         writes = [self._output(patch, run.box) for patch in run.writes]
-        options = (*launch.key.options, *footprint.options, *([("SEAMS", True)] if any_seam else []))
-        key, grid = launch.key._replace(options=options), launch.grid.over(*run.grid)
+        key, grid = _kernel(run.step, any_seam), launch.grid.over(*run.grid)
         dispatch(self._arena._context, launch._replace(key=key, grid=grid), reads, writes, paced)
 
     def _output(self, patch: Patch, box: Box) -> Binding:

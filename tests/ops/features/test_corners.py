@@ -54,8 +54,8 @@ def test_response_equals_the_model(rng, dtype, border, form):
 def test_response_is_opencv_s_on_either_path():
     expected = cv2.cornerHarris(PHOTOS[0], 2, 3, 0.04)
     results = []
-    for software in (False, True):
-        with capabilities(software=software):
+    for fast in (True, False):
+        with capabilities(fast_shaders=fast):
             results.append(vk.harris_response(PHOTOS[0], block=2, border="reflect101"))
     assert_same_bits(*results)
     assert_matches(results[0], expected, 1e-5 * expected.max())

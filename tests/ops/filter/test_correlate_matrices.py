@@ -33,7 +33,7 @@ KERNELS = (
 
 
 def portably(function, *arguments, **options):
-    with capabilities(software=True, fast_dot_product=False):
+    with capabilities(fast_shaders=False, fast_dot_product=False):
         return function(*arguments, **options)
 
 

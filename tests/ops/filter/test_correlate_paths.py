@@ -18,10 +18,10 @@ def compare_paths(rng, log, source, form, kernel, dot_products=False, **options)
     for size in ((1, 1), (5, 19), (70, 3 * 256 // np.dtype(source).itemsize + 5)):
         image = noise_image(rng, size, source, form)
         options["border_value"] = noise(rng, form[1], source)
-        with capabilities(software=True, fast_dot_product=False):
+        with capabilities(fast_shaders=False, fast_dot_product=False):
             portable = vk.convolve(image, kernel, **options)
         assert log[-1]["name"] == "correlate"
-        with capabilities(software=False, fast_dot_product=dot_products, matrices=False):
+        with capabilities(fast_shaders=True, fast_dot_product=dot_products, matrices=False):
             assert_same_bits(vk.convolve(image, kernel, **options), portable)
         assert log[-1]["name"] == "correlate_tiled"
     return log[-1]
@@ -98,7 +98,7 @@ def test_packed_dot_products(rng, log, channels, window, low, high, dtype, tap_b
     ],
 )
 def test_kernels_of_rank_one_are_found_and_separated_where_it_pays(log, kernel, passes):
-    with capabilities(software=True, fast_dot_product=False):
+    with capabilities(fast_shaders=False, fast_dot_product=False):
         vk.correlate(np.zeros((2, 2), np.uint8), kernel)
     assert len(log) == passes
 
@@ -106,9 +106,9 @@ def test_kernels_of_rank_one_are_found_and_separated_where_it_pays(log, kernel, 
 @pytest.mark.parametrize(("dtype", "border", "form"), every_pair(PIXEL_TYPES, BORDERS[:2], FORMS)[::2])
 def test_both_gradients_come_from_one_dispatch(rng, log, dtype, border, form):
     image = noise_image(rng, (70, 600), dtype, form)
-    with capabilities(software=True, fast_dot_product=False):
+    with capabilities(fast_shaders=False, fast_dot_product=False):
         portable = vk.scharr(image, border=border)
-    with capabilities(software=False, fast_dot_product=current_device().capabilities.dot_product):
+    with capabilities(fast_shaders=True, fast_dot_product=current_device().capabilities.dot_product):
         for pair in zip(vk.scharr(image, border=border), portable, strict=True):
             assert_same_bits(*pair)
     assert [each.get("OUTPUTS") for each in log] == [None, None, 2]

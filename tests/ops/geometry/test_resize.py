@@ -45,12 +45,12 @@ def test_resize_equals_the_model(rng, method, dtype, form):
         )
 
 
-@pytest.mark.parametrize("software", [True, False])
+@pytest.mark.parametrize("fast", [True, False])
 @pytest.mark.parametrize("method", METHODS)
-def test_any_two_sizes(rng, method, software):
+def test_any_two_sizes(rng, method, fast):
     for size in ((1, 1), (41, 3), (64, 96)):
         image, options = noise(rng, size, "uint8"), {"interpolation": method[0], "antialias": method[1]}
-        with capabilities(software=software):
+        with capabilities(fast_shaders=fast):
             for shape in (size, (32, 48), (1, 1), (size[0], 7)):
                 assert_same_bits(
                     vk.resize(image, shape, **options), reference.resize(image, shape, **options)
@@ -116,10 +116,10 @@ def test_the_fast_halving_equals_the_portable_one(rng, log, border):
         image = noise_image(rng, size, "uint8", ("nchw", 2))
         image[0, 0, 2:, 9:] = 255  # the largest sums
         options = {"border": border, "border_value": (9, 200), "rounding": rounding}
-        with capabilities(software=True):
+        with capabilities(fast_shaders=False):
             portable = vk.gaussian_pyramid(image, 2, **options)[1]
         assert log[-1]["name"] == "resample"
-        with capabilities(software=False):
+        with capabilities(fast_shaders=True):
             assert_same_bits(vk.gaussian_pyramid(image, 2, **options)[1], portable)
         assert log[-1]["name"] == "halve"
 

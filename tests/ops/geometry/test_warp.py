@@ -90,11 +90,11 @@ def test_patches_give_the_portable_bits(rng, log, tile_counts, border):
         image = noise_image(rng, size, "uint8", ("nchw", 2))
         for rounding in ("nearest", "truncate") * 3:
             matrix = np.column_stack([rng.uniform(-0.45, 0.45, (2, 2)), rng.uniform(-0.2, 1.2, 2) * size])
-            with capabilities(software=True):
+            with capabilities(fast_shaders=False):
                 portable = vk.warp_affine(image, matrix, rounding=rounding, **options)
             assert log[-1]["name"] == "warp"
             for room in (1 << 27, 80 << 10):
-                with capabilities(software=False, binding_bytes=room):
+                with capabilities(fast_shaders=True, binding_bytes=room):
                     assert_same_bits(vk.warp_affine(image, matrix, rounding=rounding, **options), portable)
                 assert log[-1]["name"] == "warp_patch"
     assert len(tile_counts) == 18

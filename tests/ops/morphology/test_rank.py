@@ -42,10 +42,10 @@ def compare(rng, log):
         for size in ((1, 1), (5, 19), (140, 1200 // np.dtype(dtype).itemsize)):
             image = noise(rng, (*size, channels), dtype)
             image = np.sort(image, 1) if footprint == 63 else image  # or every window would hold a 0
-            with capabilities(software=True):
+            with capabilities(fast_shaders=False):
                 portable = getattr(vk, name)(image, footprint, **options)
             assert log[-1]["name"] == "rank"
-            with capabilities(software=False, **beliefs):
+            with capabilities(fast_shaders=True, **beliefs):
                 assert_same_bits(getattr(vk, name)(image, footprint, **options), portable)
             shaders.add(log[-1]["name"])
         return shaders

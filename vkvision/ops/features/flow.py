@@ -187,6 +187,7 @@ def _describe(capabilities: Capabilities, *arguments: Any) -> Plan:
 def _describe_level(
     capabilities: Capabilities, image: Spec, states: Spec, level: int, search: _Search
 ) -> Plan:
+    # A compiler may order the floats of a loop otherwise when it unrolls it, so calls wait for this shader.
     unroll = search.window <= _MAX_UNROLLED_WINDOW and not capabilities.software
     options = (*source_options(image).items(), ("WINDOW", search.window), ("UNROLL", unroll))
     key = KernelKey("flow", options, (_LANES, 1))

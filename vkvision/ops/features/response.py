@@ -131,7 +131,7 @@ def add_response(image: Symbol, response: Response, as_keys: bool = False) -> Sy
     """Add an image's response to a plan. That of a float32 image may be keys of strength_keys.py."""
     (min_eigen, block, size, k, border), source = response, image.spec
     gx, gy = wide_gradients(image, size, border)
-    window, software = window_of(block, block, border), image.graph.capabilities.software
+    window, fast = window_of(block, block, border), image.graph.capabilities.fast_shaders
     result = source._replace(dtype=np.dtype(np.float32), valid=valid_after_window(gx.spec, window))
     white, divisor = white_of(source.dtype), headroom(source.dtype, size)
     length, rows = 4 if source.interleaved == 1 else 1, 4
@@ -146,7 +146,7 @@ def add_response(image: Symbol, response: Response, as_keys: bool = False) -> Sy
         "corner_response",
         source,
         border,
-        options=options | {"UNROLL_ROWS": length == 4 and block <= _MAX_UNROLLED_BLOCK and not software},
+        options=options | {"UNROLL_ROWS": length == 4 and block <= _MAX_UNROLLED_BLOCK and fast},
         extent=runs_of(result, length),
         workgroup=(32, 4),
         rows=rows,

@@ -119,7 +119,7 @@ def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: P
 
     def candidates() -> list[Path]:
         others = [usual]
-        if not capabilities.software:  # where each of these would take seconds to build
+        if capabilities.fast_shaders:  # on a CPU, each of these would take seconds to build
             others += [
                 tiled(workgroup, n, tap_bytes) for workgroup in workgroups(capabilities) for n in (1, 2, 4)
             ]
@@ -134,7 +134,7 @@ def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: P
         *(["packed", tap_bytes] if tap_bytes else ["wide"] * step.wide),
     )
     return capabilities.tuning.choose(
-        kind, usual if fits(usual) and not capabilities.software else _PORTABLE, candidates
+        kind, usual if fits(usual) and capabilities.fast_shaders else _PORTABLE, candidates
     )
 
 

@@ -43,7 +43,7 @@ def _layout(
     capabilities: Capabilities, source: Spec, result: Spec, taps: Taps, window: Window
 ) -> _Layout | None:
     """Return a layout if matrices can do the work, and were 15% faster than the tiled shader for its like."""
-    usable = capabilities.matrices and not capabilities.software and result.dtype == np.uint8
+    usable = capabilities.matrices and capabilities.fast_shaders and result.dtype == np.uint8
     if not (tap_bytes := usable and source.row_bytes >= _MIN_ROW_BYTES and bytes_per_tap(source, taps)):
         return None
     height, width = taps.shape

@@ -40,7 +40,7 @@ class _Reach(NamedTuple):
 def describe_halving(capabilities: Capabilities, source: Spec, nearest: bool, border: Border) -> Plan:
     """Plan the 5×5 binomial at every even row and column."""
     taps = axes.halved(source.height), axes.halved(source.width)
-    if capabilities.software or source.pixel_bytes > 1:
+    if not capabilities.fast_shaders or source.pixel_bytes > 1:
         return describe_resampling(capabilities, source, *taps, nearest, border)
     result = resampled(source, *taps, border)
     kernel = launch(

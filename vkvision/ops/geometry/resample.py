@@ -120,7 +120,7 @@ def _describe_pass(
     slide = not many and down.taps > 1 and (shrink < 1 or down.taps > 2.25 * shrink)
     if slide:
         rows = 16 if shrink < 1 else 8
-    elif many or capabilities.software:
+    elif many or not capabilities.fast_shaders:
         rows = 1
     else:
         rows = 8 if (down.taps, across.taps, group) == (2, 2, 1) and shrink < 2 else 2

@@ -17,7 +17,7 @@ def workgroup_for(capabilities: Capabilities) -> tuple[int, int]:
 
 def suits(capabilities: Capabilities, source: Spec, taps: int) -> bool:
     """Tell whether patches are worth making, if they fit."""
-    return not capabilities.software and source.pixel_bytes == 1 and taps == 2
+    return capabilities.fast_shaders and source.pixel_bytes == 1 and taps == 2
 
 
 class Patches:

@@ -265,7 +265,7 @@ def _describe(
     mask = _mask(footprint, stages[0].pick)
     # The extreme of a rectangle is the extreme of its rows' extremes.
     separate = stages[0].pick != "MEDIAN" and mask.all() and min(mask.shape) > 1
-    separate = separate and max(mask.shape) > (3 if capabilities.software else _MAX_ONE_PASS_SIDE)
+    separate = separate and max(mask.shape) > (_MAX_ONE_PASS_SIDE if capabilities.fast_shaders else 3)
     masks = (mask[:1], mask[:, :1]) if separate else (mask,)
     passes = [
         partial(_describe_pass, capabilities, border, stage, each) for stage in stages for each in masks

@@ -34,7 +34,7 @@ def dispatch_rank(
 ) -> Dispatch:
     """Describe a pass from image 0 to image 1."""
     (height, width), count, anchor = mask.shape, int(mask.sum()), window.before
-    compiled = bool(mask.all()) and not capabilities.software
+    compiled = bool(mask.all()) and capabilities.fast_shaders
     paired = compiled and pick == "MEDIAN" and source.dtype == np.uint8 and capabilities.float16
     # A network's code grows with the run, and so do the registers that it takes.
     run = run_length(source.dtype)
