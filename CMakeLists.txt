@@ -20,6 +20,8 @@ target_compile_definitions(_native PRIVATE
   KOMPUTE_OPT_LOG_LEVEL_DISABLED=1 KOMPUTE_DISABLE_VK_DEBUG_LAYERS=1)
 # vulkan.hpp reads its structures as those of the C API.
 target_compile_options(_native PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-fno-strict-aliasing>)
+# Taps must have the same bits on every machine, so no product is fused with a sum. Without traps, loops vectorise.
+target_compile_options(_native PRIVATE "$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-ffp-contract=off;-fno-trapping-math>")
 target_precompile_headers(_native PRIVATE <vulkan/vulkan.hpp> <nanobind/nanobind.h>)
 # Kompute drops Vulkan's results, which compilers warn about; sequence.cpp checks them for it.
 set_source_files_properties(${KOMPUTE}/src/Sequence.cpp PROPERTIES COMPILE_OPTIONS -w SKIP_PRECOMPILE_HEADERS ON)

@@ -10,6 +10,7 @@ import textwrap
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import vkvision as vk
 from vkvision.device.discovery import current_device
@@ -23,6 +24,7 @@ BORDERS = ("constant", "replicate", "reflect", "reflect101", "wrap", "undefined"
 FORMS = (("hw", 1), ("hwc", 2), ("nhwc", 3), ("hwc", 4), ("hwc", 7), ("nchw", 3))
 # All border; one row; one column; odd; more than a workgroup each way.
 SIZES = ((1, 1), (2, 3), (1, 41), (37, 1), (13, 17), (35, 150))
+COUNTS = (2_000, pytest.param(100_000, marks=pytest.mark.long))  # of seeded values
 
 
 class Validation:

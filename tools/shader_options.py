@@ -61,7 +61,7 @@ def _tiled_allowed(options: Options) -> bool:
 
 
 def _resample_allowed(options: Options) -> bool:
-    if options["TAPS_Y"] == 0 and options["RUN"] != 4:  # a run is at most one chunk
+    if _has(options, "DOWN") and options["RUN"] != 4:  # a run is at most one chunk
         return False
     return _integer_math(options) or not _has(options, "WIDE_SUMS")
 
@@ -108,9 +108,10 @@ _POINTS: list[Options] = [
     {"PERSPECTIVE": True, "HORIZON": True, "STACK": 3, "SOURCE_PLANES": 3, "INPUTS": 2},
 ]
 _TAPS = [
-    {"TAPS_X": across, "TAPS_Y": down, "SLIDE": slide, "ROWS": 2, "INPUTS": 3}
-    for across, down, slide in ((1, 1, False), (2, 2, True), (5, 4, False), (0, 1, False), (1, 0, False))
+    {"TAPS_X": across, "TAPS_Y": down, "COPY": across == 1, "SLIDE": slide, "ROWS": 2, "INPUTS": 3}
+    for across, down, slide in ((1, 1, False), (2, 2, True), (5, 4, False))
 ]
+_RESAMPLING = [_TYPES, _BORDERS, _SAMPLES, _values("WIDE_SUMS", False, True)]
 _YUV = _one_of("", "NV12", "NV21", "I420", "YUYV", "UYVY")
 _LINES: list[Options] = [{"RUN": 12}, {"DOWN": True, "RUN": 4}, {"RECORDS": True}]
 _FLOAT_SUMS: list[Options] = [
@@ -205,9 +206,11 @@ DECLARED = {
             _values("IN_TILE", False, True),
         ]
     ),
-    "resample": Declared(
-        [_TYPES, _BORDERS, _SAMPLES, _TAPS, _values("WIDE_SUMS", False, True)], _resample_allowed
+    "resample": Declared([*_RESAMPLING, [{"INPUTS": 3}, {"INPUTS": 3, "COPY": True}]], _resample_allowed),
+    "resample_axis": Declared(
+        [*_RESAMPLING, [{"INPUTS": 2}, {"INPUTS": 2, "DOWN": True}]], _resample_allowed
     ),
+    "resample_unrolled": Declared([*_RESAMPLING, _TAPS], _resample_allowed),
     "halve": Declared([[{"RUN": 8, "ROWS": 4}], _BORDERS]),
     "pixel": Declared([[dict(_PIXEL.options)]], supplied=_PIXEL.supplied),
     "unpack_yuv": Declared([[{"CHANNELS": 3, "RUN": 48, "INPUTS": 3}], _YUV, _values("STAGED", None, 3)]),

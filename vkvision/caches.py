@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
+from weakref import WeakValueDictionary
 
 _Result = TypeVar("_Result")
 
@@ -67,3 +68,13 @@ def clear_memos() -> None:
     """Forget the results of all memoized functions."""
     for memo in _memos:
         memo.clear()
+
+
+def interned(make: Callable[..., _Result]) -> Callable[..., _Result]:
+    """Make equal arguments give the very same object, for as long as anything holds that."""
+    alive: WeakValueDictionary[Hashable, _Result] = WeakValueDictionary()
+
+    def find(*arguments: Hashable) -> _Result:
+        return alive.get(arguments) or alive.setdefault(arguments, make(*arguments))
+
+    return find

@@ -52,10 +52,11 @@ def test_barriers_come_only_between_dependent_steps(log):
 
 
 def test_a_repeat_records_two_steps_however_long_the_chain(log, rng):
-    pipeline, frames = vk.pipeline(filters), [vk.upload(noise(rng, (8, 8), "uint8")) for _ in range(5)]
+    pipeline = vk.pipeline(lambda frame: filters(frame, KERNEL, 50))
+    frames = [vk.upload(noise(rng, (8, 8), "uint8")) for _ in range(5)]
     for frame in frames:
         log.clear()
-        result = pipeline(frame, KERNEL, 50)
+        result = pipeline(frame)
     assert log.names("barrier", "dispatch", "nest")[-5:] == [
         "dispatch",
         "barrier",
@@ -68,11 +69,11 @@ def test_a_repeat_records_two_steps_however_long_the_chain(log, rng):
 
 
 def test_a_nest_follows_its_scratch_memory_when_that_is_replaced(log, rng):
-    pipeline = vk.pipeline(filters)
+    pipeline = vk.pipeline(lambda frame: filters(frame, KERNEL, 9))
     vk.release_memory()
     for side in (8, 8, 8, 90, 8, 90, 300, 8):
         frame = noise(rng, (side, side), "uint8")
-        assert np.array_equal(pipeline(frame, KERNEL, 9), filters(frame, KERNEL, 9))
+        assert np.array_equal(pipeline(frame), filters(frame, KERNEL, 9))
     assert len(log.names("nest")) == 5
 
 

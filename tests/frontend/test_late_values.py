@@ -6,8 +6,9 @@ import pytest
 import vkvision as vk
 from support import assert_matches, assert_same_bits, assert_same_results, capabilities, noise, noise_image
 from vkvision import reference
-from vkvision.frontend.operator import registry
+from vkvision.frontend.operator import Operator, registry
 from vkvision.frontend.trees import leaves_of
+from vkvision.ops.filter import smooth
 
 EYE = np.eye(2, 3)
 
@@ -28,6 +29,9 @@ LATE = {
     "normalize": lambda rng: {"mean": rng.random(3), "std": 1 + rng.random()},
     "bitwise_and": lambda rng: {"b": int(rng.integers(-99, 256))},
     "threshold": lambda rng: {"level": rng.random() * 255},
+    "gaussian": lambda rng: {"sigma": rng.uniform(1.4, 1.6), "border": "constant", "border_value": 99},
+    "correlate": lambda rng: {"kernel": rng.integers(1, 99, (3, 4)), "divisor": int(rng.integers(500, 900))},
+    "convolve": lambda rng: {"kernel": rng.uniform(-0.1, 0.1, (2, 5)).tolist(), "dtype": "float32"},
     "warp_affine": lambda rng: {"matrix": near_eye(rng, 2, 3).tolist()},
     "warp_perspective": lambda rng: {"matrix": near_eye(rng, 2, 3, 3)},
 }
@@ -42,7 +46,7 @@ def test_new_values_share_a_program(rng, compiled, name, way):
         given = LATE[name](rng)
         if way == "pipeline":
             got = fused(
-                image, {key: each if key == "dtype" else np.array(each) for key, each in given.items()}
+                image, {key: each if type(each) is str else np.array(each) for key, each in given.items()}
             )
         else:
             got = operator(vk.upload(image) if way == "Tensors" else image, **given)
@@ -59,6 +63,84 @@ def test_values_that_need_other_code_get_it(rng, dtype):
         name, number = rng.choice(["add", "subtract", "multiply"]), numbers[rng.integers(len(numbers))]
         expected = getattr(reference, name)(image, number)
         assert_same_bits(getattr(vk, name)(tensor, number).numpy(), expected)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
+@pytest.mark.parametrize("fast", [True, False])
+def test_kernels_that_need_other_code_get_it(rng, guards, compiled, dtype, fast):
+    """They have taps of any size and sums of one word or two, in one pass or two, in any order."""
+    tensor = vk.upload(image := noise(rng, (9, 40), dtype))
+    options = {"border": "constant", "border_value": 77}
+
+    def taps(shape, scales=(1, 300, 70_000, 0.013)):
+        return rng.integers(-rng.integers(2), 9, shape) * rng.choice(scales)
+
+    with capabilities(fast_shaders=fast):
+        for number in range(90):
+            kernel = vk.Separable(taps(7, [1, 0.013]), taps(7, [1]).tolist()) if number % 2 else taps((1, 3))
+            options["divisor"] = ("auto", 1, 2.5, 1 << 20)[rng.integers(4)]
+            expected = reference.convolve(image, kernel, **options)
+            error = float(np.abs(expected.astype(float)).max()) * 1e-5
+            assert_matches(vk.convolve(tensor, kernel, **options).numpy(), expected, error)
+    assert len(compiled) < 60
+
+
+def test_a_binder_runs_once_for_all_the_programs_that_have_it(rng, monkeypatch, compiled):
+    tensor, runs, check = vk.empty((4, 4), "uint8"), [], smooth._check_gaussian
+    for sigma in np.arange(3, 14) / 4:
+        vk.gaussian(tensor, sigma)
+    assert len(compiled) == 11
+    monkeypatch.setattr(smooth, "_check_gaussian", lambda *given: runs.append(1) or check(*given))
+    bank = rng.uniform(0.7, 3.3, 40)
+    for sigma in (*bank, *bank, *bank):
+        vk.gaussian(tensor, sigma)
+    assert len(runs) == len(bank) + len(compiled) - 11 < 45
+
+
+def test_a_sigma_of_zero_is_warned_of_though_its_program_is_there():
+    tensor = vk.empty((4, 4), "uint8")
+    vk.gaussian(tensor, 0.001, size=3)
+    with pytest.warns(UserWarning, match="a sigma of 0"):
+        vk.gaussian(tensor, 0.0, size=3)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])
+@pytest.mark.parametrize("interpolation", ["bilinear", "area", "nearest"])
+def test_new_crops_share_a_few_programs(rng, guards, compiled, dtype, interpolation):
+    tensor = vk.upload(image := noise(rng, (150, 200, 3), dtype))
+    options = {"interpolation": interpolation, "antialias": True}
+    out = vk.empty((9, 11, 3), dtype)
+    for number in range(120):
+        (top, left), (bottom, right) = rng.integers(0, 20, 2), rng.integers(21, (150, 200))
+        crop = np.s_[top:bottom, left:right]
+        got = vk.resize(tensor[crop], (9, 11), out=out, **options) if number % 3 else None
+        got = got.numpy() if got else vk.resize(image[crop], (9, 11), **options)
+        assert_matches(got, reference.resize(image[crop], (9, 11), **options), 1e-3)
+    assert len(compiled) < 25
+
+
+def test_but_not_a_crop_that_differs_in_anything_else(rng):
+    def resize(image, library=vk):
+        return library.resize(image, (4, 4), antialias=True)
+
+    for shape, dtype in (((40, 50), "u1"), ((41, 52), "u2"), ((42, 53, 2), "u1"), ((3, 43, 54, 1), "u1")):
+        image = noise(rng, shape, dtype)
+        for given in (image, vk.upload(image)):
+            assert_same_bits(np.asarray(resize(given)), resize(image, reference))
+    assert resize(vk.box(vk.empty((45, 55), "uint8"), 3, border="undefined")).valid_region == (1, 1, 2, 2)
+    with pytest.raises(ValueError, match="times smaller than the image"):
+        resize(vk.empty((40, 9000), "uint8"))
+    large = noise(rng, (300, 300), "uint8")
+    with capabilities(binding_bytes=60 << 10):
+        resize(large[:40, :50])
+        assert_same_bits(resize(large), resize(large, reference))
+
+
+def test_an_operator_within_another_does_not_take_its_arguments_for_its_own(rng):
+    twice = Operator(lambda image, sigma: vk.gaussian(image, 2 * sigma)).public
+    tensor = vk.upload(image := noise(rng, (9, 30), "uint8"))
+    for sigma in (0.5, 1.0, 0.51):
+        assert_same_bits(twice(tensor, sigma).numpy(), reference.gaussian(image, 2 * sigma))
 
 
 def test_a_matrix_that_needs_another_shader_or_region_gets_it(rng):
@@ -80,6 +162,8 @@ def test_a_bad_value_is_refused_though_its_program_is_there():
         (lambda: vk.add(tensor, 1.5), lambda: vk.add(tensor, np.inf), "b must be finite"),
         (lambda: vk.add(tensor, [1]), lambda: vk.add(tensor, [1, 2]), "b must be a number"),
         (lambda: vk.normalize(tensor, 0, 1), lambda: vk.normalize(tensor, 0, 0), "std must not be 0"),
+        (lambda: vk.gaussian(tensor, 1.0), lambda: vk.gaussian(tensor, -1.0), "sigma must be"),
+        (lambda: vk.correlate(tensor, EYE), lambda: vk.correlate(tensor, EYE * np.nan), "must be finite"),
         (lambda: vk.warp_affine(tensor, EYE), lambda: vk.warp_affine(tensor, EYE * np.nan), "must be finite"),
     ):
         good()

@@ -23,6 +23,11 @@ def test_every_row_agrees_with_the_model_and_with_opencv(monkeypatch, tile_count
     assert len(tile_counts) == 4 * sum("in tiles" in row.name for row in rows)
 
 
+def test_a_row_with_cold_caches_runs_in_a_process_of_its_own():
+    (row,) = run_group("start", 512, "crops")
+    assert row.ours > 0
+
+
 def test_every_operator_is_timed():
     assert {job.operator for job in jobs.operator_jobs(256, (60, 100))} == all_rows().keys()
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from benchmark import features, host, report
+from benchmark import features, host, report, starts
 from benchmark.examples import all_examples
 from benchmark.jobs import operator_jobs, setting_jobs
 from benchmark.measure import measure, measure_example, peers
@@ -35,8 +35,8 @@ def results(group: str, side: int, only: str) -> Iterator[Result]:
 
     side = -(-side // 64) * 64
     frame = 2160 * side // 8192, 3840 * side // 8192
+    half = frame[0] // 2, frame[1] // 2
     if group == "calls":
-        half = frame[0] // 2, frame[1] // 2
         yield from (host.measure_call(call, *half) for call in chosen(host.all_calls(*half)))
     elif group in ("operators", "settings"):
         yield from map(
@@ -46,8 +46,8 @@ def results(group: str, side: int, only: str) -> Iterator[Result]:
         yield from map(features.measure_feature, chosen(features.all_features(*frame)))
     elif group == "examples":
         yield from map(measure_example, chosen(all_examples(min(max(8192 // side, 1), 4), _to_model)))
-    elif re.search(only, "start-up"):
-        yield host.start_up()
+    else:
+        yield from (starts.measure_start(start, *half) for start in chosen(starts.all_starts(*half)))
 
 
 def main() -> int:

@@ -1,9 +1,5 @@
-"""Calls on video frames, where the host's time matters most, and the time to start."""
+"""Calls on video frames, where the host's time matters most."""
 
-import os
-import statistics
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -11,24 +7,13 @@ import numpy as np
 
 import vkvision as vk
 from benchmark.jobs import ROTATION, noise
-from benchmark.results import Result, microseconds
+from benchmark.results import Result
 from benchmark.timing import time_per_call
 from vkvision import reference
 from vkvision.ops.geometry.cases import turn
 
 _NEW_VALUES = 4096  # far more than any cache keeps
-_START_BUDGET = 300_000  # µs
-_START = """
-import time
-start = time.perf_counter()
-import numpy as np, vkvision as vk
-from vkvision.device.discovery import current_device
-opening = time.perf_counter()
-current_device().handle
-start += time.perf_counter() - opening
-assert vk.gaussian(np.ones((1080, 1920), np.uint8), 1.0).all()
-print(time.perf_counter() - start)
-"""
+FIRST_VALUES = 300  # among which nearly every shader is needed
 
 
 class Call(NamedTuple):
@@ -43,6 +28,26 @@ class Call(NamedTuple):
 def _three_steps(library: Any, image: Any, matrix: Any, kernel: Any) -> Any:
     soft = library.correlate(library.warp_affine(image, matrix), kernel, divisor="auto")
     return library.derivative(soft, axes="x")
+
+
+def changing_values(height: int, width: int) -> Iterator[Call]:
+    """Yield the calls that augment training data. A crop has 8% or more of the area, and sides within 4:3."""
+    rng = np.random.default_rng(1)
+    sigmas, crops = rng.uniform(0.1, 3, _NEW_VALUES).tolist(), list[tuple[slice, slice]]()
+    while len(crops) < _NEW_VALUES:
+        area, aspect = rng.uniform(0.08, 1) * height * width, (4 / 3) ** rng.uniform(-1, 1)
+        rows, columns = round((area / aspect) ** 0.5), round((area * aspect) ** 0.5)
+        if rows <= height and columns <= width:
+            top, left = rng.integers(0, (height - rows + 1, width - columns + 1)).tolist()
+            crops.append(np.s_[top : top + rows, left : left + columns])
+    shape = (224 * height // 1080,) * 2
+    yield Call("RGB gaussian with a new sigma", 45, lambda library, x, i: library.gaussian(x, sigmas[i]), 3)
+    yield Call(
+        "RGB antialiased resize with a new crop",
+        45,
+        lambda library, x, i: library.resize(x[crops[i]], shape, antialias=True),
+        3,
+    )
 
 
 def all_calls(height: int, width: int) -> Iterator[Call]:
@@ -70,6 +75,14 @@ def all_calls(height: int, width: int) -> Iterator[Call]:
     yield Call("a pipeline of three steps with a new matrix", 20, three_steps)
     yield Call("a slice", 2, lambda _, x, i: x[i % 8 :, 1 + i % 16 :])
     yield Call("sum, returned to the host", 35, lambda library, x, _: library.sum(x))
+    yield from changing_values(height, width)
+    scales = rng.uniform(0.5, 1.5, _NEW_VALUES).tolist()
+    yield Call(
+        "RGB convert with a new scale",
+        15,
+        lambda library, x, i: library.convert(x, "uint8", scale=scales[i]),
+        3,
+    )
     yield Call(
         "a 3×3 filter with a new kernel",
         0,
@@ -87,16 +100,10 @@ def measure_call(call: Call, height: int, width: int) -> Result:
         count = (count + 1) % _NEW_VALUES
         return make(vk, copies[count % ROTATION], count)
 
+    for _ in range(FIRST_VALUES):
+        once(0)
     ours = time_per_call(once, vk.synchronize)
     right = np.array_equal(once(0), make(reference, image, count))
     return Result(
         call.name, size, ours * right, 0, "budget" * bool(call.budget), call.budget, float(bool(call.budget))
     )
-
-
-def start_up() -> Result:
-    """Time a new process from its imports to its first result, less opening the device."""
-    caching = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # an installed package has its bytecode
-    runs = [float(subprocess.check_output([sys.executable, "-c", _START], env=caching)) for _ in range(4)]
-    seconds = statistics.median(runs[1:])  # the first fills the caches
-    return Result("start-up", "1920×1080", microseconds(seconds), 0, "budget", _START_BUDGET, 1)

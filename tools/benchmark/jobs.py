@@ -12,7 +12,7 @@ import vkvision as vk
 from vkvision import reference
 from vkvision.frontend.operator import registry
 from vkvision.frontend.trees import leaves_of
-from vkvision.ops.cases import EVERY_KIND, STRIP, U8, Array, Kind, Load, Options, Row, whole
+from vkvision.ops.cases import EVERY_KIND, RGB8, STRIP, U8, Array, Kind, Load, Options, Row, whole
 from vkvision.ops.catalog import all_rows
 from vkvision.ops.geometry.cases import turn
 
@@ -248,6 +248,10 @@ def setting_jobs(side: int, frame: tuple[int, int]) -> Iterator[Job]:
 
     for name, window, goal in (("correlate", "3×3", 1), ("correlate", "5×5", 1.5), ("warp_affine", "", 1.5)):
         yield job(name, window, size=frame, on_host=True, goal=goal)
+    half = frame[0] // 2, frame[1] // 2
+    yield job("gaussian", "5×5", RGB8, half, on_host=True)
+    to_model = Load("to 224×224, bilinear {}", {"shape": (224, 224)}, strip=whole)
+    yield Job(rows["resize"], to_model, RGB8, *half, goal=1, on_host=True)
     large = (
         job("correlate", "5×5", ("uint16", 1)),
         job("derivative"),

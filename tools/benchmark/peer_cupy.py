@@ -27,6 +27,8 @@ def copies(size: int) -> Iterator[Contender]:
 
 def contenders(job: Job, _like: list[Array]) -> Iterator[Contender]:
     """Yield the way of CuPy or of PyTorch. ndimage only takes float16 as float32."""
+    if job.on_host:
+        return
     if job.operator in jobs_arrays.OPERATORS:
         (library, *_), calls = zip(
             *(jobs_arrays.way(job, job.inputs()) for _ in range(ROTATION)), strict=True

@@ -28,7 +28,8 @@ def contenders(job: Job, _like: list[Array]) -> Iterator[Contender]:
     options = job.options
     if (
         job.dtype == "float16"
-        or job.operator not in FILTERS
+        or job.operator not in (*FILTERS, "resize")
+        or options.get("antialias")
         or options.get("interpolation", "bilinear") != "bilinear"
     ):
         return
@@ -54,6 +55,8 @@ def contenders(job: Job, _like: list[Array]) -> Iterator[Contender]:
             )
         elif operator == "pad":
             out = cv2.copyMakeBorder(source, side, side, side, side, border, out)
+        elif operator == "resize":
+            out = cv2.resize(source, options["shape"][::-1], out)
         elif operator == "box":
             out = cv2.blur(source, window, out, borderType=border)
         elif operator == "gaussian":

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from itertools import accumulate
 
 from vkvision.compiler.memory_plan import MemoryPlan
 from vkvision.device.capabilities import Capabilities
@@ -9,7 +10,7 @@ from vkvision.native import _native
 from vkvision.plan.launch import GRID
 from vkvision.plan.rows import dense_bytes
 from vkvision.plan.spec import FORM
-from vkvision.plan.steps import Dispatch, Plan
+from vkvision.plan.steps import Dispatch, Plan, Slot
 from vkvision.runtime.context import Context
 from vkvision.runtime.tensor import Tensor
 from vkvision.runtime.views import filled
@@ -25,26 +26,26 @@ class Layout:
     """Where things are in a Program's data: forms, grids, the steps' values, and late tables."""
 
     def __init__(self, plan: Plan, late_tables: Collection[int] = ()) -> None:
-        used = [image for step in plan.steps for image in step.reads + step.writes]
         # The Program's number for each image of the plan that it has. Fusion leaves others behind.
-        self.numbers = {
-            image: n for n, image in enumerate(dict.fromkeys([*plan.inputs, *plan.outputs, *used]))
-        }
+        self.numbers = {image: number for number, image in enumerate(plan.images_in_use)}
         parts = [plan.images[image].form for image in self.numbers]
         parts += [step.launch.grid.packed() for step in plan.steps]
-        self.sizes_bytes = end = len(self.numbers) * FORM.size + len(plan.steps) * GRID.size
-        self.values: list[int] = []
-        for step in plan.steps:
-            self.values.append(end)
-            parts.append(step.launch.values)
-            end += len(step.launch.values)
-        self.tables: dict[int, int] = {}
-        for image, constant in plan.constants:
-            if image in late_tables:
-                self.tables[image] = end
-                parts.append(constant.data)
-                end += len(constant.data)
-        self.data = b"".join(parts)
+        self._grids = len(self.numbers) * FORM.size
+        lengths = [len(step.launch.values) for step in plan.steps]
+        self.values = list(accumulate(lengths, initial=self._grids + len(plan.steps) * GRID.size))
+        self.fixed = b"".join(parts + [step.launch.values for step in plan.steps])
+        self.tables = {image: constant.data for image, constant in plan.constants if image in late_tables}
+
+    def place_of(self, slot: Slot) -> tuple[bool, int, int]:
+        """Return whether it is a table, its number or else its start, and how many bytes it has."""
+        kind, number, start = slot
+        if kind == "table":
+            return True, list(self.tables).index(number), len(self.tables[number])
+        if kind == "form":
+            return False, self.numbers[number] * FORM.size, FORM.size
+        if kind == "grid":
+            return False, self._grids + number * GRID.size, GRID.size
+        return False, self.values[number] + start, self.values[number + 1] - self.values[number] - start
 
 
 def fits_whole(context: Context, plan: Plan) -> bool:
@@ -80,7 +81,7 @@ def lower(
     given = [image for image in plan.inputs if image not in resident]
     roles.update({image: (_Role.INPUT, number) for number, image in enumerate(given)})
     roles.update({image: (_Role.CONSTANT, number) for number, image in enumerate(tables)})
-    roles.update({image: (_Role.LATE_TABLE, start) for image, start in layout.tables.items()})
+    roles.update({image: (_Role.LATE_TABLE, number) for number, image in enumerate(layout.tables)})
     nests: dict[int, int] = {}
     if len(roles) < len(layout.numbers):
         scratch = MemoryPlan.of(plan).scratch_block
@@ -102,7 +103,8 @@ def lower(
     images = [roles[image] for image in layout.numbers]
     outputs = [layout.numbers[image] for image in plan.outputs]
     program = _native.Program(context.stream, images, steps, outputs, list(tables.values()))
-    return program, weight + len(layout.data) + _NEST_BYTES * len(nests)
+    weight += len(layout.fixed) + 2 * sum(map(len, layout.tables.values()))
+    return program, weight + _NEST_BYTES * len(nests)
 
 
 def _written_to_host(plan: Plan, statistics: Collection[int]) -> set[int]:

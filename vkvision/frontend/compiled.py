@@ -30,6 +30,8 @@ from vkvision.runtime.transfer import Download
 from vkvision.tiles.arena import kernels_in_tiles
 from vkvision.tiles.images import in_tiles
 
+Found = tuple[Executable, _native.Data]
+
 _PACKAGE = str(Path(__file__).parent.parent) + os.sep
 
 
@@ -71,14 +73,12 @@ class Compiled:
         """Return the tape's constants that are inputs, on the device."""
         return {}
 
-    def find(self, call: Arguments) -> tuple[Executable, bytes] | None:
+    def find(self, call: Arguments) -> Found | None:
         """Return what has been compiled for calls like this one, with its data for this one."""
         candidates = self.entries.by_key.get(call.key)
         return _native.find(candidates, call.leaves, call.context.stream) if candidates else None
 
-    def compile(
-        self, call: Arguments, description: Description, wait: bool = False
-    ) -> tuple[Executable, bytes] | None:
+    def compile(self, call: Arguments, description: Description, wait: bool = False) -> Found | None:
         """Return what `find` does, or None if the call can only run in tiles.
 
         Unless it may `wait` for fast shaders, portable ones stand in for those that are not built.
@@ -97,7 +97,7 @@ class Compiled:
             return executable, executable.data
         return None
 
-    def start(self, call: Arguments, found: tuple[Executable, bytes] | None) -> Started:
+    def start(self, call: Arguments, found: Found | None) -> Started:
         """Queue a call's work. No lock is held until its function has been traced."""
         description = None
         if not found:

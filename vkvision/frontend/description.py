@@ -1,12 +1,13 @@
 """From a tape and its sources to one plan. Each operator checks and describes its call, on symbols."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from vkvision.compiler.fusion import Place, fuse
+from vkvision.compiler.fusion import fuse
 from vkvision.compiler.graph import Graph, Symbol
 from vkvision.device.capabilities import Capabilities
+from vkvision.frontend.binders import LateValue, joined, late_value
 from vkvision.frontend.operands import Argument
 from vkvision.frontend.results import Output, Pick, Results
 from vkvision.frontend.statistics import Statistic
@@ -16,16 +17,6 @@ from vkvision.plan.steps import Plan
 from vkvision.runtime.host import known_shape
 
 _MAX_NUMBERS = 1 << 24
-
-
-class LateValue(NamedTuple):
-    """A binder, the sources that it takes, and where its bytes go. With no place, it only checks them."""
-
-    bind: Callable[..., bytes | None]
-    sources: list[int]
-    size: int
-    place: Place | None
-    table: int | None
 
 
 class Description(NamedTuple):
@@ -130,26 +121,27 @@ class Describer:
         for argument in self.arguments.values():
             if argument.written:
                 output_for(argument)
-        joined, first_steps = self.graph.finish([symbol.slot for symbol in outputs])
-        plan, places = fuse(joined)
+        unfused, first_steps = self.graph.finish([symbol.slot for symbol in outputs])
+        plan, places = fuse(unfused)
 
         names: list[list[str]] = [[] for _ in plan.steps]
         values: set[int] = set()
         late: list[LateValue] = []
         for call, nodes, taken in self._calls:
-            late_names: tuple[str, ...] = ()
+            late_names: list[str] = []
             for node in nodes:
-                (own, slots), first = self.graph.nodes[node], first_steps.get(node)
-                if first is not None and node == nodes[-1]:
-                    for step in {place.step for place in places[first : first + len(own.steps)]}:
+                (own, images), first = self.graph.nodes[node], first_steps.get(node)
+                own_places = [] if first is None else places[first : first + len(own.steps)]
+                if node == nodes[-1]:
+                    for step in {place.step for place in own_places}:
                         names[step].append(call.operator.name)
-                if own.late and (binder := _binder(call, own.late.names, own.late.bind)):
-                    late_names, place, table = own.late.names, None, None
-                    if first is not None and own.late.table is not None:
-                        table = slots[own.late.table]
-                    elif first is not None:
-                        place = Place(places[first].step, places[first].offset + own.late.start)
-                    late.append(LateValue(*binder, own.late.size, place, table))
+                if own.late:
+                    slots = [] if first is None else joined(own.late.slots, images, own_places)
+                    late.append(late_value(call, own.late, slots))
+                    late_names += [name.partition(".")[0] for name in own.late.names]
+                if own.late_size and len(self.graph.nodes) == 1:
+                    slots = joined(own.late_size.slots, images, own_places)
+                    plan = plan._replace(late_size=own.late_size._replace(slots=tuple(slots)))
             values.update([source for name in taken if name not in late_names for source in taken[name]])
 
         source_of = {argument.input_slot: source for source, argument in self.arguments.items()}
@@ -164,24 +156,6 @@ class Describer:
             names,
             [text for text in self.graph.warnings if text not in tape.warned],
         )
-
-
-def _binder(
-    call: Call, names: Sequence[str], bind: Callable[..., bytes | None]
-) -> tuple[Callable[..., bytes | None], list[int]] | None:
-    """Return `bind` as a function of the sources in those arguments, and the sources; or None without any."""
-    trees = [
-        call.arguments[name] if name in call.arguments else call.operator.defaults[name] for name in names
-    ]
-    if all(type(tree) is Source for tree in trees):
-        return bind, [tree.index for tree in trees]
-
-    def bind_leaves(*leaves: Any) -> bytes | None:
-        given = iter(leaves)
-        return bind(*map_leaves(lambda leaf: next(given) if type(leaf) is Source else leaf, trees))
-
-    sources = [leaf.index for leaf in leaves_of(trees) if type(leaf) is Source]
-    return (bind_leaves, sources) if sources else None
 
 
 def describe(tape: Tape, capabilities: Capabilities, leaves: Sequence[Any]) -> Description | None:

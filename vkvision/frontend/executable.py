@@ -8,9 +8,10 @@ import numpy as np
 
 from vkvision.compiler.lowering import SMALL_RESULT_BYTES, Layout, lower
 from vkvision.frontend.arguments import Arguments
-from vkvision.frontend.description import Description, LateValue
+from vkvision.frontend.binders import LateValue, binder
+from vkvision.frontend.description import Description
 from vkvision.frontend.operands import Image
-from vkvision.frontend.sizes import size_binder
+from vkvision.frontend.sizes import late_size, of_any_size
 from vkvision.native import _native
 from vkvision.plan.rows import dense_bytes
 from vkvision.runtime.flags import checking_flags
@@ -26,8 +27,7 @@ _ENTRY_BYTES, _STEP_BYTES = 16 << 10, 4 << 10  # for their objects, and for a sh
 class Executable:
     """A description, lowered for a call's device. It keeps none of the call's arguments.
 
-    `resident` has a Tensor for each of the tape's constants that is an input. With `any_size`, the size of
-    the images is a late value if it can be.
+    `resident` has a Tensor for each of the tape's constants that is an input. `any_size` is the operator's.
     """
 
     def __init__(
@@ -45,52 +45,47 @@ class Executable:
         self._inputs = [source_of[image] for image in given]
         self._in_place = {k: given.index(image) for k, image in enumerate(plan.outputs) if image in source_of}
 
-        layout = Layout(plan, {late.table for late in description.late if late.table is not None})
-        self.data = layout.data
-        self._binders = [(late.bind, late.sources, True, _places(layout, late)) for late in description.late]
-        late_steps = {late.place.step for late in description.late if late.place}
-        self._any_form: set[int] = set()
-        if any_size and self._make_size_late(call, description, layout):
-            late_steps = set(range(len(plan.steps)))
+        self._size = _late_size(call, description, any_size)
+        slots = [slot for late in (*description.late, self._size) if late for slot in late.slots]
+        late_steps = {slot.number for slot in slots if slot.kind in ("values", "grid")}
+        self._layout = layout = Layout(plan, {slot.number for slot in slots if slot.kind == "table"})
+        self.data = _native.Data(layout.fixed, list(layout.tables.values()))
 
         statistics = [image for image, each in zip(plan.outputs, outputs, strict=True) if each.is_statistic]
         self._program, self.weight = lower(call.context, plan, layout, constants, statistics, late_steps)
         self.weight += _ENTRY_BYTES + _STEP_BYTES * len(plan.steps)
 
-    def _make_size_late(self, call: Arguments, description: Description, layout: Layout) -> bool:
-        """Add a binder for the size of the inputs and the targets, if the plan allows one."""
-        plan, targets = description.plan, [output.target for output in self.results.outputs]
-        pairs = zip((*description.inputs, *targets), (*plan.inputs, *plan.outputs), strict=True)
-        layouts = {leaf: plan.images[image].layout for leaf, image in pairs if leaf is not None}
-        if bind := size_binder(plan, layout, [call.leaves[leaf] for leaf in layouts], [*layouts.values()]):
-            self._binders.insert(0, (bind, list(layouts), False, [(0, layout.sizes_bytes, 0)]))
-            self._any_form = set(layouts)
-        return bind is not None
-
     def entry(self, call: Arguments, description: Description) -> _native.Entry | None:
         """Return what finds this again for calls like this one, or None if no call can be like it."""
         leaves, guards = call.leaves, []
         late = {source for each in description.late for source in each.sources}
+        any_form = self._size.sources if self._size else ()
         by_contents = [
             n
             for n, leaf in enumerate(leaves)
             if n in description.values or not (n in late or isinstance(leaf, _ARRAYS))
         ]
-        wanted = [(n, False) for n in range(len(leaves)) if n not in self._any_form]
+        wanted = [(n, False) for n in range(len(leaves)) if n not in any_form]
         for number, contents in wanted + [(n, True) for n in by_contents]:
             if (expected := _native.describe(leaves[number], contents)) is None:
                 return None
             guards.append((number, contents, expected))
             self.weight += len(expected)
 
+        binders = [binder(self._size, self._layout, None)] if self._size else []
+        for each in description.late:
+            values = [_native.describe(leaves[source], True) or b"" for source in each.sources]
+            binders.append(binder(each, self._layout, sum(map(len, values))))
+        self.weight += sum(each.own_bytes for each in binders)
+
         outputs, repeat = self.results.outputs, None
         on_device = all(isinstance(leaves[source], Tensor) for source in self._inputs)
         if on_device and not self._flagged and all(o.is_tensor or o.is_statistic for o in outputs):
             exclusive = len(self.tape.calls) > 1 or len(self.results.targets) > 1
             repeat = self._inputs, [output.target for output in outputs], exclusive, self.results.assembler()
-        return _native.Entry(self, self._program, self._limits, self.data, guards, self._binders, repeat)
+        return _native.Entry(self, self._program, self._limits, self.data, guards, binders, repeat)
 
-    def upload(self, data: bytes, leaves: Sequence[Any]) -> tuple[Tensor, ...] | None:
+    def upload(self, data: _native.Data, leaves: Sequence[Any]) -> tuple[Tensor, ...] | None:
         """Return the Program's inputs, or None if there is no room to run it. Hold the stream's lock."""
         if not self._program.within_limit(data):
             return None
@@ -106,7 +101,7 @@ class Executable:
 
     def run(
         self,
-        data: bytes,
+        data: _native.Data,
         inputs: tuple[Tensor, ...],
         targets: Sequence[Image | None],
         leaves: Sequence[Any],
@@ -137,7 +132,11 @@ class Executable:
         return images, downloads
 
 
-def _places(layout: Layout, late: LateValue) -> list[tuple[int, int, int]]:
-    if late.place:
-        return [(0, late.size, layout.values[late.place.step] + late.place.offset)]
-    return [] if late.table is None else [(0, late.size, layout.tables[late.table])]
+def _late_size(call: Arguments, description: Description, any_size: bool) -> LateValue | None:
+    """A pipeline has none, since its function may have looked at a shape."""
+    plan = description.plan
+    if description.tape.result or not (late := of_any_size(plan) if any_size else plan.late_size):
+        return None
+    targets = [output.target for output in description.results.outputs]
+    pairs = zip((*description.inputs, *targets), (*plan.inputs, *plan.outputs), strict=True)
+    return late_size(late, plan, call.leaves, {leaf: image for leaf, image in pairs if leaf is not None})

@@ -8,7 +8,7 @@ from typing import Any, Literal, ParamSpec, TypeVar
 
 import numpy as np
 
-from vkvision.compiler.graph import Symbol
+from vkvision.compiler.graph import Graph, Symbol
 from vkvision.frontend.arguments import Arguments, context_of
 from vkvision.frontend.compiled import Compiled
 from vkvision.frontend.description import Description, describe
@@ -118,12 +118,21 @@ class Operator(Compiled):
         for leaf in leaves:
             if type(leaf) is Traced:
                 return leaf._tracer.record(self, self.bound(args, kwargs))
-            if isinstance(leaf, Symbol):  # within another operator
-                return self.body(*args, **kwargs)
+            if isinstance(leaf, Symbol):
+                return self._within_another(leaf.graph, args, kwargs)
         call = Arguments(args, kwargs, key, leaves, leaves, context_of(leaves))
         if not (found := self.find(call)) and (converted := self._converted(self.bound(args, kwargs))):
             return self.public(**converted)
         return self.start(call, found).finish()
+
+    def _within_another(self, graph: Graph, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Its values are not the user's arguments then, whatever their names, so none is late."""
+        first = len(graph.nodes)
+        result = self.body(*args, **kwargs)
+        graph.nodes[first:] = [
+            node._replace(plan=node.plan._replace(late=None, late_size=None)) for node in graph.nodes[first:]
+        ]
+        return result
 
     def _converted(self, arguments: dict[str, Any]) -> dict[str, Any] | None:
         """Return the arguments with lists and other libraries' images made arrays or Tensors, if any are."""

@@ -98,7 +98,7 @@ def measure(compiled: Compiled, call: Arguments, warm_up: float) -> Profile:
 class _Trial(NamedTuple):
     call: Arguments
     executable: Executable
-    data: bytes
+    data: _native.Data
     steps: int
     refusal: Callable[[], MemoryError]
 

@@ -1,61 +1,36 @@
-"""The size of an image as a late value, for operators whose kernels and values do not depend on it."""
+"""The size of an eager call's images as a late value."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Hashable, Mapping
 from typing import Any
 
-from vkvision.compiler.lowering import Layout
+from vkvision.caches import interned
+from vkvision.frontend.binders import LateValue
+from vkvision.frontend.tape import Source
 from vkvision.plan.footprint import COLUMN_STEP
 from vkvision.plan.launch import Grid
-from vkvision.plan.spec import MAX_SIDE, Region, Spec
-from vkvision.plan.steps import Dispatch, Plan
+from vkvision.plan.spec import MAX_SIDE, forms_like, size_in, spec_from_form
+from vkvision.plan.steps import Bind, Bound, Dispatch, Late, Plan, Slot
 from vkvision.runtime.tensor import Tensor
 
 
-def size_binder(
-    plan: Plan, layout: Layout, images: Sequence[Any], layouts: Sequence[str]
-) -> Callable[..., bytes | None] | None:
-    """Return a binder from images like these, but of any one size, to a Program's forms and grids.
+def of_any_size(plan: Plan) -> Late | None:
+    """Return the `late_size` of a plan whose kernels and values do not depend on the size.
 
     Return None unless the plan's images all have one size, and are valid throughout.
     """
-    whole, tables = plan.images[plan.inputs[0]].whole, {image for image, _ in plan.constants}
-    specs = [(plan.images[image], image in tables) for image in layout.numbers]
-    if any(not is_table and (spec.whole, spec.valid) != (whole, whole) for spec, is_table in specs):
+    whole, tables, steps = plan.images[plan.inputs[0]].whole, dict(plan.constants), plan.steps
+    images = {image: plan.images[image] for image in plan.images_in_use if image not in tables}
+    if any((spec.whole, spec.valid) != (whole, whole) for spec in images.values()):
         return None
-    steps = plan.steps
     if any(_grid(step, whole.h, whole.w) != step.launch.grid for step in steps):
         return None
-    axes = [each.index("h") for each in layouts]
-    kinds = list(map(_kind, images, axes))
+    forms = list(map(forms_like, images.values()))
 
-    def bind(*given: Any) -> bytes | None:
-        if list(map(_kind, given, axes)) != kinds:
-            return None
-        (height, width), *others = {image.shape[h : h + 2] for image, h in zip(given, axes, strict=True)}
-        if others or not 1 <= min(height, width) <= max(height, width) <= MAX_SIDE:
-            return None
-        forms = [spec.form if is_table else _resized(spec, height, width).form for spec, is_table in specs]
-        return b"".join(forms + [_grid(step, height, width).packed() for step in steps])
+    def bind(*size: int) -> Bound:
+        return None, *[form(*size) for form in forms], *[_grid(step, *size).packed() for step in steps]
 
-    return bind
-
-
-def _kind(image: Any, axis: int) -> object:
-    """Return all of an image's form but its size."""
-    if isinstance(image, Tensor):
-        spec = image._spec
-        return spec.dtype, spec.layout, spec.shape[:axis], spec.shape[axis + 2 :], spec.valid == spec.whole
-    if not hasattr(image, "flags"):  # a number, where the plan has an image
-        return None
-    shape, layout = image.shape, getattr(image, "layout", None)
-    return image.dtype, layout, shape[:axis], shape[axis + 2 :], len(shape), image.flags.writeable
-
-
-def _resized(spec: Spec, height: int, width: int) -> Spec:
-    axis = spec.layout.index("h")
-    shape = (*spec.shape[:axis], height, width, *spec.shape[axis + 2 :])
-    whole = Region(0, 0, width, height)
-    return Spec(spec.dtype, spec.layout, shape, spec.planes, height, width, spec.interleaved, whole)
+    slots = [Slot("form", image) for image in images] + [Slot("grid", n) for n in range(len(steps))]
+    return Late((), bind, None, tuple(slots))
 
 
 def _grid(step: Dispatch, height: int, width: int) -> Grid:
@@ -63,3 +38,47 @@ def _grid(step: Dispatch, height: int, width: int) -> Grid:
     return grid.over(
         range(-(-width * step.footprint.runs // COLUMN_STEP)), range(height), range(grid.groups[2])
     )
+
+
+def late_size(late: Late, plan: Plan, leaves: list[Any], image_of: Mapping[int, int]) -> LateValue:
+    """Return what binds the size of some leaves. `image_of` has the plan's image for each that is one."""
+    axes = {
+        leaf: plan.images[image].layout.index("h")
+        for leaf, image in image_of.items()
+        if Slot("form", image) in late.slots
+    }
+    kinds = [(axis, _kind(leaves[leaf], axis)) for leaf, axis in axes.items()]
+    return LateValue(_from_images(late.bind, *kinds), list(map(Source, axes)), late.variant, late.slots)
+
+
+def _kind(image: Any, axis: int) -> Hashable:
+    """Return all of an image's form but its size. For a Tensor, that is the form of one pixel."""
+    if isinstance(image, Tensor):
+        return forms_like(image._spec)(1, 1)
+    if not hasattr(image, "flags"):  # a number, where the plan has an image
+        return None
+    shape, layout = image.shape, getattr(image, "layout", None)
+    return image.dtype, layout, shape[:axis], shape[axis + 2 :], len(shape), image.flags.writeable
+
+
+@interned
+def _from_images(bind: Bind, *kinds: tuple[int, Hashable]) -> Bind:
+    """Return `bind` as a function of images of these kinds, which must have one size and be valid."""
+    wanted = [(axis, kind, type(kind) is bytes and forms_like(spec_from_form(kind))) for axis, kind in kinds]
+
+    def bind_images(*images: Any) -> Bound | None:
+        size = None
+        for image, (axis, kind, form_of) in zip(images, wanted, strict=False):
+            if isinstance(image, Tensor):
+                own = size_in(form := image._form, axis)
+                alike = form_of and form_of(*own) == form
+            else:
+                alike = _kind(image, axis) == kind
+                own = image.shape[axis : axis + 2] if alike else (0, 0)
+                alike = 1 <= min(own) <= max(own) <= MAX_SIDE
+            if not alike or size not in (None, own):
+                return None
+            size = own
+        return size and bind(*size)
+
+    return bind_images

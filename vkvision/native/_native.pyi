@@ -185,6 +185,9 @@ class Role(Enum):
     CONSTANT = 4
     LATE_TABLE = 5
 
+class Data:
+    def __init__(self, fixed: bytes, tables: Sequence[bytes], /) -> None: ...
+
 class Program:
     def __init__(
         self,
@@ -195,11 +198,11 @@ class Program:
         constants: list[_Tensor],
         /,
     ) -> None: ...
-    def within_limit(self, data: bytes, /) -> bool: ...
+    def within_limit(self, data: Data, /) -> bool: ...
     def run(
         self,
         context: Context,
-        data: bytes,
+        data: Data,
         inputs: tuple[Tensor, ...],
         targets: tuple[Tensor | None, ...],
         paced: bool,
@@ -207,8 +210,18 @@ class Program:
         /,
     ) -> list[_Tensor] | None: ...
 
-# See signature.hpp, entry.hpp and call.cpp.
+# See signature.hpp, binder.hpp, entry.hpp and call.cpp.
 MISS: object
+
+class Function:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        leaves: Sequence[int | None],
+        constants: tuple[Any, ...],
+        contents: bool,
+        /,
+    ) -> None: ...
 
 class Expiry:
     expired: bool
@@ -223,9 +236,9 @@ class Entry:
         owner: object,
         program: Program,
         limits_serial: int,
-        data: bytes,
+        data: Data,
         guards: Sequence[tuple[int, bool, bytes]],
-        binders: Sequence[tuple[Callable[..., bytes | None], list[int], bool, list[tuple[int, int, int]]]],
+        binders: Sequence[tuple[Function, object, Sequence[tuple[bool, int, int]], int]],
         repeat: tuple[list[int], list[int | None], bool, Callable[..., Any] | None] | None,
         /,
     ) -> None: ...
@@ -240,4 +253,25 @@ class Flattener:
 
 def set_numpy_types(array: type, number: type, /) -> None: ...
 def describe(leaf: object, contents: bool, /) -> bytes | None: ...
-def find(candidates: list[Entry], leaves: list[Any], stream: Stream, /) -> tuple[Any, bytes] | None: ...
+def find(candidates: list[Entry], leaves: list[Any], stream: Stream, /) -> tuple[Any, Data] | None: ...
+
+# See taps.hpp and axis.hpp.
+FEW_TAPS: int
+
+def bell(sigma: float, radius: int, /) -> list[float]: ...
+def fixed_point(weights: Sequence[float], peak: float, /) -> tuple[list[int], int] | None: ...
+
+class Axis:
+    length: int
+    taps: int
+    total: int
+    gain: int
+    def __init__(self, entries: NDArray[Any], total: int, /) -> None: ...  # int32, a column for each position
+    @staticmethod
+    def nearest(size: int, result: int, /) -> Axis: ...
+    @staticmethod
+    def area(size: int, result: int, /) -> Axis: ...
+    @staticmethod
+    def interpolated(size: int, result: int, cubic: bool, antialias: bool, small_sums: bool, /) -> Axis: ...
+    def first(self, position: int, /) -> int: ...  # past the end, the last position's
+    def table(self, rows: bool, factor: int, /) -> bytes: ...

@@ -7,5 +7,6 @@ namespace vkvision {
 
 void bind_device(nb::module_& module);
 void bind_stream(nb::module_& module);
+void bind_tables(nb::module_& module);
 
 }  // namespace vkvision

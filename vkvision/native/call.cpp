@@ -30,9 +30,10 @@ public:
         for (Py_ssize_t i = 0; i < PyList_Size(list); i++) {
             kept = nb::borrow(PyList_GetItem(list, i));
             auto* candidate = nb::inst_ptr<Entry>(kept);
-            if (candidate->program->stream.get() != &stream ||
-                candidate->limits_serial != stream.device->limits.serial || !candidate->matches(leaves, buffer, data))
+            if (candidate->program->stream.get() != &stream || candidate->limits_serial != stream.device->limits.serial)
                 continue;
+            data = candidate->data_for(leaves, buffer);
+            if (!data) continue;
             entry = candidate;
             entry->last_used = tick();
             if (i > 0 && i < PyList_Size(list) && PyList_GetItem(list, i) == kept.ptr()) {  // move it forward
@@ -45,11 +46,11 @@ public:
     }
 
     Entry* entry = nullptr;
-    std::string_view data;
+    const Data* data = nullptr;
 
 private:
     nb::object kept;
-    std::string buffer;
+    Data buffer;
 };
 
 // The first Tensor, if all are on one stream and none is lent.
@@ -93,7 +94,7 @@ nb::object repeat(Flattener& flattener, const nb::dict& entries, const nb::tuple
     if (!match.entry || !match.entry->repeat) return nb::borrow(miss());
 
     const Repeat& how = *match.entry->repeat;
-    Program::Call call{match.data};
+    Program::Call call{*match.data};
     for (const size_t leaf : how.inputs) call.inputs.push_back(view_of(objects.at(leaf)));
     for (const auto& leaf : how.targets) {
         call.targets.push_back(leaf ? view_of(objects.at(*leaf)) : nullptr);
@@ -116,7 +117,7 @@ nb::object find(const nb::list& candidates, const std::vector<nb::object>& objec
     Leaves leaves(objects, true);
     const Match match(candidates, leaves, stream);
     if (!match.entry) return nb::none();
-    return nb::make_tuple(match.entry->owner, nb::bytes(match.data.data(), match.data.size()));
+    return nb::make_tuple(match.entry->owner, Data(*match.data));
 }
 
 nb::object describe(nb::handle leaf, bool contents) {
@@ -146,9 +147,9 @@ std::shared_ptr<Program> make_program(std::shared_ptr<Stream> stream,
                                      std::move(constants));
 }
 
-nb::object run_program(Program& program, const nb::object& context, const nb::bytes& data, const nb::tuple& inputs,
+nb::object run_program(Program& program, const nb::object& context, const Data& data, const nb::tuple& inputs,
                        const nb::tuple& targets, bool paced, std::shared_ptr<Timestamps> stamps) {
-    Program::Call call{bytes_of(data), {}, {}, paced, std::move(stamps)};
+    Program::Call call{data, {}, {}, paced, std::move(stamps)};
     for (const nb::handle input : inputs) call.inputs.push_back(view_of(input));
     for (const nb::handle target : targets) call.targets.push_back(target.is_none() ? nullptr : view_of(target));
     auto views = in_call(*program.stream, [&] { return program.run(call); });
@@ -160,21 +161,30 @@ nb::object run_program(Program& program, const nb::object& context, const nb::by
 }
 
 using GuardFields = std::tuple<size_t, bool, nb::bytes>;
-using BinderFields = std::tuple<nb::object, Indices, bool, std::vector<std::tuple<size_t, size_t, size_t>>>;
+using BinderFields =
+    std::tuple<std::shared_ptr<Function>, nb::object, std::vector<std::tuple<bool, size_t, size_t>>, size_t>;
 using RepeatFields = std::tuple<Indices, std::vector<std::optional<size_t>>, bool, nb::object>;
 
-void make_entry(Entry* place, nb::object owner, std::shared_ptr<Program> program, uint64_t serial, nb::bytes data,
+void make_data(Data* place, const nb::bytes& fixed, const std::vector<nb::bytes>& tables) {
+    Data data{std::string(bytes_of(fixed)), {}};
+    for (const nb::bytes& table : tables) data.tables.push_back(std::make_shared<Part>(bytes_of(table)));
+    new (place) Data(std::move(data));
+}
+
+Binder binder_of(const BinderFields& fields) {
+    const auto& [function, variant, spans, own_bytes] = fields;
+    Binder binder{function, variant, {}, own_bytes};
+    for (const auto& [is_table, start, room] : spans) binder.places.push_back({is_table, start, room});
+    return binder;
+}
+
+void make_entry(Entry* place, nb::object owner, std::shared_ptr<Program> program, uint64_t serial, Data data,
                 const std::vector<GuardFields>& guards, const std::vector<BinderFields>& binders,
                 const std::optional<RepeatFields>& repeat) {
     Entry entry{std::move(owner), std::move(program), serial, std::move(data), {}, {}, {}, tick()};
     for (const auto& [leaf, contents, expected] : guards)
         entry.guards.push_back({leaf, contents, std::string(bytes_of(expected))});
-    for (const auto& [function, leaves, contents, spans] : binders) {
-        std::vector<Binder::Place> places;
-        places.reserve(spans.size());
-        for (const auto& [from, bytes, to] : spans) places.push_back({from, bytes, to});
-        entry.binders.emplace_back(function, leaves, contents, std::move(places));
-    }
+    for (const BinderFields& fields : binders) entry.binders.push_back(binder_of(fields));
     if (repeat) entry.repeat = std::apply([](const auto&... fields) { return Repeat{fields...}; }, *repeat);
     new (place) Entry(std::move(entry));
 }
@@ -186,7 +196,6 @@ int traverse_entry(PyObject* self, visitproc visit, void* arg) {
     const Entry& entry = *nb::inst_ptr<Entry>(self);
     Py_VISIT(entry.owner.ptr());
     if (entry.repeat) Py_VISIT(entry.repeat->assemble.ptr());
-    for (const Binder& binder : entry.binders) Py_VISIT(binder.function.ptr());
     return 0;
 }
 
@@ -202,12 +211,16 @@ void bind_calls(nb::module_& module) {
         .value("CONSTANT", Role::CONSTANT)
         .value("LATE_TABLE", Role::LATE_TABLE);
 
+    nb::class_<Data>(module, "Data").def("__init__", make_data);
+
     const nb::arg one;
     nb::class_<Program>(module, "Program")
         .def(nb::new_(&make_program))
-        .def("within_limit",
-             [](const Program& program, const nb::bytes& data) { return program.within_limit(bytes_of(data)); })
+        .def("within_limit", [](const Program& program, const Data& data) { return program.within_limit(data.fixed); })
         .def("run", run_program, one, one, one, one, one, nb::arg().none());
+
+    nb::class_<Function>(module, "Function", nb::is_weak_referenceable())
+        .def(nb::init<nb::object, std::vector<std::optional<size_t>>, nb::tuple, bool>());
 
     nb::class_<Expiry>(module, "Expiry")
         .def(nb::new_([] { return std::make_shared<Expiry>(); }))

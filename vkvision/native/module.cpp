@@ -46,6 +46,7 @@ void bind_all(nb::module_& module) {
     bind_stream(module);
     bind_calls(module);
     bind_dlpack(module);
+    bind_tables(module);
 }
 
 }  // namespace

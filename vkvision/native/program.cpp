@@ -57,6 +57,15 @@ bool Program::within_limit(std::string_view data) const {
     return total <= *limit;
 }
 
+View Program::on_device(Part& table, const Form& form) const {
+    if (table.uploaded.block) return table.uploaded;
+    View view = stream->allocate(form, stream->device->limits.binding_bytes);
+    const Rows rows = view.rows();
+    const auto bytes = static_cast<size_t>(rows.planes * rows.height * rows.row_bytes());
+    upload(*stream, part_of(table.bytes, 0, bytes).data(), rows.row_bytes(), view);
+    return table.uploaded = view;
+}
+
 // A dense temporary stands in for a view that a shader cannot use in place, and for a target in an input's memory.
 std::vector<View> Program::place(const Call& call) const {
     const size_t most = stream->device->limits.binding_bytes;
@@ -73,13 +82,13 @@ std::vector<View> Program::place(const Call& call) const {
                                 [&](const View* input) { return input->block == target->block; })) {
             views[outputs[k]] = *target;
         } else {
-            const Form form = form_of(call.data, outputs[k]);
+            const Form form = form_of(call.data.fixed, outputs[k]);
             views[outputs[k]] = role == Role::OUTPUT ? stream->allocate(form, most) : stream->allocate_on_host(form);
         }
     }
 
     std::vector<Lease> scratch;
-    for (const size_t bytes : scratch_sizes(call.data)) scratch.push_back(stream->lease_scratch(bytes));
+    for (const size_t bytes : scratch_sizes(call.data.fixed)) scratch.push_back(stream->lease_scratch(bytes));
     for (size_t i = 0; i < images.size(); i++) {
         const auto& [role, number] = images[i];
         if (views[i].block) continue;
@@ -87,14 +96,11 @@ std::vector<View> Program::place(const Call& call) const {
             const View& input = *call.inputs.at(number);
             views[i] = input.readable(most) ? input : duplicate(*stream, input, most);
         } else if (role == Role::SCRATCH) {
-            views[i] = View::dense(scratch[number], form_of(call.data, i));
+            views[i] = View::dense(scratch[number], form_of(call.data.fixed, i));
         } else if (role == Role::CONSTANT) {
             views[i] = constants.at(number);
         } else {
-            views[i] = stream->allocate(form_of(call.data, i), most);
-            const Rows rows = views[i].rows();
-            const auto bytes = static_cast<size_t>(rows.planes * rows.height * rows.row_bytes());
-            upload(*stream, part_of(call.data, number, bytes).data(), rows.row_bytes(), views[i]);
+            views[i] = on_device(*call.data.tables.at(number), form_of(call.data.fixed, i));
         }
     }
     return views;
@@ -121,14 +127,14 @@ void Program::dispatch_nest(size_t first, const Call& call, const std::vector<Vi
     auto launches = [&] {
         std::vector<Launch> all;
         all.reserve(end - first);
-        for (size_t number = first; number < end; number++) all.push_back(launch_of(number, call.data, views));
+        for (size_t number = first; number < end; number++) all.push_back(launch_of(number, call.data.fixed, views));
         return all;
     };
     stream->dispatch_nested(nests[first], blocks, launches, call.paced);
 }
 
 std::optional<std::vector<View>> Program::run(const Call& call) {
-    if (!within_limit(call.data)) return std::nullopt;
+    if (!within_limit(call.data.fixed)) return std::nullopt;
     std::vector<View> views;
     try {
         views = place(call);
@@ -145,7 +151,7 @@ std::optional<std::vector<View>> Program::run(const Call& call) {
             number += steps[number].nested;
             continue;
         }
-        stream->dispatch(launch_of(number++, call.data, views), call.paced);
+        stream->dispatch(launch_of(number++, call.data.fixed, views), call.paced);
         if (call.stamps) stream->timestamp(call.stamps, static_cast<uint32_t>(number));
     }
 
@@ -155,7 +161,7 @@ std::optional<std::vector<View>> Program::run(const Call& call) {
         const View &made = views[outputs[k]], *target = call.targets[k];
         if (target && !same_place(made, *target)) copy_view(*stream, made, *target);
         results.push_back(target ? *target : made);
-        results.back().form.valid = form_of(call.data, outputs[k]).valid;
+        results.back().form.valid = form_of(call.data.fixed, outputs[k]).valid;
     }
     return results;
 }

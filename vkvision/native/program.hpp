@@ -5,15 +5,27 @@
 
 namespace vkvision {
 
-// A run reads all that can be a late value from its `data`: a Form for each image, a Grid for each step, and then
-// the steps' values and the late tables. Pitches and the sizes of scratch memory follow from the forms.
+// Bytes that a binder has made. Those that are a table stay on the device from their first use.
+struct Part {
+    explicit Part(std::string_view bytes) : bytes(bytes) {}
+
+    const std::string bytes;
+    View uploaded;
+};
+
+// All that can be a late value. Pitches and the sizes of scratch memory follow from the forms.
+struct Data {
+    std::string fixed;  // a Form for each image, a Grid for each step, and then the steps' values
+    std::vector<std::shared_ptr<Part>> tables;
+};
+
 class Program : public std::enable_shared_from_this<Program> {
 public:
     enum class Role : uint8_t { INPUT, OUTPUT, HOST_OUTPUT, SCRATCH, CONSTANT, LATE_TABLE };
 
     struct Image {
         Role role;
-        size_t number;  // of the input, of the scratch block or of the constant; or where a table is in the data
+        size_t number;  // of the input, of the scratch block, of the constant or of the table
     };
 
     struct Step {
@@ -26,7 +38,7 @@ public:
     };
 
     struct Call {
-        std::string_view data;
+        const Data& data;
         std::vector<const View*> inputs;
         std::vector<const View*> targets;  // for each output, where it should end up, or null
         bool paced = false;
@@ -45,6 +57,7 @@ public:
 
 private:
     std::vector<size_t> scratch_sizes(std::string_view data) const;
+    View on_device(Part& table, const Form& form) const;
     std::vector<View> place(const Call& call) const;
     Launch launch_of(size_t number, std::string_view data, const std::vector<View>& views) const;
     void dispatch_nest(size_t first, const Call& call, const std::vector<View>& views);

@@ -180,6 +180,12 @@ void Sequence::copy(VkBuffer from, size_t from_offset, VkBuffer to, size_t to_of
     });
 }
 
+void Sequence::update(VkBuffer buffer, size_t offset, std::string bytes) {
+    record([buffer, offset, bytes = std::move(bytes)](VkCommandBuffer commands) {
+        api.vkCmdUpdateBuffer(commands, buffer, offset, bytes.size(), bytes.data());
+    });
+}
+
 void Sequence::fill(VkBuffer buffer, size_t offset, size_t bytes, uint32_t word) {
     record([=](VkCommandBuffer commands) { api.vkCmdFillBuffer(commands, buffer, offset, bytes, word); });
 }

@@ -40,6 +40,7 @@ public:
     void dispatch(const std::shared_ptr<Pipeline>& pipeline, const Arguments& arguments);
     void barrier(uint32_t from_stages, uint32_t from_access, uint32_t to_stages, uint32_t to_access);
     void copy(VkBuffer from, size_t from_offset, VkBuffer to, size_t to_offset, size_t bytes);
+    void update(VkBuffer buffer, size_t offset, std::string bytes);
     void fill(VkBuffer buffer, size_t offset, size_t bytes, uint32_t word);
     void execute(Sequence& other);
     void timestamp(const std::shared_ptr<Timestamps>& pool, uint32_t index);

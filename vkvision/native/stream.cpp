@@ -199,6 +199,16 @@ void Stream::copy_bytes(Block& from, size_t from_start, Block& to, size_t to_sta
                           bytes);
 }
 
+void Stream::update_bytes(Block& to, size_t start, std::string bytes) {
+    Batch& batch = queue.open();
+    Accesses accesses;
+    accesses.add(to.usage, true);
+    use(batch, to);
+    order(batch, hazards, accesses);
+    log.add("update", bytes.size());
+    batch.commands().update(to.buffer->handle, to.offset + start, std::move(bytes));
+}
+
 void Stream::timestamp(const std::shared_ptr<Timestamps>& stamps, uint32_t index) {
     Batch& batch = queue.open();
     batch.commands().timestamp(stamps, index);

@@ -49,6 +49,8 @@ public:
     void dispatch_nested(Nest& nest, const std::vector<Block*>& blocks,
                          const std::function<std::vector<Launch>()>& launches, bool paced);
     void copy_bytes(Block& from, size_t from_start, Block& to, size_t to_start, size_t bytes);
+    // Puts up to 64 KiB of whole words in the commands themselves.
+    void update_bytes(Block& to, size_t start, std::string bytes);
     // Reads the device's clock when all earlier work has finished.
     void timestamp(const std::shared_ptr<Timestamps>& stamps, uint32_t index);
 

@@ -7,6 +7,7 @@ namespace vkvision {
 namespace {
 
 constexpr size_t BANDS_IN_FLIGHT = 8, SMALL_STAGING_BYTES = size_t{256} << 10, WORTH_RELEASING_GIL_BYTES = 16384;
+constexpr size_t MAX_UPDATE_BYTES = 65536;
 
 Rows spaced_rows(const View& view) {
     const Rows rows = view.rows();
@@ -68,6 +69,14 @@ void upload(Stream& stream, const char* pixels, std::ptrdiff_t pitch, const View
     stream.log.add("upload", static_cast<uint64_t>(total * rows.row_bytes()));
     if (target.block->buffer->mapped && stream.queue.done(target.block->ticket)) {
         write(*target.block, target.offset, rows, total, pixels, pitch);
+        return;
+    }
+    // A few words need neither staging nor a submission of their own.
+    if (bytes_of(rows, total) <= MAX_UPDATE_BYTES && (target.offset | rows.row_bytes()) % 4 == 0) {
+        std::string bytes(bytes_of(rows, total), 0);
+        copy_rows({bytes.data(), rows.pitch, pixels, pitch, static_cast<size_t>(total),
+                   static_cast<size_t>(rows.row_bytes())});
+        stream.update_bytes(*target.block, static_cast<size_t>(target.offset), std::move(bytes));
         return;
     }
     for (int64_t first = 0; first < total;) {

@@ -1,6 +1,6 @@
 """All that an operator's author imports. docs/architecture.md says how to add an operator."""
 
-from vkvision.caches import memoized
+from vkvision.caches import interned, memoized
 from vkvision.compiler.expression import MAX_MIXED_CHANNELS, pixel_dispatch
 from vkvision.compiler.graph import Symbol, apply, compose, in_series
 from vkvision.device.capabilities import Capabilities
@@ -11,7 +11,7 @@ from vkvision.kernels.glslang import CompileError
 from vkvision.kernels.reflection import BUFFER_ADDRESSES, has_capability, reflect
 from vkvision.kernels.sources import find_shader, read_source
 from vkvision.kernels.spirv import build_spirv
-from vkvision.native._native import thinned
+from vkvision.native._native import FEW_TAPS, Axis, bell, fixed_point, thinned
 from vkvision.ops import check
 from vkvision.ops.borders import (
     BORDERS,
@@ -69,10 +69,10 @@ from vkvision.plan.footprint import (
     runs_per_step,
     through_border,
 )
-from vkvision.plan.launch import LIGHT_WORK, KernelKey, Launch, Supplied
+from vkvision.plan.launch import LIGHT_WORK, Grid, KernelKey, Launch, Supplied
 from vkvision.plan.rows import CHUNK, MAX_ROW_BYTES, round_up
-from vkvision.plan.spec import MAX_SIDE, Region, Spec, parse_layout, plain_spec, spec_of
-from vkvision.plan.steps import Dispatch, Late, PixelOp, Plan
+from vkvision.plan.spec import MAX_SIDE, Region, Spec, forms_like, parse_layout, plain_spec, spec_of
+from vkvision.plan.steps import Bind, Bound, Dispatch, Late, PixelOp, Plan, Slot
 from vkvision.plan.types import (
     COPYABLE_TYPES,
     COUNTABLE_TYPES,
@@ -94,6 +94,7 @@ __all__ = [
     "COPYABLE_TYPES",
     "COUNTABLE_TYPES",
     "EVERYTHING",
+    "FEW_TAPS",
     "INDIVISIBLE",
     "LIGHT_WORK",
     "MAX_MIXED_CHANNELS",
@@ -107,8 +108,11 @@ __all__ = [
     "WHOLE_COLUMNS",
     "WHOLE_ROWS",
     "Affine",
+    "Axis",
+    "Bind",
     "Border",
     "BorderMode",
+    "Bound",
     "Box",
     "ByImage",
     "Capabilities",
@@ -119,6 +123,7 @@ __all__ = [
     "Dispatch",
     "FixedRow",
     "Footprint",
+    "Grid",
     "KernelKey",
     "Late",
     "Launch",
@@ -128,6 +133,7 @@ __all__ = [
     "Plan",
     "Reach",
     "Region",
+    "Slot",
     "Spans",
     "Spec",
     "Statistic",
@@ -137,6 +143,7 @@ __all__ = [
     "Tensor",
     "Window",
     "apply",
+    "bell",
     "build_spirv",
     "by_channel",
     "check",
@@ -145,11 +152,14 @@ __all__ = [
     "compose",
     "constant",
     "find_shader",
+    "fixed_point",
+    "forms_like",
     "halo_runs",
     "has_capability",
     "image_and_other",
     "in_series",
     "integer",
+    "interned",
     "is_read_only",
     "kind_of",
     "launch",

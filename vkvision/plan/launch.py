@@ -68,6 +68,7 @@ class Launch(NamedTuple):
         padded = [data.ljust(round_up(len(data), ALIGNMENT), b"\0") for data in uniforms]
         return cls(key, grid, b"".join(padded), tuple(accumulate(map(len, padded[:-1]), initial=0)))
 
-    def with_params(self, params: bytes) -> "Launch":
-        """Return this with other contents, of the same size, in its first uniform binding."""
-        return Launch(self.key, self.grid, params + self.values[len(params) :], self.value_offsets)
+    def with_params(self, params: bytes, start: int = 0) -> "Launch":
+        """Return this with other contents, of the same size, in the uniform binding that starts there."""
+        values = self.values[:start] + params + self.values[start + len(params) :]
+        return Launch(self.key, self.grid, values, self.value_offsets)

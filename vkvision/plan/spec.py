@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ MAX_SIDE = 1 << 20
 MAX_CHANNELS = 1024
 
 FORM = struct.Struct("cB6s5q4i")  # a Form of native/view.hpp
+_SIZE = struct.Struct("2q")
 _MAX_AXES = 5
 
 
@@ -112,6 +114,19 @@ def plain_spec(dtype: DType, planes: int, height: int, width: int, interleaved: 
     """Describe an image that no user sees, and that is therefore free of the limits."""
     shape = (planes, height, width, interleaved)
     return Spec(dtype, "nhwc", shape, planes, height, width, interleaved, Region(0, 0, width, height))
+
+
+def forms_like(spec: Spec) -> Callable[[int, int], bytes]:
+    """Return a quick way from a height and a width to the form of the spec that is resized to them."""
+    form, start = spec.form, 8 + 8 * spec.layout.index("h")
+    before, after = form[:start], form[start + 16 : -16]
+    pack = struct.Struct(f"{len(before)}s2q{len(after)}s8x2i").pack
+    return lambda height, width: pack(before, height, width, after, width, height)
+
+
+def size_in(form: bytes, axis: int) -> tuple[int, int]:
+    """Return the height and the width in a form whose height is this axis."""
+    return _SIZE.unpack_from(form, 8 + 8 * axis)
 
 
 def parse_layout(layout: object) -> str:

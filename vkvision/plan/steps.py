@@ -1,7 +1,7 @@
 """An operator's work, as data."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from vkvision.plan.constants import Constant
 from vkvision.plan.footprint import Footprint
@@ -44,18 +44,30 @@ class Dispatch(NamedTuple):
         return Dispatch(self.launch, reads, writes, *self[3:])
 
 
+class Slot(NamedTuple):
+    """The place of some bytes in a plan: a step's values or its grid, or an image's form or its pixels."""
+
+    kind: Literal["values", "grid", "form", "table"]
+    number: int = 0  # of the step or the image; a table is one of the plan's constants
+    start: int = 0  # within the values
+
+
+Bound = tuple[Any, ...]  # a variant, and then bytes for each slot
+Bind = Callable[..., Bound | None]
+
+
 class Late(NamedTuple):
     """Arguments of an operator whose new values need no new Program.
 
-    `bind` takes them as users give them, and checks them. It returns the bytes that stand for them in the
-    plan, or None if more of the plan than those bytes would change.
+    `bind` takes them as users give them, and checks them. The variant that it returns stands for all that
+    depends on them outside the slots, so this plan serves them if that equals `variant`. It returns None for
+    values that must be described afresh. If several plans have the very same `bind`, it runs once for all.
     """
 
-    names: tuple[str, ...]
-    bind: Callable[..., bytes | None]
-    size: int
-    start: int = 0  # the bytes replace so many from here on, in the first step's values...
-    table: int | None = None  # ...or else they are all of this constant image
+    names: tuple[str, ...]  # "kernel.row" is a field of the argument `kernel`
+    bind: Bind
+    variant: object = None
+    slots: tuple[Slot, ...] = (Slot("values"),)
 
 
 class Plan(NamedTuple):
@@ -72,6 +84,14 @@ class Plan(NamedTuple):
     inputs: tuple[int, ...] = (0,)
     constants: tuple[tuple[int, Constant], ...] = ()  # images that come with the plan
     late: Late | None = None
+    # With no names: `bind` takes a height and a width, for the inputs and outputs whose forms are slots.
+    late_size: Late | None = None
+
+    @property
+    def images_in_use(self) -> list[int]:
+        """The inputs, the outputs, and the other images that a step reads or writes."""
+        used = [image for step in self.steps for image in step.reads + step.writes]
+        return list(dict.fromkeys([*self.inputs, *self.outputs, *used]))
 
     @property
     def host_bytes(self) -> int:

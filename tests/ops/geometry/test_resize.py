@@ -11,6 +11,7 @@ from support import (
     SIZES,
     assert_matches,
     assert_same_bits,
+    assert_same_results,
     capabilities,
     every_pair,
     noise,
@@ -40,9 +41,11 @@ def test_resize_equals_the_model(rng, method, dtype, form):
             "antialias": method[1],
             "rounding": str(rng.choice(["nearest", "truncate"])),
         }
-        assert_matches(
-            vk.resize(image, shape, **options), reference.resize(image, shape, **options), FLOAT_ERROR
-        )
+        with capabilities(fast_shaders=False):
+            portable = vk.resize(image, shape, **options)
+        assert_matches(portable, reference.resize(image, shape, **options), FLOAT_ERROR)
+        with capabilities(fast_shaders=True):
+            assert_same_bits(vk.resize(image, shape, **options), portable)
 
 
 @pytest.mark.parametrize("fast", [True, False])
@@ -103,6 +106,12 @@ def test_pyramids_equal_their_models(rng, border, dtype, form):
             assert_matches(got, expected, error)
         assert_matches(vk.laplacian_reconstruct(pyramid, dtype), image, error)
         assert_matches(reference.laplacian_reconstruct(pyramid, dtype), image, error)
+
+        results = []
+        for fast in (False, True):
+            with capabilities(fast_shaders=fast):
+                results.append([*vk.gaussian_pyramid(image, 2, **options), *vk.laplacian_pyramid(image, 2)])
+        assert_same_results(*results)
 
 
 @pytest.mark.parametrize("border", BORDERS[:5])

@@ -14,6 +14,7 @@ from vkvision.ops.kit import (
     MAX_SIDE,
     PIXEL_TYPES,
     Border,
+    Bound,
     Capabilities,
     Constant,
     Decoder,
@@ -22,6 +23,7 @@ from vkvision.ops.kit import (
     Late,
     Launch,
     Plan,
+    Slot,
     Spec,
     Symbol,
     apply,
@@ -151,15 +153,14 @@ def _states(points: object) -> tuple[int, NDArray[np.float32]]:
 def _table(beside: Symbol, count: int, states: NDArray[np.float32]) -> Symbol:
     """Return that list as a further source. As many other points need no new Program."""
 
-    def bind(points: object) -> bytes | None:
+    def bind(points: object) -> Bound:
         other_count, others = _states(points)
-        return others.tobytes() if other_count == count else None
+        return other_count, others.tobytes()
 
     spec = spec_of(states.shape, states.dtype, None)
-    late = Late(("points",), bind, states.nbytes, table=0)
-    return beside.graph.add(Plan((spec,), (), (0,), (), ((0, Constant(spec, states.tobytes())),), late), ())[
-        0
-    ]
+    late = Late(("points",), bind, count, (Slot("table"),))
+    plan = Plan((spec,), (), (0,), (), ((0, Constant(spec, states.tobytes())),), late)
+    return beside.graph.add(plan, ())[0]
 
 
 def _read(count: int, image: Any) -> Flow:

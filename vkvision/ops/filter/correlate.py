@@ -7,26 +7,27 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from vkvision.ops.filter import correlate_matrix
-from vkvision.ops.filter.correlate_kernels import dispatch_pass, worth_separating
-from vkvision.ops.filter.taps import MAX_TAPS, Pass, Taps, plan_passes
+from vkvision.ops.filter.linear import Filter, filter_of
+from vkvision.ops.filter.taps import MAX_TAPS, listed
 from vkvision.ops.kit import (
     PIXEL_TYPES,
+    Bind,
     Border,
     BorderMode,
+    Bound,
     Capabilities,
     DType,
     Plan,
     Spec,
     check,
     check_border,
+    interned,
     operand,
     operator,
-    plain_spec,
     run,
-    valid_after_window,
-    window_of,
 )
+
+_VECTORS = ("kernel.column", "kernel.row")
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,8 +125,9 @@ def _filter(
     out: object,
 ) -> Any:
     source = operand("image", image, PIXEL_TYPES)
+    parts = (kernel.column, kernel.row) if isinstance(kernel, Separable) else (kernel,)
     arguments = (
-        _check_kernel(kernel),
+        _check_kernel(*parts),
         flip,
         check.divisor(divisor),
         check.result_type(dtype, source.spec.dtype),
@@ -135,12 +137,12 @@ def _filter(
     return run(describe_filter, (source,), arguments, out)[0]
 
 
-def _check_kernel(kernel: object) -> tuple[check.Values, ...]:
-    if isinstance(kernel, Separable):
-        column = check.values("kernel.column", kernel.column, _check_vector)
-        row = check.values("kernel.row", kernel.row, _check_vector)
-        return tuple(vector._replace(shape=(max(vector.shape),)) for vector in (column, row))
-    return (check.values("kernel", kernel, _check_dense),)
+def _check_kernel(*parts: object) -> tuple[check.Values, ...]:
+    """Check a dense kernel, or a column and a row."""
+    if len(parts) == 1:
+        return (check.values("kernel", parts[0], _check_dense),)
+    vectors = [check.values(name, part, _check_vector) for name, part in zip(_VECTORS, parts, strict=True)]
+    return tuple(vector._replace(shape=(max(vector.shape),)) for vector in vectors)
 
 
 def _check_dense(name: str, shape: check.Shape) -> None:
@@ -168,55 +170,18 @@ def describe_filter(
     border: Border,
 ) -> Plan:
     """Plan a correlation, or with `flip` a convolution. `kernel` is (dense,) or (column, row)."""
-    parts = [np.flip(part.array()) if flip else part.array() for part in kernel]
-    for part in parts:
-        if not (largest := np.abs(part).max()) < check.MAX_REAL:
-            raise ValueError(f"kernel must be finite and below {check.MAX_REAL:g}, got {largest}")
-    height, width = (side for part in parts for side in part.shape)
-    window = window_of(height, width, border, flip)
-    result = source._replace(dtype=dtype, valid=valid_after_window(source, window))
+    linear = filter_of(capabilities, source, flip, dtype, nearest, border)
+    names = ("divisor", *(_VECTORS if len(kernel) == 2 else ["kernel"]))
+    return linear.plan(_fixed(linear, kernel, divisor), names, _binder(linear))
 
-    def separate(taps: Taps) -> bool:
-        by_matrices = correlate_matrix.beats_two_passes(capabilities, source, result, taps, window)
-        return not by_matrices and worth_separating(capabilities, source, dtype, taps)
 
-    passes = plan_passes(tuple(parts), divisor, nearest, (source.dtype, dtype), separate)
-    if len(passes) == 1:
-        if plan := correlate_matrix.describe(capabilities, source, result, border, passes[0], window):
-            return plan
-        whole = dispatch_pass(capabilities, source, result, border, passes[0], window)
-        return Plan((source, result), (whole,), (1,))
-
-    between, between_border = _intermediate(source, border, passes[0])
-    across = dispatch_pass(
-        capabilities, source, between, border, passes[0], window_of(1, width, border, flip)
+def _fixed(linear: Filter, kernel: tuple[check.Values, ...], divisor: int | float) -> Bound:
+    parts = [np.flip(part.array()) if linear.flip else part.array() for part in kernel]
+    return linear.fix(
+        listed(parts, isinstance(divisor, int) or not linear.peak), kernel[-1].shape[-1], divisor
     )
-    down = dispatch_pass(
-        capabilities, between, result, between_border, passes[1], window_of(height, 1, border, flip)
-    )
-    return Plan((source, result, between), (across._replace(writes=(2,)), down._replace(reads=(2,))), (1,))
 
 
-def _intermediate(source: Spec, border: Border, row_pass: Pass) -> tuple[Spec, Border]:
-    """Return the image between two passes, and its border: what the row pass makes of a constant row."""
-    constants = np.frombuffer(border.bits, source.dtype).tolist()
-    total = sum(row_pass.taps.ravel().tolist())
-    if row_pass.taps.dtype.kind == "f":
-        dtype = np.dtype(np.float32)
-        sums = [constant * total for constant in constants]
-    else:
-        peak = -(-row_pass.bound // row_pass.divisor)
-        unsigned = source.dtype.kind == "u" and row_pass.taps.min() >= 0
-        fitting = ("uint16" if unsigned else "int16", "int32", "int64")
-        dtype = next(np.dtype(name) for name in fitting if peak <= np.iinfo(name).max)
-        half = row_pass.divisor // 2
-        sums = [(abs(c * total) + half) // row_pass.divisor * (-1 if c * total < 0 else 1) for c in constants]
-
-    with np.errstate(over="ignore"):
-        between_border = Border(border.mode, np.array(sums, dtype).tobytes())
-    if dtype.itemsize == 8:
-        words = plain_spec(
-            np.dtype(np.int32), source.planes, source.height, source.width, 2 * source.interleaved
-        )
-        return words._replace(valid=source.valid), between_border
-    return source._replace(dtype=dtype), between_border
+@interned
+def _binder(linear: Filter) -> Bind:
+    return lambda divisor, *kernel: _fixed(linear, _check_kernel(*kernel), check.divisor(divisor))

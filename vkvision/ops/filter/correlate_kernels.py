@@ -1,7 +1,8 @@
 """The choice of a shader for one pass of a correlation, and the layout of its taps."""
 
 import struct
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +40,42 @@ _MANY_STEPS = 32  # per window: beyond this, a second row of 16 sums costs more 
 # Writing an intermediate image and reading it back takes about this many steps, per byte of an element.
 _ROUND_TRIP_STEPS = 25
 
+_INT, _WORD = struct.Struct("i"), np.dtype(np.uint32)
+
+
+class Traits(NamedTuple):
+    """All of a pass that its shader depends on."""
+
+    height: int
+    width: int
+    tap_bytes: int = 0  # the signed bytes that hold any of its taps: 1, 2, 4 or 8; or 0 for floats
+    wide: bool = False  # sums need two words
+    undivided: bool = False
+    estimated: bool = False  # float32 holds the pixels and finds each sum to within 2**30; a shift divides it
+
+
+def traits_of(step: Pass) -> Traits:
+    """Return them."""
+    taps, width, divisor, bound = step
+    if type(taps[0]) is float:
+        return Traits(len(taps) // width, width)
+    wide = bound + divisor >= 1 << 31
+    estimated = (
+        wide
+        and bound < max(sum(map(abs, taps)), 1) << 22
+        and divisor.bit_count() == 1 < divisor
+        and bound * (2 * len(taps) + 4) < 1 << 53
+    )
+    return Traits(len(taps) // width, width, bytes_per_tap(taps), wide, divisor == 1 and not wide, estimated)
+
+
+def bytes_per_tap(taps: Taps) -> int:
+    """Return `Traits.tap_bytes` for integers."""
+    low, high = min(taps), max(taps)
+    if low >= -128 * 257 and high <= 127 * 257:
+        return 1 if low >= -128 and high <= 127 else 2
+    return 4 if max(-low, high) < 1 << 31 else 8
+
 
 class Path(NamedTuple):
     """A shader and how it is built. All paths give the same bits."""
@@ -53,12 +90,11 @@ class Path(NamedTuple):
 _PORTABLE = Path(False, (32, 4))
 
 
-def worth_separating(capabilities: Capabilities, source: Spec, result_type: DType, taps: Taps) -> bool:
+def worth_separating(capabilities: Capabilities, source: Spec, result_type: DType, traits: Traits) -> bool:
     """Tell whether an integer kernel of rank one is faster in two passes than in one."""
-    height, width = taps.shape
-    tap_bytes = _tap_bytes(capabilities, source, taps) if result_type.kind != "f" else 0
-    two_passes = height + width + _ROUND_TRIP_STEPS * source.dtype.itemsize
-    return bool(height * _row_steps(source, width, tap_bytes) > two_passes)
+    tap_bytes = _tap_bytes(capabilities, source, traits) if result_type.kind != "f" else 0
+    two_passes = traits.height + traits.width + _ROUND_TRIP_STEPS * source.dtype.itemsize
+    return traits.height * _row_steps(source, traits.width, tap_bytes) > two_passes
 
 
 def _row_steps(source: Spec, width: int, tap_bytes: int) -> float:
@@ -66,37 +102,42 @@ def _row_steps(source: Spec, width: int, tap_bytes: int) -> float:
     return tap_bytes * ((width - 1) * source.interleaved / 4 + 1) if tap_bytes else width
 
 
-def tiled_steps(capabilities: Capabilities, source: Spec, taps: Taps) -> float:
+def tiled_steps(capabilities: Capabilities, source: Spec, traits: Traits) -> float:
     """Return the multiplying instructions for one integer result of the tiled shader."""
-    return len(taps) * _row_steps(source, taps.shape[1], _tap_bytes(capabilities, source, taps))
+    return traits.height * _row_steps(source, traits.width, _tap_bytes(capabilities, source, traits))
 
 
-def bytes_per_tap(source: Spec, taps: Taps) -> int:
+def digits_per_tap(source: Spec, traits: Traits) -> int:
     """Return how many signed bytes hold each tap, or 0 if products of bytes cannot make the sums."""
-    if source.dtype != np.uint8 or source.interleaved > 4 or taps.dtype.kind != "i":
-        return 0
-    low, high = taps.min(), taps.max()
-    return 1 if low >= -128 and high <= 127 else 2 if low >= -128 * 257 and high <= 127 * 257 else 0
+    usable = source.dtype == np.uint8 and source.interleaved <= 4 and traits.tap_bytes <= 2
+    return traits.tap_bytes if usable else 0
 
 
-def tap_digits(taps: Taps, tap_bytes: int) -> NDArray[Any]:
-    """Return the taps as so many planes of signed bytes, the high one first."""
-    low = taps.astype(np.int8)
-    return np.stack([(taps - low) >> 8, low])[-tap_bytes:]
+def digits_of(taps: Taps) -> NDArray[np.int8]:
+    """Return a zero, and then each tap's low and high digit in base 256, both signed."""
+    return np.frombuffer(struct.pack(f"=x{len(taps)}h", *[tap + 128 ^ 128 for tap in taps]), np.int8)
 
 
-def _tap_bytes(capabilities: Capabilities, source: Spec, taps: Taps) -> int:
-    """Return `bytes_per_tap`, or 0 where packed dot products are of no use."""
-    count, width = bytes_per_tap(source, taps) if capabilities.fast_dot_product else 0, taps.shape[1]
+def digit_places(traits: Traits, digits: int) -> NDArray[np.intp]:
+    """Return where `digits_of` has the taps, as planes of the window, the high one first."""
+    low = 1 + 2 * np.arange(traits.height * traits.width).reshape(traits.height, traits.width)
+    return np.stack([low + 1, low])[-digits:]
+
+
+def _tap_bytes(capabilities: Capabilities, source: Spec, traits: Traits) -> int:
+    """Return `digits_per_tap`, or 0 where packed dot products are of no use."""
+    count, width = digits_per_tap(source, traits) if capabilities.fast_dot_product else 0, traits.width
     return count if _row_steps(source, width, count) <= width + 1 else 0  # plain code also unpacks each byte
 
 
-def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: Pass, window: Window) -> Path:
+def _choose_path(
+    capabilities: Capabilities, source: Spec, result: Spec, step: Traits, window: Window
+) -> Path:
     """Return the tuned path for a pass with one-word taps, or the one that is usually best."""
-    height, width = step.taps.shape
+    height, width = step[:2]
     run = run_length(source.dtype, result.dtype)
     run_bytes = run * source.dtype.itemsize
-    tap_bytes = 0 if step.wide else _tap_bytes(capabilities, source, step.taps)
+    tap_bytes = 0 if step.wide else _tap_bytes(capabilities, source, step)
 
     def shared_bytes(path: Path) -> int:
         return tile_bytes(source, run, window, path.workgroup, path.rows)
@@ -138,85 +179,99 @@ def _choose_path(capabilities: Capabilities, source: Spec, result: Spec, step: P
     )
 
 
-def _can_be_estimated(step: Pass) -> bool:
-    """Tell whether float32 holds the pixels and finds each sum to within 2**30, and a shift divides it."""
-    peak = step.bound // max(int(np.abs(step.taps).sum()), 1)
-    return bool(
-        peak < 1 << 22
-        and step.divisor.bit_count() == 1 < step.divisor
-        and step.bound * (2 * step.taps.size + 4) < 1 << 53
-    )
-
-
 def _packed_words(width: int, channels: int) -> int:
     """Return the most words that a row of the window can touch."""
     return (3 + (width - 1) * channels) // 4 + 1
 
 
-def _packed_taps(taps: Taps, channels: int, tap_bytes: int) -> NDArray[np.int8]:
-    """Lay the taps out for packed dot products, as correlate_tiled.comp describes."""
-    height, width = taps.shape
-    digits, reach = tap_digits(taps, tap_bytes), (width - 1) * channels
+def _packed_places(traits: Traits, channels: int, tap_bytes: int) -> NDArray[np.intp]:
+    """Lay the taps' digits out for packed dot products, as correlate_tiled.comp describes."""
+    height, width = traits[:2]
+    digits, reach = digit_places(traits, tap_bytes), (width - 1) * channels
     words = _packed_words(width, channels)
-    shifted = np.zeros((tap_bytes, height, 4, 4 * words), np.int8)
+    shifted = np.zeros((tap_bytes, height, 4, 4 * words), np.intp)
     for start in range(4):
         shifted[:, :, start, start : start + reach + 1 : channels] = digits
-    return shifted.reshape(tap_bytes, height, 4, words, 4).swapaxes(2, 3)
+    return shifted.reshape(tap_bytes, height, 4, words, 4).swapaxes(2, 3).ravel()
 
 
-def _words(taps: Taps) -> NDArray[Any]:
-    return taps if taps.dtype.kind == "f" else taps.astype(np.int32)
+class PassShader:
+    """The shader for passes with some traits. An image with twice the other's channels has two-word sums."""
 
+    def __init__(
+        self,
+        capabilities: Capabilities,
+        source: Spec,
+        result: Spec,
+        traits: Traits,
+        window: Window,
+        nearest: bool,
+    ) -> None:
+        self._source, self._result, self._traits, self._window = source, result, traits, window
+        self._split_result = result.interleaved > source.interleaved
+        self._split_source = source.interleaved > result.interleaved
+        self._split = self._split_result or self._split_source
+        self._wide, self._nearest = traits.wide or self._split, nearest
+        two_word_data = self._split or (self._wide and traits.tap_bytes == 8)
+        self._path = (
+            _PORTABLE if two_word_data else _choose_path(capabilities, source, result, traits, window)
+        )
 
-def dispatch_pass(
-    capabilities: Capabilities,
-    source: Spec,
-    result: Spec,
-    border: Border,
-    step: Pass,
-    window: Window,
-) -> Dispatch:
-    """Describe a pass from image 0 to image 1. One with twice the other's channels holds two-word sums."""
-    height, width = step.taps.shape
-    split_result = result.interleaved > source.interleaved
-    split_source = source.interleaved > result.interleaved
-    wide = step.wide or split_result or split_source
-    two_word_data = split_result or split_source or (wide and np.abs(step.taps).max() >= 1 << 31)
-    path = _PORTABLE if two_word_data else _choose_path(capabilities, source, result, step, window)
+        height, width = traits[:2]
+        self._sizes = struct.pack("4i", width, height, *window.before)
+        # Any layout is a gather: from the digits, or from the taps' words, which follow a zero.
+        self._words = struct.Struct(f"=4x{height * width}{'q' if traits.tap_bytes else 'f'}")
+        low = 1 + np.arange(height * width).reshape(height, width) * (2 if traits.tap_bytes else 1)
+        if self._path.tap_bytes:
+            self.places = [_packed_places(traits, source.interleaved, self._path.tap_bytes)]
+        elif self._path.tiled:
+            self.places = [np.pad(low, ((0, 0), (0, -width % 4))).ravel()]
+        else:
+            self.places = [low, low + 1] if self._wide else [low]
 
-    options: dict[str, object] = {f"RESULT_TYPE_{type_name(result.dtype)}": True, "WIDE_SUMS": wide}
-    if path.tiled:
-        options.update(WINDOW_WIDTH=width, WINDOW_HEIGHT=height, ANCHOR_X=window.before[0])
-        options.update(TAP_BYTES=path.tap_bytes or None, UNROLL_ROWS=path.unroll)
-        options.update(UNDIVIDED=step.divisor == 1 and step.taps.dtype.kind == "i" and not wide)
-        options.update(ESTIMATED=wide and _can_be_estimated(step))
-    else:
-        options.update(SPLIT_RESULT=split_result, SPLIT_SOURCE=split_source)
+    def parts(self, step: Pass) -> list[bytes]:
+        """Return the contents of its uniform bindings, but for the border's."""
+        rounding = pack_rounding(step.divisor, self._nearest, 64 if self._wide else 32)
+        parts = [rounding + self._sizes + _INT.pack(step.divisor.bit_length() - 1)]
+        taps = (
+            digits_of(step.taps)
+            if self._path.tap_bytes
+            else np.frombuffer(self._words.pack(*step.taps), _WORD)
+        )
+        for places in self.places:
+            parts.append(taps.take(places).tobytes())
+        return parts
 
-    if path.tap_bytes:
-        tables = [_packed_taps(step.taps, source.interleaved, path.tap_bytes)]
-    elif path.tiled:
-        tables = [np.pad(_words(step.taps), ((0, 0), (0, -width % 4)))]
-    else:
-        tables = [_words(step.taps), _words(step.taps >> 32)] if wide else [_words(step.taps)]
+    def dispatch(self, border: Border, parts: Sequence[bytes]) -> Dispatch:
+        """Describe a pass from image 0 to image 1."""
+        source, result, path, wide = self._source, self._result, self._path, self._wide
+        height, width = self._traits[:2]
+        options: dict[str, object] = {f"RESULT_TYPE_{type_name(result.dtype)}": True, "WIDE_SUMS": wide}
+        if path.tiled:
+            options.update(WINDOW_WIDTH=width, WINDOW_HEIGHT=height, ANCHOR_X=self._window.before[0])
+            options.update(TAP_BYTES=path.tap_bytes or None, UNROLL_ROWS=path.unroll)
+            options.update(UNDIVIDED=self._traits.undivided, ESTIMATED=self._traits.estimated)
+        else:
+            options.update(SPLIT_RESULT=self._split_result, SPLIT_SOURCE=self._split_source)
 
-    rounding = pack_rounding(step.divisor, step.nearest, 64 if wide else 32)
-    covered, run = source if split_result else result, run_length(source.dtype, result.dtype)
-    per_row = (2 * _row_steps(source, width, path.tap_bytes) if path.tiled else 8 * width) * (1 + 2 * wide)
-    kernel = launch(
-        "correlate_tiled" if path.tiled else "correlate",
-        source,
-        border,
-        options=options,
-        extent=runs_of(covered, run),
-        workgroup=path.workgroup,
-        rows=path.rows,
-        work=LIGHT_WORK + int(run * height * per_row),
-        params=rounding + struct.pack("5i", width, height, *window.before, step.divisor.bit_length() - 1),
-        tables=tuple(table.tobytes() for table in tables),
-    )
-    footprint = Footprint((window,), runs_per_step(covered, run), path.tiled)
-    return Dispatch(kernel, (0,), (1,), footprint, has_epilogue=not (split_result or split_source))
+        covered, run = source if self._split_result else result, run_length(source.dtype, result.dtype)
+        per_row = (2 * _row_steps(source, width, path.tap_bytes) if path.tiled else 8 * width) * (
+            1 + 2 * wide
+        )
+        kernel = launch(
+            "correlate_tiled" if path.tiled else "correlate",
+            source,
+            border,
+            options=options,
+            extent=runs_of(covered, run),
+            workgroup=path.workgroup,
+            rows=path.rows,
+            work=LIGHT_WORK + int(run * height * per_row),
+            params=parts[0],
+            tables=tuple(parts[1:]),
+        )
+        footprint = Footprint((self._window,), runs_per_step(covered, run), path.tiled)
+        return Dispatch(kernel, (0,), (1,), footprint, has_epilogue=not self._split)
 
 
 def side_by_side(first: Dispatch, second: Dispatch) -> Dispatch | None:

@@ -4,27 +4,33 @@ import math
 from decimal import Context, Decimal
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from vkvision.ops.filter.correlate import describe_filter
+from vkvision.ops.filter.linear import Filter, filter_of
 from vkvision.ops.filter.taps import MAX_TAPS
 from vkvision.ops.kit import (
     PIXEL_TYPES,
+    Bind,
     Border,
     BorderMode,
+    Bound,
     Capabilities,
     Plan,
     Spec,
+    bell,
     check,
     check_border,
+    interned,
     operand,
     operator,
     run,
 )
 
 Size = int | tuple[int, int] | list[int]
+Sides = tuple[int, int]
+Sigmas = tuple[float, float] | None
 
+_UNDECIDED = -1.0
 _MAX_SIGMA = 511  # whose window is within MAX_TAPS
 _MAX_EXACT_BINOMIAL = 23  # beyond this side, sums over 16-bit pixels would not fit two words
 _DIGITS = Context(prec=30)
@@ -107,16 +113,8 @@ def gaussian(
     array([[10, 40, 60, 40, 10]], dtype=uint8)
     """
     source = operand("image", image, PIXEL_TYPES)
-    sigmas = None if sigma is None else _check_sigma(sigma)
-    if size is not None:
-        sides = check.window_size("size", size, MAX_TAPS - 1)
-    elif sigmas:
-        sides = (2 * int(4 * sigmas[0] + 0.5) + 1, 2 * int(4 * sigmas[1] + 0.5) + 1)
-    else:
-        raise TypeError("gaussian needs a sigma, a size, or both")
-    if not sides[0] & sides[1] & 1:
-        raise ValueError(f"size must be odd, or the image would shift by half a pixel, got {size!r}")
-    if sigmas == (0, 0) and sides != (1, 1):
+    sigmas, sides = _check_gaussian(sigma, size)
+    if _is_meant_to_blur(sigmas, sides):
         source.graph.warnings.append(
             "a sigma of 0 leaves the image as it is, whereas OpenCV would work one out from the size; "
             f"to blur, leave sigma out and give only size={size!r}"
@@ -130,23 +128,47 @@ def gaussian(
     return run(_describe_gaussian, (source,), arguments, out)[0]
 
 
+def _check_gaussian(sigma: object, size: object) -> tuple[Sigmas, Sides]:
+    sigmas = None if sigma is None else _check_sigma(sigma)
+    if size is not None:
+        sides = check.window_size("size", size, MAX_TAPS - 1)
+    elif sigmas:
+        sides = (2 * int(4 * sigmas[0] + 0.5) + 1, 2 * int(4 * sigmas[1] + 0.5) + 1)
+    else:
+        raise TypeError("gaussian needs a sigma, a size, or both")
+    if not sides[0] & sides[1] & 1:
+        raise ValueError(f"size must be odd, or the image would shift by half a pixel, got {size!r}")
+    return sigmas, sides
+
+
 def _check_sigma(sigma: object) -> tuple[float, float]:
-    given = check.values("sigma", sigma).array()
-    sigmas = np.broadcast_to(given, 2).tolist() if given.shape in ((), (2,)) else [math.nan]
-    if not all(0 <= each <= _MAX_SIGMA for each in sigmas):
+    if isinstance(sigma, float):
+        down = across = float(sigma)
+    else:
+        given = check.values("sigma", sigma).array()
+        down, across = (given.ravel().tolist() * 2)[:2] if given.shape in ((), (2,)) else (math.nan,) * 2
+    if not (0 <= down <= _MAX_SIGMA and 0 <= across <= _MAX_SIGMA):
         raise ValueError(
             f"sigma must be a number or (along y, along x), from 0 to {_MAX_SIGMA}, got {sigma!r}"
         )
-    return float(sigmas[0]), float(sigmas[1])
+    return float(down), float(across)
+
+
+def _is_meant_to_blur(sigmas: Sigmas, sides: Sides) -> bool:
+    """Tell whether this is OpenCV's way to ask for a sigma that suits the size."""
+    return sigmas == (0, 0) and sides != (1, 1)
 
 
 def _bell(sigma: float, side: int) -> list[float]:
-    """In decimal arithmetic, because the last bit of math.exp differs from machine to machine."""
+    """The last bit of math.exp differs from machine to machine, so decimal arithmetic defines these."""
+    values = bell(sigma, radius := side // 2)
+    if _UNDECIDED not in values:
+        return values
     spread = _DIGITS.multiply(-2, _DIGITS.power(Decimal(sigma), 2))
-    tail = [
-        float(_DIGITS.exp(_DIGITS.divide(x * x, spread))) if sigma else 0.0 for x in range(1, side // 2 + 1)
+    return [
+        float(_DIGITS.exp(_DIGITS.divide(x * x, spread))) if value == _UNDECIDED else value
+        for x, value in enumerate(values, -radius)
     ]
-    return [*tail[::-1], 1.0, *tail]
 
 
 def _binomial(side: int, exact: bool) -> list[float]:
@@ -156,29 +178,32 @@ def _binomial(side: int, exact: bool) -> list[float]:
     return [term if exact else term / terms[side // 2] for term in terms]
 
 
-def _describe(
-    capabilities: Capabilities, source: Spec, vectors: list[list[float]], nearest: bool, border: Border
-) -> Plan:
-    kernel = tuple(check.Values.of(np.array(vector)) for vector in vectors)
-    return describe_filter(capabilities, source, kernel, False, 0, source.dtype, nearest, border)
-
-
 def _describe_box(
-    capabilities: Capabilities, source: Spec, sides: tuple[int, int], nearest: bool, border: Border
+    capabilities: Capabilities, source: Spec, sides: Sides, nearest: bool, border: Border
 ) -> Plan:
-    return _describe(capabilities, source, [[1] * side for side in sides], nearest, border)
+    linear = filter_of(capabilities, source, False, source.dtype, nearest, border)
+    return linear.plan(linear.fix([[1] * side for side in sides], sides[1], 0))
 
 
 def _describe_gaussian(
-    capabilities: Capabilities,
-    source: Spec,
-    sigmas: tuple[float, float] | None,
-    sides: tuple[int, int],
-    nearest: bool,
-    border: Border,
+    capabilities: Capabilities, source: Spec, sigmas: Sigmas, sides: Sides, nearest: bool, border: Border
 ) -> Plan:
-    if sigmas:
-        vectors = list(map(_bell, sigmas, sides))
-    else:
-        vectors = [_binomial(side, max(sides) <= _MAX_EXACT_BINOMIAL) for side in sides]
-    return _describe(capabilities, source, vectors, nearest, border)
+    linear = filter_of(capabilities, source, False, source.dtype, nearest, border)
+    return linear.plan(_fixed(linear, sigmas, sides), ("sigma", "size"), _binder(linear))
+
+
+def _fixed(linear: Filter, sigmas: Sigmas, sides: Sides) -> Bound:
+    if not sigmas:
+        return linear.fix([_binomial(side, max(sides) <= _MAX_EXACT_BINOMIAL) for side in sides], sides[1], 0)
+    column = _bell(sigmas[0], sides[0])
+    is_round = sigmas[0] == sigmas[1] and sides[0] == sides[1]
+    return linear.fix((column, column if is_round else _bell(sigmas[1], sides[1])), sides[1], 0)
+
+
+@interned
+def _binder(linear: Filter) -> Bind:
+    def bind(sigma: object, size: object) -> Bound | None:
+        sigmas, sides = _check_gaussian(sigma, size)
+        return None if _is_meant_to_blur(sigmas, sides) else _fixed(linear, sigmas, sides)
+
+    return bind

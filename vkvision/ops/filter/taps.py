@@ -1,142 +1,145 @@
-"""From a user's kernel to the one or two passes that compute it: fixed point, and separation."""
+"""From a user's kernel to the one or two passes that compute it: fixed point, and separation.
+
+A binder runs this on every call with a new kernel. Taps are therefore lists, for which numpy is slower.
+"""
 
 import math
+from array import array
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.ops.kit import DType, peak_of
+from vkvision.ops.kit import check, fixed_point
 
 MAX_TAPS = 4096  # per pass: what a uniform binding is sure to hold
 _MAX_SUM = 1 << 62
 
-Taps = NDArray[Any]
-WorthSeparating = Callable[[Taps], bool]
+Taps = list[Any]  # all ints or all floats, row by row
+Kernel = Sequence[Taps]  # (dense,) or (column, row)
+WorthSeparating = Callable[[Taps, int], bool]  # of dense taps and their width
 
 
 class Pass(NamedTuple):
     """A correlation, and the division of its sums."""
 
-    taps: Taps  # 2-D; int64, or float32 with the divisor folded in
+    taps: Taps  # ints, or float32 values with the divisor folded in
+    width: int
     divisor: int
-    nearest: bool
     bound: int  # of the size of an integer sum
 
-    @property
-    def wide(self) -> bool:
-        """Whether sums need two words."""
-        return self.bound + self.divisor >= 1 << 31
+
+def listed(parts: Sequence[NDArray[Any]], exact: bool) -> Kernel:
+    """Return a kernel that is given as arrays. Only an `exact` computation lets a large one be separated."""
+    for part in parts:
+        if not (largest := np.abs(part).max()) < check.MAX_REAL:
+            raise ValueError(f"kernel must be finite and below {check.MAX_REAL:g}, got {largest}")
+    if parts[0].size <= MAX_TAPS:
+        return [part.ravel().tolist() for part in parts]
+    numbers = parts[0].astype(np.float64)
+    whole = np.all((np.abs(numbers) < _MAX_SUM) & (numbers == np.floor(numbers)))
+    if exact and whole and (factors := _factors(parts[0].astype(np.int64))):
+        return factors
+    raise ValueError(
+        f"kernel may have {MAX_TAPS} coefficients, or as many in each half of a Separable, "
+        f"got {len(parts[0])}×{parts[0].shape[1]}"
+    )
 
 
 def plan_passes(
-    parts: tuple[Taps, ...],
-    divisor: int | float,
-    nearest: bool,
-    types: tuple[DType, DType],
-    worth_separating: WorthSeparating,
+    kernel: Kernel, width: int, divisor: int | float, peak: int | None, worth_separating: WorthSeparating
 ) -> list[Pass]:
-    """Return one pass, or a row pass and a column pass.
-
-    `parts` is (dense,) or (column, row), and `types` are the image's and the result's.
-    """
-    whole = all(_is_whole(part) for part in parts)
+    """Return one pass, or a row pass and a column pass. With no `peak` of the pixels, they use floats."""
+    whole = all(map(_is_whole, kernel))
     if whole:
-        parts = tuple(part.astype(np.int64) for part in parts)
+        kernel = [list(map(int, part)) for part in kernel]
     if divisor == 0:
-        divisor = math.prod(map(_absolute_sum, parts)) or 1
-    in_floats = "f" in (types[0].kind, types[1].kind)
+        divisor = math.prod(map(_absolute_sum, kernel)) or 1
     exact = whole and isinstance(divisor, int)
-    if whole and (exact or in_floats):
-        parts = _cheapest_form(parts, worth_separating)
-    if max(part.size for part in parts) > MAX_TAPS:
-        shape = "×".join(str(side) for part in parts for side in part.shape)
-        raise ValueError(
-            f"kernel may have {MAX_TAPS} coefficients, or as many in each half of a Separable, got {shape}"
-        )
+    if whole and (exact or not peak):
+        kernel = _cheapest_form(kernel, width, worth_separating)
 
-    if in_floats:
-        return _float_passes(parts, divisor, nearest)
-    peak = peak_of(types[0])
+    if not peak:
+        return _float_passes(kernel, width, float(divisor))
     if exact:
-        return _integer_passes(parts, (1, int(divisor)), nearest, peak)
-    with np.errstate(over="ignore"):  # infinite weights are refused where they are made fixed point
-        if len(parts) == 1:
-            taps, shift = _fixed_point(parts[0] / divisor, peak)
-            return _integer_passes((taps,), (1, 1 << shift), nearest, peak)
-        return _fixed_separable_passes(parts[0], parts[1], divisor, nearest, peak)
+        return _integer_passes(kernel, width, (1, int(divisor)), peak)
+    if len(kernel) == 2:
+        return _fixed_separable_passes(kernel[0], kernel[1], float(divisor), peak)
+    divisor = float(divisor)
+    taps, shift = _fixed_point([weight / divisor for weight in kernel[0]], peak)
+    return _integer_passes((taps,), width, (1, 1 << shift), peak)
 
 
 def _is_whole(taps: Taps) -> bool:
-    numbers = taps.astype(np.float64)
-    return bool(np.all((np.abs(numbers) < _MAX_SUM) & (numbers == np.floor(numbers))))
+    return all(map(float.is_integer, map(float, taps))) and float(max(map(abs, taps))) < _MAX_SUM
 
 
 def _absolute_sum(taps: Taps) -> int | float:
-    if taps.dtype.kind == "i":
-        return abs(int(sum(taps.ravel().tolist())))
+    if type(taps[0]) is int:
+        return abs(int(sum(taps)))
     # Float coefficients that are meant to cancel seldom do exactly.
-    total = abs(math.fsum(taps.flat))
+    total = abs(math.fsum(taps))
     return total if total > _gain(taps) * 2.0**-20 else 0
 
 
 def _gain(taps: Taps) -> float:
-    return math.fsum(np.abs(taps.astype(np.float64)).flat)
+    return math.fsum(map(abs, taps))
 
 
-def _cheapest_form(parts: tuple[Taps, ...], worth_separating: WorthSeparating) -> tuple[Taps, ...]:
+def _cheapest_form(kernel: Kernel, width: int, worth_separating: WorthSeparating) -> Kernel:
     """Return an integer kernel as (dense,) or as (column, row)."""
-    if len(parts) == 1:
-        separate = parts[0].size > MAX_TAPS or worth_separating(parts[0])
-        return (separate and _factors(parts[0])) or parts
-    column, row = parts
-    if column.size * row.size > MAX_TAPS or _gain(column) * _gain(row) >= _MAX_SUM:
-        return parts
-    dense = np.outer(column, row)
-    return parts if worth_separating(dense) else (dense,)
+    if len(kernel) == 1:
+        separate = worth_separating(kernel[0], width)
+        return (separate and _factors(np.array(kernel[0], np.int64).reshape(-1, width))) or kernel
+    column, row = kernel
+    if len(column) * width > MAX_TAPS or _gain(column) * _gain(row) >= _MAX_SUM:
+        return kernel
+    dense = [above * beside for above in column for beside in row]
+    return kernel if worth_separating(dense, width) else (dense,)
 
 
-def _factors(kernel: Taps) -> tuple[Taps, Taps] | None:
+def _factors(kernel: NDArray[np.int64]) -> Kernel | None:
     """Return the integer vectors whose outer product the kernel is, if there are any."""
-    y, x = np.unravel_index(np.abs(kernel).argmax(), kernel.shape)
+    y, x = divmod(int(np.abs(kernel).argmax()), kernel.shape[1])
     if kernel[y, x] == 0:
         return None
     # Without a common factor in the row, the column of a kernel of rank one is whole.
     row = kernel[y] // np.gcd.reduce(kernel[y])
     column = kernel[:, x] // row[x]
-    return (column, row) if np.array_equal(np.outer(column, row), kernel) else None
+    return (column.tolist(), row.tolist()) if (column[:, None] * row == kernel).all() else None
 
 
-def _float_passes(parts: tuple[Taps, ...], divisor: float, nearest: bool) -> list[Pass]:
+def _float_passes(kernel: Kernel, width: int, divisor: float) -> list[Pass]:
+    last, *rows = kernel
     # The row is scaled by a power of two, which is exact, so that its sums are no larger than the pixels.
-    shift = math.ceil(math.log2(_gain(parts[1]) or 1)) if parts[1:] else 0
-    with np.errstate(over="ignore"):
-        exact = [np.ldexp(parts[0] / divisor, shift), *(np.ldexp(row / 1.0, -shift) for row in parts[1:])]
-        scaled = [part.astype(np.float32) for part in exact]
-    if not all(np.isfinite(part).all() for part in scaled):
+    shift = math.ceil(math.log2(_gain(rows[0]) or 1)) if rows else 0
+    try:
+        taps = array("f", [math.ldexp(tap / divisor, shift) for tap in last]).tolist()
+    except OverflowError:
+        taps = [math.inf]
+    if not math.isfinite(sum(taps)):
         raise ValueError("kernel / divisor must fit in float32")
-    return [Pass(taps, 1, nearest, 0) for taps in _in_order(scaled)]
+    across = [
+        Pass(array("f", [math.ldexp(tap, -shift) for tap in row]).tolist(), width, 1, 0) for row in rows
+    ]
+    return [*across, Pass(taps, 1 if rows else width, 1, 0)]
 
 
-def _in_order(parts: Sequence[Taps]) -> list[Taps]:
-    return list(parts) if len(parts) == 1 else [parts[1][None, :], parts[0][:, None]]
-
-
-def _integer_passes(
-    parts: tuple[Taps, ...], divisors: tuple[int, int], nearest: bool, peak: int
-) -> list[Pass]:
+def _integer_passes(kernel: Kernel, width: int, divisors: tuple[int, int], peak: int) -> list[Pass]:
     """`divisors` are those of the row pass, if there is one, and of the last."""
-    *row, last = _in_order(parts)
     passes = []
-    for taps, divisor, rounds in [*((taps, divisors[0], True) for taps in row), (last, divisors[1], nearest)]:
-        bound = peak * sum(np.abs(taps).ravel().tolist())
-        peak = -(-bound // divisor)
+    if len(kernel) == 2:
+        bound = peak * sum(map(abs, kernel[1]))
+        passes.append(Pass(kernel[1], width, divisors[0], bound))
+        peak, width = -(-bound // divisors[0]), 1
         # Only sums that are not divided can be kept in two words between the passes.
-        if max(bound, divisor) >= _MAX_SUM or (taps is not last and divisor > 1 and peak >= 1 << 31):
+        if bound >= _MAX_SUM or (divisors[0] > 1 and peak >= 1 << 31):
             raise _too_large()
-        passes.append(Pass(taps, divisor, rounds, bound))
-    return passes
+    bound = peak * sum(map(abs, kernel[0]))
+    if bound >= _MAX_SUM or divisors[1] >= _MAX_SUM:
+        raise _too_large()
+    return [*passes, Pass(kernel[0], width, divisors[1], bound)]
 
 
 def _too_large() -> ValueError:
@@ -147,26 +150,18 @@ def _too_large() -> ValueError:
 
 
 def _fixed_point(weights: Taps, peak: float) -> tuple[Taps, int]:
-    """Return taps and a shift, by the rule of docs/conventions.md, for pixels up to `peak` in size."""
-    for shift in range(62):
-        scaled = weights.ravel() * 2.0**shift
-        if not np.abs(scaled).max() < 2.0**52:
-            break
-        taps = np.floor(scaled)
-        remainders = scaled - taps
-        round_ups = math.floor(math.fsum(remainders.tolist()) + 0.5)
-        taps[np.argsort(-remainders, kind="stable")[:round_ups]] += 1
-        if math.fsum(np.abs(taps - scaled).tolist()) * peak * 8 <= 2.0**shift:
-            return taps.astype(np.int64).reshape(weights.shape), shift
+    if found := fixed_point(weights, peak):
+        return found
     raise _too_large()
 
 
-def _fixed_separable_passes(column: Taps, row: Taps, divisor: float, nearest: bool, peak: int) -> list[Pass]:
+def _fixed_separable_passes(column: Taps, row: Taps, divisor: float, peak: int) -> list[Pass]:
     row_gain = _gain(row) or 1.0
-    column = column * (row_gain / divisor)
+    factor = row_gain / divisor
+    column = [weight * factor for weight in column]
     column_taps, column_shift = _fixed_point(column, peak)
     gain = max(_gain(column), 1.0)  # what the column pass multiplies the row pass's errors by
-    row_taps, row_shift = _fixed_point(row / row_gain, peak * gain)
+    row_taps, row_shift = _fixed_point([weight / row_gain for weight in row], peak * gain)
     kept = min(row_shift, 5 + (round(gain) - 1).bit_length())  # fraction bits between the passes
     divisors = (1 << (row_shift - kept), 1 << (column_shift + kept))
-    return _integer_passes((column_taps, row_taps), divisors, nearest, peak)
+    return _integer_passes((column_taps, row_taps), len(row), divisors, peak)

@@ -1,16 +1,19 @@
 """Resizing, alone and into a batch."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
 from vkvision.ops.border.fill import place_in_batch
 from vkvision.ops.geometry import axes
-from vkvision.ops.geometry.resample import describe_resampling
+from vkvision.ops.geometry.resample import Resampling
 from vkvision.ops.kit import (
     PIXEL_TYPES,
     REPLICATE,
+    Axis,
+    Bind,
     Border,
     Capabilities,
     Constant,
@@ -20,6 +23,7 @@ from vkvision.ops.kit import (
     Spec,
     check,
     check_border,
+    interned,
     operand,
     operator,
     run,
@@ -122,11 +126,26 @@ def _describe(
     antialias: bool,
     nearest: bool,
 ) -> Plan:
-    down, across = (
-        axes.resized(size, result, interpolation, antialias, source.dtype.itemsize == 1)
-        for size, result in zip((source.height, source.width), shape, strict=True)
-    )
-    return describe_resampling(capabilities, source, down, across, nearest, REPLICATE)
+    taps = _axes(shape, interpolation, antialias, source.dtype.itemsize == 1, source.height, source.width)
+    bind = _binder(capabilities, source.resized(1, 1), shape, interpolation, antialias, nearest)
+    resampling = Resampling(capabilities, source, nearest, REPLICATE)
+    return resampling.plan(source, *taps, bind if source.valid == source.whole else None)
+
+
+def _axes(
+    shape: tuple[int, int], interpolation: str, antialias: bool, small_sums: bool, height: int, width: int
+) -> tuple[Axis, Axis]:
+    down = axes.resized(height, shape[0], interpolation, antialias, small_sums)
+    return down, axes.resized(width, shape[1], interpolation, antialias, small_sums)
+
+
+@interned
+def _binder(
+    can: Capabilities, like: Spec, shape: tuple[int, int], interpolation: str, antialias: bool, nearest: bool
+) -> Bind:
+    fix = Resampling(can, like, nearest, REPLICATE).fix
+    axes_for = partial(_axes, shape, interpolation, antialias, like.dtype.itemsize == 1)
+    return lambda height, width: fix(height, width, *axes_for(height, width))
 
 
 def _describe_letterbox(capabilities: Capabilities, *arguments: Any) -> Plan:

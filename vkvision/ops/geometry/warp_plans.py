@@ -1,7 +1,6 @@
 """The plans of the warps: which shader, its values, and what it reads."""
 
 import struct
-from collections.abc import Callable
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
@@ -13,7 +12,9 @@ from vkvision.ops.kit import (
     EVERYTHING,
     SAME_PIXELS,
     Affine,
+    Bind,
     Border,
+    Bound,
     ByImage,
     Capabilities,
     Constant,
@@ -23,6 +24,7 @@ from vkvision.ops.kit import (
     Launch,
     Plan,
     Region,
+    Slot,
     Spec,
     check,
     kind_of,
@@ -99,6 +101,7 @@ class _Warp:
         self._taps, self._border = _TAPS[sampling.interpolation], sampling.border.mode
         self._settings = (forward, result.width, result.height, sampling.bias(source))
         self._patches = warp_patch.Patches(can) if warp_patch.suits(can, source, self._taps) else None
+        self._patch_options: Options = (("PATCH_WORDS", self._patches.words),) if self._patches else ()
 
     def fixed(self, stack: list[matrices.Rows], single: bool) -> tuple[Options, list[bytes], list[Reach]]:
         """Return the build options that matrices need, and the bytes and the reach of each."""
@@ -114,28 +117,29 @@ class _Warp:
         fixed = [matrices.affine(rows, *self._settings) for rows in stack]
         reaches: list[Reach] = [matrices.reach_of(each, self._taps, self._border) for each in fixed]
         if single and self._patches and (params := self._patches.params(fixed[0])):
-            return (("PATCH_WORDS", self._patches.words),), [params], reaches
+            return self._patch_options, [params], reaches
         return (), [matrices.AFFINE.pack(*each) for each in fixed], reaches
 
-    def binder(self, shape: check.Shape, options: Options) -> Callable[[object], bytes | None]:
-        """Return the binder for matrices of this shape that need the same options."""
+    def binder(self, shape: check.Shape) -> Bind:
+        """Return the binder for matrices of this shape. Its variant is the build options."""
         single, patches, settings = len(shape) == 2, self._patches, self._settings
 
         def check_shape(_name: str, given: check.Shape) -> None:
             if given != shape:
                 raise ValueError("another shape needs another Program")
 
-        def bind(matrix: object) -> bytes | None:
+        def bind(matrix: object) -> Bound | None:
             try:
                 rows = matrices.rows_of(matrix, check_shape)
                 if self._perspective or not single:
-                    needed, packed, _ = self.fixed([rows] if single else rows, single)
-                    return b"".join(packed) if needed == options else None
+                    options, packed, _ = self.fixed([rows] if single else rows, single)
+                    return options, b"".join(packed)
                 fixed = matrices.affine(rows, *settings)  # no reach is needed, and it would double the time
             except ValueError:  # which describing the call will explain
                 return None
-            params = patches.params(fixed) if patches else None
-            return params if options else None if params else matrices.AFFINE.pack(*fixed)
+            if patches and (params := patches.params(fixed)):
+                return self._patch_options, params
+            return (), matrices.AFFINE.pack(*fixed)
 
         return bind
 
@@ -157,8 +161,8 @@ def describe_warp(
     if sampling.border.mode == "undefined" or source.valid != source.whole:
         valid = reduce(Region.intersection, (valid_after_warp(source.valid, result, r) for r in reaches))
     else:
-        size, table_image = sum(map(len, packed)), None if single else 2
-        late = Late(("matrix",), warp.binder(matrix.shape, options), size, table=table_image)
+        slot = Slot("values") if single else Slot("table", 2)
+        late = Late(("matrix",), warp.binder(matrix.shape), options, (slot,))
     if single:
         template, runs = _launch(capabilities, source, result, sampling, *options)
         in_tile = (("IN_TILE", True),) if "PATCH_WORDS" in dict(options) else ()

@@ -1,6 +1,5 @@
 """Arithmetic between two images, or an image and numbers."""
 
-from fractions import Fraction
 from typing import Any, Literal
 
 from numpy.typing import DTypeLike
@@ -17,7 +16,7 @@ from vkvision.ops.kit import (
     operator,
     run,
 )
-from vkvision.ops.pixel.weighted import Form, Weights, fraction, weighted_plan
+from vkvision.ops.pixel.weighted import Form, LateWeights, Ratio, Weights, ratio, weighted_plan
 
 Overflow = Literal["saturate", "wrap"]
 
@@ -164,24 +163,27 @@ def _describe(_: Capabilities, *arguments: Any) -> Plan:
     settings: tuple[str, float, Numbers | None, DType, Form] = arguments[-1]
     how, factor, numbers, dtype, form = settings
 
-    names, channels = _FACTOR_NAMES[how], sources[0].channels
-    fixed_factor = fraction(factor)
-
-    def weights_of(*given: object) -> list[Weights]:
-        weight = fraction(check.number(names[0], given[0])) if names else fixed_factor
-        return _weights(how, weight, numbers and check.per_channel("b", given[-1], channels))
-
+    names, late = _FACTOR_NAMES[how], (how, factor if how == "add" else None, numbers and sources[0].channels)
     return weighted_plan(
         sources,
         sources[0]._replace(dtype=dtype),
         form._replace(product=how == "multiply" and not numbers),
-        _weights(how, fixed_factor, numbers),
-        ((*names, "b") if numbers else names, weights_of),
+        _weights(how, ratio(factor), numbers),
+        LateWeights((*names, "b") if numbers else names, _checked_weights, late),
     )
 
 
-def _weights(how: str, weight: Fraction | int, numbers: Numbers | None) -> list[Weights]:
+def _checked_weights(how: str, sign: int | None, channels: int | None, *given: object) -> list[Weights]:
+    """`given` is the factor, unless there is a `sign`; and then, if there are `channels`, the numbers `b`."""
+    weight = (sign, 1) if sign else ratio(check.number(_FACTOR_NAMES[how][0], given[0]))
+    return _weights(how, weight, check.per_channel("b", given[-1], channels) if channels else None)
+
+
+def _weights(how: str, weight: Ratio, numbers: Numbers | None) -> list[Weights]:
+    factor, divisor = weight
     if how == "multiply":
-        return [(weight * fraction(b), 0, 0) for b in numbers or (1,)]
-    own = 1 - weight if how == "blend" else 1
-    return [(own, 0, weight * fraction(b)) for b in numbers] if numbers else [(own, weight, 0)]
+        return [(factor * b, 0, 0, divisor * below) for b, below in map(ratio, numbers or (1,))]
+    own = divisor - factor if how == "blend" else divisor
+    if not numbers:
+        return [(own, factor, 0, divisor)]
+    return [(own * below, 0, factor * b, divisor * below) for b, below in map(ratio, numbers)]

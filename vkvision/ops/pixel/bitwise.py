@@ -4,6 +4,7 @@ from typing import Any
 
 from vkvision.ops.kit import (
     RESULT_TYPES,
+    Bound,
     Capabilities,
     DType,
     Late,
@@ -104,11 +105,11 @@ def _describe(_: Capabilities, *arguments: Any) -> Plan:
     values = _packed(numbers, dtype)
     plan = pixel_plan(sources, [result], PixelOp((f"{{0}} {sign} {constant(len(numbers))}.x",)), values)
 
-    def bind(b: object) -> bytes | None:
-        others = _packed(check.per_channel("b", b, result.channels), dtype)
-        return others if len(others) == len(values) else None
+    def bind(b: object) -> Bound:
+        others = check.per_channel("b", b, result.channels)
+        return len(others), _packed(others, dtype)
 
-    return plan._replace(late=Late(("b",), bind, len(values)))
+    return plan._replace(late=Late(("b",), bind, len(numbers)))
 
 
 def _packed(numbers: Numbers, dtype: DType) -> bytes:

@@ -1,7 +1,6 @@
 """Changes of type, of scale and of layout."""
 
 from collections.abc import Callable
-from fractions import Fraction
 from itertools import repeat
 from typing import Any
 
@@ -22,7 +21,7 @@ from vkvision.ops.kit import (
     parse_layout,
     run,
 )
-from vkvision.ops.pixel.weighted import Form, LateWeights, Weights, fractions, weighted_plan
+from vkvision.ops.pixel.weighted import Form, LateWeights, Weights, ratio, side_by_side, weighted_plan
 
 
 @operator("image", any_size=True)
@@ -114,19 +113,33 @@ def _describe_convert(
     )
 
 
+def _late(source: Spec, weights_of: Callable[..., list[Weights]], *names: str) -> LateWeights:
+    return LateWeights(names, _checked_weights, (weights_of, names, source.channels))
+
+
+def _checked_weights(
+    weights_of: Callable[..., list[Weights]], names: tuple[str, ...], channels: int, *given: object
+) -> list[Weights]:
+    return weights_of(*map(check.per_channel, names, given, repeat(channels)))
+
+
 def _converting(scale: Numbers, offset: Numbers) -> list[Weights]:
-    return [(factor, 0, term) for factor, term in fractions(scale, offset)]
+    weights = []
+    for first, second in side_by_side(scale, offset):
+        (factor, under), (term, below) = ratio(first), ratio(second)
+        weights.append((factor * below, 0, term * under, under * below))
+    return weights
 
 
 def _normalizing(scale: Numbers, mean: Numbers, std: Numbers) -> list[Weights]:
     if not all(std):
         raise ValueError(f"std must not be 0, got {std}")
-    rows = fractions(scale, mean, std)
-    return [(Fraction(factor, spread), 0, Fraction(-middle, spread)) for factor, middle, spread in rows]
-
-
-def _late(source: Spec, weights_of: Callable[..., list[Weights]], *names: str) -> LateWeights:
-    return names, lambda *given: weights_of(*map(check.per_channel, names, given, repeat(source.channels)))
+    weights = []
+    for numbers in side_by_side(scale, mean, std):
+        (factor, under), (middle, below), (spread, times) = map(ratio, numbers)
+        times = times if spread > 0 else -times
+        weights.append((factor * below * times, 0, -middle * under * times, under * below * abs(spread)))
+    return weights
 
 
 def _describe_normalize(
@@ -143,6 +156,5 @@ def _describe_normalize(
         )
     if result.interleaved != source.interleaved and source.channels > MAX_MIXED_CHANNELS:
         raise ValueError(f"layout can move {MAX_MIXED_CHANNELS} channels, got {source.channels}")
-    return weighted_plan(
-        [source], result, Form(), weights, _late(source, _normalizing, "scale", "mean", "std")
-    )
+    late = _late(source, _normalizing, "scale", "mean", "std")
+    return weighted_plan([source], result, Form(), weights, late)

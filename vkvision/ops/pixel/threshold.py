@@ -10,6 +10,7 @@ from vkvision.ops.filter.smooth import box, gaussian
 from vkvision.ops.kit import (
     PIXEL_TYPES,
     RESULT_TYPES,
+    Bound,
     Capabilities,
     Constant,
     DType,
@@ -160,13 +161,11 @@ def _values(rows: NDArray[np.int32], marks: tuple[int, int]) -> bytes:
     return np.array([(*row, *marks) for row in rows.tolist()], np.int32).tobytes()
 
 
-def _bind(
-    source: Spec, marks: tuple[int, int], shape: check.Shape, level: object, upper: object
-) -> bytes | None:
+def _bind(source: Spec, marks: tuple[int, int], level: object, upper: object) -> Bound:
     check_shape = partial(_check_shape, source)
     top = None if upper is None else check.values("upper", upper, check_shape)
     ranges = _ranges(source, _levels("level", check.values("level", level, check_shape), source), top)
-    return _values(ranges[0], marks) if ranges.shape == shape else None
+    return ranges.shape, _values(ranges[0], marks)
 
 
 def _plan(
@@ -189,8 +188,7 @@ def _describe(
     ranges = _ranges(source, _levels("level", level, source), upper)
     if len(ranges) == 1:
         plan = _plan([source], "%s", ranges[0], marks)
-        size = len(_values(ranges[0], marks))
-        return plan._replace(late=Late(("level", "upper"), partial(_bind, source, marks, ranges.shape), size))
+        return plan._replace(late=Late(("level", "upper"), partial(_bind, source, marks), ranges.shape))
     table = Constant.of(ranges.reshape(source.planes, source.interleaved, 2))
     return _plan([source], f"{_ENTRY % 0}, {_ENTRY % 1}", ranges[0, :1], marks, table)
 

@@ -2,13 +2,14 @@
 
 import math
 import struct
-from collections.abc import Callable, Sequence
-from fractions import Fraction
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from vkvision.ops.kit import (
+    Bind,
+    Bound,
     DType,
     Late,
     Numbers,
@@ -17,6 +18,7 @@ from vkvision.ops.kit import (
     Spec,
     constant,
     integer,
+    interned,
     pack_rounding,
     peak_of,
     pixel_plan,
@@ -24,12 +26,10 @@ from vkvision.ops.kit import (
     type_name,
 )
 
-Weights = tuple[Fraction | int, Fraction | int, Fraction | int]  # a, b and c
+Ratio = tuple[int, int]  # a numerator and a positive denominator; Fraction takes too long for a binder
+Weights = tuple[int, int, int, int]  # a, b and c, and the positive number that divides them
 Whole = tuple[int, int, int]
-# The names of the arguments that the weights come from, and the function that checks those and makes them.
-LateWeights = tuple[tuple[str, ...], Callable[..., Sequence[Weights]]]
 
-_IDENTITY = [(1, 0, 0)]
 _FLOATS, _WORDS, _WORD = struct.Struct("4f"), struct.Struct("4I"), (1 << 32) - 1
 _MAX_FLOAT = int(np.finfo(np.float32).max)
 _SIMPLE_DENOMINATOR, _MAX_EXACT_DIVISOR = 1 << 16, 1 << 20
@@ -47,94 +47,133 @@ class Form(NamedTuple):
     absolute: bool = False
 
 
-def fraction(number: float) -> Fraction | int:
+class LateWeights(NamedTuple):
+    """``weights_of(*settings, *arguments)`` checks the arguments of these names, and makes the weights."""
+
+    names: tuple[str, ...]
+    weights_of: Callable[..., Sequence[Weights]]
+    settings: tuple[Hashable, ...]
+
+
+def ratio(number: float) -> Ratio:
     """Return what a number stands for: 1 / 255 and 0.3 are those fractions, and not the floats near them."""
-    if number == (whole := int(number)):
-        return whole
-    simple = Fraction(number).limit_denominator(_SIMPLE_DENOMINATOR)
-    return simple if float(simple) == number else Fraction(number)
+    exact = number.as_integer_ratio()
+    if exact[1] <= _SIMPLE_DENOMINATOR:
+        return exact
+    # The nearest simple fraction is the last convergent of the continued fraction, or the last fraction on
+    # the way to the next. Only their denominators are needed. The remainders of floats are exact.
+    before, last, above, below = 0.0, 1.0, 1.0, abs(number) % 1
+    while (following := before + above // below * last) <= _SIMPLE_DENOMINATOR:
+        before, last, above, below = last, following, below, above % below
+    between = _SIMPLE_DENOMINATOR - (_SIMPLE_DENOMINATOR - before) % last
+    simple = last if 2 * below * between <= 1 else between
+    nearest = round(number * simple)
+    return (nearest, int(simple)) if nearest / simple == number else exact
 
 
-def fractions(*arguments: Numbers) -> list[tuple[Fraction | int, ...]]:
-    """Return the arguments' fractions: once, or for each channel if any of them differs between channels."""
+def side_by_side(*arguments: Numbers) -> Iterable[Numbers]:
+    """Return the arguments' numbers side by side: once, or for each channel if any of them has several."""
     count = max(map(len, arguments))
-    return [tuple(fraction(each[channel % len(each)]) for each in arguments) for channel in range(count)]
+    if count > 1:
+        arguments = tuple(each * (count // len(each)) for each in arguments)
+    return zip(*arguments)  # noqa: B905 (the keyword would double its time)
 
 
 def weighted_plan(
-    sources: Sequence[Spec], result: Spec, form: Form, weights: Sequence[Weights], late: LateWeights | None
+    sources: Sequence[Spec], result: Spec, form: Form, weights: Sequence[Weights], late: LateWeights
 ) -> Plan:
     """Plan the sum of one or two images, with one set of weights or one for each channel."""
-    floats = any(spec.dtype.kind == "f" for spec in (*sources, result))
-    summing = (_FloatSum if floats else _IntegerSum)(sources, result, form)
-    may_copy = [result.dtype] == [source.dtype for source in sources] and not form.absolute
-
-    def fix(given: Sequence[Weights]) -> tuple[Any, bytes]:
-        return (None, b"") if may_copy and given == _IDENTITY else summing.fix(given)
-
-    variant, values = fix(weights)
+    summing = _summing(tuple(source.dtype for source in sources), result.dtype, form)
+    variant, values = summing.fix(weights)
     code = "{0}" if variant is None else summing.code(variant)
     plan = pixel_plan(sources, [result], PixelOp((code,), result.planes != sources[0].planes), values)
-    if not late:
-        return plan
-    names, weights_of = late
-
-    def bind(*arguments: object) -> bytes | None:
-        needed, data = fix(weights_of(*arguments))
-        return data if needed == variant else None
-
-    return plan._replace(late=Late(names, bind, len(values)))
+    return plan._replace(late=Late(late.names, _binder(summing, late.weights_of, late.settings), variant))
 
 
-class _FloatSum:
-    """`fix` gives the values for some weights, and a variant: all that the `code` depends on."""
+@interned
+def _summing(sources: tuple[DType, ...], result: DType, form: Form) -> "_Sum":
+    floats = any(dtype.kind == "f" for dtype in (*sources, result))
+    return (_FloatSum if floats else _IntegerSum)(sources, result, form)
 
-    def __init__(self, sources: Sequence[Spec], result: Spec, form: Form) -> None:
+
+@interned
+def _binder(
+    summing: "_Sum", weights_of: Callable[..., Sequence[Weights]], settings: tuple[Hashable, ...]
+) -> Bind:
+    return lambda *given: summing.fix(weights_of(*settings, *given))
+
+
+class _Sum:
+    """All of a weighted sum but its weights."""
+
+    def __init__(self, sources: tuple[DType, ...], result: DType, form: Form) -> None:
+        self._sources, self._result, self._form = sources, result, form
+        self._may_copy = sources == (result,) and not form.absolute
+        self._undivided = pack_rounding(1, form.nearest, 32)
+
+    def fix(self, weights: Sequence[Weights]) -> Bound:
+        """Return a variant, which is all that the `code` depends on or None for a copy; and the values."""
+        a, b, c, divisor = weights[0]
+        if self._may_copy and a == divisor and b == c == 0 and len(weights) == 1:
+            return None, b""
+        return self._fix(weights)
+
+    def _fix(self, weights: Sequence[Weights]) -> Bound:
+        raise NotImplementedError
+
+    def code(self, variant: Any) -> str:
+        """Return the formula."""
+        raise NotImplementedError
+
+
+class _FloatSum(_Sum):
+    """Its variant is the number of sets of weights."""
+
+    def __init__(self, sources: tuple[DType, ...], result: DType, form: Form) -> None:
         if form.wrap:
             raise ValueError("overflow='wrap' is for integer images and results")
-        self._sources, self._result, self._form = sources, result, form
-        self._rounding = pack_rounding(1, form.nearest, 32)
+        super().__init__(sources, result, form)
 
-    def fix(self, weights: Sequence[Weights]) -> tuple[int, bytes]:
-        values = self._rounding
-        for a, b, c in weights:
-            if not -_MAX_FLOAT < min(a, b, c) <= max(a, b, c) < _MAX_FLOAT:
+    def _fix(self, weights: Sequence[Weights]) -> tuple[int, bytes]:
+        values = self._undivided
+        for a, b, c, divisor in weights:
+            if max(abs(a), abs(b), abs(c)) >= _MAX_FLOAT * divisor:
                 raise ValueError("the factors and offsets must together fit in float32")
+            factor = a / divisor
             if self._form.product:
                 # A factor that is too small for float32 is applied in two parts.
-                first = _LEAST_FACTOR if 0 < abs(float(a)) < _LEAST_FACTOR else float(a)
-                values += _FLOATS.pack(first, float(a) / first if first else 1, 0, 0)
+                first = _LEAST_FACTOR if 0 < abs(factor) < _LEAST_FACTOR else factor
+                values += _FLOATS.pack(first, factor / first if first else 1, 0, 0)
             else:  # adding -0 changes nothing, not even the sign of a zero
-                values += _FLOATS.pack(float(a), float(b) or -0.0, float(c) or -0.0, 0)
+                values += _FLOATS.pack(factor, b / divisor or -0.0, c / divisor or -0.0, 0)
         return len(weights), values
 
     def code(self, channels: int) -> str:
-        x, y, *_ = [*(real(number, source.dtype) for number, source in enumerate(self._sources)), "0.0"]
+        x, y, *_ = [*(real(number, dtype) for number, dtype in enumerate(self._sources)), "0.0"]
         if self._form.product:
             total = f"weighted_product({x}, {y}, {constant(1, 2)})"
         else:
             total = f"{'abs' * self._form.absolute}(weighted({x}, {y}, {constant(channels, 2)}))"
-        return f"rounded({total}, rounding_at({{k}}).up_from, {type_name(self._result.dtype)})"
+        return f"rounded({total}, rounding_at({{k}}).up_from, {type_name(self._result)})"
 
 
 # The channels; "wide", "divide", "wrap" or "shift"; and whether that shifts, and clamps below and above.
 _Variant = tuple[int, str, bool, bool, bool]
 
 
-class _IntegerSum:
-    """As `_FloatSum`, but exact."""
+class _IntegerSum(_Sum):
+    """It is exact."""
 
-    def __init__(self, sources: Sequence[Spec], result: Spec, form: Form) -> None:
-        self._sources, self._result, self._form = sources, result, form
-        x_peak, y_peak, *_ = [*(peak_of(source.dtype) for source in sources), 0]
-        xs, ys, *_ = [*(_limits(source.dtype) for source in sources), (0, 0)]
+    def __init__(self, sources: tuple[DType, ...], result: DType, form: Form) -> None:
+        super().__init__(sources, result, form)
+        x_peak, y_peak, *_ = [*map(peak_of, sources), 0]
+        xs, ys, *_ = [*map(_limits, sources), (0, 0)]
         if form.product:
             products = [x * y for x in xs for y in ys]
             x_peak, y_peak, xs, ys = x_peak * y_peak, 0, (min(products), max(products)), (0, 0)
-        self._peaks, self._ends, self._limits = (x_peak, y_peak), (*xs, *ys), _limits(result.dtype)
-        self._undivided = pack_rounding(1, form.nearest, 32)
+        self._peaks, self._ends, self._limits = (x_peak, y_peak), (*xs, *ys), _limits(result)
 
-    def fix(self, weights: Sequence[Weights]) -> tuple[_Variant, bytes]:
+    def _fix(self, weights: Sequence[Weights]) -> tuple[_Variant, bytes]:
         nearest, wrap, _, absolute = self._form
         whole, divisor, bound = _whole_weights(weights, self._peaks)
         if bound + divisor >= 1 << 31:
@@ -161,8 +200,8 @@ class _IntegerSum:
 
     def code(self, variant: _Variant) -> str:
         (channels, way, shifts, clamps_below, clamps_above), form = variant, self._form
-        x, y, *_ = [*(integer(number, source.dtype) for number, source in enumerate(self._sources)), "0"]
-        name, finish = type_name(self._result.dtype), "wrapped" if form.wrap else "rounded"
+        x, y, *_ = [*(integer(number, dtype) for number, dtype in enumerate(self._sources)), "0"]
+        name, finish = type_name(self._result), "wrapped" if form.wrap else "rounded"
         if way == "wide":
             terms = f"wide_signed_product({x}, {y}), Wide(0)" if form.product else f"wide({x}), wide({y})"
             halves = f"{constant(channels, 2, 2)}, {constant(channels, 3, 2)}"
@@ -197,19 +236,31 @@ def _limits(dtype: DType) -> tuple[int, int]:
     return (0, count - 1) if dtype.kind == "u" else (-count // 2, count // 2 - 1)
 
 
+def _nearest(numerator: int, denominator: int) -> int:
+    """Return the quotient, with halves rounded to even."""
+    quotient, remainder = divmod(2 * numerator + denominator, 2 * denominator)
+    return quotient if remainder else quotient & -2
+
+
 def _times(weights: Sequence[Weights], divisor: int, peaks: tuple[int, int]) -> tuple[list[Whole], int, int]:
     whole, bound = [], 0
-    for a, b, c in weights:
-        whole.append(row := (round(a * divisor), round(b * divisor), round(c * divisor)))
-        bound = max(bound, abs(row[0]) * peaks[0] + abs(row[1]) * peaks[1] + abs(row[2]))
+    for a, b, c, own in weights:
+        if own != divisor:
+            a, b, c = (
+                _nearest(a * divisor, own),
+                b and _nearest(b * divisor, own),
+                c and _nearest(c * divisor, own),
+            )
+        whole.append((a, b, c))
+        bound = max(bound, abs(a) * peaks[0] + abs(b) * peaks[1] + abs(c))
     return whole, divisor, bound
 
 
 def _whole_weights(weights: Sequence[Weights], peaks: tuple[int, int]) -> tuple[list[Whole], int, int]:
     """Return the weights times a divisor, by docs/conventions.md; that divisor; and a sum's bound."""
     exact = 1
-    for a, b, c in weights:
-        exact = math.lcm(exact, a.denominator, b.denominator, c.denominator)
+    for row in weights:
+        exact = math.lcm(exact, row[3] // math.gcd(*row))
     if exact <= _MAX_EXACT_DIVISOR and (found := _times(weights, exact, peaks))[2] <= _MAX_SUM:
         return found
     enough = (sum(peaks) + 1).bit_length() + 7

@@ -23,6 +23,7 @@ from vkvision.ops.kit import (
     Launch,
     Operator,
     Plan,
+    Slot,
     Spec,
     Symbol,
     Window,
@@ -206,5 +207,6 @@ def _describe(capabilities: Capabilities, *arguments: Any) -> Plan:
     reads, writes = tuple(range(len(sources))), (len(sources),)
     step = Dispatch(launch, reads, writes, footprint, flagged=check_loops)
     names = tuple(param.name for param in user.params)
-    late = Late(names, partial(_packed, user.params), len(values), len(rounding))
+    slot = Slot("values", start=len(rounding))
+    late = Late(names, lambda *given: (None, _packed(user.params, *given)), slots=(slot,))
     return Plan((*sources, result), (step,), writes, reads, late=late)

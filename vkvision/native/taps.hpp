@@ -1,0 +1,19 @@
+// The arithmetic behind a filter's taps, which numpy and decimal take too long for when a value changes on each call.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace vkvision {
+
+// Returns exp(-x² / 2σ²) for x from -radius to radius, correctly rounded. Where an estimate is too near a tie
+// to tell, or is subnormal, there is -1.
+std::vector<double> bell(double sigma, int radius);
+
+// Returns integer taps and a shift, by the rule of docs/conventions.md, for pixels up to `peak` in size; or nothing
+// if the weights are too large or too fine.
+std::optional<std::pair<std::vector<int64_t>, int>> fixed_point(const std::vector<double>& weights, double peak);
+
+}  // namespace vkvision
