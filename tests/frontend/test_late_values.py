@@ -119,6 +119,14 @@ def test_new_crops_share_a_few_programs(rng, guards, compiled, dtype, interpolat
     assert len(compiled) < 25
 
 
+def test_unaligned_crops_of_all_sizes_share_their_copy(rng):
+    tensor = vk.empty((700, 700), "uint8")
+    vk.release_memory()
+    for side in range(699, 300, -9):
+        vk.resize(tensor[:side, 1 : side + 1], (4, 4), interpolation="nearest")
+    assert vk.memory_stats().idle_bytes < 1 << 20
+
+
 def test_but_not_a_crop_that_differs_in_anything_else(rng):
     def resize(image, library=vk):
         return library.resize(image, (4, 4), antialias=True)

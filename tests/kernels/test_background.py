@@ -12,6 +12,7 @@ from vkvision import reference
 from vkvision.kernels import background, library
 
 FAST = {"correlate_tiled", "correlate_matrix", "rank_tiled", "median_paired", "warp_patch", "halve"}
+FAST |= {"resample_unrolled"}
 
 
 class Builds:
@@ -83,6 +84,35 @@ def test_calls_go_on_during_a_build_and_then_take_its_shader(rng, builds, log, w
     builds.finish()
     assert_same_bits(call(image), expected)
     assert not shaders(log) & {"correlate", "rank"}
+
+
+def test_new_crops_and_sigmas_share_a_few_portable_shaders(rng, builds, log):
+    image = noise(rng, (60, 60), "uint8")
+    tensor, before = vk.upload(image), vk.memory_stats().kernels
+    for side in range(13, 26):
+        crop, sigma = np.s_[:side, : 38 - side], side / 8
+        got = vk.gaussian(vk.resize(tensor[crop], (10, 10), antialias=True), sigma)
+        expected = reference.gaussian(reference.resize(image[crop], (10, 10), antialias=True), sigma)
+        assert_same_bits(got.numpy(), expected)
+    assert vk.memory_stats().kernels - before <= 5
+    assert shaders(log) <= {"resample", "correlate", "copy"}
+    builds.opened.set()
+    background.drop_builds()
+
+
+def test_the_thread_helps_with_the_shaders_that_a_call_waits_for(builds, monkeypatch):
+    builders, build, both = set(), library.build_spirv, threading.Event()
+
+    def meeting(*arguments):
+        builders.add(threading.current_thread())
+        if len(builders) == 2:
+            both.set()
+        assert both.wait(100)
+        return build(*arguments)
+
+    image = vk.upload(np.eye(9, dtype=np.uint8))
+    monkeypatch.setattr(library, "build_spirv", meeting)
+    assert vk.sum(image) == 9
 
 
 def test_a_pipeline_is_not_traced_again_for_it(rng, builds):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from support import COUNTS
-from vkvision.native._native import bell, fixed_point
+from vkvision.native._native import bell, fixed_point, fixed_separable
 from vkvision.ops.filter.smooth import _bell
 from vkvision.ops.geometry.axes import resized
 from vkvision.ops.pixel.weighted import ratio
@@ -59,6 +59,20 @@ def test_fixed_point(rng, count):
             weights[0] = nudged(rng, weights[0] + 2.0**-18)
         taps, bits = correlate._quantize(weights, peak)
         assert fixed_point(weights.tolist(), peak) == (taps.tolist(), bits), (weights.tolist(), peak)
+
+
+@pytest.mark.parametrize("count", COUNTS)
+def test_fixed_point_in_two_passes(rng, count):
+    for number in range(count):
+        sigma, peak = rng.uniform(0.13, 3), int(rng.choice([255, 32768, 65535]))
+        column = row = np.array(_bell(sigma, 2 * int(4 * sigma + 0.5) + 1))
+        divisor = math.fsum(row) ** 2
+        if number % 2:  # the column's gain is near a half, where its rounding decides the bits that are kept
+            row, column = np.array([0.25, -0.75]), nudged(rng, rng.integers(-20, 20, 3) / 2)
+            divisor = 1.0
+        (across, first), (down, last) = correlate._in_fixed_point([row, column], divisor, peak)
+        expected = down.tolist(), across.tolist(), first.bit_length() - 1, last.bit_length() - 1
+        assert fixed_separable(column.tolist(), row.tolist(), divisor, peak) == expected, (sigma, column)
 
 
 @pytest.mark.parametrize("count", COUNTS)

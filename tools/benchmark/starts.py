@@ -88,7 +88,7 @@ def _slowest_first_call(height: int, width: int) -> float:
 def _first_calls(height: int, width: int) -> dict[str, float]:
     """Make each kind of call once, on about as many pixels as this, while fast shaders are being built."""
     times = {}
-    for job in operator_jobs(round(math.sqrt(height * width) / 64) * 64, (2 * height, 2 * width)):
+    for job in operator_jobs(max(math.isqrt(height * width) // 64, 2) * 64, (2 * height, 2 * width)):
         if job.name not in times:
             times[job.name] = _first_call(job)
     return times

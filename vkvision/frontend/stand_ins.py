@@ -25,13 +25,25 @@ def ready_now(
     device, handle = context.device, context.handle
     if not (can := device.capabilities).background_builds:
         return best, None
-    missing = [key for key in kernels_of(best.plan) if not is_built(device, handle, key)]
-    if not missing or not (portable := describe(can.portable)):
+
+    def missing(description: Description) -> list[KernelKey]:
+        return [
+            key for key in dict.fromkeys(kernels_of(description.plan)) if not is_built(device, handle, key)
+        ]
+
+    if not (wanted := missing(best)):
         return best, None
-    needed = dict.fromkeys(kernels_of(portable.plan))
-    if not (fast := [key for key in dict.fromkeys(missing) if key not in needed][:MAX_QUEUED]):
-        return best, None
-    for key in needed:  # first, in case the driver builds one at a time
+    portable = describe(can.portable) or best
+    needed = missing(portable)
+    fast = [key for key in wanted if key not in needed][:MAX_QUEUED]
+
+    # These come first, in case the driver builds one at a time. The thread helps, from the far end.
+    now = needed if fast else wanted
+    for key in now[1:][-MAX_QUEUED:]:
+        request(device, handle, key)
+    for key in now:
         context.pipeline(key)
+    if not fast:
+        return best, None
     built_last, *_ = [request(device, handle, key) for key in fast]
     return portable, built_last

@@ -1,10 +1,12 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "axis.hpp"
 #include "bindings.hpp"
+#include "fraction.hpp"
 #include "taps.hpp"
 
 namespace vkvision {
@@ -17,15 +19,16 @@ void make_axis(Axis* place, const Entries& entries, int64_t total) {
 }
 
 nb::bytes table_of(const Axis& axis, bool rows, int32_t factor) {
-    std::vector<int32_t> table(axis.entries.size());
-    axis.write_table(table.data(), rows, factor);
-    return nb::bytes(table.data(), table.size() * sizeof(int32_t));
+    nb::bytes table(nullptr, axis.entries.size() * sizeof(int32_t));  // which is ours to fill
+    axis.write_table(reinterpret_cast<int32_t*>(PyBytes_AsString(table.ptr())), rows, factor);
+    return table;
 }
 
 }  // namespace
 
 void bind_tables(nb::module_& module) {
-    module.def("bell", bell).def("fixed_point", fixed_point);
+    module.def("bell", bell).def("fixed_point", fixed_point).def("fixed_separable", fixed_separable);
+    module.def("nearest_denominator", nearest_denominator);
     module.attr("FEW_TAPS") = FEW_TAPS;
     nb::class_<Axis>(module, "Axis")
         .def("__init__", make_axis)

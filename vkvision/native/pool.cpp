@@ -8,6 +8,7 @@ namespace vkvision {
 namespace {
 
 constexpr size_t MAX_SHARED_BUFFER_BYTES = size_t{16} << 20, MAX_IDLE_BUFFERS = 256;
+constexpr size_t SMALL_BUFFER_BYTES = size_t{256} << 10, BLOCKS_PER_SMALL_BUFFER = 16;
 
 size_t class_step(size_t bytes) {
     size_t step = ALIGNMENT;
@@ -38,7 +39,8 @@ Lease Pool::lease(size_t bytes) {
     // Buffers hold more blocks as a size grows popular, so many small images need few allocations.
     size_t existing = 0;
     for (const Slab& slab : slabs) existing += slab.blocks.front().size == size ? slab.blocks.size() : 0;
-    grow(size, 1 + std::min(existing / 8, MAX_SHARED_BUFFER_BYTES / size), false);
+    const size_t least = limit ? 1 : std::min(SMALL_BUFFER_BYTES / size, BLOCKS_PER_SMALL_BUFFER);
+    grow(size, std::max(least, 1 + std::min(existing / 8, MAX_SHARED_BUFFER_BYTES / size)), false);
     auto& blocks = free_by_size[size];
     return take(blocks, blocks.size() - 1);
 }

@@ -67,6 +67,7 @@ View Program::on_device(Part& table, const Form& form) const {
 }
 
 // A dense temporary stands in for a view that a shader cannot use in place, and for a target in an input's memory.
+// That of an input is scratch, so that crops of all sizes share one block.
 std::vector<View> Program::place(const Call& call) const {
     const size_t most = stream->device->limits.binding_bytes;
     std::vector<View> views(images.size());
@@ -94,7 +95,12 @@ std::vector<View> Program::place(const Call& call) const {
         if (views[i].block) continue;
         if (role == Role::INPUT) {
             const View& input = *call.inputs.at(number);
-            views[i] = input.readable(most) ? input : duplicate(*stream, input, most);
+            if (input.readable(most)) {
+                views[i] = input;
+                continue;
+            }
+            views[i] = View::dense(stream->lease_scratch(dense_bytes(input.form)), input.form);
+            copy_view(*stream, input, views[i]);
         } else if (role == Role::SCRATCH) {
             views[i] = View::dense(scratch[number], form_of(call.data.fixed, i));
         } else if (role == Role::CONSTANT) {

@@ -62,6 +62,7 @@ double rounded(Pair scaled) {
 // arithmetic and fast robust geometric predicates").
 double correctly_rounded_sum(const std::vector<double>& terms) {
     std::vector<double> expansion;  // whose bits do not overlap; the smallest first
+    expansion.reserve(8);
     for (double term : terms) {
         size_t kept = 0;
         for (const double component : expansion) {
@@ -81,6 +82,11 @@ double correctly_rounded_sum(const std::vector<double>& terms) {
     const bool beyond = !expansion.empty() && (sum.low < 0) == (expansion.back() < 0);
     const Pair other = exact_sum(sum.high, 2 * sum.low);
     return beyond && other.low == 0 ? other.high : sum.high;
+}
+
+double gain_of(std::vector<double> weights) {
+    for (double& weight : weights) weight = std::abs(weight);
+    return correctly_rounded_sum(weights);
 }
 
 }  // namespace
@@ -133,6 +139,23 @@ std::optional<std::pair<std::vector<int64_t>, int>> fixed_point(const std::vecto
             return std::pair(std::vector<int64_t>(floors.begin(), floors.end()), shift);
     }
     return std::nullopt;
+}
+
+std::optional<std::tuple<std::vector<int64_t>, std::vector<int64_t>, int, int>> fixed_separable(
+    std::vector<double> column, std::vector<double> row, double divisor, double peak) {
+    const double sum = gain_of(row), row_gain = sum == 0 ? 1 : sum, factor = row_gain / divisor;
+    for (double& weight : row) weight /= row_gain;
+    for (double& weight : column) weight *= factor;
+    auto down = fixed_point(column, peak);
+    if (!down) return std::nullopt;
+    const double gain = std::max(gain_of(column), 1.0);  // what the column pass multiplies the row pass's errors by
+    auto across = fixed_point(row, peak * gain);
+    if (!across) return std::nullopt;
+
+    int kept = 5;  // fraction bits between the passes
+    for (double covered = 1; covered < std::nearbyint(gain); covered *= 2) kept++;
+    kept = std::min(kept, across->second);
+    return std::tuple(std::move(down->first), std::move(across->first), across->second - kept, down->second + kept);
 }
 
 }  // namespace vkvision

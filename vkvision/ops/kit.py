@@ -11,7 +11,15 @@ from vkvision.kernels.glslang import CompileError
 from vkvision.kernels.reflection import BUFFER_ADDRESSES, has_capability, reflect
 from vkvision.kernels.sources import find_shader, read_source
 from vkvision.kernels.spirv import build_spirv
-from vkvision.native._native import FEW_TAPS, Axis, bell, fixed_point, thinned
+from vkvision.native._native import (
+    FEW_TAPS,
+    Axis,
+    bell,
+    fixed_point,
+    fixed_separable,
+    nearest_denominator,
+    thinned,
+)
 from vkvision.ops import check
 from vkvision.ops.borders import (
     BORDERS,
@@ -153,6 +161,7 @@ __all__ = [
     "constant",
     "find_shader",
     "fixed_point",
+    "fixed_separable",
     "forms_like",
     "halo_runs",
     "has_capability",
@@ -165,6 +174,7 @@ __all__ = [
     "launch",
     "line_launch",
     "memoized",
+    "nearest_denominator",
     "operand",
     "operator",
     "pack_rounding",

@@ -40,7 +40,7 @@ _MANY_STEPS = 32  # per window: beyond this, a second row of 16 sums costs more 
 # Writing an intermediate image and reading it back takes about this many steps, per byte of an element.
 _ROUND_TRIP_STEPS = 25
 
-_INT, _WORD = struct.Struct("i"), np.dtype(np.uint32)
+_INT = struct.Struct("i")
 
 
 class Traits(NamedTuple):
@@ -121,7 +121,7 @@ def digits_of(taps: Taps) -> NDArray[np.int8]:
 def digit_places(traits: Traits, digits: int) -> NDArray[np.intp]:
     """Return where `digits_of` has the taps, as planes of the window, the high one first."""
     low = 1 + 2 * np.arange(traits.height * traits.width).reshape(traits.height, traits.width)
-    return np.stack([low + 1, low])[-digits:]
+    return np.stack([low + 1, low])[2 - digits :]
 
 
 def _tap_bytes(capabilities: Capabilities, source: Spec, traits: Traits) -> int:
@@ -219,28 +219,28 @@ class PassShader:
 
         height, width = traits[:2]
         self._sizes = struct.pack("4i", width, height, *window.before)
-        # Any layout is a gather: from the digits, or from the taps' words, which follow a zero.
-        self._words = struct.Struct(f"=4x{height * width}{'q' if traits.tap_bytes else 'f'}")
-        low = 1 + np.arange(height * width).reshape(height, width) * (2 if traits.tap_bytes else 1)
-        if self._path.tap_bytes:
-            self.places = [_packed_places(traits, source.interleaved, self._path.tap_bytes)]
-        elif self._path.tiled:
-            self.places = [np.pad(low, ((0, 0), (0, -width % 4))).ravel()]
-        else:
-            self.places = [low, low + 1] if self._wide else [low]
+        padding = -width % 4 * 4 * self._path.tiled
+        self._words = struct.Struct(f"{width}{'i' if traits.tap_bytes else 'f'}{padding}x" * height)
+        self._has_high_words = self._wide and not self._path.tiled
+        self.part_count = 2 + self._has_high_words
+        self._places = _packed_places(traits, source.interleaved, self._path.tap_bytes)
+        self.host_bytes = 2048 + 48 * height + self._places.nbytes
 
     def parts(self, step: Pass) -> list[bytes]:
         """Return the contents of its uniform bindings, but for the border's."""
-        rounding = pack_rounding(step.divisor, self._nearest, 64 if self._wide else 32)
-        parts = [rounding + self._sizes + _INT.pack(step.divisor.bit_length() - 1)]
-        taps = (
-            digits_of(step.taps)
-            if self._path.tap_bytes
-            else np.frombuffer(self._words.pack(*step.taps), _WORD)
+        taps, _, divisor, _ = step
+        rounding = pack_rounding(divisor, self._nearest, 64 if self._wide else 32)
+        params = rounding + self._sizes + _INT.pack(divisor.bit_length() - 1)
+        if self._path.tap_bytes:
+            return [params, digits_of(taps).take(self._places).tobytes()]
+        low = (
+            [(tap + (1 << 31)) % (1 << 32) - (1 << 31) for tap in taps]
+            if self._traits.tap_bytes == 8
+            else taps
         )
-        for places in self.places:
-            parts.append(taps.take(places).tobytes())
-        return parts
+        if self._has_high_words:
+            return [params, self._words.pack(*low), self._words.pack(*[tap >> 32 for tap in taps])]
+        return [params, self._words.pack(*low)]
 
     def dispatch(self, border: Border, parts: Sequence[bytes]) -> Dispatch:
         """Describe a pass from image 0 to image 1."""

@@ -88,7 +88,8 @@ class MatrixShader:
 
     def __init__(self, source: Spec, traits: Traits, window: Window, nearest: bool, layout: _Layout) -> None:
         self._source, self._traits, self._window, self._nearest = source, traits, window, nearest
-        self._layout, self.places = layout, [_places(traits, source.interleaved, layout)]
+        self._layout, self._places = layout, _places(traits, source.interleaved, layout)
+        self.host_bytes = 2048 + self._places.nbytes
 
     @classmethod
     def of(
@@ -101,7 +102,7 @@ class MatrixShader:
     def parts(self, step: Pass) -> list[bytes]:
         """Return its parameters and its table."""
         params = struct.pack("2i", self._window.before[1], sum(step.taps))
-        table = digits_of(step.taps).take(self.places[0]).tobytes()
+        table = digits_of(step.taps).take(self._places).tobytes()
         return [pack_rounding(step.divisor, self._nearest, 32) + params, table]
 
     def plan(self, result: Spec, border: Border, parts: Sequence[bytes]) -> Plan:

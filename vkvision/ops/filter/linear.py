@@ -72,8 +72,7 @@ class Filter:
         if isinstance(first, MatrixShader):
             plan, slots = first.plan(result, self.border, parts), [Slot("values"), Slot("table", 2)]
         else:
-            count = 1 + len(first.places)
-            step = first.dispatch(self.border, parts[:count])
+            step = first.dispatch(self.border, parts[: first.part_count])
             plan, slots = Plan((self.source, result), (step,), (1,)), _slots(0, step.launch.value_offsets)
         if others:
             plan, more = self._with_second_pass(plan, others[0], variant[2], parts[len(slots) :])
@@ -83,7 +82,7 @@ class Filter:
     def _with_second_pass(
         self, plan: Plan, shader: Any, dtype: DType, parts: Sequence[bytes]
     ) -> tuple[Plan, list[Slot]]:
-        between, count = self.spec_between(dtype), 1 + len(shader.places)
+        between, count = self.spec_between(dtype), shader.part_count
         zeros = Border(self.border.mode, bytes(self.source.channels * dtype.itemsize))
         step = shader.dispatch(zeros, parts[:count])._replace(reads=(2,))
         slots = _slots(1, offsets := step.launch.value_offsets)
@@ -140,7 +139,7 @@ def _separates(linear: Filter, traits: Traits) -> bool:
     return not by_matrices and worth_separating(can, source, result.dtype, traits)
 
 
-@memoized(8 << 20, lambda shaders, *_: 4096 + sum(each.nbytes for one in shaders for each in one.places))
+@memoized(8 << 20, lambda shaders, *_: sum(each.host_bytes for each in shaders))
 def _shaders(
     linear: Filter, first: Traits, second: Traits | None = None, dtype: DType = _FLOAT32
 ) -> list[PassShader | MatrixShader]:

@@ -196,8 +196,9 @@ def _fixed(linear: Filter, sigmas: Sigmas, sides: Sides) -> Bound:
     if not sigmas:
         return linear.fix([_binomial(side, max(sides) <= _MAX_EXACT_BINOMIAL) for side in sides], sides[1], 0)
     column = _bell(sigmas[0], sides[0])
-    is_round = sigmas[0] == sigmas[1] and sides[0] == sides[1]
-    return linear.fix((column, column if is_round else _bell(sigmas[1], sides[1])), sides[1], 0)
+    row = column if sigmas[0] == sigmas[1] and sides[0] == sides[1] else _bell(sigmas[1], sides[1])
+    total = math.fsum(column) * math.fsum(row)  # as "auto" would find it, but sooner
+    return linear.fix((column, row), sides[1], 1 if total == 1 else total)
 
 
 @interned

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.ops.kit import check, fixed_point
+from vkvision.ops.kit import check, fixed_point, fixed_separable
 
 MAX_TAPS = 4096  # per pass: what a uniform binding is sure to hold
 _MAX_SUM = 1 << 62
@@ -64,11 +64,13 @@ def plan_passes(
         return _float_passes(kernel, width, float(divisor))
     if exact:
         return _integer_passes(kernel, width, (1, int(divisor)), peak)
-    if len(kernel) == 2:
-        return _fixed_separable_passes(kernel[0], kernel[1], float(divisor), peak)
     divisor = float(divisor)
-    taps, shift = _fixed_point([weight / divisor for weight in kernel[0]], peak)
-    return _integer_passes((taps,), width, (1, 1 << shift), peak)
+    if len(kernel) == 1:
+        if dense := fixed_point([weight / divisor for weight in kernel[0]], peak):
+            return _integer_passes(dense[:1], width, (1, 1 << dense[1]), peak)
+    elif both := fixed_separable(kernel[0], kernel[1], divisor, peak):
+        return _integer_passes(both[:2], width, (1 << both[2], 1 << both[3]), peak)
+    raise _too_large()
 
 
 def _is_whole(taps: Taps) -> bool:
@@ -147,21 +149,3 @@ def _too_large() -> ValueError:
         "kernel / divisor is too large or too fine for integer arithmetic, in which sums and the divisor "
         "must stay below 2**62; rescale them, or pass dtype='float32'"
     )
-
-
-def _fixed_point(weights: Taps, peak: float) -> tuple[Taps, int]:
-    if found := fixed_point(weights, peak):
-        return found
-    raise _too_large()
-
-
-def _fixed_separable_passes(column: Taps, row: Taps, divisor: float, peak: int) -> list[Pass]:
-    row_gain = _gain(row) or 1.0
-    factor = row_gain / divisor
-    column = [weight * factor for weight in column]
-    column_taps, column_shift = _fixed_point(column, peak)
-    gain = max(_gain(column), 1.0)  # what the column pass multiplies the row pass's errors by
-    row_taps, row_shift = _fixed_point([weight / row_gain for weight in row], peak * gain)
-    kept = min(row_shift, 5 + (round(gain) - 1).bit_length())  # fraction bits between the passes
-    divisors = (1 << (row_shift - kept), 1 << (column_shift + kept))
-    return _integer_passes((column_taps, row_taps), len(row), divisors, peak)

@@ -19,6 +19,7 @@ from vkvision.ops.kit import (
     constant,
     integer,
     interned,
+    nearest_denominator,
     pack_rounding,
     peak_of,
     pixel_plan,
@@ -60,15 +61,9 @@ def ratio(number: float) -> Ratio:
     exact = number.as_integer_ratio()
     if exact[1] <= _SIMPLE_DENOMINATOR:
         return exact
-    # The nearest simple fraction is the last convergent of the continued fraction, or the last fraction on
-    # the way to the next. Only their denominators are needed. The remainders of floats are exact.
-    before, last, above, below = 0.0, 1.0, 1.0, abs(number) % 1
-    while (following := before + above // below * last) <= _SIMPLE_DENOMINATOR:
-        before, last, above, below = last, following, below, above % below
-    between = _SIMPLE_DENOMINATOR - (_SIMPLE_DENOMINATOR - before) % last
-    simple = last if 2 * below * between <= 1 else between
+    simple = nearest_denominator(number, _SIMPLE_DENOMINATOR)
     nearest = round(number * simple)
-    return (nearest, int(simple)) if nearest / simple == number else exact
+    return (nearest, simple) if nearest / simple == number else exact
 
 
 def side_by_side(*arguments: Numbers) -> Iterable[Numbers]:
