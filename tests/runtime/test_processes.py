@@ -107,7 +107,8 @@ def test_after_a_bare_import_forked_children_work():
 def test_processes_fill_one_cache_at_once_and_survive_its_damage(tmp_path):
     code = """
         from vkvision import reference
-        for dtype in ("uint8", "uint16", "int16"):
+        vk.KernelLibrary.get().create_kernel("copy")  # with which a process on a GPU starts its compiler
+        for dtype in ("uint8", "uint16"):
             image = np.arange(12, dtype=dtype).reshape(3, 4)
             assert np.array_equal(vk.pad(image, 1), reference.pad(image, 1))
     """

@@ -65,6 +65,7 @@ Axis Axis::nearest(int64_t size, int64_t result) {
 Axis Axis::area(int64_t size, int64_t result) {
     const int64_t common = std::gcd(size, result);
     const int64_t wide = size / common, narrow = result / common;  // in units in which both pixels' widths are whole
+    if (narrow < 1) throw std::invalid_argument("an axis needs a position");
     const int64_t taps = (wide + narrow - 1) / narrow + 1;
     std::vector<int32_t> entries((1 + taps) * result);
     for (int64_t i = 0; i < result; i++) {

@@ -56,7 +56,8 @@ nb::object Function::call(const Leaves& given) const {
 std::shared_ptr<const Bound> Function::result_for(Leaves& given, size_t own_bytes) {
     std::string description;
     for (const auto& leaf : leaves) {
-        for (int part = 0; leaf && part < (contents ? 2 : 1); part++) {
+        if (!leaf) continue;
+        for (int part = 0; part < (contents ? 2 : 1); part++) {
             const std::string* bytes = given.description(*leaf, part == 1);
             if (!bytes) return nullptr;
             description += *bytes;

@@ -153,7 +153,7 @@ std::optional<std::tuple<std::vector<int64_t>, std::vector<int64_t>, int, int>> 
     if (!across) return std::nullopt;
 
     int kept = 5;  // fraction bits between the passes
-    for (double covered = 1; covered < std::nearbyint(gain); covered *= 2) kept++;
+    while (std::ldexp(1, kept - 5) < std::nearbyint(gain)) kept++;
     kept = std::min(kept, across->second);
     return std::tuple(std::move(down->first), std::move(across->first), across->second - kept, down->second + kept);
 }
