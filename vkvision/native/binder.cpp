@@ -57,8 +57,9 @@ std::shared_ptr<const Bound> Function::result_for(Leaves& given, size_t own_byte
     std::string description;
     for (const auto& leaf : leaves) {
         if (!leaf) continue;
+        const size_t number = *leaf;
         for (int part = 0; part < (contents ? 2 : 1); part++) {
-            const std::string* bytes = given.description(*leaf, part == 1);
+            const std::string* bytes = given.description(number, part == 1);
             if (!bytes) return nullptr;
             description += *bytes;
         }
