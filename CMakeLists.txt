@@ -4,19 +4,20 @@ project(vkvision LANGUAGES CXX)
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
-find_path(FMT_HEADERS fmt/format.h PATH_SUFFIXES cmeel.prefix/include REQUIRED)
-find_path(VULKAN_HEADERS vulkan/vulkan.hpp HINTS $ENV{VULKAN_SDK}/include)
+find_path(VULKAN_HEADERS vulkan/vulkan.hpp HINTS ENV VULKAN_SDK PATH_SUFFIXES include)
 if(NOT VULKAN_HEADERS)
   message(FATAL_ERROR "Vulkan's headers are missing. Install libvulkan-dev, or set VULKAN_SDK.")
 endif()
-include(cmake/kompute.cmake)
+include(cmake/fetch.cmake)
+include(cmake/glslang.cmake)
+fetch_source(KOMPUTE kompute kp-0.9.0)
 
 file(GLOB SOURCES CONFIGURE_DEPENDS vkvision/native/*.cpp)
 nanobind_add_module(_native STABLE_ABI NOMINSIZE ${SOURCES} ${KOMPUTE}/src/Sequence.cpp)
 target_include_directories(_native SYSTEM PRIVATE
-  ${FMT_HEADERS} ${VULKAN_HEADERS} ${KOMPUTE}/src/include ${KOMPUTE}/src/include/kompute)
+  cmake/stand_ins ${VULKAN_HEADERS} ${KOMPUTE}/src/include ${KOMPUTE}/src/include/kompute)
 target_compile_definitions(_native PRIVATE
-  VULKAN_HPP_DISPATCH_LOADER_DYNAMIC=1 FMT_HEADER_ONLY
+  VULKAN_HPP_DISPATCH_LOADER_DYNAMIC=1 NOMINMAX
   KOMPUTE_OPT_LOG_LEVEL_DISABLED=1 KOMPUTE_DISABLE_VK_DEBUG_LAYERS=1)
 # vulkan.hpp reads its structures as those of the C API.
 target_compile_options(_native PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-fno-strict-aliasing>)
@@ -26,7 +27,13 @@ target_precompile_headers(_native PRIVATE <vulkan/vulkan.hpp> <nanobind/nanobind
 # Kompute drops Vulkan's results, which compilers warn about; sequence.cpp checks them for it.
 set_source_files_properties(${KOMPUTE}/src/Sequence.cpp PROPERTIES COMPILE_OPTIONS -w SKIP_PRECOMPILE_HEADERS ON)
 # The Vulkan loader is opened at run time, so that the module can say when it is missing.
-target_link_libraries(_native PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+target_link_libraries(_native PRIVATE glslang ${CMAKE_DL_LIBS} Threads::Threads)
+if(MINGW)
+  target_link_options(_native PRIVATE -static)  # Windows has none of GCC's libraries
+endif()
 
 install(TARGETS _native DESTINATION vkvision/native)
+if(NOT SKBUILD_STATE STREQUAL "editable")
+  install(DIRECTORY shaders DESTINATION vkvision)
+endif()
 install(FILES ${KOMPUTE}/LICENSE DESTINATION ${SKBUILD_METADATA_DIR}/licenses/kompute)

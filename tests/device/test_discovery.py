@@ -1,11 +1,14 @@
 import os
+import platform
 
 import pytest
 
 import vkvision as vk
 from support import run_python
+from vkvision.device import loader
 from vkvision.device.discovery import current_device
 from vkvision.device.memory_types import CACHED, COHERENT, LOCAL, VISIBLE, rank_memory_types
+from vkvision.native import _native
 
 TRY_A_CALL = """
     try:
@@ -41,7 +44,32 @@ def test_a_bad_setting_is_named(variable):
 def test_without_a_driver_the_error_says_what_to_install():
     output = run_python(TRY_A_CALL, VK_DRIVER_FILES="/nonexistent", VK_ICD_FILENAMES="/nonexistent").stdout
     assert output.startswith("DeviceError")
-    assert "mesa-vulkan-drivers" in output
+    assert loader.advice() in output
+
+
+@pytest.mark.parametrize(
+    ("system", "release", "library", "advice"),
+    [
+        ("Linux", {"ID": "ubuntu", "ID_LIKE": "debian"}, "libvulkan.so.1", "apt install libvulkan1"),
+        ("Linux", {"ID": "rocky", "ID_LIKE": "rhel centos fedora"}, "libvulkan.so.1", "dnf install"),
+        ("Linux", {"ID": "nixos"}, "libvulkan.so.1", "NVIDIA's Vulkan driver."),
+        ("Darwin", {}, "/opt/homebrew/lib/libvulkan.1.dylib", "brew install"),
+        ("Darwin", {}, "/sdk/macOS/lib/libvulkan.1.dylib", "Vulkan SDK"),
+        ("Windows", {}, "vulkan-1.dll", "graphics driver"),
+    ],
+)
+def test_each_system_has_its_own_loader_and_advice(monkeypatch, system, release, library, advice):
+    monkeypatch.setattr(platform, "system", lambda: system)
+    monkeypatch.setattr(platform, "freedesktop_os_release", lambda: release)
+    monkeypatch.setenv("VULKAN_SDK", "/sdk/macOS")
+    assert library in loader.loader_names()
+    assert advice in loader.advice()
+
+
+def test_the_first_loader_that_opens_is_taken():
+    assert _native.Instance(
+        ["/nonexistent/libvulkan.so", "libm.so.6", *loader.loader_names()]
+    ).describe_devices()
 
 
 def test_importing_does_nothing(tmp_path):
@@ -49,7 +77,6 @@ def test_importing_does_nothing(tmp_path):
     output = run_python(code, VKVISION_CACHE_DIR=str(tmp_path)).stdout
     assert output.startswith("1 ")
     assert "libvulkan" not in output
-    assert "libglslang" not in output
     assert not any(tmp_path.iterdir())
 
 

@@ -75,8 +75,15 @@ def test_a_damaged_or_unwritable_cache_is_only_a_miss(shader, monkeypatch):
     assert build_spirv(shader, ["EXTRA=1"]) == spirv
 
 
-def test_with_a_warm_cache_glslang_is_not_even_loaded(tmp_path):
-    code = "vk.derivative(np.ones((2, 2), np.uint8)); print('libglslang' in open('/proc/self/maps').read())"
+def test_with_a_warm_cache_nothing_is_compiled(tmp_path):
+    code = """
+        from vkvision.native import _native
+        compile, compiled = _native.compile_glsl, []
+        _native.compile_glsl = lambda *given: compiled.append(1) or compile(*given)
+        vk.derivative(np.ones((2, 2), np.uint8))
+        vk.wait_for_builds()
+        print(bool(compiled))
+    """
     assert [run_python(code, VKVISION_CACHE_DIR=str(tmp_path)).stdout for _ in range(2)] == [
         "True\n",
         "False\n",

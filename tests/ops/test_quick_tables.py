@@ -61,6 +61,12 @@ def test_fixed_point(rng, count):
         assert fixed_point(weights.tolist(), peak) == (taps.tolist(), bits), (weights.tolist(), peak)
 
 
+def test_remainders_that_add_up_to_the_float_before_a_half_round_up():
+    weights = np.array([np.nextafter(5, 0), 4, np.nextafter(5, 0), 34]) / 2**15
+    taps, bits = correlate._quantize(weights, 255)
+    assert fixed_point(weights.tolist(), 255) == (taps.tolist(), bits) == ([1, 0, 1, 4], 12)
+
+
 @pytest.mark.parametrize("count", COUNTS)
 def test_fixed_point_in_two_passes(rng, count):
     for number in range(count):

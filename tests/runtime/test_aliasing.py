@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import platform
 import tempfile
 
 import numpy as np
@@ -35,6 +36,21 @@ def test_tiles_read_before_they_overwrite(rng, two_maps, tile_counts):
         vk.box(first, 5, out=second)
     assert tile_counts[0] > 2
     assert_same_bits(np.array(second), reference.box(image, 5))
+
+
+def test_so_they_do_where_the_system_does_not_say_what_a_map_is_of(monkeypatch, rng, two_maps, tile_counts):
+    monkeypatch.setattr(platform, "system", lambda: "Darwin")
+    test_tiles_read_before_they_overwrite(rng, two_maps, tile_counts)
+
+
+def test_there_files_are_known_by_their_names(monkeypatch, tmp_path):
+    monkeypatch.setattr(platform, "system", lambda: "Darwin")
+    first, other = (np.memmap(tmp_path / name, np.uint8, "w+", shape=(9, 5000)) for name in "ab")
+    lower = np.memmap(tmp_path / "a", np.uint8, shape=(4, 5000), offset=25_000)
+    assert [overlap(lower, each) for each in (first[5:6], first[:5], other)] == [True, False, False]
+    unnamed = [np.frombuffer(mmap.mmap(-1, 4), np.uint8).reshape(2, 2).view("i2") for _ in range(2)]
+    assert overlap(*unnamed)
+    vk.derivative(np.ones((2, 1), np.uint8), out=unnamed)
 
 
 def test_other_parts_and_other_files_do_not_overlap(two_maps):

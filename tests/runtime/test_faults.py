@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import ROOT, run_python
+from vkvision.device.loader import advice
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +47,5 @@ def test_without_a_loader_the_error_says_what_to_install(tmp_path):
         except vk.DeviceError as error:
             print(error)
     """
-    assert re.search(
-        "loader could not be opened.* libvulkan1", run_python(code, LD_LIBRARY_PATH=str(tmp_path)).stdout
-    )
+    output = run_python(code, LD_LIBRARY_PATH=str(tmp_path)).stdout
+    assert f"loader could not be opened. {advice()}" in output

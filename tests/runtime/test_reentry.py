@@ -8,8 +8,6 @@ import pytest
 
 import vkvision as vk
 from support import run_python
-from vkvision.kernels import glslang
-from vkvision.kernels.sources import find_shader, read_source
 
 IMAGE = np.arange(64, dtype=np.uint8).reshape(8, 8)
 
@@ -139,18 +137,3 @@ def test_calls_in_the_middle_of_calls_are_all_right(intruder):
         print(wrong)
     """
     assert run_python(code).stdout == "[]\n"
-
-
-def test_a_shader_cannot_be_built_in_the_middle_of_another(monkeypatch):
-    """It is refused, where waiting would never end."""
-    source, load, errors = read_source(find_shader("copy")), glslang._load, []
-
-    def intruding():
-        with pytest.raises(RuntimeError, match="signal handler") as caught:
-            glslang.compile_glsl(source, ())
-        errors.append(caught)
-        return load()
-
-    expected = glslang.compile_glsl(source, ())
-    monkeypatch.setattr(glslang, "_load", intruding)
-    assert [glslang.compile_glsl(source, ()) for _ in range(2)] == [expected] * len(errors)

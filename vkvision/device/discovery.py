@@ -3,6 +3,7 @@
 import logging
 import operator
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from functools import cache
 from typing import Any
 
 from vkvision.device.capabilities import GUARANTEED, Capabilities, under_profile
+from vkvision.device.loader import advice, loader_names
 from vkvision.device.memory_types import LOCAL, rank_memory_types
 from vkvision.device.tuning import Tuning, tuning_file
 from vkvision.native import _native
@@ -23,10 +25,6 @@ _FLAG_BYTES = 16
 _NVIDIA = 0x10DE
 _SLOW = "vkvision is using %s, a software device: results are right, but far slower than on a GPU"
 _DISCRETE_WORK = 1 << 36  # a fifth of what an entry-level card does in the 2 s that Windows and amdgpu allow
-_INSTALL = (
-    "Install the Vulkan loader and your GPU's Vulkan driver "
-    "(on Debian and Ubuntu: libvulkan1, and mesa-vulkan-drivers or NVIDIA's driver)."
-)
 
 creation_lock = threading.RLock()  # for what is made once: the instance, devices and their contexts
 _chosen: "Device | None" = None
@@ -145,17 +143,18 @@ def _version(facts: "_native.DeviceFacts") -> tuple[int, int, int]:
 @cache
 def _discover() -> tuple[Device, ...]:
     try:
-        instance = _native.Instance()
+        instance = _native.Instance(loader_names())
     except DeviceError as error:
-        raise DeviceError(f"no Vulkan device: {error}. {_INSTALL}") from None
+        raise DeviceError(f"no Vulkan device: {error}. {advice()}") from None
     found = tuple(
         Device(instance, index, facts)
         for index, facts in enumerate(instance.describe_devices())
         if _version(facts) >= (1, 1) and any(flags & _QUEUE_COMPUTE for flags, _ in facts["queue_families"])
     )
     if not found:
-        raise DeviceError(f"no device offers compute with Vulkan 1.1 or later. {_INSTALL}")
-    os.register_at_fork(after_in_child=_native.note_fork)
+        raise DeviceError(f"no device offers compute with Vulkan 1.1 or later. {advice()}")
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=_native.note_fork)
     return found
 
 

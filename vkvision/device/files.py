@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -37,10 +38,11 @@ def write_whole(path: Path, data: bytes) -> None:
 
 def _inherit(new: Path, old: Path) -> None:
     """Give a file the other's mode and access lists, and its owner and group as far as we may."""
-    status = old.stat()
-    for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
-        with suppress(OSError):
-            os.chown(new, owner, group)
+    if sys.platform != "win32":
+        status = old.stat()
+        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(new, owner, group)
     with suppress(OSError):  # FAT and some network shares have no modes
         shutil.copystat(old, new)
         os.utime(new)

@@ -143,5 +143,7 @@ def is_read_only(image: Symbol) -> bool:
 
 def check_apart(targets: Sequence[object]) -> None:
     """Raise if two of one call's targets overlap."""
-    if any(overlap(target, other) for index, target in enumerate(targets) for other in targets[:index]):
+    if any(
+        overlap(target, other, False) for index, target in enumerate(targets) for other in targets[:index]
+    ):
         raise ValueError("the images in out must not overlap one another")

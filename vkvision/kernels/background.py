@@ -6,6 +6,7 @@ Calls share no lock with it. They change the queue in single steps, so signal ha
 import atexit
 import logging
 import os
+import sys
 import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
@@ -140,4 +141,5 @@ def _end() -> None:
         pass
 
 
-os.register_at_fork(before=_pause, after_in_parent=_resume, after_in_child=_resume)
+if sys.platform != "win32":
+    os.register_at_fork(before=_pause, after_in_parent=_resume, after_in_child=_resume)

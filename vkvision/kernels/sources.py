@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from vkvision.plan.launch import Supplied
 
-SHADERS = (Path(__file__).parent.parent / "shaders").resolve()
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel has them in the package, and a checkout beside it.
+SHADERS = (_PACKAGE if (_PACKAGE / "shaders").is_dir() else _PACKAGE.parent) / "shaders"
 
 BuildOptions = Mapping[str, object] | Iterable[str]
 

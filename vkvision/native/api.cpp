@@ -9,7 +9,23 @@
 namespace vkvision {
 namespace {
 
+// VK_KHR_portability_enumeration is newer than the oldest headers that we build with.
+constexpr const char* PORTABILITY = "VK_KHR_portability_enumeration";
+constexpr VkInstanceCreateFlags ENUMERATE_PORTABILITY = 1;
+
 std::atomic<bool> in_forked_child{false};
+
+PFN_vkGetInstanceProcAddr open_loader(const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+        try {
+            const auto* loader = std::make_unique<vk::DynamicLoader>(name).release();  // drivers run code at exit
+            if (auto find = loader->getProcAddress<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr")) return find;
+        } catch (const std::runtime_error&) {
+            continue;
+        }
+    }
+    throw DeviceError("the Vulkan loader could not be opened");
+}
 
 }  // namespace
 
@@ -46,21 +62,14 @@ void refuse_after_fork() {
     if (forked()) throw DeviceError("Vulkan cannot be used after fork; start processes with multiprocessing's 'spawn'");
 }
 
-Instance::Instance() {
-    try {
-        static auto* loader =
-            std::make_unique<vk::DynamicLoader>().release();  // never unloaded: drivers run code at exit
-        api.init(loader->getProcAddress<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr"));
-    } catch (const std::runtime_error&) {
-        throw DeviceError("the Vulkan loader could not be opened");
-    }
+Instance::Instance(const std::vector<std::string>& loaders) {
+    api.init(open_loader(loaders));
 
     vk::ApplicationInfo application("vkvision", 0, "vkvision", 0, VK_API_VERSION_1_1);
     vk::InstanceCreateInfo info({}, &application);
     // Without this the loader hides MoltenVK.
-    const char* portability = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
-    if (offers(vk::enumerateInstanceExtensionProperties(nullptr, api), portability))
-        info.setPEnabledExtensionNames(portability).setFlags(vk::InstanceCreateFlagBits::eEnumeratePortabilityKHR);
+    if (offers(vk::enumerateInstanceExtensionProperties(nullptr, api), PORTABILITY))
+        info.setPEnabledExtensionNames(PORTABILITY).setFlags(vk::InstanceCreateFlags(ENUMERATE_PORTABILITY));
 
     vk::Instance instance = vk::createInstance(info, nullptr, api);
     handle = instance;

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <stdexcept>
+#include <string>
 #include <vector>
 #include <vulkan/vulkan.hpp>
 
@@ -42,7 +43,7 @@ std::shared_ptr<Object> shared_until_fork(std::unique_ptr<Object> object) {
 }
 
 struct Instance : std::enable_shared_from_this<Instance> {
-    Instance();
+    explicit Instance(const std::vector<std::string>& loaders);
     Instance(const Instance&) = delete;
     Instance& operator=(const Instance&) = delete;
     ~Instance();

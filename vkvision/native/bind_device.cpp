@@ -87,7 +87,7 @@ auto shared() {
 
 void bind_device(nb::module_& module) {
     nb::class_<Instance>(module, "Instance")
-        .def(shared<Instance>())
+        .def(shared<Instance, std::vector<std::string>>())
         .def("describe_devices", [](const Instance& instance) {
             nb::list all;
             for (auto physical : instance.physical_devices) all.append(describe(instance.handle, physical));

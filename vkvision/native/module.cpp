@@ -1,9 +1,14 @@
 // The extension module. _native.pyi documents it.
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include "bindings.hpp"
 #include "call.hpp"
 #include "dlpack.hpp"
+#include "glslang.hpp"
 #include "tensor.hpp"
 #include "thinning.hpp"
 
@@ -32,6 +37,12 @@ nb::bytes thin(const Points& points, double distance, size_t most) {
     return nb::bytes(kept.data(), kept.size() * sizeof(uint32_t));
 }
 
+nb::tuple compile(decltype(Sources::texts) texts, decltype(Sources::includes) includes, const std::string& preamble) {
+    const Sources sources{std::move(texts), std::move(includes)};
+    const auto [spirv, log] = without_gil([&] { return compile_glsl(sources, preamble); });
+    return nb::make_tuple(nb::bytes(spirv.data(), spirv.size() * sizeof(uint32_t)), nb::bytes(log.data(), log.size()));
+}
+
 void bind_all(nb::module_& module) {
     nb::set_leak_warnings(false);  // open devices live as long as the process
     PyObject* device_error = PyErr_NewExceptionWithDoc(
@@ -41,6 +52,7 @@ void bind_all(nb::module_& module) {
     nb::register_exception_translator(translate, device_error);
 
     module.def("note_fork", note_fork).def("refuse_after_fork", refuse_after_fork).def("thinned", thin);
+    module.def("compile_glsl", compile).def("glslang_version", glslang_version);
     bind_device(module);
     bind_tensor(module);
     bind_stream(module);

@@ -1,6 +1,8 @@
 """Whether two images are the same memory: two views, two arrays, or two maps of one file."""
 
 import mmap
+import platform
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -16,23 +18,31 @@ from vkvision.runtime.tensor import Tensor
 class _Home(NamedTuple):
     """What an array is a map of."""
 
-    file: tuple[bytes, bytes] | None  # its device and its inode, which an unnamed file has too
+    file: tuple[object, ...] | None  # its device and its inode, which an unnamed file has too
     shift: int  # from an address to a place in the file
 
 
 _IN_MEMORY = _Home(None, 0)
+_UNKNOWN = ()  # file
 _homes: WeakKeyDictionary[mmap.mmap, _Home] = WeakKeyDictionary()
 
 
-def overlap(first: object, second: object) -> bool:
-    """Tell whether two images have a pixel in common. For two maps of a file, whether they may."""
+def overlap(first: object, second: object, if_unknown: bool = True) -> bool:
+    """Tell whether two images have a pixel in common. For two maps of a file, whether they may.
+
+    Only Linux tells what a map without a name is of. Elsewhere the answer for one is `if_unknown`.
+    """
     if isinstance(first, Tensor) and isinstance(second, Tensor):
         return first._block == second._block and _rectangle(first).intersection(_rectangle(second)).w > 0
     if not (isinstance(first, np.ndarray) and isinstance(second, np.ndarray)):
         return first is second
     one, other = _home(first), _home(second)
-    if one.file is None or one.file != other.file or one.shift == other.shift:
+    if one == other or None in (one.file, other.file):
         return bool(np.shares_memory(first, second))
+    if _UNKNOWN in (one.file, other.file):
+        return if_unknown
+    if one.file != other.file:
+        return False
     (low, high), (other_low, other_high) = byte_bounds(first), byte_bounds(second)
     return low + one.shift < other_high + other.shift and other_low + other.shift < high + one.shift
 
@@ -42,7 +52,7 @@ def same_elements(first: NDArray[Any], second: NDArray[Any]) -> bool:
 
     def placing(array: NDArray[Any]) -> object:
         file, shift = _home(array)
-        return file, array.ctypes.data + shift, array.shape, array.strides, array.itemsize
+        return file or (file, shift), array.ctypes.data + shift, array.shape, array.strides, array.itemsize
 
     return placing(first) == placing(second)
 
@@ -57,12 +67,21 @@ def _rectangle(tensor: Tensor) -> Region:
 def _home(array: NDArray[Any]) -> _Home:
     owner: Any = array
     while isinstance(owner, np.ndarray | memoryview) or hasattr(owner, "base"):
-        owner = owner.obj if isinstance(owner, memoryview) else owner.base
+        root, owner = owner, owner.obj if isinstance(owner, memoryview) else owner.base
     if not isinstance(owner, mmap.mmap):
         return _IN_MEMORY
     if owner not in _homes:
-        _homes[owner] = _mapped_at(np.frombuffer(owner, np.uint8).ctypes.data)
+        address = np.frombuffer(owner, np.uint8).ctypes.data
+        _homes[owner] = _mapped_at(address) if platform.system() == "Linux" else _by_name(root, address)
     return _homes[owner]
+
+
+def _by_name(root: object, address: int) -> _Home:
+    if isinstance(root, np.memmap) and root.filename:
+        with suppress(OSError):
+            status = Path(root.filename).stat()
+            return _Home((status.st_dev, status.st_ino), root.offset - root.ctypes.data)
+    return _Home(_UNKNOWN, -address)
 
 
 def _mapped_at(address: int) -> _Home:

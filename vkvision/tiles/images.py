@@ -3,6 +3,7 @@
 import math
 import mmap
 import os
+import sys
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
@@ -77,6 +78,8 @@ def _pixels(image: Image) -> Tensor | Sliceable:
 
 
 def _new_array(spec: Spec) -> Image:
+    if sys.platform == "win32":  # which refuses memory that it does not have
+        return new_array(spec)
     # The system may well promise more than it has, and kill the process that takes it at its word.
     needed, memory = math.prod(spec.shape) * spec.dtype.itemsize, os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE
     if needed > memory:

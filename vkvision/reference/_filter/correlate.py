@@ -138,7 +138,7 @@ def _quantize(weights: Array, peak: float) -> tuple[Array, int]:
         exact = np.ldexp(weights, bits)
         remainders = exact - np.floor(exact)
         rank = np.argsort(np.argsort(-remainders, axis=None, kind="stable")).reshape(weights.shape)
-        taps = np.floor(exact) + (rank + 0.5 <= math.fsum(remainders.flat))
+        taps = np.floor(exact) + (rank + 1 <= math.fsum(remainders.flat) + 0.5)
         if _gain(taps - exact) * peak <= 2**bits / 8:
             return taps.astype(np.int64), bits
         bits += 1
