@@ -30,6 +30,7 @@ set_source_files_properties(${KOMPUTE}/src/Sequence.cpp PROPERTIES COMPILE_OPTIO
 target_link_libraries(_native PRIVATE glslang ${CMAKE_DL_LIBS} Threads::Threads)
 if(MINGW)
   target_link_options(_native PRIVATE -static)  # Windows has none of GCC's libraries
+  set_target_properties(_native PROPERTIES SUFFIX .pyd)  # which the Python of a cross build does not know
 endif()
 
 install(TARGETS _native DESTINATION vkvision/native)

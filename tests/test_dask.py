@@ -166,3 +166,14 @@ def test_on_a_cluster_of_processes_with_a_device_each(tmp_path):
     assert first_process != second_process
     assert len(first_devices) == len(second_devices) == 1
     assert first_devices != second_devices
+
+
+def test_query_planning_is_refused_with_the_way_out():
+    code = """
+        import dask.array
+        try:
+            vk.dask.map(vk.box, dask.array.ones((4, 4), dtype="uint8"), 3)
+        except NotImplementedError as error:
+            print(error)
+    """
+    assert "set the option array.query-planning" in run_python(code, DASK_ARRAY__QUERY_PLANNING="True").stdout

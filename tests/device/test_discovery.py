@@ -50,20 +50,19 @@ def test_without_a_driver_the_error_says_what_to_install():
 @pytest.mark.parametrize(
     ("system", "release", "library", "advice"),
     [
-        ("Linux", {"ID": "ubuntu", "ID_LIKE": "debian"}, "libvulkan.so.1", "apt install libvulkan1"),
-        ("Linux", {"ID": "rocky", "ID_LIKE": "rhel centos fedora"}, "libvulkan.so.1", "dnf install"),
-        ("Linux", {"ID": "nixos"}, "libvulkan.so.1", "NVIDIA's Vulkan driver."),
-        ("Darwin", {}, "/opt/homebrew/lib/libvulkan.1.dylib", "brew install"),
-        ("Darwin", {}, "/sdk/macOS/lib/libvulkan.1.dylib", "Vulkan SDK"),
-        ("Windows", {}, "vulkan-1.dll", "graphics driver"),
+        ("linux", {"ID": "ubuntu", "ID_LIKE": "debian"}, "libvulkan.so.1", "apt install libvulkan1"),
+        ("linux", {"ID": "rocky", "ID_LIKE": "rhel centos fedora"}, "libvulkan.so.1", "dnf install"),
+        ("linux", {"ID": "nixos"}, "libvulkan.so.1", "NVIDIA's Vulkan driver."),
+        ("darwin", {}, "/opt/homebrew/lib/libvulkan.1.dylib", "brew install"),
+        ("darwin", {}, "/sdk/macOS/lib/libvulkan.1.dylib", "Vulkan SDK"),
+        ("win32", {}, "vulkan-1.dll", "graphics driver"),
     ],
 )
 def test_each_system_has_its_own_loader_and_advice(monkeypatch, system, release, library, advice):
-    monkeypatch.setattr(platform, "system", lambda: system)
     monkeypatch.setattr(platform, "freedesktop_os_release", lambda: release)
     monkeypatch.setenv("VULKAN_SDK", "/sdk/macOS")
-    assert library in loader.loader_names()
-    assert advice in loader.advice()
+    assert library in loader.loader_names(system)
+    assert advice in loader.advice(system)
 
 
 def test_the_first_loader_that_opens_is_taken():

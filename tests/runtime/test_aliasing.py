@@ -2,7 +2,6 @@
 
 import mmap
 import os
-import platform
 import tempfile
 
 import numpy as np
@@ -11,6 +10,7 @@ import pytest
 import vkvision as vk
 from support import assert_same_bits, capabilities, noise
 from vkvision import reference
+from vkvision.runtime import aliasing
 from vkvision.runtime.aliasing import overlap
 
 SHAPE = (256, 320)
@@ -39,12 +39,12 @@ def test_tiles_read_before_they_overwrite(rng, two_maps, tile_counts):
 
 
 def test_so_they_do_where_the_system_does_not_say_what_a_map_is_of(monkeypatch, rng, two_maps, tile_counts):
-    monkeypatch.setattr(platform, "system", lambda: "Darwin")
+    monkeypatch.setattr(aliasing, "_LISTS_MAPS", False)
     test_tiles_read_before_they_overwrite(rng, two_maps, tile_counts)
 
 
 def test_there_files_are_known_by_their_names(monkeypatch, tmp_path):
-    monkeypatch.setattr(platform, "system", lambda: "Darwin")
+    monkeypatch.setattr(aliasing, "_LISTS_MAPS", False)
     first, other = (np.memmap(tmp_path / name, np.uint8, "w+", shape=(9, 5000)) for name in "ab")
     lower = np.memmap(tmp_path / "a", np.uint8, shape=(4, 5000), offset=25_000)
     assert [overlap(lower, each) for each in (first[5:6], first[:5], other)] == [True, False, False]

@@ -1,5 +1,6 @@
 """Other libraries' images, in and out. The tests with CUDA need an NVIDIA GPU, PyTorch and CuPy."""
 
+import ctypes
 import gc
 
 import numpy as np
@@ -14,6 +15,7 @@ from vkvision.plan.spec import FORM, spec_of
 from vkvision.runtime.context import current_context
 from vkvision.runtime.views import bytes_spec, filled, strided
 
+IS_COPIED = 2
 BUSY_CYCLES = 200_000_000  # a tenth of a second
 
 
@@ -65,6 +67,52 @@ def test_a_tensor_becomes_an_array(rng):
         np.from_dlpack(view, device="cpu", copy=False)
     with pytest.raises(TypeError, match="give upload its layout="):
         vk.as_layout(view, "hwc")
+
+
+class Before29(OnlyArray):
+    """A producer with the protocol of PyTorch 2.0 to 2.8, which has no `dl_device`."""
+
+    def __init__(self, array, device):
+        self._array, self._device = array, device
+
+    def __dlpack__(self, stream=None):
+        raise AssertionError("numpy cannot read this memory")
+
+    def __dlpack_device__(self):
+        if self._device == "mps":
+            raise ValueError("Unknown device type mps for Dlpack")
+        return {"cuda pinned": 3, "rocm": 10, "rocm pinned": 11}[self._device], 0
+
+    def __array__(self, dtype=None, copy=None):
+        assert "pinned" in self._device
+        return self._array
+
+    def cpu(self):
+        return self if "pinned" in self._device else Before29(self._array, "rocm pinned")
+
+
+@pytest.mark.parametrize("device", ["cuda pinned", "rocm pinned", "rocm", "mps"])
+def test_pinned_tensors_and_those_of_other_devices_come_in(rng, device):
+    foreign = Before29(image := noise(rng, (9, 11), "uint8"), device)
+    for got in (vk.add(foreign, 0), vk.upload(foreign).numpy(), vk.pipeline(vk.add)(foreign, 0)):
+        assert_same_bits(got, image)
+    if "pinned" in device:
+        assert np.shares_memory(vk.as_layout(foreign, "hw"), image)
+
+
+def flags_of(capsule):
+    """Those of DLPack 1.0, which follow a version and two pointers."""
+    read = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    address = read(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    return ctypes.c_uint64.from_address(address + 24).value
+
+
+@pytest.mark.parametrize("copy", [None, True])
+def test_a_copy_says_so_and_has_no_padding(rng, copy):
+    view = vk.upload(noise(rng, (9, 11, 3), "int16"))[2:, 1:8]
+    options = {"dl_device": (1, 0), "copy": copy}
+    assert flags_of(view.__dlpack__(max_version=(1, 1), **options)) == IS_COPIED
+    assert _native.read_capsule(view.__dlpack__(**options))[1:] == ((0, 16), [7, 7, 3], [21, 3, 1])
 
 
 def test_cuda_is_not_loaded_unless_something_asks_to_share():
@@ -166,6 +214,19 @@ class TestWithCuda:
         tensor = vk.upload(np.ones((5, 5), np.uint8))
         torch.from_dlpack(tensor.__dlpack__(copy=True)).zero_()
         assert tensor.numpy().all()
+
+    def test_a_copy_is_compact(self, rng, torch):
+        view = vk.upload(image := noise(rng, (2, 9, 11, 3), "uint8"))[2:, 1:8]
+        copy = torch.from_dlpack(view.__dlpack__(copy=True))
+        assert copy.is_contiguous()
+        assert_same_bits(copy.cpu().numpy(), image[:, 2:, 1:8])
+        assert [flags_of(view.__dlpack__(max_version=(1, 0), copy=each)) for each in (None, True)] == [
+            0,
+            IS_COPIED,
+        ]
+
+    def test_pinned_tensors_come_in(self, torch):
+        assert (vk.add(torch.ones((4, 4), dtype=torch.uint8).pin_memory(), 1) == 2).all()
 
     def test_tensors_come_in_without_the_host(self, rng, torch, off_the_host):
         cupy = pytest.importorskip("cupy")

@@ -57,6 +57,11 @@ def map(
         raise TypeError(f"function must be an operator or a pipeline, got {type(function).__name__}")
     if not isinstance(array, dask.array.Array):
         raise TypeError(f"array must be a Dask array, got {type(array).__name__}")
+    if hasattr(array, "expr"):
+        raise NotImplementedError(
+            "vkvision.dask.map does not work with Dask's query planning for arrays; "
+            "set the option array.query-planning to False before dask.array is imported"
+        )
     if kwargs.get("out") is not None:
         raise TypeError("out cannot be used with Dask arrays; store the result with dask.array.store")
     layout = None if layout is None else parse_layout(layout)

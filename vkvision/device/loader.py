@@ -15,12 +15,11 @@ _ON_LINUX = {
 }
 
 
-def loader_names() -> list[str]:
+def loader_names(system: str = sys.platform) -> list[str]:
     """Return the libraries to try, in order."""
-    system = platform.system()
-    if system == "Windows":
+    if system == "win32":
         return ["vulkan-1.dll"]
-    if system != "Darwin":
+    if system != "darwin":
         return ["libvulkan.so", "libvulkan.so.1"]
     # macOS looks in none of these by itself: the SDK's, conda's, Homebrew's two and MacPorts'.
     prefixes = [os.environ.get("VULKAN_SDK"), sys.prefix, "/opt/homebrew", "/usr/local", "/opt/local"]
@@ -29,12 +28,11 @@ def loader_names() -> list[str]:
     return [str(folder / name) for name in ("libvulkan.1.dylib", "libMoltenVK.dylib") for folder in folders]
 
 
-def advice() -> str:
+def advice(system: str = sys.platform) -> str:
     """Return what a user of this system should install."""
-    system = platform.system()
-    if system == "Windows":
+    if system == "win32":
         return "Install the latest graphics driver from your GPU's maker, which includes Vulkan."
-    if system == "Darwin":
+    if system == "darwin":
         return "Install MoltenVK: brew install vulkan-loader molten-vk, or the Vulkan SDK."
     families = []
     with suppress(OSError):

@@ -50,6 +50,8 @@ def make_capsule(
     shape: Sequence[int],
     strides: Sequence[int],
     owner: object,  # kept until the consumer lets go
+    versioned: bool,  # DLPack 1.0, which can say that it is a copy
+    copied: bool,
     /,
 ) -> object: ...
 

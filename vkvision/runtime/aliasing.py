@@ -1,7 +1,7 @@
 """Whether two images are the same memory: two views, two arrays, or two maps of one file."""
 
 import mmap
-import platform
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ class _Home(NamedTuple):
 
 _IN_MEMORY = _Home(None, 0)
 _UNKNOWN = ()  # file
+_LISTS_MAPS = sys.platform == "linux"
 _homes: WeakKeyDictionary[mmap.mmap, _Home] = WeakKeyDictionary()
 
 
@@ -72,7 +73,7 @@ def _home(array: NDArray[Any]) -> _Home:
         return _IN_MEMORY
     if owner not in _homes:
         address = np.frombuffer(owner, np.uint8).ctypes.data
-        _homes[owner] = _mapped_at(address) if platform.system() == "Linux" else _by_name(root, address)
+        _homes[owner] = _mapped_at(address) if _LISTS_MAPS else _by_name(root, address)
     return _homes[owner]
 
 

@@ -12,6 +12,7 @@ from vkvision.plan.types import COPYABLE_TYPES, DType
 from vkvision.runtime.pages import empty_array
 
 DLPACK_CPU, DLPACK_CUDA = 1, 2  # DLPack's device types
+_ON_HOST = (DLPACK_CPU, 3, 11)  # the others are memory that CUDA or ROCm has pinned
 
 
 _NUMBERS = {int, float, bool}
@@ -56,7 +57,13 @@ def parse_dtype(dtype: DTypeLike, accepted: tuple[DType, ...]) -> DType:
 
 def dlpack_device(image: Any) -> tuple[int, int]:
     """Return the type and the number of the device that something is on."""
-    return image.__dlpack_device__() if hasattr(image, "__dlpack_device__") else (DLPACK_CPU, 0)
+    if not hasattr(image, "__dlpack_device__"):
+        return DLPACK_CPU, 0
+    try:
+        kind, number = image.__dlpack_device__()
+    except ValueError:  # from PyTorch, on a device that its DLPack does not know
+        return 0, 0
+    return (DLPACK_CPU, 0) if kind in _ON_HOST else (kind, number)
 
 
 def known_shape(value: Any) -> tuple[int, ...] | None:
@@ -79,7 +86,8 @@ def as_array(name: str, value: Any) -> NDArray[Any]:
         return value
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         if dlpack_device(value)[0] != DLPACK_CPU:
-            return np.from_dlpack(value, device="cpu")
+            # PyTorch before 2.9 cannot be asked for a copy through DLPack.
+            return np.asarray(value.cpu()) if hasattr(value, "cpu") else np.from_dlpack(value, device="cpu")
         if not hasattr(value, "__array__"):
             return np.from_dlpack(value)
     check_meaning(name, value)

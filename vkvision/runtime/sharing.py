@@ -1,21 +1,23 @@
-"""DLPack on a device that is also a CUDA device: lending memory to other libraries, and copying theirs in.
+"""DLPack: copies on the host; and on a device that is also CUDA's, lending memory and copying others' in.
 
 The two APIs take turns, by waiting on the host. Before CUDA gets memory, our work on it has finished. Before
 we use memory that is lent, or take it back, CUDA's has.
 """
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vkvision.native import _native
 from vkvision.plan.spec import Spec, parse_layout, spec_of
 from vkvision.plan.types import DType
 from vkvision.runtime.context import Context
 from vkvision.runtime.cuda import LEGACY_STREAM, Cuda
-from vkvision.runtime.host import DLPACK_CUDA, check_type
+from vkvision.runtime.host import DLPACK_CPU, DLPACK_CUDA, check_type
 from vkvision.runtime.views import allocate, bytes_spec, copy_of, strided
 
 if TYPE_CHECKING:
@@ -50,16 +52,45 @@ def _strides(spec: Spec, pitch: int, stride: int) -> list[int]:
     return [by_axis[axis] for axis in spec.layout]
 
 
-def lend(cuda: Cuda, tensor: "Tensor") -> object:
-    """Return a DLPack capsule of a Tensor's own memory."""
-    spec, loan = tensor._spec, _Loan(cuda, tensor)
-    element = (
-        next(code for code, kind in _KINDS.items() if kind == spec.dtype.kind),
-        8 * spec.dtype.itemsize,
-    )
-    strides = [each // spec.dtype.itemsize for each in tensor._strides]
+def _capsule(
+    image: "Tensor | NDArray[Any]",
+    strides: Sequence[int],
+    address: int,
+    device: tuple[int, int],
+    owner: object,
+    versioned: bool,
+    copied: bool,
+) -> object:
+    dtype = image.dtype
+    element = next(code for code, kind in _KINDS.items() if kind == dtype.kind), 8 * dtype.itemsize
+    steps = [stride // dtype.itemsize for stride in strides]
+    return _native.make_capsule(address, device, element, image.shape, steps, owner, versioned, copied)
+
+
+def copy_to_host(tensor: "Tensor", versioned: bool) -> object:
+    """Return a DLPack capsule of a copy on the host."""
+    array = tensor.numpy()
+    return _capsule(array, array.strides, array.ctypes.data, (DLPACK_CPU, 0), array, versioned, True)
+
+
+def lend(cuda: Cuda, tensor: "Tensor", versioned: bool, copy: bool) -> object:
+    """Return a DLPack capsule of a Tensor's own memory, or of a copy."""
+    loan = _Loan(cuda, tensor := _compact_copy(cuda, tensor) if copy else tensor)
     address, device = _hand_over(cuda, tensor), (DLPACK_CUDA, cuda.ordinal)
-    return _native.make_capsule(address, device, element, spec.shape, strides, loan)
+    return _capsule(tensor, tensor._strides, address, device, loan, versioned, copy)
+
+
+def _compact_copy(cuda: Cuda, tensor: "Tensor") -> "Tensor":
+    """Return a copy whose rows have no padding, which JAX demands. Our shaders cannot write such rows."""
+    spec, dense = tensor._spec, copy_of(tensor)
+    pitch, rows = dense._strides[spec.layout.index("h")], spec.planes * spec.height
+    if pitch == spec.row_bytes:
+        return dense
+    span = allocate(tensor._context, bytes_spec(rows * spec.row_bytes), bindable=False)
+    cuda.copy(
+        (_hand_over(cuda, dense), pitch), (_hand_over(cuda, span), spec.row_bytes), spec.row_bytes, rows
+    )
+    return strided(span, 0, spec, _strides(spec, spec.row_bytes, spec.row_bytes * spec.height))
 
 
 def copy_in(

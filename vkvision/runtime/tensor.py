@@ -12,8 +12,8 @@ from vkvision.plan.spec import Region, Spec, parse_layout, spec_from_form, spec_
 from vkvision.plan.types import COPYABLE_TYPES, DType
 from vkvision.runtime.context import current_context
 from vkvision.runtime.host import DLPACK_CPU, DLPACK_CUDA, dlpack_device, host_image, new_array, parse_dtype
-from vkvision.runtime.sharing import copy_in, lend
-from vkvision.runtime.views import allocate, copy_of, filled, wait_for_borrowers
+from vkvision.runtime.sharing import copy_in, copy_to_host, lend
+from vkvision.runtime.views import allocate, filled, wait_for_borrowers
 
 
 class Tensor(_native.Tensor):
@@ -83,12 +83,13 @@ class Tensor(_native.Tensor):
     ) -> Any:
         context, own = self._context, self.__dlpack_device__()
         wanted = own if dl_device is None else tuple(dl_device)
+        versioned = max_version is not None and max_version[0] >= 1
         if wanted == own and (cuda := context.cuda()):
-            return lend(cuda, copy_of(self) if copy else self)
+            return lend(cuda, self, versioned, bool(copy))
         if wanted[0] != DLPACK_CPU or copy is False:
             shared = f"shared on DLPack's device {own}, or " if own[0] == DLPACK_CUDA else ""
             raise BufferError(f"this Tensor can only be {shared}copied to the host")
-        return self.numpy().__dlpack__(max_version=max_version)
+        return copy_to_host(self, versioned)
 
     def __getitem__(self, index: slice | tuple[slice, ...]) -> "Tensor":
         if type(index) is tuple and len(index) == 2 and type(index[0]) is type(index[1]) is slice:
