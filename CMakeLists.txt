@@ -4,7 +4,7 @@ project(vkvision LANGUAGES CXX)
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
-find_path(VULKAN_HEADERS vulkan/vulkan.hpp HINTS ENV VULKAN_SDK PATH_SUFFIXES include)
+find_path(VULKAN_HEADERS vulkan/vulkan.hpp HINTS ENV VULKAN_SDK PATH_SUFFIXES include Include)
 if(NOT VULKAN_HEADERS)
   message(FATAL_ERROR "Vulkan's headers are missing. Install libvulkan-dev, or set VULKAN_SDK.")
 endif()
@@ -23,6 +23,7 @@ target_compile_definitions(_native PRIVATE
 target_compile_options(_native PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-fno-strict-aliasing>)
 # Taps must have the same bits on every machine, so no product is fused with a sum. Without traps, loops vectorise.
 target_compile_options(_native PRIVATE "$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-ffp-contract=off;-fno-trapping-math>")
+target_compile_options(_native PRIVATE "$<$<CXX_COMPILER_ID:MSVC>:/utf-8;/bigobj>")
 target_precompile_headers(_native PRIVATE <vulkan/vulkan.hpp> <nanobind/nanobind.h>)
 # Kompute drops Vulkan's results, which compilers warn about; sequence.cpp checks them for it.
 set_source_files_properties(${KOMPUTE}/src/Sequence.cpp PROPERTIES COMPILE_OPTIONS -w SKIP_PRECOMPILE_HEADERS ON)

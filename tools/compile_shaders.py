@@ -11,10 +11,13 @@ from pathlib import Path
 
 from shader_options import DECLARED, Declared, Options
 from spirv_checks import problems
+from vkvision.device.capabilities import Capabilities
+from vkvision.kernels.library import spirv_of
 from vkvision.kernels.sources import built_in_shaders
-from vkvision.kernels.spirv import build_spirv
+from vkvision.plan.launch import KernelKey
 
 Choice = tuple[int, int]  # an axis, and one of its values
+_DEVICES = (Capabilities(float_controls=True).shader_options, ())  # which the variants take in turn
 
 
 def variants(declared: Declared) -> Iterator[Options]:
@@ -41,7 +44,8 @@ def _faults(name: str, folder: Path | None) -> list[str]:
     faults, chosen = [], list(variants(DECLARED[name]))
     for number, options in enumerate(chosen):
         try:
-            spirv = build_spirv(built_in_shaders()[name], options, DECLARED[name].supplied)
+            key = KernelKey(name, (*options.items(), *_DEVICES[number % 2]), (16, 8), DECLARED[name].supplied)
+            spirv = spirv_of(key)
             found = problems(spirv, DECLARED[name].feature(options))
         except ValueError as error:
             found = [str(error)]

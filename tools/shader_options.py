@@ -53,7 +53,7 @@ def _correlate_allowed(options: Options) -> bool:
 def _tiled_allowed(options: Options) -> bool:
     if _has(options, "UNDIVIDED") and (_has(options, "WIDE_SUMS") or not _integer_math(options)):
         return False
-    if _has(options, "WIDE_SUMS"):
+    if _has(options, "WIDE_SUMS", "FLOAT_SUMS"):
         return _integer_math(options)
     return not _has(options, "TAP_BYTES") or (
         _has(options, "DATA_TYPE_U8") and _integer_math(options) and options["CHANNELS"] <= 4
@@ -170,6 +170,8 @@ DECLARED = {
             _values("ROWS", 1, 2),
             [
                 *_values("TAP_BYTES", None, 1, 2),
+                {"TAP_BYTES": 2, "SIGNED_DOTS": True},
+                {"FLOAT_SUMS": True},
                 *({"WIDE_SUMS": True, "ESTIMATED": e} for e in (False, True)),
             ],
             [{}, {"UNROLL_ROWS": True}, {"OUTPUTS": 2, "UNDIVIDED": True}],
@@ -188,8 +190,8 @@ DECLARED = {
     ),
     "rank": Declared([*_IMAGE, _PICKS, [{}, {"RUN": 4}]]),
     "rank_tiled": Declared(
-        [*_IMAGE, _PICKS, _WINDOWS[:4], _values("ROWS", 1, 2), [{}, {"RUN": 4}]],
-        lambda options: not _has(options, "MEDIAN") or options["WINDOW_WIDTH"] == 3,
+        [*_IMAGE, _PICKS, _WINDOWS[:4], _values("ROWS", 1, 2), [{}, {"RUN": 4}, {"RUN": 4, "PARTS": 2}]],
+        lambda options: options["WINDOW_WIDTH"] == 3 if _has(options, "MEDIAN") else "PARTS" not in options,
         (("network", network_source(3, 3)),),
     ),
     "median_paired": Declared(

@@ -1,5 +1,6 @@
 """Checks that a SPIR-V module is valid, and asks no more of a device than Vulkan 1.1 guarantees."""
 
+import math
 import os
 import re
 import subprocess
@@ -9,7 +10,6 @@ from pathlib import Path
 
 from vkvision.device.capabilities import GUARANTEED
 
-_WORKGROUP = "0:16 1:8"  # by specialisation constant: the guaranteed 128 invocations
 _CAPABILITIES = {  # of SPIR-V, that come with each of ours
     "dot_product": {"DotProduct", "DotProductInput4x8BitPacked"},
     "float16": {"Float16"},
@@ -27,17 +27,16 @@ def _tool(name: str, spirv: bytes, *arguments: str) -> bytes:
     ).stdout
 
 
+def disassembly(spirv: bytes) -> str:
+    """Return a module as text."""
+    return _tool("spirv-dis", spirv, "--raw-id").decode()
+
+
 class _Module:
-    """The disassembly of a module, with its specialisation constants folded."""
+    """The disassembly of a module."""
 
     def __init__(self, spirv: bytes) -> None:
-        passes = (
-            "--set-spec-const-default-value",
-            _WORKGROUP,
-            "--freeze-spec-const",
-            "--fold-spec-const-op-composite",
-        )
-        self.text = _tool("spirv-dis", _tool("spirv-opt", spirv, *passes, "-o", "-"), "--raw-id").decode()
+        self.text = disassembly(spirv)
         self.results = {name: rest.split() for name, rest in re.findall(r"(%\d+) = (.*)", self.text)}
 
     def variables(self, storage: str) -> Iterator[tuple[str, str]]:
@@ -75,20 +74,27 @@ def problems(spirv: bytes, feature: str | None = None) -> list[str]:
         return [f"spirv-val: {error.stderr.decode().strip()}"]
 
     module = _Module(spirv)
-    allowed = {"Shader", "ImageBuffer"} | (_CAPABILITIES[feature] if feature else set())
+    allowed = {"Shader", "ImageBuffer", "SignedZeroInfNanPreserve"} | (
+        _CAPABILITIES[feature] if feature else set()
+    )
     found = [
         f"needs {name}" for name in re.findall(r"OpCapability (\w+)", module.text) if name not in allowed
     ]
     if re.search(r"\bOpS(Mod|Rem)\b", module.text):
         found.append("has a signed %, which is undefined for negative operands")
-    if "LocalSize 1 1 1" not in module.text:  # the placeholder that specialisation constants leave
-        found.append("has a fixed workgroup size")
+    if "OpSpecConstant" in module.text:
+        return [*found, "has a specialisation constant, by which Metal cannot size an array"]
+    fmas = re.findall(r"(%\d+) = OpExtInst .* Fma ", module.text)
+    if not {*fmas} <= {*re.findall(r"OpDecorate (%\d+) NoContraction", module.text)}:
+        found.append("has an fma that may be split")
+    workgroup = re.findall(r"LocalSize (\d+) (\d+) (\d+)", module.text)[0]
 
     def sizes(storage: str) -> list[int]:
         return [module.size(type_name) for _, type_name in module.variables(storage)]
 
     bindings = {module.decoration(name, "Binding") for name, _ in module.variables("StorageBuffer")}
     for what, used, most in (
+        ("invocations", math.prod(map(int, workgroup)), GUARANTEED.max_invocations),
         ("storage bindings", len(bindings), _STORAGE_BINDINGS),
         ("bytes of shared memory", sum(sizes("Workgroup")), GUARANTEED.shared_bytes),
         ("bytes of push constants", sum(sizes("PushConstant")), _PUSH_CONSTANT_BYTES),

@@ -14,6 +14,7 @@ layout(binding = 4) uniform Params {
 } p;
 
 #define SOURCE_REGION p.region
+#define SOURCE_ACCESS readonly
 #define PARTIAL_STORES
 #include "read.glsl"
 #include "store.glsl"

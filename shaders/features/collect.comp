@@ -5,6 +5,7 @@
 // What is below `quality` times that may or may not be left out, since the greatest is not yet known.
 #extension GL_GOOGLE_include_directive : require
 #define RUN 4
+#include "atomic_load.glsl"
 #include "inputs.glsl"
 #include "peaks.glsl"
 
@@ -31,7 +32,7 @@ void main() {
         [[unroll]] for (int x = 0; x < RUN + 2; x++) strengths[y][x] = strength_at(corner + ivec2(x, y) - 1);
 
     uint head = 2 * row_start(geometry.images[1], 0), chosen = 0;
-    int least = max(p.least, floatBitsToInt(uintBitsToFloat(list[head].y) * p.quality) - 1);
+    int least = max(p.least, floatBitsToInt(uintBitsToFloat(atomic_load(list[head].y)) * p.quality) - 1);
     [[unroll]] for (uint n = 0; n < ROWS * RUN; n++) {
         ivec2 at = ivec2(n % RUN, n / RUN);
         int own = strengths[at.y + 1][at.x + 1];

@@ -3,6 +3,8 @@
 //
 // UNROLL_ROWS: unroll over the window's rows too. WIDE_SUMS: sums take two words, though taps take one.
 // TAP_BYTES, 1 or 2: U8 pixels meet the taps four at a time, in packed dot products, one tap byte after another.
+// SIGNED_DOTS: those take signed bytes only, so the pixels are 128 less, which the end makes up for.
+// FLOAT_SUMS: integer sums are below 2^24, and are kept in floats, which many GPUs multiply faster.
 // OUTPUTS=2: a second set of taps makes a second result. UNDIVIDED: the divisor is 1.
 // ESTIMATED, for pixels below 2^22 and a divisor of 2, 4, 8 and so on: a wide sum is kept as its low word and a
 // float, which is near enough to give the high one.
@@ -20,7 +22,7 @@
 #define OVER_ROWS [[dont_unroll]]
 #endif
 
-layout(binding = 4) uniform Params { Rounding rounding; ivec2 size, anchor; uint divisor_bits; } p;
+layout(binding = 4) uniform Params { Rounding rounding; ivec2 size, anchor; uint divisor_bits, sum_of_128s; } p;
 layout(binding = 6) uniform Taps { uvec4 first_taps[1024]; };
 #if OUTPUTS == 2
 layout(binding = 7) uniform OtherTaps { uvec4 second_taps[1024]; };
@@ -31,6 +33,8 @@ layout(binding = 7) uniform OtherTaps { uvec4 second_taps[1024]; };
 
 #ifdef WIDE_SUMS
 #define Sum Wide
+#elif defined(FLOAT_SUMS)
+#define Sum float
 #else
 #define Sum Number
 #endif
@@ -39,9 +43,16 @@ Sum sums[OUTPUTS][ROWS][RUN];
 uint words[SPAN * SRC_WORDS];
 
 #ifdef TAP_BYTES
-// OpSUDot on packed bytes, which this glslang has no built-in for.
+// OpSDot or OpSUDot on packed bytes, which this glslang has no built-in for.
+#ifdef SIGNED_DOTS
+spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [6018, 6019], id = 4450)
+int dot_product(int weights, int pixels, spirv_literal int format);
+#define as_bytes(word) int(word ^ 0x80808080u)
+#else
 spirv_instruction(extensions = ["SPV_KHR_integer_dot_product"], capabilities = [6018, 6019], id = 4452)
-int dot_product(int signed_bytes, uint unsigned_bytes, spirv_literal int format);
+int dot_product(int weights, uint pixels, spirv_literal int format);
+#define as_bytes(word) word
+#endif
 
 // The taps are shifted to fit the pixels' words. `taps` is indexed by tap byte (the high one first) and window
 // row, then by word, then by the byte of a word at which the window starts.
@@ -50,7 +61,7 @@ const int TAP_WORDS = (3 + REACH) / 4 + 1, PASSES = TAP_BYTES;
 int add_window_row(int sum, int which, int row, int first) {
     [[unroll]] for (int i = 0; i < TAP_WORDS; i++)
         if (4 * i <= (first & 3) + REACH)
-            sum += dot_product(int(taps(row * TAP_WORDS + i)[first & 3]), words[first / 4 + i], 0);
+            sum = int(uint(sum) + dot_product(int(taps(row * TAP_WORDS + i)[first & 3]), as_bytes(words[first / 4 + i]), 0));
     return sum;
 }
 #else
@@ -65,6 +76,8 @@ Sum add_window_row(Sum sum, int which, int row, int first) {
 #if FLOAT_MATH
         precise float next = fma(uintBitsToFloat(tap), value, sum);
         sum = next;
+#elif defined(FLOAT_SUMS)
+        sum += uintBitsToFloat(tap) * float(value);
 #elif defined(ESTIMATED)
         precise float real = intBitsToFloat(0x4B400000 + value) - 12582912.0;  // as a conversion, but faster
         sum = Wide(sum.x + tap * value, floatBitsToUint(fma(float(int(tap)), real, uintBitsToFloat(sum.y))));
@@ -94,7 +107,7 @@ void add_row(int pass, int row, bool from_tile) {
 void start_pass(int pass) {
     [[unroll]] for (int which = 0; which < OUTPUTS; which++)
         [[unroll]] for (int r = 0; r < ROWS; r++)
-            [[unroll]] for (int i = 0; i < RUN; i++) sums[which][r][i] = pass == 0 ? Sum(0) : sums[which][r][i] * 256;
+            [[unroll]] for (int i = 0; i < RUN; i++) sums[which][r][i] = pass == 0 ? Sum(0) : Sum(uint(sums[which][r][i]) << 8);
 }
 
 Unpacked finished(Sum run[RUN]) {
@@ -105,10 +118,20 @@ Unpacked finished(Sum run[RUN]) {
         Wide size = wide_shift_right(wide_add(wide_abs(sum), p.rounding.bias), p.divisor_bits);
         result[i] = saturated(size.y == 0 ? size.x : ~0u, wide_is_negative(sum), DST_TYPE);
     }
-#elif defined(UNDIVIDED)
-    [[unroll]] for (int i = 0; i < RUN; i++) result[i] = saturated(run[i], DST_TYPE);
-#else
+#elif defined(WIDE_SUMS) || FLOAT_MATH
     [[unroll]] for (int i = 0; i < RUN; i++) result[i] = rounded_bits(run[i], p.rounding);
+#else
+    [[unroll]] for (int i = 0; i < RUN; i++) {
+        int sum = int(run[i]);
+#ifdef SIGNED_DOTS
+        sum = int(sum + p.sum_of_128s);
+#endif
+#ifdef UNDIVIDED
+        result[i] = saturated(sum, DST_TYPE);
+#else
+        result[i] = rounded_bits(sum, p.rounding);
+#endif
+    }
 #endif
     return result;
 }

@@ -21,7 +21,7 @@ float weighted(float a, float b, uvec4 k) {
     precise float sum = fma(a, weights.x, fma(b, weights.y, weights.z));
     return sum;
 }
-int weighted(int a, int b, uvec4 k) { return a * int(k.x) + b * int(k.y) + int(k.z); }
+int weighted(int a, int b, uvec4 k) { return int(a * k.x + b * k.y + k.z); }  // unsigned, which may wrap in Metal too
 Wide weighted(Wide a, Wide b, uvec4 low, uvec4 high) {
     Wide sum = wide_add(wide_multiply(a, Wide(low.x, high.x)), wide_multiply(b, Wide(low.y, high.y)));
     return wide_add(sum, Wide(low.z, high.z));
@@ -48,7 +48,7 @@ uint wrapped(Wide sum, Rounding rule, int type) {
 }
 
 // k is (low, high, the result between them, the result elsewhere).
-uint selected(int rank, ivec2 range, uvec4 k) { return rank >= range.x && rank <= range.y ? k.z : k.w; }
+uint selected(int ranked, ivec2 range, uvec4 k) { return ranked >= range.x && ranked <= range.y ? k.z : k.w; }
 
 float l1_norm(float x, float y) {
     precise float sum = abs(x) + abs(y);
@@ -71,7 +71,7 @@ uint l1_norm(int x, int y, int type) {
 uint l2_norm(int x, int y, int type) {
     uint root = uint(sqrt(fma(float(x), float(x), float(y) * float(y))) + 0.5);
     if (type != S32) {
-        int excess = x * x + y * y - int(root * root);  // small, even where its terms overflow
+        int excess = int(uint(x) * x + uint(y) * y - root * root);  // small, even where its terms overflow
         return saturated(root + uint(excess > int(root)) - uint(excess <= -int(root) && root > 0), false, type);
     }
     Wide square = wide_add(wide_signed_product(x, x), wide_signed_product(y, y));

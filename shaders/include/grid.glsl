@@ -4,7 +4,18 @@
 #define GRID_GLSL
 #extension GL_EXT_control_flow_attributes : require
 
-layout(local_size_x_id = 0, local_size_y_id = 1) in;
+// Not specialisation constants, by which Metal cannot size an array.
+#ifndef VK_WORKGROUP_X
+#define VK_WORKGROUP_X 32
+#define VK_WORKGROUP_Y 4
+#endif
+layout(local_size_x = VK_WORKGROUP_X, local_size_y = VK_WORKGROUP_Y) in;
+
+// SignedZeroInfNanPreserve, without which a driver may assume that there are no NaNs and infinities.
+#ifdef VK_PRESERVE_NANS
+#extension GL_EXT_spirv_intrinsics : require
+spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [4466], 4461, 32);
+#endif
 
 #ifndef INPUTS
 #define INPUTS 1
@@ -34,12 +45,8 @@ layout(push_constant) uniform Geometry {
 
 uint plane_index() { return gl_WorkGroupID.z + geometry.first[2]; }
 
-// The workgroup's first column and row. Written per axis, because older validation layers
-// cannot fold vector operations on specialisation constants.
-ivec2 group_position() {
-    return ivec2(gl_WorkGroupID.x * gl_WorkGroupSize.x + geometry.first[0],
-                 gl_WorkGroupID.y * gl_WorkGroupSize.y * ROWS + geometry.first[1]);
-}
+// The workgroup's first column and row.
+ivec2 group_position() { return ivec2(gl_WorkGroupID.xy * gl_WorkGroupSize.xy * uvec2(1, ROWS) + uvec2(geometry.first[0], geometry.first[1])); }
 
 // The invocation's column, and the first of its rows.
 ivec2 grid_position() { return group_position() + ivec2(gl_LocalInvocationID.xy) * ivec2(1, ROWS); }

@@ -47,13 +47,12 @@ Unpacked input_run(int which, int type, uint count, uint channels, uint planes, 
     uvec4 unit = uvec4(0);
     [[unroll]] for (uint n = 0; n < LONGEST_RUN; n++) {
         uint plane = n / count, i = n % count;
-        if (plane >= planes) continue;
-        if (i % per_unit == 0) {
+        if (plane < planes && i % per_unit == 0) {
             uint index = at.x * (count / per_unit) + i / per_unit;
             uint row = row_start(geometry.images[which], at.y, plane_index() * planes + plane);
             unit = input_unit(which, words, row, i == 0 ? index : min(index, last_unit));
         }
-        run[i * planes + plane] = uint(integer_element(unit[i % per_unit / per_word], int(i), type & 63));
+        if (plane < planes) run[i * planes + plane] = uint(integer_element(unit[i % per_unit / per_word], int(i), type & 63));
     }
     return run;
 }

@@ -10,9 +10,12 @@
 #define SOURCE_REGION ivec4(0, 0, geometry.images[0].width, geometry.images[0].height)
 #endif
 
-layout(binding = 0) readonly restrict buffer SourceWords { uint source_words[]; };
-layout(binding = 0) readonly restrict buffer SourcePairs { uvec2 source_pairs[]; };
-layout(binding = 0) readonly restrict buffer SourceChunks { uvec4 source_chunks[]; };
+#ifndef SOURCE_ACCESS
+#define SOURCE_ACCESS readonly restrict
+#endif
+layout(binding = 0) SOURCE_ACCESS buffer SourceWords { uint source_words[]; };
+layout(binding = 0) SOURCE_ACCESS buffer SourcePairs { uvec2 source_pairs[]; };
+layout(binding = 0) SOURCE_ACCESS buffer SourceChunks { uvec4 source_chunks[]; };
 
 ivec2 source_pixels() { return SOURCE_REGION.zw; }
 ivec2 source_elements() { return source_pixels() * ivec2(CHANNELS, 1); }
@@ -51,11 +54,12 @@ uvec4 load_span(ivec2 at, int count) {
     uvec4 span = uvec4(0);
     uint word = source_words[first];
     [[unroll]] for (int i = 0; i < 4; i++) {
-        if (i >= words) continue;
-        // The last load is of the last element's word, which may be this one again: none goes past the row.
-        uint next = source_words[i + 1 < words ? first + i + 1 : row + (column + count - 1) / SRC_PER_WORD];
-        span[i] = word >> shift | next << 1 << (31 - shift);  // a single shift by 32 would be undefined
-        word = next;
+        if (i < words) {
+            // The last load is of the last element's word, which may be this one again: none goes past the row.
+            uint next = source_words[i + 1 < words ? first + i + 1 : row + (column + count - 1) / SRC_PER_WORD];
+            span[i] = word >> shift | next << 1 << (31 - shift);  // a single shift by 32 would be undefined
+            word = next;
+        }
     }
     return span;
 }

@@ -47,7 +47,7 @@ uint rounded(Wide sum, Rounding rule, int type) {
 // In an integer result, NaN becomes 0. It is told by its bits, because isnan() may be compiled away.
 uint rounded(float sum, float up_from, int type) {
     uint bits = floatBitsToUint(sum), size = bits & 0x7FFFFFFFu;
-    if ((type & FLOATING) != 0) return type == FP32 ? bits : packHalf2x16(vec2(sum, 0));
+    if ((type & FLOATING) != 0) return type == FP32 ? bits : half_bits(sum);
     float magnitude = uintBitsToFloat(size > 0x7F800000u ? 0 : min(size, floatBitsToUint(2147483648.0)));
     return saturated(uint(magnitude) + uint(fract(magnitude) >= up_from), bits != size, type);
 }

@@ -101,13 +101,13 @@ void store_run(int which, int type, uint count, uint channels, uint planes, ivec
     uvec4 unit = uvec4(0);
     [[unroll]] for (uint n = 0; n < LONGEST_RUN; n++) {
         uint plane = n / count, i = n % count;
-        if (plane >= planes) continue;
-        pack_element(unit, type, per_unit, i, run[i * planes + plane]);
-        if ((i + 1) % per_unit != 0) continue;
-        uint index = at.x * units + i / per_unit;
-        uint row = row_start(geometry.images[INPUTS + which], at.y, plane_index() * planes + plane);
-        if (i < per_unit || index < end) store_unit(which, words, row, index, unit);
-        unit = uvec4(0);
+        if (plane < planes) pack_element(unit, type, per_unit, i, run[i * planes + plane]);
+        if (plane < planes && (i + 1) % per_unit == 0) {
+            uint index = at.x * units + i / per_unit;
+            uint row = row_start(geometry.images[INPUTS + which], at.y, plane_index() * planes + plane);
+            if (i < per_unit || index < end) store_unit(which, words, row, index, unit);
+            unit = uvec4(0);
+        }
     }
 }
 

@@ -117,7 +117,7 @@ int rank_of(uint bits, int type) {
     return bits < sign_bit ? int(bits) : -int(bits - sign_bit);
 }
 
-bool is_nan(int rank, int type) { return (type & FLOATING) != 0 && abs(rank) > (type == FP16 ? 0x7C00 : 0x7F800000); }
+bool is_nan(int ranked, int type) { return (type & FLOATING) != 0 && abs(ranked) > (type == FP16 ? 0x7C00 : 0x7F800000); }
 
 Number element_value(uint word, int index) {
 #if FLOAT_MATH
@@ -129,12 +129,25 @@ Number element_value(uint word, int index) {
 
 Number run_value(uvec4 run, int index) { return element_value(run[index / SRC_PER_WORD], index); }
 
+// The nearest FP16, with ties to even. packHalf2x16 may truncate instead, as it does on AMD.
+uint half_bits(float value) {
+#ifdef VK_ROUND_HALVES
+    uint bits = floatBitsToUint(value), size = bits & 0x7FFFFFFFu;
+    uint normal = min(size - (112u << 23) + 0xFFFu + (size >> 13 & 1u) >> 13, 0x7C00u);
+    precise float aligned = uintBitsToFloat(size) + 0.5;  // whose last bit is worth FP16's least subnormal
+    uint finite = size < 113u << 23 ? floatBitsToUint(aligned) - floatBitsToUint(0.5) : normal;
+    return (size > 0x7F800000u ? 0x7E00u : finite) | bits >> 16 & 0x8000u;
+#else
+    return packHalf2x16(vec2(value, 0));
+#endif
+}
+
 // The bits of a result element, from a value within its type's range.
 uint result_bits(Number value) {
 #if DST_TYPE == FP32
     return floatBitsToUint(value);
 #elif DST_TYPE == FP16
-    return packHalf2x16(vec2(value, 0));
+    return half_bits(value);
 #elif DST_TYPE == S16
     return uint(int(value)) & 0xFFFFu;
 #else

@@ -33,9 +33,9 @@ void take_rows(bool from_tile) {
 
 // Sums and comparisons run on different units of a GPU, so some steps use one and some the other.
 void order(inout f16vec2 a, inout f16vec2 b, bool by_sums) {
-    f16vec2 excess = clamp(a - b, 0.0hf, 1.0hf), low = by_sums ? a - excess : min(a, b);
-    b = by_sums ? b + excess : max(a, b);
-    a = low;
+    precise f16vec2 excess = clamp(a - b, 0.0hf, 1.0hf);  // the sums are exact only in this order
+    precise f16vec2 low = by_sums ? a - excess : min(a, b), high = by_sums ? b + excess : max(a, b);
+    a = low, b = high;
 }
 
 f16vec2 window_key(int first) {

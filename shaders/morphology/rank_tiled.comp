@@ -1,6 +1,7 @@
 #version 450
 // The least, the greatest or the median of a rectangle whose size is compiled in: the fast path of rank.comp.
 // For MEDIAN, vkvision/ops/morphology/median_network.py supplies <network>.
+// PARTS=2: a median's run is found in two turns, each of which needs fewer registers.
 #extension GL_GOOGLE_include_directive : require
 #include "order.glsl"
 #include "store.glsl"
@@ -8,7 +9,11 @@
 
 layout(binding = 4) uniform Params { int rows_above; } p;
 
-const int COLUMNS = RUN + REACH;  // the elements under an invocation's windows
+#ifndef PARTS
+#define PARTS 1
+#endif
+
+const int PART = RUN / PARTS, COLUMNS = PART + REACH;  // the elements under a turn's windows
 #ifdef MEDIAN
 const int KEPT_ROWS = WINDOW_HEIGHT + ROWS - 1;
 #else
@@ -16,30 +21,32 @@ const int KEPT_ROWS = ROWS;  // each holds what is picked from a column of the w
 #endif
 uint keys[KEPT_ROWS][COLUMNS];
 
-void take_row(int row, bool from_tile) {
+void take_row(int row, int turn, bool from_tile) {
     [[unroll]] for (int x = 0; x < SPAN; x++) {
         uvec4 run = tile_run(ivec2(x, row), p.rows_above, from_tile);
         [[unroll]] for (int i = 0; i < RUN; i++) {
             int column = x * RUN + i - START;
-            if (column < 0 || column >= COLUMNS) continue;
             uint key = key_of(run[i / SRC_PER_WORD], i);
 #ifdef MEDIAN
-            keys[row][column] = key;
+            if (column >= 0 && column < COLUMNS && turn == 0) keys[row][column] = key;
+#if PARTS == 2
+            if (column >= PART && column - PART < COLUMNS && turn == 1) keys[row][column - PART] = key;
+#endif
 #else
             [[unroll]] for (int r = 0; r < ROWS; r++)
-                if (row >= r && row < r + WINDOW_HEIGHT) keys[r][column] = pick(keys[r][column], key);
+                if (column >= 0 && column < COLUMNS && row >= r && row < r + WINDOW_HEIGHT) keys[r][column] = pick(keys[r][column], key);
 #endif
         }
     }
 }
 
-void take_rows(bool from_tile) {
+void take_rows(int turn, bool from_tile) {
 #if defined(MEDIAN) || WINDOW_HEIGHT <= 9
     [[unroll]]
 #else
     [[dont_unroll]]
 #endif
-    for (int row = 0; row < WINDOW_HEIGHT + ROWS - 1; row++) take_row(row, from_tile);
+    for (int row = 0; row < WINDOW_HEIGHT + ROWS - 1; row++) take_row(row, turn, from_tile);
 }
 
 uint window_key(int r, int first) {
@@ -58,18 +65,25 @@ uint window_key(int r, int first) {
 }
 
 void main() {
-    [[unroll]] for (int r = 0; r < KEPT_ROWS; r++)
-        [[unroll]] for (int i = 0; i < COLUMNS; i++) keys[r][i] = NEVER_PICKED;
-    if (tile_is_inside(p.rows_above)) {
-        take_rows(false);
-    } else {
-        load_tile(p.rows_above);
-        take_rows(true);
+    Unpacked results[ROWS];
+#if PARTS > 1
+    [[dont_unroll]] for (int turn = 0; turn < PARTS; turn++)
+#else
+    const int turn = 0;
+#endif
+    {
+        [[unroll]] for (int r = 0; r < KEPT_ROWS; r++)
+            [[unroll]] for (int i = 0; i < COLUMNS; i++) keys[r][i] = NEVER_PICKED;
+        if (tile_is_inside(p.rows_above)) {
+            take_rows(turn, false);
+        } else {
+            if (turn == 0) load_tile(p.rows_above);
+            take_rows(turn, true);
+        }
+        // Each turn moves the earlier results down, so that no index depends on it.
+        [[unroll]] for (int r = 0; r < ROWS; r++)
+            [[unroll]] for (int i = 0; i < RUN; i++)
+                results[r][i] = i < RUN - PART ? results[r][i + PART] : bits_of(window_key(r, i - (RUN - PART)));
     }
-
-    [[unroll]] for (int r = 0; r < ROWS; r++) {
-        Unpacked result;
-        [[unroll]] for (int i = 0; i < RUN; i++) result[i] = bits_of(window_key(r, i));
-        store(grid_position() + ivec2(0, r), result);
-    }
+    [[unroll]] for (int r = 0; r < ROWS; r++) store(grid_position() + ivec2(0, r), results[r]);
 }

@@ -64,7 +64,7 @@ void take(uint slot, uint bits, int x) {
     int value = integer_of(bits, SRC_TYPE);
     records[slot][0] = wide_add(records[slot][0], SRC_SIGNED ? wide(value) : Wide(value, 0));
 #ifdef MOMENTS
-    records[slot][1] = wide_add(records[slot][1], Wide(value * value, 0));
+    records[slot][1] = wide_add(records[slot][1], Wide(uint(value) * value, 0));
     if (SRC_BITS == 32) records[slot][2] = wide_add(records[slot][2], Wide(wide_signed_product(value, value).y, 0));
 #endif
 #endif

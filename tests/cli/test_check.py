@@ -1,5 +1,6 @@
 """``vkvision check``."""
 
+import json
 import os
 import re
 import sys
@@ -10,7 +11,7 @@ import pytest
 
 import vkvision as vk
 from support import ROOT, run_process
-from vkvision.cli import check, main
+from vkvision.cli import check, main, report
 from vkvision.device.discovery import current_device
 from vkvision.frontend import executable
 from vkvision.frontend.operator import registry
@@ -34,10 +35,13 @@ def test_it_passes_on_every_operator_shader_and_path(capsys, log, tile_counts):
     assert digests.keys() == all_rows().keys()
     assert digests == dict(map(str.split, Path(__file__).with_name("digests.txt").read_text().splitlines()))
     can = current_device().capabilities
-    optional = {"TAP_BYTES": can.dot_product, "median_paired": can.float16, "correlate_matrix": can.matrices}
+    optional = dict.fromkeys(("TAP_BYTES", "SIGNED_DOTS"), can.dot_product) | {
+        "correlate_matrix": can.matrices
+    }
+    optional["median_paired"] = can.float16 and can.packed_halves
     assert {name: name in used for name in optional} == optional
     assert used > built_in_shaders().keys() - optional.keys()
-    assert used > {"WIDE_SUMS", "SPLIT_SOURCE", "SEAMS", "RADIUS", "BILINEAR"}
+    assert used > {"FLOAT_SUMS", "WIDE_SUMS", "SPLIT_SOURCE", "SEAMS", "RADIUS", "BILINEAR"}
     assert sum(count > 1 for count in tile_counts) >= 2 * sum(
         len(all_rows()[name].cases) for name, operator in registry.items() if operator.returns != "points"
     )
@@ -88,3 +92,31 @@ def test_a_shader_that_writes_nothing_fails_it(capsys, monkeypatch):
     assert main(["check"]) == 1
     vk.release_memory()
     assert re.search("fast shader +1 +WRONG", capsys.readouterr().out)
+
+
+def test_the_report_has_the_device_the_digests_and_timings(capsys, monkeypatch, tmp_path):
+    monkeypatch.setattr(check, "all_rows", lambda: {"add": all_rows()["add"]})
+    monkeypatch.setattr(report, "_TIMED_SECONDS", 0)
+    monkeypatch.chdir(tmp_path)
+    assert main(["check", "--report"]) == 0
+    written = json.loads(text := (tmp_path / "vkvision-report.json").read_text())
+    info = current_device().info
+    assert (written["device"]["name"], written["device"]["driver"]) == (info.name, info.driver)
+    assert capsys.readouterr().out.endswith(f"{written['digest']}\n")
+    assert [row["path"] for row in written["rows"]][:2] == ["default", "Tensor view"]
+    assert len(written["microseconds"]) == 6
+    assert min(written["microseconds"].values()) > 0
+    assert str(Path.home()) not in text
+
+
+def test_the_progress_and_the_report_say_where_a_check_has_stopped(capsys, monkeypatch, tmp_path):
+    def failing(*_):
+        raise vk.DeviceError("the device was lost")
+
+    monkeypatch.setattr(check, "all_rows", lambda: {"add": all_rows()["add"]})
+    monkeypatch.setattr(check, "_on_a_view", failing)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert main(["check", "--report", str(tmp_path / "r.json")]) == 1
+    assert "add, Tensor view" in capsys.readouterr().err
+    written = json.loads((tmp_path / "r.json").read_text())
+    assert (written["stopped_at"], written["digest"], len(written["rows"])) == ("add, Tensor view", None, 1)

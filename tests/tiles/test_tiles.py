@@ -258,9 +258,10 @@ def test_out_may_overlap_the_input(rng, tmp_path, shift, mapped_twice):
             lambda image, **out: vk.correlate(image, KERNEL, border="wrap", **out),
             lambda image, **out: vk.warp_affine(image, [[-1, 0, image.shape[1]], [0, -1, len(image)]], **out),
         ):
-            np.save(tmp_path / "image.npy", noise(rng, (size[0] + 60, size[1]), "uint16"))
-            first = np.load(tmp_path / "image.npy", mmap_mode="r+")
-            second = np.load(tmp_path / "image.npy", mmap_mode="r") if mapped_twice else first
+            path = tmp_path / f"{len(list(tmp_path.iterdir()))}.npy"  # Windows keeps a mapped file as it is
+            np.save(path, noise(rng, (size[0] + 60, size[1]), "uint16"))
+            first = np.load(path, mmap_mode="r+")
+            second = np.load(path, mmap_mode="r") if mapped_twice else first
             source, out = second[30:][: size[0]], first[30 + shift :][: size[0]]
             expected = call(source)
             with capabilities(binding_bytes=ROOM):

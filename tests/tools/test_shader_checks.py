@@ -11,7 +11,7 @@ HEAD = """#version 450
 #extension GL_ARB_gpu_shader_int64 : enable
 layout(binding = 0) buffer A { int a[]; };
 """
-SIZED = "layout(local_size_x_id = 0, local_size_y_id = 1) in;\n"
+SIZED = "layout(local_size_x = 16, local_size_y = 8) in;\n"
 FIVE_BUFFERS = "".join(f"layout(binding = {i}) buffer B{i} {{ int b{i}; }};" for i in range(1, 5))
 TILE = "shared ivec4 s[gl_WorkGroupSize.x * gl_WorkGroupSize.y * {}]; void main() {{ a[0] = s[a[1]].x; }}"
 
@@ -32,7 +32,9 @@ TILE = "shared ivec4 s[gl_WorkGroupSize.x * gl_WorkGroupSize.y * {}]; void main(
             SIZED + "layout(binding = 4) uniform U { int u[1025]; }; void main() { a[0] = u[1]; }",
             "uniform block",
         ),
-        ("layout(local_size_x = 256) in; void main() { a[0] = 1; }", "fixed workgroup size"),
+        ("layout(local_size_x = 256) in; void main() { a[0] = 1; }", "256 invocations"),
+        ("layout(local_size_x_id = 0) in;" + TILE.format(1), "specialisation constant"),
+        (SIZED + "void main() { a[0] = int(fma(float(a[1]), float(a[2]), 1.0)); }", None),
     ],
 )
 def test_the_floor(tmp_path, body, expected):

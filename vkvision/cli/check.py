@@ -3,16 +3,20 @@
 import argparse
 import hashlib
 import sys
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from tqdm import tqdm
 
 import vkvision as vk
 from vkvision import reference
+from vkvision.cli.report import write_report
 from vkvision.device.capabilities import Capabilities
 from vkvision.device.discovery import current_device
 from vkvision.device.tuning import Tuning
@@ -22,6 +26,7 @@ from vkvision.frontend.tracing import trace
 from vkvision.frontend.trees import leaves_of
 from vkvision.ops.cases import Case, Row
 from vkvision.ops.catalog import all_rows
+from vkvision.plan.launch import KernelKey
 from vkvision.plan.types import COPYABLE_TYPES
 from vkvision.runtime.context import current_context
 from vkvision.runtime.host import host_image
@@ -33,6 +38,8 @@ _PORTABLE = {
     "software": True,
     "fast_shaders": False,
     "fast_dot_product": False,
+    "signed_dot_product": False,
+    "fast_multiply": True,
     "float16": False,
     "matrices": False,
 }
@@ -87,15 +94,16 @@ class _Path(NamedTuple):
     run: Callable[[Row, Case], Any] = _on_arrays
 
 
-def _kernels(row: Row, beliefs: dict[str, Any]) -> list[object]:
-    """Return the kernels that an operator's cases take on a device like this one."""
-    can, kernels = replace(current_device().capabilities, **beliefs), list[object]()
-    for case in row.cases:
-        given = [case.image.copy()]
-        description = describe(trace(None, partial(row.call, vk, case), given, {}, given, given), can, given)
-        assert description
-        kernels += [step.launch.key for step in description.plan.steps]
-    return kernels
+def kernels_of(function: Callable[..., Any], images: list[Any], can: Capabilities) -> list[KernelKey]:
+    """Return the kernels that a function of arrays takes on a device, without running any."""
+    description = describe(trace(None, function, images, {}, images, images), can, images)
+    assert description
+    return [step.launch.key for step in description.plan.steps]
+
+
+def _kernels(row: Row, beliefs: dict[str, Any]) -> list[list[KernelKey]]:
+    can = replace(current_device().capabilities, **beliefs)
+    return [kernels_of(partial(row.call, vk, case), [case.image.copy()], can) for case in row.cases]
 
 
 def _paths(row: Row, can: Capabilities) -> Iterator[_Path]:
@@ -103,13 +111,16 @@ def _paths(row: Row, can: Capabilities) -> Iterator[_Path]:
     if (fast := _kernels(row, _FAST)) != _kernels(row, _PORTABLE):
         yield _Path("portable shader", _PORTABLE)
         yield _Path("fast shader", _FAST)
-    for name, offered, belief in (
-        ("packed dot products", can.dot_product, "fast_dot_product"),
-        ("16-bit floats", can.float16, "float16"),
-        ("cooperative matrices", can.matrices, "matrices"),
+    dots = {"fast_dot_product": True}
+    for name, offered, beliefs in (
+        ("sums in floats", True, {"fast_multiply": False}),
+        ("packed dot products", can.dot_product, dots),
+        ("signed dot products", can.dot_product, dots | {"signed_dot_product": True}),
+        ("16-bit floats", can.float16 and can.packed_halves, {"float16": True}),
+        ("cooperative matrices", can.matrices, {"matrices": True}),
     ):
-        if offered and _kernels(row, _FAST | {belief: True}) != fast:
-            yield _Path(name, _FAST | {belief: True})
+        if offered and _kernels(row, _FAST | beliefs) != fast:
+            yield _Path(name, _FAST | beliefs)
     yield _Path("Tensor view", {}, _on_a_view)
     if row.name == "pad":  # which takes every type
         yield _Path("strided tensor", {}, _from_strides)
@@ -120,39 +131,80 @@ def _paths(row: Row, can: Capabilities) -> Iterator[_Path]:
         yield _Path("tiles", _FAST | {"binding_bytes": 64 << 10})
 
 
+class Outcome(NamedTuple):
+    """Of one operator on one path."""
+
+    operator: str
+    path: str
+    cases: int
+    digest: str
+    seconds: float
+    wrong: list[str]
+
+
+def trials_of(row: Row) -> Iterator[tuple[str, Callable[[], tuple[Outcome, list[Any]]]]]:
+    """Yield the name of each path, and what runs an operator's cases on it and returns their results too."""
+    device, cases = current_device(), row.cases
+    expected = [leaves_of(row.call(reference, case, case.image.copy())) for case in cases]
+
+    def trial(path: _Path) -> tuple[Outcome, list[Any]]:
+        start = time.perf_counter()
+        with device.believing(background_builds=False, **path.beliefs):
+            results = [_run_afresh(path.run, row, case) for case in cases]
+        wrong = [
+            f"{row.name}, {path.name}, {case.image.dtype} {case.image.shape}: {problem}"
+            for case, got, wanted in zip(cases, results, expected, strict=True)
+            for pair in zip(got, wanted, strict=True)
+            if (problem := difference(*pair, case.float_error))
+        ]
+        seconds = round(time.perf_counter() - start, 3)
+        return Outcome(row.name, path.name, len(cases), _digest(results), seconds, wrong), results
+
+    return ((path.name, partial(trial, path)) for path in _paths(row, device.capabilities))
+
+
 def add_to(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     """Add the subcommand."""
     summary = "compare every operator, on every path, with its model"
-    add_parser("check", help=summary, description=summary).set_defaults(command=_check)
+    parser = add_parser("check", help=summary, description=summary)
+    parser.add_argument(
+        "--report",
+        nargs="?",
+        const=Path("vkvision-report.json"),
+        type=Path,
+        metavar="FILE",
+        help="also write the device, the results and a few timings as JSON, by default to %(const)s",
+    )
+    parser.set_defaults(command=_check)
 
 
-def _check(_: argparse.Namespace) -> int:
+def _check(arguments: argparse.Namespace) -> int:
     device = current_device()
     print(f"{device.info.name}, driver {device.info.driver or 'unknown'}\n")
-    print(_ROW.format("operator", "path", "cases", "result", "digest"))
-    usual, failures = [], []
-    for operator, row in sorted(all_rows().items()):
-        cases = row.cases
-        expected = [leaves_of(row.call(reference, case, case.image.copy())) for case in cases]
-        for path in _paths(row, device.capabilities):
-            with device.believing(background_builds=False, **path.beliefs):
-                results = [_run_afresh(path.run, row, case) for case in cases]
-            wrong = [
-                f"{operator}, {path.name}, {case.image.dtype} {case.image.shape}: {problem}"
-                for case, got, wanted in zip(cases, results, expected, strict=True)
-                for pair in zip(got, wanted, strict=True)
-                if (problem := difference(*pair, case.float_error))
-            ]
-            print(
-                _ROW.format(operator, path.name, len(cases), "WRONG" if wrong else "ok", _digest(results)),
-                flush=True,
-            )
-            failures += wrong
-            usual += results if path.name == "default" else []
+    print(_ROW.format("operator", "path", "cases", "result", "digest"), flush=True)
+    usual, outcomes = [], list[Outcome]()
+
+    def report(**state: Any) -> None:
+        if arguments.report:
+            write_report(arguments.report, [outcome._asdict() for outcome in outcomes], **state)
+
+    with tqdm(sorted(all_rows().items()), unit="operator", leave=False, disable=None) as progress:
+        for operator, row in progress:
+            for name, trial in trials_of(row):
+                progress.set_postfix_str(doing := f"{operator}, {name}")
+                report(stopped_at=doing)  # a driver may crash or hang
+                outcome, results = trial()
+                outcomes.append(outcome)
+                verdict = "WRONG" if outcome.wrong else "ok"
+                with tqdm.external_write_mode():
+                    print(_ROW.format(*outcome[:3], verdict, outcome.digest), flush=True)
+                usual += results if name == "default" else []
 
     print(f"\ndigest of the integer results: {_digest(usual)}")
+    failures = [failure for outcome in outcomes for failure in outcome.wrong]
     for failure in failures:
         print(f"vkvision: {failure}", file=sys.stderr)
+    report(digest=_digest(usual))
     return 1 if failures else 0
 
 

@@ -13,8 +13,9 @@ from typing import Any
 
 from vkvision.device.capabilities import GUARANTEED, Capabilities, under_profile
 from vkvision.device.loader import advice, loader_names
-from vkvision.device.memory_types import LOCAL, rank_memory_types
+from vkvision.device.memory_types import LOCAL, is_read_in_place, rank_memory_types
 from vkvision.device.tuning import Tuning, tuning_file
+from vkvision.device.vendors import known_of
 from vkvision.native import _native
 from vkvision.native._native import DeviceError, refuse_after_fork
 
@@ -22,7 +23,6 @@ from vkvision.native._native import DeviceError, refuse_after_fork
 _KINDS = {2: "discrete", 1: "integrated", 3: "virtual", 0: "other", 4: "software"}
 _QUEUE_COMPUTE = 2
 _FLAG_BYTES = 16
-_NVIDIA = 0x10DE
 _SLOW = "vkvision is using %s, a software device: results are right, but far slower than on a GPU"
 _DISCRETE_WORK = 1 << 36  # a fifth of what an entry-level card does in the 2 s that Windows and amdgpu allow
 
@@ -64,27 +64,8 @@ class Device:
             vulkan_version="{}.{}.{}".format(*_version(facts)),
             memory_bytes=max(size for flags, size in facts["memory_types"] if flags & LOCAL),
         )
-        groups_x, groups_y, groups_z = facts["max_groups"]
-        capabilities = under_profile(
-            Capabilities(
-                max_invocations=facts["max_invocations"],
-                max_groups=(groups_x, groups_y, groups_z),
-                shared_bytes=facts["shared_bytes"],
-                binding_bytes=min(facts["binding_bytes"], facts["allocation_bytes"]),
-                allocation_bytes=facts["allocation_bytes"],
-                max_work=_DISCRETE_WORK if self.info.kind == "discrete" else GUARANTEED.max_work,
-                dot_product="dot_product" in facts["features"],
-                fast_dot_product=facts["fast_dot_product"],
-                float16="float16" in facts["features"],
-                matrices="matrices" in facts["features"],
-                unified_memory=self.info.kind in ("integrated", "software"),
-                cuda_sharing="cuda_sharing" in facts["features"] and facts["vendor"] == _NVIDIA,
-                software=self.info.kind == "software",
-                fast_shaders=self.info.kind != "software",
-                background_builds=self.info.kind != "software",
-            )
-        )
-        self._features = {name for name in facts["features"] if getattr(capabilities, name)}
+        capabilities = under_profile(_capabilities(facts))
+        self.features = {name for name in facts["features"] if getattr(capabilities, name, False)}
         self.tuning_file = tuning_file(f"{self.info.name} {self.info.driver} {capabilities}")
         self.capabilities = replace(capabilities, tuning=Tuning.load(self.tuning_file))
         flags = [bits for bits, _ in facts["memory_types"]]
@@ -99,7 +80,7 @@ class Device:
             if self._handle is None or self._handle.lost:
                 self._flags = None
                 self._handle = _native.Device(
-                    self._instance, self.info.index, self._queue_family, self._features
+                    self._instance, self.info.index, self._queue_family, self.features
                 )
                 self.capabilities = self._capabilities
             return self._handle
@@ -114,7 +95,12 @@ class Device:
         self._capabilities = can
         if self._handle:
             self._handle.set_limits(
-                can.serial, can.max_groups, can.max_work, can.binding_bytes, can.allocation_bytes
+                can.serial,
+                can.max_groups,
+                can.max_work,
+                can.binding_bytes,
+                can.allocation_bytes,
+                can.max_allocations,
             )
 
     def flags(self, handle: _native.Device) -> _native.TexelBuffer:
@@ -135,6 +121,45 @@ class Device:
             self.capabilities = real
 
 
+def _capabilities(facts: "_native.DeviceFacts") -> Capabilities:
+    kind, features = _KINDS[facts["type"]], facts["features"]
+    known = known_of(facts["vendor"], kind == "software")
+    groups_x, groups_y, groups_z = facts["max_groups"]
+    unified = kind in ("integrated", "software")
+    return Capabilities(
+        max_invocations=facts["max_invocations"],
+        max_groups=(groups_x, groups_y, groups_z),
+        shared_bytes=facts["shared_bytes"],
+        binding_bytes=min(facts["binding_bytes"], facts["allocation_bytes"]),
+        allocation_bytes=facts["allocation_bytes"],
+        max_allocations=facts["max_allocations"],
+        max_work=_DISCRETE_WORK if kind == "discrete" else GUARANTEED.max_work,
+        dot_product="dot_product" in features,
+        fast_dot_product=facts["fast_mixed_dots"] or facts["fast_signed_dots"],
+        signed_dot_product=facts["fast_signed_dots"] and not facts["fast_mixed_dots"],
+        fast_multiply="fast_multiply" in known,
+        many_registers="many_registers" in known,
+        float16="float16" in features,
+        packed_halves="packed_halves" in known,
+        rounds_halves="rounds_halves" in known,
+        keeps_nans="keeps_nans" in known,
+        float_controls="float_controls" in features,
+        matrices="matrices" in features,
+        unified_memory=unified,
+        reads_in_place=unified and is_read_in_place([bits for bits, _ in facts["memory_types"]]),
+        cuda_sharing="cuda_sharing" in features and "cuda_sharing" in known,
+        software=kind == "software",
+        fast_shaders=kind != "software",
+        background_builds=kind != "software",
+    )
+
+
+def _is_usable(facts: "_native.DeviceFacts") -> bool:
+    """A driver may list a device that has no memory at all."""
+    computes = any(flags & _QUEUE_COMPUTE for flags, _ in facts["queue_families"])
+    return _version(facts) >= (1, 1) and computes and any(flags & LOCAL for flags, _ in facts["memory_types"])
+
+
 def _version(facts: "_native.DeviceFacts") -> tuple[int, int, int]:
     packed = facts["api_version"]
     return packed >> 22 & 0x7F, packed >> 12 & 0x3FF, packed & 0xFFF
@@ -149,7 +174,7 @@ def _discover() -> tuple[Device, ...]:
     found = tuple(
         Device(instance, index, facts)
         for index, facts in enumerate(instance.describe_devices())
-        if _version(facts) >= (1, 1) and any(flags & _QUEUE_COMPUTE for flags, _ in facts["queue_families"])
+        if _is_usable(facts)
     )
     if not found:
         raise DeviceError(f"no device offers compute with Vulkan 1.1 or later. {advice()}")

@@ -32,3 +32,9 @@ def rank_memory_types(flags: Sequence[int], unified: bool) -> MemoryTypes:
         # The CPU reads uncached memory very slowly; memory that is not coherent only needs invalidating.
         download=ranked(VISIBLE, wants=CACHED, avoids=LOCAL),
     )
+
+
+def is_read_in_place(flags: Sequence[int]) -> bool:
+    """Tell whether images in unified memory are read as fast where they are as through staging."""
+    types = rank_memory_types(flags, unified=True)
+    return bool(flags[types.images[0]] & CACHED) or not flags[types.download[0]] & CACHED

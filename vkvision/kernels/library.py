@@ -17,6 +17,17 @@ _MAX_BYTES = 128 << 20
 _LEAST_KERNEL_BYTES = 256 << 10  # what a driver holds for a small pipeline, roughly
 
 
+def spirv_of(key: KernelKey) -> bytes:
+    """Return a kernel's code."""
+    workgroup = dict(zip(("VK_WORKGROUP_X", "VK_WORKGROUP_Y"), key.workgroup, strict=True))
+    return build_spirv(find_shader(key.name), dict(key.options) | workgroup, key.supplied)
+
+
+def _on(device: Device, key: KernelKey) -> KernelKey:
+    more = device.capabilities.shader_options
+    return key._replace(options=key.options + more) if more else key
+
+
 class Kernel:
     """A shader built for one device. `name` and `spirv` are public."""
 
@@ -25,11 +36,11 @@ class Kernel:
         if width * height > device.capabilities.max_invocations:
             raise ValueError(f"a workgroup may have {device.capabilities.max_invocations} invocations: {key}")
         self.name = key.name
-        self.spirv = build_spirv(find_shader(key.name), dict(key.options), key.supplied)
+        self.spirv = spirv_of(key)
         full_subgroups = has_capability(self.spirv, COOPERATIVE_MATRIX)
         flags = device.flags(handle) if has_capability(self.spirv, IMAGE_BUFFER) else None
         label = json.dumps({"name": key.name, "workgroup": key.workgroup, **dict(key.options)}, default=str)
-        self._pipeline = _native.Pipeline(handle, self.spirv, key.workgroup, full_subgroups, flags, label)
+        self._pipeline = _native.Pipeline(handle, self.spirv, full_subgroups, flags, label)
 
 
 class KernelLibrary:
@@ -65,7 +76,8 @@ class KernelLibrary:
         """
         refuse_after_fork()
         device = current_device()
-        return _kernel(device, device.handle, KernelKey(find_shader(name).stem, parse_options(build_options)))
+        key = KernelKey(find_shader(name).stem, parse_options(build_options))
+        return kernel_for(device, device.handle, key)
 
 
 KernelLibrary._instance = object.__new__(KernelLibrary)
@@ -74,18 +86,24 @@ KernelLibrary._instance = object.__new__(KernelLibrary)
 _kernel = Memo(Kernel, lambda kernel, *_: max(4 * len(kernel.spirv), _LEAST_KERNEL_BYTES), _MAX_BYTES)
 
 
-def pipeline_for(device: Device, handle: _native.Device, key: KernelKey) -> _native.Pipeline:
+def kernel_for(device: Device, handle: _native.Device, key: KernelKey) -> Kernel:
     """Do as `create_kernel` does, for a request already in its final form."""
-    return _kernel(device, handle, key)._pipeline
+    return _kernel(device, handle, _on(device, key))
+
+
+def pipeline_for(device: Device, handle: _native.Device, key: KernelKey) -> _native.Pipeline:
+    """Return that kernel's pipeline."""
+    return kernel_for(device, handle, key)._pipeline
 
 
 def is_built(device: Device, handle: _native.Device, key: KernelKey) -> bool:
     """Tell whether `pipeline_for` would return at once."""
-    return (device, handle, key) in _kernel
+    return (device, handle, _on(device, key)) in _kernel
 
 
 def request(device: Device, handle: _native.Device, key: KernelKey) -> _native.Expiry:
     """Have a kernel built in the background."""
+    key = _on(device, key)
 
     def build() -> None:
         _kernel(device, handle, key)
@@ -95,9 +113,9 @@ def request(device: Device, handle: _native.Device, key: KernelKey) -> _native.E
     return build_later((device, id(handle), key), build)
 
 
-def start_compiler() -> None:
+def start_compiler(device: Device) -> None:
     """If the cache is cold, have glslang start in the background. It takes as long as opening a device."""
-    build_later("glslang", lambda: build_spirv(find_shader("copy"), ()))
+    build_later("glslang", lambda: spirv_of(_on(device, KernelKey("copy", ()))))
 
 
 def kernel_count() -> int:

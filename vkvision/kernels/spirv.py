@@ -14,6 +14,7 @@ from vkvision.plan.launch import Supplied
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _ENTRY_NAME = re.compile("[0-9a-f]{64}")
+_REVISION = 1  # of what native/glslang.cpp does to glslang's output
 MAX_CACHE_BYTES = 256 << 20
 
 _written_since_pruning: float = math.inf  # so that each process prunes when it first writes
@@ -22,7 +23,9 @@ _written_since_pruning: float = math.inf  # so that each process prunes when it 
 def build_spirv(path: Path, build_options: BuildOptions, supplied: Supplied = ()) -> bytes:
     """Return the shader's SPIR-V. A cache that is damaged or cannot be written only costs time."""
     source, defines = read_source(path, supplied), parse_options(build_options)
-    key = hashlib.sha256(repr((glslang.version(), defines, *source.texts.values())).encode()).hexdigest()
+    key = hashlib.sha256(
+        repr((glslang.version(), _REVISION, defines, *source.texts.values())).encode()
+    ).hexdigest()
     entry = cache_folder() / "spirv" / key
 
     with suppress(OSError):

@@ -22,13 +22,15 @@ class DeviceFacts(TypedDict):
     shared_bytes: int
     binding_bytes: int
     allocation_bytes: int
+    max_allocations: int
     timestamp_period: float  # nanoseconds per tick
     queue_families: list[tuple[int, int]]  # VkQueueFlags and the bits in a timestamp
     memory_types: list[tuple[int, int]]  # VkMemoryPropertyFlags and the size of the heap
     vendor: int  # its PCI number
     uuid: bytes
     features: set[str]  # see features.cpp
-    fast_dot_product: bool
+    fast_mixed_dots: bool  # packed, with one factor signed
+    fast_signed_dots: bool
 
 def note_fork() -> None: ...
 def refuse_after_fork() -> None: ...
@@ -68,8 +70,17 @@ class Device:
     def __init__(self, instance: Instance, index: int, queue_family: int, features: set[str], /) -> None: ...
     @property
     def lost(self) -> bool: ...  # once any call has said so
+    @property
+    def allocations(self) -> int: ...
     def set_limits(
-        self, serial: int, max_groups: Sequence[int], max_work: int, binding: int, allocation: int, /
+        self,
+        serial: int,
+        max_groups: Sequence[int],
+        max_work: int,
+        binding: int,
+        allocation: int,
+        allocations: int,
+        /,
     ) -> None: ...
 
 class Buffer:
@@ -84,12 +95,12 @@ class Pipeline:
         self,
         device: Device,
         spirv: bytes,
-        workgroup: tuple[int, int],
         full_subgroups: bool,
         flags: TexelBuffer | None,
         label: str,
         /,
     ) -> None: ...
+    def statistics(self) -> dict[str, float]: ...
 
 class Timestamps:
     def __init__(self, device: Device, count: int, /) -> None: ...
@@ -120,6 +131,7 @@ class Stream:
         name: str,
         memory_types: Sequence[Sequence[int]],  # for images, values, uploads and downloads
         mapped: bool,
+        readable: bool,
         exportable: bool,
         idle_limit: int,
         kernel: Callable[[str, int, int], Pipeline],

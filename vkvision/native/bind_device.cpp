@@ -1,4 +1,5 @@
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/set.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
@@ -26,6 +27,7 @@ nb::dict describe(vk::Instance instance, vk::PhysicalDevice physical) {
     facts["max_groups"] = std::array<uint32_t, 3>(limits.maxComputeWorkGroupCount);
     facts["shared_bytes"] = limits.maxComputeSharedMemorySize;
     facts["binding_bytes"] = limits.maxStorageBufferRange;
+    facts["max_allocations"] = limits.maxMemoryAllocationCount;
     facts["timestamp_period"] = limits.timestampPeriod;
 
     nb::list families, memory_types;
@@ -60,7 +62,8 @@ nb::dict describe(vk::Instance instance, vk::PhysicalDevice physical) {
     facts["vendor"] = properties.vendorID;
     facts["uuid"] = nb::bytes(identity.deviceUUID.data(), VK_UUID_SIZE);
     facts["features"] = features;
-    facts["fast_dot_product"] = bool(dot.integerDotProduct4x8BitPackedMixedSignednessAccelerated);
+    facts["fast_mixed_dots"] = bool(dot.integerDotProduct4x8BitPackedMixedSignednessAccelerated);
+    facts["fast_signed_dots"] = bool(dot.integerDotProduct4x8BitPackedSignedAccelerated);
     return facts;
 }
 
@@ -70,11 +73,10 @@ std::shared_ptr<Device> make_device(const std::shared_ptr<Instance>& instance, s
 }
 
 std::shared_ptr<Pipeline> make_pipeline(const std::shared_ptr<Device>& device, const nb::bytes& spirv,
-                                        std::array<uint32_t, 2> workgroup, bool full_subgroups,
-                                        const std::shared_ptr<TexelBuffer>& flags, const std::string& label) {
+                                        bool full_subgroups, const std::shared_ptr<TexelBuffer>& flags,
+                                        const std::string& label) {
     const std::string_view code = bytes_of(spirv);
-    return without_gil(
-        [&] { return std::make_shared<Pipeline>(device, code, workgroup, full_subgroups, flags, label); });
+    return without_gil([&] { return std::make_shared<Pipeline>(device, code, full_subgroups, flags, label); });
 }
 
 // A constructor whose object belongs to C++, so that threads without the GIL can drop it.
@@ -99,7 +101,9 @@ void bind_device(nb::module_& module) {
         .def_prop_ro("lost", [](const Device& device) { return device.lost.load(); })
         .def("set_limits",
              [](Device& device, uint64_t serial, std::array<uint32_t, 3> groups, uint64_t work, size_t binding,
-                size_t allocation) { device.limits = {serial, groups, work, binding, allocation}; });
+                size_t allocation,
+                size_t allocations) { device.limits = {serial, groups, work, binding, allocation, allocations}; })
+        .def_prop_ro("allocations", [](const Device& device) { return device.allocations.load(); });
 
     nb::class_<Buffer>(module, "Buffer").def("export_memory", &Buffer::export_memory);
 
@@ -113,7 +117,9 @@ void bind_device(nb::module_& module) {
         });
 
     const nb::arg one;
-    nb::class_<Pipeline>(module, "Pipeline").def(nb::new_(&make_pipeline), one, one, one, one, nb::arg().none(), one);
+    nb::class_<Pipeline>(module, "Pipeline")
+        .def(nb::new_(&make_pipeline), one, one, one, nb::arg().none(), one)
+        .def("statistics", &Pipeline::statistics);
 
     nb::class_<Timestamps>(module, "Timestamps")
         .def(shared<Timestamps, std::shared_ptr<Device>, uint32_t>())

@@ -16,16 +16,21 @@ namespace {
 using Types = std::vector<uint32_t>;
 
 std::shared_ptr<Stream> make_stream(const std::shared_ptr<Device>& device, const std::string& name,
-                                    const std::array<Types, 4>& types, bool mapped, bool exportable, size_t idle_limit,
-                                    const nb::object& kernel, const nb::object& on_out_of_memory) {
+                                    const std::array<Types, 4>& types, bool mapped, bool readable, bool exportable,
+                                    size_t idle_limit, const nb::object& kernel, const nb::object& on_out_of_memory) {
     const auto& [images, values, upload, download] = types;
     auto build = [kernel](const char* shader, int64_t itemsize, int64_t channels) {
         return nb::cast<std::shared_ptr<Pipeline>>(call_python(kernel, nb::make_tuple(shader, itemsize, channels)));
     };
     auto relieve = [on_out_of_memory] { call_python(on_out_of_memory, nb::tuple()); };
-    return Stream::make(
-        device,
-        {name, {images, mapped, exportable}, {upload, true}, {download, true}, values, idle_limit, build, relieve});
+    return Stream::make(device, {name,
+                                 {images, mapped, exportable, readable},
+                                 {upload, true},
+                                 {download, true},
+                                 values,
+                                 idle_limit,
+                                 build,
+                                 relieve});
 }
 
 template <class Item>

@@ -8,7 +8,7 @@ namespace vkvision {
 
 namespace {
 
-constexpr auto OPAQUE_FD = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
+constexpr size_t LEAST_BUDGETED_BYTES = size_t{1} << 20;  // without smaller buffers not even tiles could run
 
 // Drivers have crashed when a device was created at the same time as another, or as a pipeline.
 std::shared_mutex& creation_mutex() {
@@ -19,7 +19,12 @@ std::shared_mutex& creation_mutex() {
 }  // namespace
 
 Device::Device(const std::shared_ptr<Instance>& instance, size_t index, uint32_t family, const FeatureNames& features)
-    : instance(instance), physical(instance->physical_devices.at(index)), family(family) {
+    : instance(instance),
+      physical(instance->physical_devices.at(index)),
+      family(family),
+      tells_budget(
+          offers(physical.enumerateDeviceExtensionProperties(nullptr, api), VK_EXT_MEMORY_BUDGET_EXTENSION_NAME)),
+      keeps_statistics(features.count("statistics") != 0) {
     const std::scoped_lock alone(creation_mutex());
     handle = create_device(physical, family, features);
     queue = handle.getQueue(family, 0, api);
@@ -50,6 +55,16 @@ void Device::check(VkResult result, const char* doing) {
     vkvision::check(result, doing);
 }
 
+bool Device::has_room(uint32_t heap, size_t bytes) const {
+    if (!tells_budget || bytes < LEAST_BUDGETED_BYTES) {
+        const size_t taken = bytes < LEAST_BUDGETED_BYTES ? 0 : allocated_bytes.at(heap).load();
+        return taken + bytes <= physical.getMemoryProperties(api).memoryHeaps[heap].size;
+    }
+    using Budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT;
+    const auto memory = physical.getMemoryProperties2<vk::PhysicalDeviceMemoryProperties2, Budget>(api);
+    return memory.get<Budget>().heapUsage[heap] + bytes <= memory.get<Budget>().heapBudget[heap];
+}
+
 void Device::destroy() {
     handle.destroyPipelineLayout(pipeline_layout, nullptr, api);
     handle.destroyDescriptorSetLayout(set_layout, nullptr, api);
@@ -59,8 +74,9 @@ void Device::destroy() {
 Buffer::Buffer(const std::shared_ptr<Device>& device, size_t size, const std::vector<uint32_t>& memory_types, bool map,
                bool exportable, vk::BufferUsageFlags more_usage)
     : device(device), size(size), memory(*device), handle(*device) {
-    using Usage = vk::BufferUsageFlagBits;
-    auto usage = Usage::eStorageBuffer | Usage::eUniformBuffer | Usage::eTransferSrc | Usage::eTransferDst | more_usage;
+    if (device->allocations >= device->limits.max_allocations)
+        throw OutOfMemory("the device allows only " + std::to_string(device->limits.max_allocations) + " allocations");
+    const vk::BufferUsageFlags usage = BUFFER_USAGE | more_usage;
     vk::ExternalMemoryBufferCreateInfo external(OPAQUE_FD);
     vk::ExportMemoryAllocateInfo exported(OPAQUE_FD);
     handle.make(vk::BufferCreateInfo({}, size, usage).setPNext(exportable ? &external : nullptr), "creating a buffer");
@@ -70,7 +86,8 @@ Buffer::Buffer(const std::shared_ptr<Device>& device, size_t size, const std::ve
     VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
     for (uint32_t type : memory_types) {
         if (!(needs.memoryTypeBits >> type & 1)) continue;
-        if (needs.size > properties.memoryHeaps[properties.memoryTypes[type].heapIndex].size) continue;
+        heap = properties.memoryTypes[type].heapIndex;
+        if (!device->has_room(heap, needs.size)) continue;
         VkMemoryAllocateInfo info = vk::MemoryAllocateInfo(needs.size, type).setPNext(exportable ? &exported : nullptr);
         VkDeviceMemory allocated;
         result = api.vkAllocateMemory(device->handle, &info, nullptr, &allocated);
@@ -83,6 +100,13 @@ Buffer::Buffer(const std::shared_ptr<Device>& device, size_t size, const std::ve
     device->check(result, "allocating memory");
     device->check(api.vkBindBufferMemory(device->handle, handle, memory, 0), "binding memory");
     if (map) device->check(api.vkMapMemory(device->handle, memory, 0, VK_WHOLE_SIZE, 0, &mapped), "mapping memory");
+    device->allocations++;
+    device->allocated_bytes.at(heap) += size;
+}
+
+Buffer::~Buffer() {
+    device->allocations--;
+    device->allocated_bytes[heap] -= size;
 }
 
 char* Buffer::host_range(size_t offset, size_t bytes) const {
@@ -108,8 +132,8 @@ TexelBuffer::TexelBuffer(const std::shared_ptr<Device>& device, size_t size, con
     view.make(vk::BufferViewCreateInfo({}, handle.handle, vk::Format::eR32Uint, 0, size), "creating a buffer");
 }
 
-Pipeline::Pipeline(const std::shared_ptr<Device>& device, std::string_view spirv, std::array<uint32_t, 2> workgroup,
-                   bool full_subgroups, std::shared_ptr<TexelBuffer> flags, std::string label)
+Pipeline::Pipeline(const std::shared_ptr<Device>& device, std::string_view spirv, bool full_subgroups,
+                   std::shared_ptr<TexelBuffer> flags, std::string label)
     : device(device), flags(std::move(flags)), label(std::move(label)), handle(*device) {
     std::vector<uint32_t> words(spirv.size() / 4);
     std::memcpy(words.data(), spirv.data(), 4 * words.size());
@@ -117,13 +141,25 @@ Pipeline::Pipeline(const std::shared_ptr<Device>& device, std::string_view spirv
     VKVISION_CHILD(ShaderModule) shader(*device);
     shader.make(vk::ShaderModuleCreateInfo({}, words), "loading a shader");
 
-    vk::SpecializationMapEntry entries[] = {{0, 0, 4}, {1, 4, 4}};
-    vk::SpecializationInfo constants(2, entries, sizeof workgroup, workgroup.data());
-    vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, shader.handle, "main", &constants);
+    vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, shader.handle, "main");
     if (full_subgroups) stage.flags = vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups;
     VkComputePipelineCreateInfo info = vk::ComputePipelineCreateInfo({}, stage, device->pipeline_layout);
+    if (device->keeps_statistics) info.flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
     device->check(api.vkCreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &info, nullptr, &handle.handle),
                   "building a shader");
+}
+
+std::map<std::string, double> Pipeline::statistics() const {
+    std::map<std::string, double> all;
+    if (!device->keeps_statistics) return all;
+    for (const auto& each : device->handle.getPipelineExecutableStatisticsKHR({handle.handle, 0}, api)) {
+        using Format = vk::PipelineExecutableStatisticFormatKHR;
+        const vk::PipelineExecutableStatisticValueKHR& value = each.value;
+        all[each.name.data()] = each.format == Format::eFloat64  ? value.f64
+                                : each.format == Format::eBool32 ? value.b32
+                                                                 : static_cast<double>(value.i64);
+    }
+    return all;
 }
 
 Timestamps::Timestamps(const std::shared_ptr<Device>& device, uint32_t count)

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <map>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -21,7 +22,7 @@ struct Limits {
     uint64_t serial = 0;  // of the Capabilities that they are from
     std::array<uint32_t, 3> max_groups{};
     uint64_t max_work = 0;
-    size_t binding_bytes = 0, allocation_bytes = 0;
+    size_t binding_bytes = 0, allocation_bytes = 0, max_allocations = 4096;
 };
 
 // Each object here knows its owners, so that C++ and Python share it without any reference to a Python object.
@@ -33,6 +34,8 @@ struct Device : std::enable_shared_from_this<Device> {
 
     // Every result of a call on this device comes here, so that its loss is never missed.
     void check(VkResult result, const char* doing);
+    // Many drivers allocate past a heap and then page it, so tiling would wait in vain for a refusal.
+    bool has_room(uint32_t heap, size_t bytes) const;
 
     std::shared_ptr<Instance> instance;
     vk::PhysicalDevice physical;
@@ -43,6 +46,9 @@ struct Device : std::enable_shared_from_this<Device> {
     vk::PipelineLayout pipeline_layout;
     std::atomic<bool> lost{false};
     Limits limits;
+    bool tells_budget, keeps_statistics;
+    std::atomic<size_t> allocations{0};
+    std::array<std::atomic<size_t>, VK_MAX_MEMORY_HEAPS> allocated_bytes{};
 
 private:
     void destroy();
@@ -80,6 +86,9 @@ struct Buffer : std::enable_shared_from_this<Buffer> {
     // Takes the first of `memory_types` that suits a buffer and has room; with `map`, maps it for good.
     Buffer(const std::shared_ptr<Device>& device, size_t size, const std::vector<uint32_t>& memory_types, bool map,
            bool exportable, vk::BufferUsageFlags more_usage = {});
+    Buffer(const Buffer&) = delete;
+    Buffer& operator=(const Buffer&) = delete;
+    ~Buffer();
 
     char* host_range(size_t offset, size_t bytes) const;
     void invalidate() const;
@@ -92,6 +101,8 @@ struct Buffer : std::enable_shared_from_this<Buffer> {
     VKVISION_CHILD(Buffer) handle;
     void* mapped = nullptr;
     bool coherent = false;
+    bool readable = true;  // if it is mapped, the CPU should read it where it is
+    uint32_t heap = 0;
 };
 
 // A mapped buffer that shaders see as 32-bit texels.
@@ -102,8 +113,11 @@ struct TexelBuffer : Buffer {
 };
 
 struct Pipeline : std::enable_shared_from_this<Pipeline> {
-    Pipeline(const std::shared_ptr<Device>& device, std::string_view spirv, std::array<uint32_t, 2> workgroup,
-             bool full_subgroups, std::shared_ptr<TexelBuffer> flags, std::string label);
+    Pipeline(const std::shared_ptr<Device>& device, std::string_view spirv, bool full_subgroups,
+             std::shared_ptr<TexelBuffer> flags, std::string label);
+
+    // What the driver's compiler says of it, on a device with the feature "statistics".
+    std::map<std::string, double> statistics() const;
 
     std::shared_ptr<Device> device;
     std::shared_ptr<TexelBuffer> flags;  // if there are any, each of its dispatches has them at FLAGS_BINDING

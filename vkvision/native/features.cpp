@@ -13,6 +13,8 @@ std::map<std::string, std::vector<std::string>> extensions_by_feature() {
         {"dot_product", {VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME}},  // implies its feature
         {"cuda_sharing", {VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME}},
         {"float16", {VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME}},
+        {"float_controls", {VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME}},
+        {"statistics", {VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME}},  // implies its feature
         {"matrices",
          {"VK_KHR_cooperative_matrix", VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME,
           VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME}},
@@ -47,12 +49,27 @@ bool multiplies_bytes(vk::Instance instance, vk::PhysicalDevice physical) {
            std::any_of(products.begin(), products.end(), [&](const auto& each) { return each.form == OURS; });
 }
 
+bool keeps_nans_if_asked(vk::PhysicalDevice physical) {
+    using Controls = vk::PhysicalDeviceFloatControlsProperties;
+    const auto properties = physical.getProperties2<vk::PhysicalDeviceProperties2, Controls>(api);
+    return properties.get<Controls>().shaderSignedZeroInfNanPreserveFloat32 != VK_FALSE;
+}
+
+// Our buffers share their allocations with no others, but do not declare them dedicated.
+bool exports_buffers(vk::PhysicalDevice physical) {
+    using Feature = vk::ExternalMemoryFeatureFlagBits;
+    const vk::PhysicalDeviceExternalBufferInfo buffer({}, BUFFER_USAGE, OPAQUE_FD);
+    const auto can = physical.getExternalBufferProperties(buffer, api).externalMemoryProperties.externalMemoryFeatures;
+    return (can & Feature::eExportable) && !(can & Feature::eDedicatedOnly);
+}
+
 // The structures that go with some features: filled in to ask for them, or to be overwritten by a query.
 struct Chain {
     explicit Chain(const FeatureNames& names) : small(names.count("float16"), names.count("matrices")) {
         auto link = [&](auto& more) { more.pNext = std::exchange(head.pNext, &more); };
         if (names.count("dot_product")) link(dot_product);
         if (small.shaderFloat16 || small.shaderInt8) link(small);
+        if (names.count("statistics")) link(statistics);
         if (names.count("matrices")) link(model), link(subgroups), link(matrices);
     }
     Chain(const Chain&) = delete;
@@ -60,6 +77,7 @@ struct Chain {
     vk::PhysicalDeviceFeatures2 head;
     vk::PhysicalDeviceShaderIntegerDotProductFeatures dot_product{true};
     vk::PhysicalDeviceShaderFloat16Int8Features small;
+    vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics{true};
     // Once the memory model is on, the atomics of all other shaders need its device scope.
     vk::PhysicalDeviceVulkanMemoryModelFeatures model{true, true};
     vk::PhysicalDeviceSubgroupSizeControlFeatures subgroups{false, true};
@@ -79,6 +97,8 @@ FeatureNames offered_features(vk::Instance instance, vk::PhysicalDevice physical
     Chain has(offered);
     physical.getFeatures2(&has.head, api);
     if (!has.small.shaderFloat16) offered.erase("float16");
+    if (offered.count("float_controls") && !keeps_nans_if_asked(physical)) offered.erase("float_controls");
+    if (offered.count("cuda_sharing") && !exports_buffers(physical)) offered.erase("cuda_sharing");
     bool matrices = offered.count("matrices") && has.matrices.matrices && has.small.shaderInt8 &&
                     has.model.vulkanMemoryModel && has.model.vulkanMemoryModelDeviceScope &&
                     has.subgroups.computeFullSubgroups;

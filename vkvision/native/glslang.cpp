@@ -13,6 +13,7 @@ namespace vkvision {
 namespace {
 
 constexpr size_t MAX_INCLUDE_DEPTH = 32;
+constexpr uint32_t GLSL_INSTRUCTIONS = 1;  // the id under which glslang imports GLSL.std.450
 constexpr int GLSL_VERSION = 450;
 constexpr unsigned RULES = EShMsgSpvRules | EShMsgVulkanRules;
 
@@ -36,6 +37,20 @@ private:
     std::list<IncludeResult> results;
 };
 
+// glslang leaves `precise` off fma(), so that a driver may fuse one and split the next. This puts it on every one.
+void mark_every_fma(std::vector<uint32_t>& spirv) {
+    constexpr uint32_t EXTENDED = 12, FMA = 50, DECORATE = 71, NO_CONTRACTION = 42, FIRST_TYPE = 19, LAST_TYPE = 39;
+    std::vector<uint32_t> decorations;
+    size_t types = 0;  // which follow the decorations
+    for (size_t at = 5; at < spirv.size(); at += spirv[at] >> 16) {
+        const uint32_t operation = spirv[at] & 0xFFFF;
+        if (types == 0 && operation >= FIRST_TYPE && operation <= LAST_TYPE) types = at;
+        if (operation == EXTENDED && spirv[at + 3] == GLSL_INSTRUCTIONS && spirv[at + 4] == FMA)
+            decorations.insert(decorations.end(), {3 << 16 | DECORATE, spirv[at + 2], NO_CONTRACTION});
+    }
+    spirv.insert(spirv.begin() + static_cast<std::ptrdiff_t>(types), decorations.begin(), decorations.end());
+}
+
 Compiled compile(const Sources& sources, const std::string& preamble) {
     glslang::TShader shader(EShLangCompute);
     const char* text = sources.texts.at(0).data();
@@ -55,6 +70,7 @@ Compiled compile(const Sources& sources, const std::string& preamble) {
     glslang::TProgram program;
     program.addShader(&shader);
     if (program.link(rules)) glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), result.spirv);
+    mark_every_fma(result.spirv);
     result.log += program.getInfoLog();
     return result;
 }

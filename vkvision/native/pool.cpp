@@ -40,7 +40,7 @@ Lease Pool::lease(size_t bytes) {
     size_t existing = 0;
     for (const Slab& slab : slabs) existing += slab.blocks.front().size == size ? slab.blocks.size() : 0;
     const size_t least = limit ? 1 : std::min(SMALL_BUFFER_BYTES / size, BLOCKS_PER_SMALL_BUFFER);
-    grow(size, std::max(least, 1 + std::min(existing / 8, MAX_SHARED_BUFFER_BYTES / size)), false);
+    grow(size, std::max(least, 1 + std::min(existing / 4, MAX_SHARED_BUFFER_BYTES / size)), false);
     auto& blocks = free_by_size[size];
     return take(blocks, blocks.size() - 1);
 }
@@ -123,6 +123,7 @@ void Pool::add_slab(size_t size, size_t count, bool scratch) {
     std::shared_ptr<Buffer> buffer;
     try {
         buffer = std::make_shared<Buffer>(device, bytes, kind.types, kind.mapped, kind.exportable);
+        buffer->readable = kind.readable;
     } catch (const OutOfMemory& error) {
         throw OutOfMemory(needed() + ": " + error.what());
     }

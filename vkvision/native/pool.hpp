@@ -52,8 +52,8 @@ struct Slab {
 using Lease = std::shared_ptr<Block>;
 
 struct MemoryKind {
-    std::vector<uint32_t> types;  // Vulkan's, best first
-    bool mapped = false, exportable = false;
+    std::vector<uint32_t> types;                               // Vulkan's, best first
+    bool mapped = false, exportable = false, readable = true;  // as in Buffer
 };
 
 class Pool : public std::enable_shared_from_this<Pool> {

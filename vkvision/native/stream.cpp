@@ -82,7 +82,7 @@ View Stream::allocate(const Form& form, size_t most_bytes) {
 }
 
 View Stream::allocate_on_host(const Form& form) {
-    return View::dense(lease(settings.images.mapped ? *images : *downloads, dense_bytes(form), false), form);
+    return View::dense(lease(settings.images.readable ? *images : *downloads, dense_bytes(form), false), form);
 }
 
 Lease Stream::lease_scratch(size_t bytes) {

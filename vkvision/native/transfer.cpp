@@ -24,6 +24,11 @@ size_t bytes_of(const Rows& rows, int64_t count) {
     return static_cast<size_t>((count - 1) * rows.pitch + rows.row_bytes());
 }
 
+// Intel's Macs copy any other number of bytes one at a time. Blocks end on whole words, so there is room.
+size_t whole_words(const View& view, size_t bytes) {
+    return (view.offset | view.rows().pitch) % 4 == 0 ? round_up<size_t>(bytes, 4) : bytes;
+}
+
 // Staging comes in few sizes, so that any transfer can use what another has left.
 Lease lease_band(Stream& stream, Pool& pool, size_t bytes) {
     const size_t small = std::min(SMALL_STAGING_BYTES, stream.band_bytes);
@@ -84,8 +89,8 @@ void upload(Stream& stream, const char* pixels, std::ptrdiff_t pitch, const View
         retire_uploads(stream);
         const Lease staging = lease_band(stream, *stream.uploads, bytes_of(rows, count));
         write(*staging, 0, rows, count, pixels + first * pitch, pitch);
-        stream.copy_bytes(*staging, 0, *target.block, static_cast<size_t>(target.offset + first * rows.pitch),
-                          bytes_of(rows, count));
+        const size_t bytes = target.owns_padding ? whole_words(target, bytes_of(rows, count)) : bytes_of(rows, count);
+        stream.copy_bytes(*staging, 0, *target.block, static_cast<size_t>(target.offset + first * rows.pitch), bytes);
         stream.uploading.push_back(staging);
         stream.queue.submit();
         first += count;
@@ -99,7 +104,7 @@ void Download::queue_band() {
     const int64_t count = band_rows(*stream, rows, queued_rows);
     Lease staging = lease_band(*stream, *stream->downloads, bytes_of(rows, count));
     stream->copy_bytes(*source.block, static_cast<size_t>(source.offset + queued_rows * rows.pitch), *staging, 0,
-                       bytes_of(rows, count));
+                       whole_words(source, bytes_of(rows, count)));
     underway.push_back({std::move(staging), queued_rows, count});
     queued_rows += count;
 }

@@ -10,7 +10,7 @@ namespace vkvision {
 // The pixels may change as soon as this returns.
 void upload(Stream& stream, const char* pixels, std::ptrdiff_t pitch, const View& target);
 
-// A view's pixels on their way to the host. Mapped memory is read where it is.
+// A view's pixels on their way to the host. Readable memory is read where it is.
 class Download {
 public:
     Download(std::shared_ptr<Stream> stream, View source);
@@ -28,7 +28,7 @@ private:
         int64_t first, count;
     };
 
-    bool staged() const { return source.block->buffer->mapped == nullptr; }
+    bool staged() const { return !source.block->buffer->mapped || !source.block->buffer->readable; }
     bool all_queued() const { return !staged() || queued_rows == rows.planes * rows.height; }
     void queue_band();
 

@@ -70,13 +70,14 @@ class Context:
     def __init__(self, device: Device) -> None:
         limit, can = _memory_limit(), device.capabilities
         if can.background_builds:
-            start_compiler()
+            start_compiler(device)
         self.device, self.handle = device, device.handle
         self.stream = _native.Stream(
             self.handle,
             device.info.name,
             device.memory_types,
             can.unified_memory,
+            can.reads_in_place,
             can.cuda_sharing,
             device.info.memory_bytes // 8,
             partial(_copy_kernel, device, self.handle),

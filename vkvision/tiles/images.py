@@ -5,6 +5,7 @@ import mmap
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
 
@@ -78,13 +79,12 @@ def _pixels(image: Image) -> Tensor | Sliceable:
 
 
 def _new_array(spec: Spec) -> Image:
-    if sys.platform == "win32":  # which refuses memory that it does not have
-        return new_array(spec)
-    # The system may well promise more than it has, and kill the process that takes it at its word.
-    needed, memory = math.prod(spec.shape) * spec.dtype.itemsize, os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE
-    if needed > memory:
-        raise MemoryError(
-            f"a result of shape {spec.shape} and type {spec.dtype} needs {needed} bytes, but this machine "
-            f"has {memory}; give a np.memmap as out="
-        )
-    return new_array(spec)
+    needed = math.prod(spec.shape) * spec.dtype.itemsize
+    # Other systems may well promise more than they have, and kill the process that takes them at their word.
+    if sys.platform == "win32" or needed <= os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE:
+        with suppress(MemoryError):
+            return new_array(spec)
+    raise MemoryError(
+        f"a result of shape {spec.shape} and type {spec.dtype} needs {needed} bytes, "
+        "which is more than this machine has; give a np.memmap as out="
+    )

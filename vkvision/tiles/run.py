@@ -57,7 +57,7 @@ def run_tiles(
     for number, job in enumerate(jobs):
         tile = tile_of(plan, job.wanted)
         placed = PlacedTile(arena, tile)
-        if context.device.capabilities.unified_memory:  # results are read from the arena itself
+        if context.device.capabilities.reads_in_place:  # results are read from the arena itself
             _finish(underway)
         for index, patch in tile.inputs:
             fill_patch(placed, patch, plan.images[patch.image], sources[index])

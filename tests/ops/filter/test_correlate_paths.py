@@ -49,6 +49,28 @@ def test_tiles_with_other_results_and_larger_windows(rng, log, source, dtype, ke
 
 
 @pytest.mark.parametrize(
+    ("source", "form", "kernel", "in_floats"),
+    [
+        ("uint8", ("hw", 1), [[-3, 32_000, 9], [-32_000, 1, 1780]], True),  # the sums' bound is 2**24 - 1
+        ("uint8", ("hw", 1), [[-3, 32_000, 9], [-32_000, 1, 1781]], False),
+        ("int16", ("hwc", 3), np.arange(-6, 6).reshape(4, 3) * 9, True),
+    ],
+)
+def test_integer_sums_in_floats(rng, log, source, form, kernel, in_floats):
+    with capabilities(fast_multiply=False):
+        for options in ({"dtype": "int32"}, {"divisor": 301}):
+            assert compare_paths(rng, log, source, form, kernel, **options)["FLOAT_SUMS"] == in_floats
+
+
+@pytest.mark.parametrize(("peak", "channels"), [(127, 1), (127, 3), (32_639, 1)])
+def test_dot_products_of_signed_bytes(rng, log, peak, channels):
+    kernel, offered = rng.integers(-peak, peak, (5, 9)), current_device().capabilities.dot_product
+    with capabilities(signed_dot_product=True):
+        used = compare_paths(rng, log, "uint8", ("hwc", channels), kernel, offered, dtype="int32")
+    assert used["SIGNED_DOTS"] == offered
+
+
+@pytest.mark.parametrize(
     ("source", "dtype", "channels", "kernel", "divisor"),
     [
         ("uint16", "uint16", 1, vk.Separable(np.hanning(9), np.hanning(17)), "auto"),

@@ -40,7 +40,7 @@ _MANY_STEPS = 32  # per window: beyond this, a second row of 16 sums costs more 
 # Writing an intermediate image and reading it back takes about this many steps, per byte of an element.
 _ROUND_TRIP_STEPS = 25
 
-_INT = struct.Struct("i")
+_LAST = struct.Struct("2i")
 
 
 class Traits(NamedTuple):
@@ -52,6 +52,7 @@ class Traits(NamedTuple):
     wide: bool = False  # sums need two words
     undivided: bool = False
     estimated: bool = False  # float32 holds the pixels and finds each sum to within 2**30; a shift divides it
+    fits_float: bool = False  # float32 holds every sum exactly
 
 
 def traits_of(step: Pass) -> Traits:
@@ -66,7 +67,15 @@ def traits_of(step: Pass) -> Traits:
         and divisor.bit_count() == 1 < divisor
         and bound * (2 * len(taps) + 4) < 1 << 53
     )
-    return Traits(len(taps) // width, width, bytes_per_tap(taps), wide, divisor == 1 and not wide, estimated)
+    return Traits(
+        len(taps) // width,
+        width,
+        bytes_per_tap(taps),
+        wide,
+        divisor == 1 and not wide,
+        estimated,
+        bound < 1 << 24,
+    )
 
 
 def bytes_per_tap(taps: Taps) -> int:
@@ -220,7 +229,11 @@ class PassShader:
         height, width = traits[:2]
         self._sizes = struct.pack("4i", width, height, *window.before)
         padding = -width % 4 * 4 * self._path.tiled
-        self._words = struct.Struct(f"{width}{'i' if traits.tap_bytes else 'f'}{padding}x" * height)
+        self._signed_dots = bool(self._path.tap_bytes) and capabilities.signed_dot_product
+        multiplies = self._path.tiled and not (self._path.tap_bytes or self._wide)
+        self._float_sums = multiplies and traits.fits_float and not capabilities.fast_multiply
+        code = "i" if traits.tap_bytes and not self._float_sums else "f"
+        self._words = struct.Struct(f"{width}{code}{padding}x" * height)
         self._has_high_words = self._wide and not self._path.tiled
         self.part_count = 2 + self._has_high_words
         self._places = _packed_places(traits, source.interleaved, self._path.tap_bytes)
@@ -230,7 +243,11 @@ class PassShader:
         """Return the contents of its uniform bindings, but for the border's."""
         taps, _, divisor, _ = step
         rounding = pack_rounding(divisor, self._nearest, 64 if self._wide else 32)
-        params = rounding + self._sizes + _INT.pack(divisor.bit_length() - 1)
+        params = (
+            rounding
+            + self._sizes
+            + _LAST.pack(divisor.bit_length() - 1, self._signed_dots and 128 * sum(taps))
+        )
         if self._path.tap_bytes:
             return [params, digits_of(taps).take(self._places).tobytes()]
         low = (
@@ -251,6 +268,7 @@ class PassShader:
             options.update(WINDOW_WIDTH=width, WINDOW_HEIGHT=height, ANCHOR_X=self._window.before[0])
             options.update(TAP_BYTES=path.tap_bytes or None, UNROLL_ROWS=path.unroll)
             options.update(UNDIVIDED=self._traits.undivided, ESTIMATED=self._traits.estimated)
+            options.update(SIGNED_DOTS=self._signed_dots, FLOAT_SUMS=self._float_sums)
         else:
             options.update(SPLIT_RESULT=self._split_result, SPLIT_SOURCE=self._split_source)
 

@@ -21,7 +21,7 @@ from vkvision.ops.kit import (
     through_border,
 )
 
-_RUN, _ROWS = 8, 4
+_RUN = 8
 
 
 class _Reach(NamedTuple):
@@ -50,7 +50,7 @@ def describe_halving(capabilities: Capabilities, source: Spec, nearest: bool, bo
         options={"RUN": _RUN},
         extent=runs_of(result, _RUN),
         workgroup=(32, 4),
-        rows=_ROWS,
+        rows=4 if capabilities.many_registers else 2,
         work=2 * LIGHT_WORK,
         params=struct.pack("2H", 128 * nearest, 128 * nearest),
     )

@@ -27,6 +27,7 @@ Pick = Literal["MINIMUM", "MAXIMUM", "MEDIAN"]
 Mask = NDArray[np.bool_]
 
 _MAX_KEYS = 160  # that an invocation of the fast shader holds in registers
+_MANY_KEYS = 25  # in one window
 
 
 def dispatch_rank(
@@ -35,7 +36,13 @@ def dispatch_rank(
     """Describe a pass from image 0 to image 1."""
     (height, width), count, anchor = mask.shape, int(mask.sum()), window.before
     compiled = bool(mask.all()) and capabilities.fast_shaders
-    paired = compiled and pick == "MEDIAN" and source.dtype == np.uint8 and capabilities.float16
+    paired = (
+        compiled
+        and pick == "MEDIAN"
+        and source.dtype == np.uint8
+        and capabilities.float16
+        and capabilities.packed_halves
+    )
     # A network's code grows with the run, and so do the registers that it takes.
     run = run_length(source.dtype)
     if pick == "MEDIAN" and count > 9:
@@ -49,13 +56,20 @@ def dispatch_rank(
         rows = kept_rows = 2 if height > 1 and width * source.interleaved <= 33 else 1
     keys = (run + (width - 1) * source.interleaved) * kept_rows
     size, workgroup = min((tile_bytes(source, run, window, each, rows), each) for each in SQUARISH_WORKGROUPS)
+    in_turns = pick == "MEDIAN" and count > _MANY_KEYS and not (paired or capabilities.many_registers)
     fast = compiled and keys <= _MAX_KEYS and size <= capabilities.shared_bytes
     if fast:
         kernel = launch(
             "median_paired" if paired else "rank_tiled",
             source,
             border,
-            options=options | {"WINDOW_WIDTH": width, "WINDOW_HEIGHT": height, "ANCHOR_X": anchor[0]},
+            options=options
+            | {
+                "PARTS": in_turns and 2,
+                "WINDOW_WIDTH": width,
+                "WINDOW_HEIGHT": height,
+                "ANCHOR_X": anchor[0],
+            },
             extent=runs_of(source, run),
             workgroup=workgroup,
             rows=rows,

@@ -5,7 +5,22 @@ from typing import Any
 import numpy as np
 
 from vkvision.layouts import labeled
-from vkvision.ops.cases import F32, GRAY, HALVES, RGB, RGB8, SIGNED, U8, WORDS, Array, Case, Load, Row, noise
+from vkvision.ops.cases import (
+    F32,
+    FLOATS,
+    GRAY,
+    HALVES,
+    RGB,
+    RGB8,
+    SIGNED,
+    U8,
+    WORDS,
+    Array,
+    Case,
+    Load,
+    Row,
+    noise,
+)
 
 _I16 = [("int16", 1)]
 _IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225), "scale": 1 / 255}
@@ -82,7 +97,11 @@ ROWS = [
     ),
     Row(
         "convert",
-        [Case(HALVES, {"dtype": "int16", "scale": 64})],
+        [
+            Case(HALVES, {"dtype": "int16", "scale": 64}),
+            # Rounded to the nearest: up to infinity, and down among the subnormals.
+            *(Case(FLOATS, {"dtype": "float16", "scale": 2.0**power}) for power in (10, -18)),
+        ],
         "vk.convert(photo, 'uint8', scale=2, offset=-128)",
         [Load("{} to f32", {"dtype": "float32"}), Load("{} to u8", {"dtype": "uint8"}, [F32])],
     ),

@@ -1,0 +1,1 @@
+"""Other vendors' compilers, without their hardware. See docs/install.md."""
