@@ -17,7 +17,8 @@ from vkvision.kernels.sources import built_in_shaders
 from vkvision.plan.launch import KernelKey
 
 Choice = tuple[int, int]  # an axis, and one of its values
-_DEVICES = (Capabilities(float_controls=True).shader_options, ())  # which the variants take in turn
+# The variants take these in turn.
+_DEVICES = (Capabilities(float_controls=True).shader_options, Capabilities(rounds_halves=True).shader_options)
 
 
 def variants(declared: Declared) -> Iterator[Options]:

@@ -129,9 +129,9 @@ Number element_value(uint word, int index) {
 
 Number run_value(uvec4 run, int index) { return element_value(run[index / SRC_PER_WORD], index); }
 
-// The nearest FP16, with ties to even. packHalf2x16 may truncate instead, as it does on AMD.
+// The nearest FP16, with ties to even. Without VK_PACKING_ROUNDS, packHalf2x16 may truncate, as it does on AMD.
 uint half_bits(float value) {
-#ifdef VK_ROUND_HALVES
+#ifndef VK_PACKING_ROUNDS
     uint bits = floatBitsToUint(value), size = bits & 0x7FFFFFFFu;
     uint normal = min(size - (112u << 23) + 0xFFFu + (size >> 13 & 1u) >> 13, 0x7C00u);
     precise float aligned = uintBitsToFloat(size) + 0.5;  // whose last bit is worth FP16's least subnormal

@@ -44,7 +44,7 @@ class Capabilities:
     def shader_options(self) -> tuple[tuple[str, object], ...]:
         """The build options that every shader takes on this device."""
         wanted = {
-            "VK_ROUND_HALVES": not self.rounds_halves,
+            "VK_PACKING_ROUNDS": self.rounds_halves,
             "VK_PRESERVE_NANS": self.float_controls and not self.keeps_nans,
         }
         return tuple(option for option in wanted.items() if option[1])
