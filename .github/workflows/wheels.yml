@@ -29,6 +29,7 @@ jobs:
       # Python does not look for libraries on PATH, and the loader ignores an administrator's VK_DRIVER_FILES.
       - name: Make the loader and lavapipe the system's
         if: runner.os == 'Windows'
+        shell: pwsh
         run: |
           Copy-Item "$env:VULKAN_SDK\runtime\x64\vulkan-1.dll" "$env:SystemRoot\System32"
           reg add HKLM\SOFTWARE\Khronos\Vulkan\Drivers /v C:\lavapipe\share\vulkan\icd.d\lvp_icd.x86_64.json /t REG_DWORD /d 0 /f
