@@ -56,13 +56,15 @@ void Device::check(VkResult result, const char* doing) {
 }
 
 bool Device::has_room(uint32_t heap, size_t bytes) const {
-    if (!tells_budget || bytes < LEAST_BUDGETED_BYTES) {
-        const size_t taken = bytes < LEAST_BUDGETED_BYTES ? 0 : allocated_bytes.at(heap).load();
-        return taken + bytes <= physical.getMemoryProperties(api).memoryHeaps[heap].size;
+    if (tells_budget && bytes >= LEAST_BUDGETED_BYTES) {
+        using Budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT;
+        const auto memory = physical.getMemoryProperties2<vk::PhysicalDeviceMemoryProperties2, Budget>(api);
+        const Budget& told = memory.get<Budget>();
+        // Vulkan allows no budget of 0, so a driver that gives one does not know.
+        if (told.heapBudget[heap] != 0) return told.heapUsage[heap] + bytes <= told.heapBudget[heap];
     }
-    using Budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT;
-    const auto memory = physical.getMemoryProperties2<vk::PhysicalDeviceMemoryProperties2, Budget>(api);
-    return memory.get<Budget>().heapUsage[heap] + bytes <= memory.get<Budget>().heapBudget[heap];
+    const size_t taken = bytes < LEAST_BUDGETED_BYTES ? 0 : allocated_bytes.at(heap).load();
+    return taken + bytes <= physical.getMemoryProperties(api).memoryHeaps[heap].size;
 }
 
 void Device::destroy() {
