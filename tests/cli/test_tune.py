@@ -35,7 +35,7 @@ def device():
 
 def favor(monkeypatch, workgroup, seconds):
     def measure(compiled, call, _warm_up):
-        kernels = [step.launch.key for step in compiled.describe(call).plan.steps]
+        kernels = compiled.describe(call).plan.kernels()
         return Profile(
             [Timing("", seconds if key.workgroup == workgroup else 1, 0) for key in kernels], [], 0, 0
         )

@@ -98,7 +98,7 @@ def kernels_of(function: Callable[..., Any], images: list[Any], can: Capabilitie
     """Return the kernels that a function of arrays takes on a device, without running any."""
     description = describe(trace(None, function, images, {}, images, images), can, images)
     assert description
-    return [step.launch.key for step in description.plan.steps]
+    return description.plan.kernels()
 
 
 def _kernels(row: Row, beliefs: dict[str, Any]) -> list[list[KernelKey]]:

@@ -88,7 +88,7 @@ class Compiled:
         if not fits_whole(call.context, description.plan):
             return None
         with suppress(MemoryError):
-            description, expiry = (description, None) if wait else _ready(call, description, _kernels)
+            description, expiry = (description, None) if wait else _ready(call, description, Plan.kernels)
             executable = Executable(call, description, self.resident(call, description), self.any_size)
             if not description.warnings and (entry := executable.entry(call, description)):
                 if expiry:
@@ -126,10 +126,6 @@ class Compiled:
                 call.context, description.plan, [sources[n] for n in description.inputs], targets, kinds
             )
             return _delivered(call, results, targets, images, [])
-
-
-def _kernels(plan: Plan) -> list[KernelKey]:
-    return [step.launch.key for step in plan.steps]
 
 
 def _ready(

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from vkvision.plan.constants import Constant
 from vkvision.plan.footprint import Footprint
-from vkvision.plan.launch import Launch
+from vkvision.plan.launch import KernelKey, Launch
 from vkvision.plan.spec import Spec
 
 _STEP_BYTES = 4096  # of the objects that describe a step, roughly
@@ -86,6 +86,10 @@ class Plan(NamedTuple):
     late: Late | None = None
     # With no names: `bind` takes a height and a width, for the inputs and outputs whose forms are slots.
     late_size: Late | None = None
+
+    def kernels(self) -> list[KernelKey]:
+        """Return the kernel of each step."""
+        return [step.launch.key for step in self.steps]
 
     @property
     def images_in_use(self) -> list[int]:

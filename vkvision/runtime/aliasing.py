@@ -53,7 +53,8 @@ def same_elements(first: NDArray[Any], second: NDArray[Any]) -> bool:
 
     def placing(array: NDArray[Any]) -> object:
         file, shift = _home(array)
-        return file or (file, shift), array.ctypes.data + shift, array.shape, array.strides, array.itemsize
+        home = file or (file, shift)  # maps of unknown files are told apart by their shifts
+        return home, array.ctypes.data + shift, array.shape, array.strides, array.itemsize
 
     return placing(first) == placing(second)
 

@@ -21,7 +21,7 @@ from vkvision.ops.kit import (
     parse_layout,
     run,
 )
-from vkvision.ops.pixel.weighted import Form, LateWeights, Weights, ratio, side_by_side, weighted_plan
+from vkvision.ops.pixel.weighted import Form, LateWeights, Weights, ratio, weighted_plan, zip_channels
 
 
 @operator("image", any_size=True)
@@ -125,7 +125,7 @@ def _checked_weights(
 
 def _converting(scale: Numbers, offset: Numbers) -> list[Weights]:
     weights = []
-    for first, second in side_by_side(scale, offset):
+    for first, second in zip_channels(scale, offset):
         (factor, under), (term, below) = ratio(first), ratio(second)
         weights.append((factor * below, 0, term * under, under * below))
     return weights
@@ -135,7 +135,7 @@ def _normalizing(scale: Numbers, mean: Numbers, std: Numbers) -> list[Weights]:
     if not all(std):
         raise ValueError(f"std must not be 0, got {std}")
     weights = []
-    for numbers in side_by_side(scale, mean, std):
+    for numbers in zip_channels(scale, mean, std):
         (factor, under), (middle, below), (spread, times) = map(ratio, numbers)
         times = times if spread > 0 else -times
         weights.append((factor * below * times, 0, -middle * under * times, under * below * abs(spread)))

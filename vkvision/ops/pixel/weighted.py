@@ -66,7 +66,7 @@ def ratio(number: float) -> Ratio:
     return (nearest, simple) if nearest / simple == number else exact
 
 
-def side_by_side(*arguments: Numbers) -> Iterable[Numbers]:
+def zip_channels(*arguments: Numbers) -> Iterable[Numbers]:
     """Return the arguments' numbers side by side: once, or for each channel if any of them has several."""
     count = max(map(len, arguments))
     if count > 1:
