@@ -225,6 +225,14 @@ class TestWithCuda:
             IS_COPIED,
         ]
 
+    def test_jax_takes_a_copy(self, rng, torch, monkeypatch):
+        monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+        jax, cupy = pytest.importorskip("jax"), pytest.importorskip("cupy")
+        tensor = vk.upload(image := noise(rng, (9, 11, 3), "uint8"))
+        taken = jax.numpy.from_dlpack(cupy.from_dlpack(tensor, copy=True))
+        assert taken.device.platform == "gpu"
+        assert_same_bits(vk.add(taken, 0).numpy(), image)
+
     def test_pinned_tensors_come_in(self, torch):
         assert (vk.add(torch.ones((4, 4), dtype=torch.uint8).pin_memory(), 1) == 2).all()
 
