@@ -43,6 +43,7 @@ nav:
   - Guides:
       - pipelines.md
       - kernels.md
+      - shaders.md
       - big-images.md
       - interop.md
       - processes.md

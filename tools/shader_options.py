@@ -199,11 +199,11 @@ DECLARED = {
         supplied=(("network", network_source(3, 3)),),
         feature=lambda _: "float16",
     ),
-    "gather": Declared([_TYPES, _CHANNELS]),
-    "warp": Declared([*_IMAGE[:2], _SAMPLES, _one_of("", "NEAREST", "BILINEAR", "BICUBIC"), _POINTS]),
+    "gather": Declared([_TYPES, _CHANNELS, _values("PACKED", False, True)]),
+    "warp": Declared([*_IMAGE, _one_of("", "NEAREST", "BILINEAR", "BICUBIC"), _POINTS]),
     "warp_patch": Declared(
         [
-            [{"BILINEAR": True, "RUN": 4, "ROWS": 4, "PATCH_WORDS": 4096}],
+            [{"ROWS": 4, "PATCH_WORDS": 4096}],
             _BORDERS,
             _values("IN_TILE", False, True),
         ]

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from vkvision.device.discovery import devices, use_device
 from vkvision.frontend.pipeline import pipeline
 from vkvision.kernels.background import wait_for_builds
-from vkvision.kernels.library import KernelLibrary
 from vkvision.native._native import DeviceError
 from vkvision.ops.border.fill import fill_border, pad
 from vkvision.ops.color.conversion import convert_color
@@ -26,6 +25,7 @@ from vkvision.ops.geometry.matrices import rotation_matrix
 from vkvision.ops.geometry.pyramid import gaussian_pyramid, laplacian_pyramid, laplacian_reconstruct
 from vkvision.ops.geometry.resize import letterbox, resize
 from vkvision.ops.geometry.warp import remap, warp_affine, warp_perspective
+from vkvision.ops.library import KernelLibrary
 from vkvision.ops.morphology.rank import closing, dilate, erode, median, opening
 from vkvision.ops.pixel.arithmetic import absolute_difference, add, blend, multiply, subtract
 from vkvision.ops.pixel.bitwise import bitwise_and, bitwise_not, bitwise_or, bitwise_xor
@@ -38,6 +38,7 @@ from vkvision.ops.statistics.histogram import equalize, histogram, otsu
 from vkvision.ops.statistics.integral import integral
 from vkvision.ops.statistics.reduce import mean_stddev, min_max, sum
 from vkvision.ops.user.kernel import kernel
+from vkvision.ops.user.shader import shader
 from vkvision.runtime.context import synchronize
 from vkvision.runtime.host import as_layout
 from vkvision.runtime.tensor import Tensor, empty, upload
@@ -103,6 +104,7 @@ __all__ = [
     "resize",
     "rotation_matrix",
     "scharr",
+    "shader",
     "sobel",
     "split",
     "subtract",

@@ -3,6 +3,7 @@
 // Chroma is averaged as ACL does it: across with halves up, and then down with halves down.
 // TOGETHER, for 4:2:0: an invocation reads two rows once, and stores their luma and their chroma. For I420 the width
 // must be a multiple of 16. A tile (IN_TILE) holds one part of the buffer, so there each still stores one run.
+// Options: NV12|NV21|I420|YUYV|UYVY CHANNELS=3 RUN=16 TOGETHER
 #extension GL_GOOGLE_include_directive : require
 
 #if defined(YUYV) || defined(UYVY)

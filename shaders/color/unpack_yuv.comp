@@ -1,6 +1,7 @@
 #version 450
 // From a buffer in NV12, NV21, I420, YUYV or UYVY to three channels, Y, U and V. CHANNELS is 3, and RUN 12 or more.
 // The buffer is bound once for each of its planes, so that a tile can hold a part of each.
+// Options: NV12|NV21|I420|YUYV|UYVY CHANNELS=3 RUN=48 INPUTS=3 STAGED=
 #extension GL_GOOGLE_include_directive : require
 #include "inputs.glsl"
 #include "store.glsl"

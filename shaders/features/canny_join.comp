@@ -3,6 +3,7 @@
 //
 // No invocation waits for another. A parent always ranks higher than its child, so a value that is out of date is still
 // an ancestor. Ranks are scrambled numbers, which keeps trees shallow whatever the shape of the edge.
+// Options:
 #extension GL_GOOGLE_include_directive : require
 #include "atomic_load.glsl"
 #include "cells.glsl"

@@ -1,5 +1,6 @@
 #version 450
 // From cells that have been joined, to 255 for the candidates in the strong set and 0 elsewhere.
+// Options:
 #extension GL_GOOGLE_include_directive : require
 #define RUN 8
 #include "cells.glsl"

@@ -1,6 +1,7 @@
 #version 450
 // From the gradients gx and gy to a cell (cells.glsl) for each 2×2 pixels, by OpenCV's rules. An invocation makes 2×2
 // cells. L2: sizes are squares. A pixel takes the first of its strongest channels, which lie in PLANES planes.
+// Options: DATA_TYPE_* CHANNELS=1 PLANES=1 L2
 #extension GL_GOOGLE_include_directive : require
 #define INPUTS 2
 #define RUN 2

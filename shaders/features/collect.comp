@@ -3,6 +3,7 @@
 //
 // An entry is (y * width + x, the strength's bits). Entry 0 starts as zeros, and is (the count, the greatest strength).
 // What is below `quality` times that may or may not be left out, since the greatest is not yet known.
+// Options: DATA_TYPE_* PEAKS
 #extension GL_GOOGLE_include_directive : require
 #define RUN 4
 #include "atomic_load.glsl"

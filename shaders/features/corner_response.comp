@@ -5,6 +5,7 @@
 //
 // The response of a float32 image can be far outside float32's range. With KEYS it is stored as a key that keeps
 // its order: see vkvision/ops/features/strength_keys.py.
+// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 GRADIENT_TYPE=S16 BLOCK=3 RUN=4 UNROLL_ROWS KEYS MIN_EIGEN
 #extension GL_GOOGLE_include_directive : require
 #define INPUTS 2
 #define RESULT_TYPE_FP32

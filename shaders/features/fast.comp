@@ -1,5 +1,6 @@
 #version 450
 // The largest threshold at which each pixel is a FAST corner, or 0. Within 3 pixels of an edge it is unspecified.
+// Options: DATA_TYPE_U8|DATA_TYPE_U16|DATA_TYPE_S16
 #extension GL_GOOGLE_include_directive : require
 #define RUN 4
 #include "inputs.glsl"

@@ -4,6 +4,7 @@
 //
 // A point is a row: (x, y) at level 0, and its motion so far, in pixels of the level above. After level 0 it is
 // (x, y, found, 0).
+// Options: DATA_TYPE_* WINDOW=21 UNROLL
 #extension GL_GOOGLE_include_directive : require
 #define INPUTS 3
 #define RUN 4

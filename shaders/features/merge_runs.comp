@@ -1,6 +1,7 @@
 #version 450
 // A pass of a merge sort over a list of collect.comp: every WAYS sorted runs become one. Each entry finds its place by
 // counting those before it. The order is by position; with STRONGEST_FIRST, that only settles ties.
+// Options: WAYS=8 STRONGEST_FIRST
 #extension GL_GOOGLE_include_directive : require
 #include "grid.glsl"
 

@@ -1,5 +1,6 @@
 #version 450
 // Keeps the local maxima of 3×3 pixels, and makes the others 0. A NaN is not one, nor is any pixel beside it.
+// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_*
 #extension GL_GOOGLE_include_directive : require
 #include "peaks.glsl"
 #include "read.glsl"

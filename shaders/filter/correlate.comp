@@ -3,6 +3,7 @@
 //
 // WIDE_SUMS: taps and sums take two words. Between the passes of a separable kernel such sums are kept
 // whole, as an S32 image with two channels for each one: SPLIT_RESULT writes that, SPLIT_SOURCE reads it.
+// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 RESULT_TYPE_* WIDE_SUMS SPLIT_RESULT|SPLIT_SOURCE
 #extension GL_GOOGLE_include_directive : require
 
 #if defined(SPLIT_RESULT)

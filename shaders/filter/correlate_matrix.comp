@@ -4,6 +4,7 @@
 //
 // A matrix of pixels has 32 bytes from under each of 16 runs that lie side by side. Times a matrix whose columns
 // are a row of the taps, each a place lower than the last, it gives that row's part of those runs' sums.
+// Options: FILL_IMAGE_BORDERS_* CHANNELS=1 WINDOW_WIDTH=3 WINDOW_HEIGHT= ANCHOR_X= ROWS=4 INPUTS=2 TILE_SHIFT=0 TAP_BYTES=1
 #extension GL_GOOGLE_include_directive : require
 #extension GL_EXT_shader_explicit_arithmetic_types_int8 : require
 #extension GL_KHR_cooperative_matrix : require

@@ -8,6 +8,8 @@
 // OUTPUTS=2: a second set of taps makes a second result. UNDIVIDED: the divisor is 1.
 // ESTIMATED, for pixels below 2^22 and a divisor of 2, 4, 8 and so on: a wide sum is kept as its low word and a
 // float, which is near enough to give the high one.
+// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 RESULT_TYPE_* WINDOW_WIDTH=3 WINDOW_HEIGHT= ANCHOR_X= ROWS=1
+// Options: TAP_BYTES= SIGNED_DOTS FLOAT_SUMS WIDE_SUMS ESTIMATED UNROLL_ROWS OUTPUTS= UNDIVIDED
 #extension GL_GOOGLE_include_directive : require
 #ifdef TAP_BYTES
 #extension GL_EXT_spirv_intrinsics : require

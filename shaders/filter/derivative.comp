@@ -1,11 +1,11 @@
 #version 450
-// Central differences, along x with GRAD_X and along y with GRAD_Y. The result's type holds every one.
+// Central differences, along x with GRAD_X and along y with GRAD_Y; with neither, along both.
+// The result's type holds every one.
+// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 GRAD_X GRAD_Y
 #extension GL_GOOGLE_include_directive : require
 
-#if defined(GRAD_X) && defined(GRAD_Y)
+#if defined(GRAD_X) == defined(GRAD_Y)
 #define OUTPUTS 2
-#elif !defined(GRAD_X) && !defined(GRAD_Y)
-#error define GRAD_X, GRAD_Y or both
 #endif
 #if defined(DATA_TYPE_U16) || defined(DATA_TYPE_S16)
 #define RESULT_TYPE_S32
@@ -35,7 +35,7 @@ void main() {
         left = read_run(at - X), right = read_run(at + X);
         above = read_run(at - Y), below = read_run(at + Y);
     }
-#ifdef GRAD_X
+#if defined(GRAD_X) || !defined(GRAD_Y)
     store(run, difference(right, left), difference(below, above));
 #else
     store(run, difference(below, above));

@@ -1,6 +1,7 @@
 #version 450
 // A pyramid's next level, for one channel of U8: a fast path of resample.comp. RUN is 8.
 // The 5×5 binomial's sums fit in 16 bits, so a word holds two.
+// Options: FILL_IMAGE_BORDERS_* RUN=8 ROWS=4
 #extension GL_GOOGLE_include_directive : require
 #include "read.glsl"
 #include "store.glsl"

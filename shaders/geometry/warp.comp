@@ -1,9 +1,18 @@
 #version 450
-// Samples the input at points that are found in integers alone. RUN must be four times the sampler's GROUP.
+// Samples the input at points that are found in integers alone.
 //
 // The points are matrix * (x, y, 1), with PERSPECTIVE divided by its third row; or with MAPS those of inputs 1 and 2.
 // HORIZON: that row may give 0 or less. With STACK, input 1 has a matrix in each row, for so many planes each.
+// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 NEAREST|BILINEAR|BICUBIC
+// Options: PERSPECTIVE|MAPS HORIZON INPUTS= STACK= SOURCE_PLANES=
 #extension GL_GOOGLE_include_directive : require
+
+// A run is four samples.
+#if CHANNELS > 1 && CHANNELS <= 4
+#define RUN (4 * CHANNELS)
+#else
+#define RUN 4
+#endif
 #include "inputs.glsl"
 #include "sample.glsl"
 #include "store.glsl"

@@ -1,11 +1,14 @@
 #version 450
 // A bilinear affine warp of one channel of U8, whose workgroups first copy what they need to shared memory, border
-// included. BILINEAR is defined, and RUN is 4. It is a fast path of warp.comp,
+// included. It is a fast path of warp.comp,
 // in which finding a byte costs more than weighing it.
 //
 // The patch has up to PATCH_WORDS. It is kept as it is: laying it out for fewer loads costs more in occupancy.
 // IN_TILE: a tile holds too little of the input for whole patches, so there are none.
+// Options: FILL_IMAGE_BORDERS_* ROWS=4 PATCH_WORDS=4096 IN_TILE
 #extension GL_GOOGLE_include_directive : require
+#define BILINEAR 1
+#define RUN 4
 #include "sample.glsl"
 #include "store.glsl"
 

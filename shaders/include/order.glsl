@@ -1,11 +1,12 @@
 // Elements as unsigned keys that sort as their values do, for filters that pick one. Picking keeps the bits.
-// Options: MINIMUM, MAXIMUM or MEDIAN. -0 sorts below +0, and a NaN last; for MINIMUM first, so that it is picked.
+// Options: MINIMUM, MAXIMUM (the default) or MEDIAN.
+// -0 sorts below +0, and a NaN last; for MINIMUM first, so that it is picked.
 #ifndef ORDER_GLSL
 #define ORDER_GLSL
 #include "types.glsl"
 
-#if defined(MINIMUM) + defined(MAXIMUM) + defined(MEDIAN) != 1
-#error define one of MINIMUM, MAXIMUM and MEDIAN
+#if defined(MINIMUM) + defined(MAXIMUM) + defined(MEDIAN) > 1
+#error define only one of MINIMUM, MAXIMUM and MEDIAN
 #endif
 
 const uint ALL_BITS = ~0u >> (32 - SRC_BITS), SIGN_BIT = 1u << (SRC_BITS - 1);

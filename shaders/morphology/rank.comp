@@ -1,5 +1,6 @@
 #version 450
 // The least, the greatest or the median of the pixels under any mask, straight from memory: the portable path.
+// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 MINIMUM|MAXIMUM|MEDIAN RUN=
 #extension GL_GOOGLE_include_directive : require
 #include "order.glsl"
 #include "read.glsl"

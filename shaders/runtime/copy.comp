@@ -1,5 +1,6 @@
 #version 450
 // Copies rows of bytes that may start anywhere in a chunk. This is how unaligned views are read and written.
+// Options:
 #extension GL_GOOGLE_include_directive : require
 #define PARTIAL_STORES
 #include "store.glsl"

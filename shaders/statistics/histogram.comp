@@ -1,6 +1,7 @@
 #version 450
 // Adds the input's counts to the output, which has a row of bins for each channel. ROWS is a multiple of 4.
 // COUNTERS: a workgroup first counts in so many words of shared memory; 8-bit pixels by value, and others by bin.
+// Options: DATA_TYPE_U8|DATA_TYPE_U16|DATA_TYPE_S16 CHANNELS=1 ROWS=16 COUNTERS=
 #extension GL_GOOGLE_include_directive : require
 #include "inputs.glsl"
 #include "wide.glsl"

@@ -3,6 +3,7 @@
 // or with OTSU, to its level as one int. Both are exact.
 //
 // One workgroup, of one row of invocations, takes a row of counts, and stores only from where the grid starts.
+// Options: DATA_TYPE_U8|DATA_TYPE_U16|DATA_TYPE_S16 OTSU
 #extension GL_GOOGLE_include_directive : require
 #define RUN 4
 #include "inputs.glsl"

@@ -6,6 +6,7 @@
 //   by default  the sum of integers
 //   MOMENTS     that, and the sums of the squares' low and high words
 //   EXTREMES    the least and the greatest rank, and where each first is
+// Options: DATA_TYPE_* CHANNELS=1 RUN=12 SUM|MOMENTS|EXTREMES DOWN|RECORDS
 #extension GL_GOOGLE_include_directive : require
 #include "inputs.glsl"
 #include "store.glsl"

@@ -3,6 +3,7 @@
 //
 // The invocations that share a line are its lanes, and each takes ITEMS of it at a time. Along the line there is one
 // workgroup, which always starts from the image's edge, but stores only from where the grid starts.
+// Options: DATA_TYPE_* CHANNELS=1 DOWN
 #extension GL_GOOGLE_include_directive : require
 #define RESULT_TYPE_S32
 #ifdef DOWN

@@ -1,7 +1,11 @@
 #version 450
 // Sums a float image exactly (accumulator.glsl). A workgroup, which is one row of invocations, makes the digits of
 // each channel's total for STRIP rows. With ROUNDED a total is stored as a float64, and with DOWN it is a column's.
+// Options: DATA_TYPE_FP16|DATA_TYPE_FP32 CHANNELS=1 RUN=12 STRIP=4 MOMENTS ROUNDED DOWN
 #extension GL_GOOGLE_include_directive : require
+#if !defined(DATA_TYPE_FP16) && !defined(DATA_TYPE_FP32)
+#define DATA_TYPE_FP32
+#endif
 #include "inputs.glsl"
 #include "store.glsl"
 

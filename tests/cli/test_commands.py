@@ -1,6 +1,10 @@
 """``vkvision info`` and ``vkvision compile``."""
 
+import json
 import os
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -75,3 +79,106 @@ def test_links_and_pipes_are_written_through(folder):
 def test_an_unknown_shader(capsys):
     assert main(["compile", "blur.comp"]) == 1
     assert "neither a file nor a built-in shader" in capsys.readouterr().err
+
+
+def test_a_misspelt_option_is_an_error(capsys):
+    assert main(["compile", "fill_border", "-D", "DATA_TYPE_F16"]) == 1
+    assert "it has DATA_TYPE_FP16" in capsys.readouterr().err
+
+
+def test_warnings_are_shown_every_time(folder, capsys):
+    (folder / "own.comp").write_text("#version 450\n#extension GL_EXT_misspelt : enable\nvoid main() {}")
+    for _ in range(2):
+        assert main(["compile", "own.comp"]) == 0
+        (line,) = capsys.readouterr().err.splitlines()
+        assert line.startswith(f"{folder / 'own.comp'}:2: warning:")
+        assert "GL_EXT_misspelt" in line
+
+
+def test_standard_output_and_the_list(folder, capsysbinary):
+    assert main(["compile", "--list"]) == 0
+    names = capsysbinary.readouterr().out.split()
+    assert {b"fill_border", b"median_paired", b"user_kernel"}.intersection(names) == {b"fill_border"}
+    assert main(["compile", "copy", "-o", "-"]) == main(["compile", "copy"]) == 0
+    assert capsysbinary.readouterr().out == (folder / "copy.spv").read_bytes()
+    assert [path.name for path in folder.iterdir()] == ["copy.spv"]
+
+
+def test_describe(folder, capsys):
+    (folder / "own.comp").write_text(
+        "#version 450\nlayout(local_size_y = N) in;\nlayout(binding = 2) buffer Out { double y; };\n"
+        "layout(push_constant) uniform P { int n; vec2 at; };\nvoid main() { y = n; }"
+    )
+    assert main(["compile", "own.comp", "-DN=8", "--describe"]) == 0
+    assert json.loads(capsys.readouterr().out) == {
+        "name": "own",
+        "options": {"N": "8"},
+        "workgroup": [1, 8, 1],
+        "bindings": [{"set": 0, "binding": 2, "name": "Out", "kind": "storage buffer", "written": True}],
+        "push_constants": [
+            {"name": "n", "type": "int32", "shape": [], "offset": 0},
+            {"name": "at", "type": "float32", "shape": [2], "offset": 8},
+        ],
+        "features": ["float64"],
+    }
+    assert main(["compile", "derivative", "-DGRAD_X", "-DVK_WORKGROUP_X=8", "--describe"]) == 0
+    options = (described := json.loads(capsys.readouterr().out))["options"]
+    assert (options["GRAD_X"], options["GRAD_Y"], options["CHANNELS"], described["workgroup"]) == (
+        True,
+        False,
+        "1",
+        [8, 4, 1],
+    )
+    assert [path.name for path in folder.iterdir()] == ["own.comp"]
+
+
+@pytest.mark.parametrize("words", [["-o", "part.glsl"], ["--depfile", "own.comp"], ["--depfile", "own.spv"]])
+def test_no_source_is_overwritten(folder, capsys, words):
+    (folder / "own.comp").write_text(HEAD + '#include "part.glsl"')
+    (folder / "part.glsl").write_text("void main() {}")
+    assert main(["compile", "own.comp", *words]) == 1
+    assert "choose another" in capsys.readouterr().err
+    assert main(["compile", "own.comp"]) == 0
+
+
+def test_a_header_is_c(folder):
+    assert main(["compile", "copy", "--header", "code"]) == main(["compile", "copy"]) == 0
+    Path("dump.cpp").write_text(
+        '#include <cstdio>\n#include "copy.h"\nint main() { fwrite(code, sizeof code, 1, stdout); }'
+    )
+    subprocess.run(["g++", "-Wall", "-Werror", "dump.cpp", "-o", "dump"], check=True)
+    assert subprocess.run("./dump", capture_output=True).stdout == Path("copy.spv").read_bytes()
+    with pytest.raises(SystemExit, match="2"):
+        main(["compile", "copy", "--header", "a[1]; int b"])
+
+
+def test_make_rebuilds_exactly_when_a_file_has_changed(folder):
+    (library := folder / "my $lib #1: [a]").mkdir()
+    (folder / "lib").symlink_to(library)
+    (outer := library / "outer.glsl").write_text('#include "inner.glsl"')
+    (inner := library / "inner.glsl").write_text("const int N = 1;")
+    (own := folder / "own.comp").write_text(
+        "#version 450\n#include <outer.glsl>\nlayout(local_size_x = N) in;\nvoid main() {}"
+    )
+    Path("Makefile").write_text(
+        "own.spv: own.comp\n\t$(COMPILE) $< -I lib -o $@ --depfile own.d\n-include own.d\n"
+    )
+    command = f"COMPILE={sys.executable} -c 'import sys, vkvision.cli; sys.exit(vkvision.cli.main())' compile"
+
+    def made():
+        done = subprocess.run(["make", command], capture_output=True, text=True)
+        for age, path in enumerate((Path("own.spv"), own, outer, inner), 100):
+            if path.exists() and not done.returncode:
+                os.utime(path, (1e9 - age, 1e9 - age))
+        return done.returncode, "compile" in done.stdout
+
+    assert [made(), made()] == [(0, True), (0, False)]
+    first = Path("own.spv").read_bytes()
+    inner.write_text("oops")
+    assert [made(), made()] == [(2, True)] * 2
+    inner.write_text("const int N = 2;")
+    assert [made(), made()] == [(0, True), (0, False)]
+    assert Path("own.spv").read_bytes() != first
+    outer.write_text("const int N = 1;")
+    inner.unlink()
+    assert [made(), made()] == [(0, True), (0, False)]

@@ -111,7 +111,7 @@ def test_the_validation_layer_sees_inside_a_nest(monkeypatch, validation):
     program = _native.Program
 
     def without_writes(stream, images, steps, *more):
-        inner = [(*step[:5], len(step[4]), step[6]) for step in steps[1:-1]]
+        inner = [(*step[:5], len(step[4]), *step[6:]) for step in steps[1:-1]]
         return program(stream, images, [steps[0], *inner, steps[-1]], *more)
 
     monkeypatch.setattr(_native, "Program", without_writes)

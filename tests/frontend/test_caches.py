@@ -12,7 +12,7 @@ import vkvision as vk
 from vkvision.caches import Memo
 from vkvision.frontend import entries, traces
 from vkvision.kernels import spirv
-from vkvision.kernels.sources import find_shader
+from vkvision.kernels.sources import built_in_shaders, read_source
 
 TINY = np.zeros((4, 4), np.uint16)
 LARGE_VALUES = {
@@ -86,7 +86,7 @@ def test_a_memo_keeps_the_latest_results_that_fit():
 
 def test_the_cache_on_disk_drops_what_was_used_longest_ago_and_nothing_else(monkeypatch, tmp_path):
     def build(number):
-        return spirv.build_spirv(find_shader("copy"), {"UNUSED": number})
+        return spirv.build_spirv(read_source(built_in_shaders()["copy"]), {"UNUSED": number})
 
     monkeypatch.setenv("VKVISION_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(spirv, "MAX_CACHE_BYTES", limit := 5 * len(build(0)))

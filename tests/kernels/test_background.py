@@ -1,6 +1,7 @@
 """No call waits for a fast shader: the portable one stands in until that is built."""
 
 import threading
+from pathlib import Path
 
 import dask.array as da
 import numpy as np
@@ -22,14 +23,14 @@ class Builds:
         self.opened, self.started, self.threads, self.error = threading.Event(), threading.Event(), [], None
         build = library.build_spirv
 
-        def held_up(path, *arguments):
-            if path.stem in FAST:
+        def held_up(source, *arguments):
+            if Path(source.path).stem in FAST:
                 self.threads.append(threading.current_thread())
                 self.started.set()
                 assert self.opened.wait(100)
                 if self.error:
                     raise self.error
-            return build(path, *arguments)
+            return build(source, *arguments)
 
         monkeypatch.setattr(library, "build_spirv", held_up)
 

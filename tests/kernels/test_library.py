@@ -1,8 +1,12 @@
 import pytest
 
 import vkvision as vk
+from shader_options import DECLARED
+from spirv_checks import problems
 from support import run_python
 from vkvision.kernels import glslang
+from vkvision.kernels.built_in import listed_shaders, options_of
+from vkvision.kernels.sources import read_source
 from vkvision.kernels.spirv import build_spirv
 
 SHADER = """#version 450
@@ -34,15 +38,58 @@ def test_there_is_one_library_and_one_kernel_per_request():
     )
 
 
+def test_acls_spellings():
+    create = vk.KernelLibrary.get().create_kernel
+    kernel = create("fill_border", ["DATA_TYPE_FP16", "FILL_IMAGE_BORDERS_CONSTANT", "CHANNELS=3"])
+    assert create("fill_image_borders_constant", {"#define DATA_TYPE_FP16", "#define CHANNELS 3"}) is kernel
+    assert create("FILL_IMAGE_BORDERS_CONSTANT", ["-Ddata_type_fp16", "-D CHANNELS=3"]) is kernel
+    assert create("fill_image_borders_replicate").spirv == create("fill_border").spirv
+
+
+@pytest.mark.parametrize("name", listed_shaders())
+def test_every_listed_shader_compiles_with_its_defaults_and_knows_its_options(name):
+    kernel = vk.KernelLibrary.get().create_kernel(name)
+    assert problems(kernel.spirv, "matrices" if name == "correlate_matrix" else None) == []
+    used = {option for axis in DECLARED[name].axes for options in axis for option in options}
+    assert used - {"SEAMS"} - options_of(name).keys() == (
+        {"MEDIAN", "PARTS"} if name == "rank_tiled" else set()
+    )
+
+
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
         ("../include/read", [], "built-in shader"),
-        ("derivative", [], r"derivative.comp:\d+: .*GRAD_Y or both$"),
+        ("median_paired", [], "built-in shader"),
+        *(
+            ("fill_border", [text], "has no option .*; it has DATA_TYPE_FP16, .*CHANNELS=")
+            for text in (
+                "DATA_TYPE_F16",
+                "DATA_TYPE=FP16",
+                "FILL_IMAGE_BORDER_CONSTANT",
+                "GRAD_X",
+                "RESULT_TYPE_U8",
+            )
+        ),
+        ("derivative", ["GRAD_X=0"], "takes no value"),
+        ("derivative", ["CHANNELS=three"], "whole number"),
+        ("derivative", {"VK_WORKGROUP_X": 1024}, "invocations"),
+        ("correlate", ["RESULT_TYPE_U8", "RESULT_TYPE_S16"], "only one RESULT_TYPE"),
+        ("fill_image_borders_constant", ["FILL_IMAGE_BORDERS_WRAP"], "only one FILL_IMAGE_BORDERS"),
         ("fill_border", ["DATA_TYPE_FP16", "DATA_TYPE_FP32"], "only one DATA_TYPE"),
         *(
             ("copy", [text], "build option")
-            for text in ("A=1\n#error", "A=1\\", "A=/*", "A B", "1A", "", "A=1\r")
+            for text in (
+                "A=1\n#error",
+                "A=1\\",
+                "A=/*",
+                "A B",
+                "1A",
+                "",
+                "A=1\r",
+                "#define A 1\n#error",
+                "#define A(x) x",
+            )
         ),
     ],
 )
@@ -52,27 +99,27 @@ def test_bad_requests(name, options, message):
 
 
 def test_the_cache_knows_source_includes_options_and_compiler(shader, monkeypatch):
-    built = {build_spirv(shader, ["EXTRA=1"]), build_spirv(shader, ["EXTRA=2"])}
+    built = {build_spirv(read_source(shader), ["EXTRA=1"]), build_spirv(read_source(shader), ["EXTRA=2"])}
     shader.with_name("value.glsl").write_text("#define VALUE 10\n")
-    built.add(build_spirv(shader, ["EXTRA=1"]))
+    built.add(build_spirv(read_source(shader), ["EXTRA=1"]))
     shader.write_text(SHADER.replace("+", "-"))
-    built.add(build_spirv(shader, ["EXTRA=1"]))
+    built.add(build_spirv(read_source(shader), ["EXTRA=1"]))
     assert len(built) == 4
 
-    monkeypatch.setattr(glslang, "compile_glsl", lambda *_: b"new")
-    assert build_spirv(shader, ["EXTRA=1"]) in built
+    monkeypatch.setattr(glslang, "compile_glsl", lambda *_: glslang.Compiled(b"new", []))
+    assert build_spirv(read_source(shader), ["EXTRA=1"]) in built
     monkeypatch.setattr(glslang, "version", lambda: "99")
-    assert build_spirv(shader, ["EXTRA=1"]) == b"new"
+    assert build_spirv(read_source(shader), ["EXTRA=1"]) == b"new"
 
 
 def test_a_damaged_or_unwritable_cache_is_only_a_miss(shader, monkeypatch):
-    spirv = build_spirv(shader, ["EXTRA=1"])
+    spirv = build_spirv(read_source(shader), ["EXTRA=1"])
     (entry,) = (shader.parent / "cache" / "spirv").iterdir()
     for damaged in (b"", entry.read_bytes()[:-4], entry.read_bytes()[:-1] + b"?"):
         entry.write_bytes(damaged)
-        assert build_spirv(shader, ["EXTRA=1"]) == spirv
+        assert build_spirv(read_source(shader), ["EXTRA=1"]) == spirv
     monkeypatch.setenv("VKVISION_CACHE_DIR", str(shader))  # a file: no folder can be made in it
-    assert build_spirv(shader, ["EXTRA=1"]) == spirv
+    assert build_spirv(read_source(shader), ["EXTRA=1"]) == spirv
 
 
 def test_with_a_warm_cache_nothing_is_compiled(tmp_path):

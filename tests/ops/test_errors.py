@@ -108,6 +108,16 @@ REFUSED = [
     (ValueError, "at least one image", lambda: vk.letterbox([], (4, 4))),
     (ValueError, "the same channels", lambda: vk.letterbox([RGB, IMAGE], (4, 4))),
     (ValueError, "single images", lambda: vk.letterbox([RGB[None]], (4, 4))),
+    (
+        ValueError,
+        r"column by column.*reshape\(3, 2\)\.T",
+        lambda: vk.warp_affine(IMAGE, [1, 0, 0, 1, 0, 0, 0, 0, 1]),
+    ),
+    (
+        ValueError,
+        r"column by column.*reshape\(3, 3\)\.T",
+        lambda: vk.warp_perspective(IMAGE, np.eye(3).ravel()),
+    ),
     (ValueError, "matrix must be 3×3", lambda: vk.warp_perspective(IMAGE, EYE)),
     (ValueError, "invertible", lambda: vk.warp_perspective(IMAGE, np.ones((3, 3)), forward=True)),
     (ValueError, "a stack of 2 for", lambda: vk.warp_affine(np.stack([RGB] * 2), [EYE] * 3)),

@@ -8,6 +8,7 @@ from guards import POISON
 from support import capabilities, description_of, run_python
 from vkvision.device.discovery import current_device
 from vkvision.kernels.sources import SHADERS
+from vkvision.runtime import context
 from vkvision.runtime.context import Context, current_context
 from vkvision.runtime.views import allocate, bytes_spec, dispatch, filled, strided
 
@@ -251,3 +252,14 @@ def test_the_guards_see_a_fused_kernel_that_overruns(guards, log, monkeypatch, p
 def test_a_size_that_overflows_64_bits_is_refused(shape):
     with pytest.raises(MemoryError, match=rf"shape \({shape[0]}, .* the device allows one image"):
         vk.empty(shape, "uint8")
+
+
+@pytest.mark.parametrize("shape", [(100_003,), (3, 10_001)])
+def test_a_row_longer_than_a_band_moves_in_pieces(rng, monkeypatch, shape):
+    with capabilities(unified_memory=False, reads_in_place=False):
+        monkeypatch.setitem(context._contexts, current_device(), staged := Context(current_device()))
+        staged.stream.band_bytes = 4096
+        array = rng.integers(0, 256, shape, np.uint8)
+        staged.stream.start_log()
+        assert np.array_equal(vk.upload(array).numpy(), array)
+        assert max(amount for kind, amount, _ in staged.stream.take_log() if kind == "copy") == 4096

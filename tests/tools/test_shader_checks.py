@@ -5,6 +5,7 @@ import pytest
 from compile_shaders import variants
 from shader_options import Declared
 from spirv_checks import problems
+from vkvision.kernels.sources import read_source
 from vkvision.kernels.spirv import build_spirv
 
 HEAD = """#version 450
@@ -39,13 +40,13 @@ TILE = "shared ivec4 s[gl_WorkGroupSize.x * gl_WorkGroupSize.y * {}]; void main(
 )
 def test_the_floor(tmp_path, body, expected):
     (tmp_path / "own.comp").write_text(HEAD + body)
-    found = problems(build_spirv(tmp_path / "own.comp", ()))
+    found = problems(build_spirv(read_source(tmp_path / "own.comp"), ()))
     assert [expected in problem for problem in found] == ([True] if expected else [])
 
 
 def test_invalid_spirv(tmp_path):
     (tmp_path / "own.comp").write_text(HEAD + SIZED + "void main() {}")
-    assert problems(build_spirv(tmp_path / "own.comp", ())[:-4])[0].startswith("spirv-val")
+    assert problems(build_spirv(read_source(tmp_path / "own.comp"), ())[:-4])[0].startswith("spirv-val")
 
 
 def test_variants_cover_every_allowed_pair():

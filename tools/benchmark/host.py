@@ -14,6 +14,15 @@ from vkvision.ops.geometry.cases import turn
 
 _NEW_VALUES = 4096  # far more than any cache keeps
 FIRST_VALUES = 300  # among which nearly every shader is needed
+_XOR = """#version 450
+layout(local_size_x = 128) in;
+layout(binding = 0) readonly buffer Source { uint source[]; };
+layout(binding = 1) writeonly buffer Result { uint result[]; };
+layout(push_constant) uniform Values { uint bits; };
+void main() {
+    uint at = gl_GlobalInvocationID.x;
+    if (at < source.length()) result[at] = source[at] ^ bits * 0x01010101;
+}"""
 
 
 class Call(NamedTuple):
@@ -64,11 +73,20 @@ def all_calls(height: int, width: int) -> Iterator[Call]:
             else _three_steps(library, image, matrices[i], large)
         )
 
+    xor, outputs = vk.shader(_XOR), [((height, width), "uint8")]
+
+    def own_shader(library: Any, image: Any, bits: int) -> Any:
+        if library is not vk:
+            return library.bitwise_xor(image, bits)
+        return xor(image, bits=bits, groups=-(-height * width // 512), outputs=outputs)
+
     yield Call(
         "a repeated 3×3 filter", 6, lambda library, x, _: library.correlate(x, small[0], divisor="auto")
     )
     yield Call("a repeated add", 6, lambda library, x, _: library.add(x, x))
     yield Call("add with a new number", 10, lambda library, x, i: library.add(x, 1 + i % 250))
+    yield Call("a repeated shader of one's own", 6, lambda library, x, _: own_shader(library, x, 85))
+    yield Call("that shader with a new value", 10, lambda library, x, i: own_shader(library, x, 1 + i % 250))
     yield Call(
         "an RGB warp with a new matrix", 14, lambda library, x, i: library.warp_affine(x, matrices[i]), 3
     )

@@ -55,6 +55,7 @@ class Graph:
 
     An input is copied before it is changed in place, since tiles may read it again for an earlier step. A
     graph of one call has no such step, and may be `in_place`.
+    An image that the same plan also reads as another is always copied.
     """
 
     def __init__(self, capabilities: Capabilities, in_place: bool = False) -> None:
@@ -75,7 +76,7 @@ class Graph:
         slots = [source.slot for source in sources]
         slots += map(self._new_slot, plan.images[len(sources) :])
         for index in plan.outputs:
-            if slots[index] in self._inputs and not self._in_place:
+            if (slots[index] in self._inputs and not self._in_place) or slots.count(slots[index]) > 1:
                 copy = self._new_slot(plan.images[index])
                 self.nodes.append(Node(_copy(plan.images[index]), [slots[index], copy]))
                 slots[index] = copy

@@ -7,11 +7,11 @@ from itertools import accumulate
 from vkvision.compiler.memory_plan import MemoryPlan
 from vkvision.device.capabilities import Capabilities
 from vkvision.native import _native
-from vkvision.plan.launch import GRID
+from vkvision.plan.launch import GRID, KernelKey
 from vkvision.plan.rows import dense_bytes
-from vkvision.plan.spec import FORM
+from vkvision.plan.spec import FORM, LAYOUTS
 from vkvision.plan.steps import Dispatch, Plan, Slot
-from vkvision.runtime.context import Context
+from vkvision.runtime.context import Context, copy_key
 from vkvision.runtime.tensor import Tensor
 from vkvision.runtime.views import filled
 
@@ -57,6 +57,18 @@ def fits_whole(context: Context, plan: Plan) -> bool:
     )
 
 
+def copy_kernels(plan: Plan) -> list[KernelKey]:
+    """Return the kernels that a Program may need for views that its steps cannot use in place."""
+    packed = [
+        plan.images[image]
+        for step in plan.steps
+        if step.launch.key.spirv
+        for image in step.reads + step.writes
+    ]
+    kinds = {(spec.dtype.itemsize, spec.interleaved) for spec in packed if spec.layout in LAYOUTS}
+    return [copy_key("copy"), *(copy_key(name, *kind) for kind in kinds for name in ("gather", "pack"))]
+
+
 def lower(
     context: Context,
     plan: Plan,
@@ -97,6 +109,7 @@ def lower(
             [layout.numbers[image] for image in step.reads + step.writes],
             len(step.reads),
             nests.get(number, 0),
+            step.keeps,
         )
         for number, step in enumerate(plan.steps)
     ]
@@ -128,7 +141,7 @@ def _nests(
         grid = step.launch.grid
         return (
             all(image in inner for image in step.reads + step.writes)
-            and not (step.flagged or number in late_steps)
+            and not (step.flagged or step.launch.key.spirv or number in late_steps)
             and all(count <= most for count, most in zip(grid.groups, can.max_groups, strict=True))
             and grid.total_work <= can.max_work
         )

@@ -88,8 +88,8 @@ def map(
         raise TypeError("a Dask array can be an image but no other argument; pass its .compute()")
     if any(step.footprint.reduction for step in description.plan.steps):
         raise TypeError(
-            "statistics, equalize, integral, canny and lists of points need whole images, and cannot be "
-            "mapped over blocks; use Dask's reductions, or map_blocks over chunks that are whole images"
+            "statistics, equalize, integral, canny, lists of points and shaders need whole images, and "
+            "cannot be mapped over blocks; use Dask's reductions, or map_blocks over whole images"
         )
 
     results = _Graph(recipe, description, arrays).results(model, array.chunks)

@@ -37,6 +37,12 @@ class Capabilities:
     software: bool = False  # the device is the CPU
     fast_shaders: bool = True  # on a CPU, shared memory and unrolling only cost compile time
     background_builds: bool = False  # a call does not wait for a fast shader, but runs the portable one
+    two_passes: bool = field(default=True, repr=False)  # a filter is separated where that is faster
+    # What only users' shaders need. The names of features are those of native/features.cpp.
+    max_workgroup_depth: int = field(default=64, repr=False)
+    max_bindings: int = field(default=4, repr=False)
+    push_constant_bytes: int = field(default=128, repr=False)
+    features: frozenset[str] = field(default=frozenset(), repr=False)
     tuning: Tuning = field(default_factory=Tuning, repr=False)
     serial: int = field(default_factory=count(1).__next__, init=False, repr=False)  # its identity, for C++
 

@@ -65,7 +65,7 @@ class Device:
             memory_bytes=max(size for flags, size in facts["memory_types"] if flags & LOCAL),
         )
         capabilities = under_profile(_capabilities(facts))
-        self.features = {name for name in facts["features"] if getattr(capabilities, name, False)}
+        self.features = {*capabilities.features, *["cuda_sharing"] * capabilities.cuda_sharing}
         self.tuning_file = tuning_file(f"{self.info.name} {self.info.driver} {capabilities}")
         self.capabilities = replace(capabilities, tuning=Tuning.load(self.tuning_file))
         flags = [bits for bits, _ in facts["memory_types"]]
@@ -151,6 +151,10 @@ def _capabilities(facts: "_native.DeviceFacts") -> Capabilities:
         software=kind == "software",
         fast_shaders=kind != "software",
         background_builds=kind != "software",
+        max_workgroup_depth=facts["max_workgroup_depth"],
+        max_bindings=facts["max_bindings"],
+        push_constant_bytes=facts["push_constant_bytes"],
+        features=frozenset(features - {"cuda_sharing", "statistics"}),
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from vkvision.frontend.trees import is_array
 from vkvision.native import _native
-from vkvision.plan.spec import MAX_SIDE
+from vkvision.plan.spec import MAX_SIDE, array_spec
 from vkvision.plan.types import COPYABLE_TYPES
 from vkvision.runtime.context import Context, current_context
 from vkvision.runtime.host import as_array, known_shape
@@ -57,7 +57,7 @@ def adopted(leaf: Any) -> Any:
         raise ValueError(f"an argument may have {MAX_SIDE} pixels a side, got shape {shape}")
     if is_on_cuda(leaf):
         with suppress(TypeError, ValueError):  # a kernel or a matrix, perhaps
-            return uploaded("image", leaf, COPYABLE_TYPES)
+            return uploaded("image", leaf, COPYABLE_TYPES, None, array_spec)
     return as_array("an argument", leaf)
 
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vkvision.compiler.lowering import fits_whole
+from vkvision.compiler.lowering import copy_kernels, fits_whole
 from vkvision.frontend.arguments import Arguments, snapshot
 from vkvision.frontend.description import Description, describe
 from vkvision.frontend.entries import Entries
@@ -28,7 +28,7 @@ from vkvision.runtime.context import Context
 from vkvision.runtime.tensor import Tensor
 from vkvision.runtime.transfer import Download
 from vkvision.tiles.arena import kernels_in_tiles
-from vkvision.tiles.images import in_tiles
+from vkvision.tiles.images import check_divisible, in_tiles
 
 Found = tuple[Executable, _native.Data]
 
@@ -96,6 +96,18 @@ class Compiled:
                 self.entries.add(call.key, entry)
             return executable, executable.data
         return None
+
+    def configure(self, call: Arguments) -> None:
+        """Do all that a call needs before it can run, and wait for its fast shaders."""
+        description = self.describe(call)
+        plan = description.plan
+        _targets(call, description.results)
+        kernels = copy_kernels(plan)
+        if not self.compile(call, description, wait=True):
+            check_divisible(call.context, plan)
+            kernels += kernels_in_tiles(plan)
+        for key in kernels:
+            call.context.pipeline(key)
 
     def start(self, call: Arguments, found: Found | None) -> Started:
         """Queue a call's work. No lock is held until its function has been traced."""

@@ -8,7 +8,7 @@ from vkvision.compiler.fusion import fuse
 from vkvision.compiler.graph import Graph, Symbol
 from vkvision.device.capabilities import Capabilities
 from vkvision.frontend.binders import LateValue, joined, late_value
-from vkvision.frontend.operands import Argument
+from vkvision.frontend.operands import Argument, current_graph
 from vkvision.frontend.results import Output, Pick, Results
 from vkvision.frontend.statistics import Statistic
 from vkvision.frontend.tape import Call, Result, Source, Tape
@@ -33,8 +33,10 @@ class Description(NamedTuple):
     warnings: list[str]
 
 
-def form_of(result: Symbol | Statistic) -> str:
+def form_of(result: Symbol | Statistic | None) -> str:
     """Return all that a traced function can learn of a result."""
+    if result is None:
+        return ""
     if isinstance(result, Statistic):
         return f"{result.decoder.name} {result.image.spec[:3]}"
     return f"{result.dtype.str} {result.layout} {result.shape}"
@@ -77,7 +79,11 @@ class Describer:
                 arguments[name] = map_leaves(value_of, tree, _is_too_long)
 
         first = len(self.graph.nodes)
-        result = call.operator.body(**arguments)
+        token = current_graph.set(self.graph)
+        try:
+            result = call.operator.body(**arguments)
+        finally:
+            current_graph.reset(token)
         self._calls.append((call, range(first, len(self.graph.nodes)), values))
         self.results += leaves_of(result)
         return result

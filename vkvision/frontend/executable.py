@@ -14,6 +14,7 @@ from vkvision.frontend.operands import Image
 from vkvision.frontend.sizes import late_size, of_any_size
 from vkvision.native import _native
 from vkvision.plan.rows import dense_bytes
+from vkvision.plan.spec import array_spec
 from vkvision.runtime.flags import checking_flags
 from vkvision.runtime.host import host_image, new_array
 from vkvision.runtime.tensor import Tensor
@@ -95,9 +96,9 @@ class Executable:
             return None
 
     def _on_device(self, image: Image) -> Tensor:
-        return (
-            image if isinstance(image, Tensor) else filled(self._context, *host_image("image", image, None))
-        )
+        if isinstance(image, Tensor):
+            return image
+        return filled(self._context, *host_image("image", image, None, None, array_spec))
 
     def run(
         self,

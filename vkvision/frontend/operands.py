@@ -1,6 +1,7 @@
 """How an operator's function gets at its images, and hands over its plan."""
 
 from collections.abc import Callable, Hashable, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from vkvision.caches import memoized
 from vkvision.compiler.graph import Graph, Symbol
 from vkvision.device.capabilities import Capabilities
 from vkvision.frontend.statistics import Decoder, statistics_of
-from vkvision.plan.spec import Spec
+from vkvision.plan.spec import LAYOUTS, Spec, array_spec, spec_of
 from vkvision.plan.steps import Plan
 from vkvision.plan.types import DType
 from vkvision.runtime.aliasing import overlap
@@ -21,6 +22,8 @@ Image = Tensor | NDArray[Any]
 Describe = Callable[..., Plan]
 
 _UNREAD = -1
+
+current_graph: ContextVar[Graph] = ContextVar("current_graph")  # for an operator that reads no image
 
 
 class Argument(Symbol):
@@ -45,10 +48,15 @@ class Argument(Symbol):
     def layout(self) -> str | None:
         return getattr(self.pixels, "layout", None)
 
-    def read(self, name: str, accepted: tuple[DType, ...]) -> None:
+    def read(self, name: str, accepted: tuple[DType, ...], any_shape: bool) -> None:
         """Give it a spec and a slot, if it has none."""
         pixels = self.pixels
-        spec = pixels._spec if isinstance(pixels, Tensor) else host_image(name, pixels, accepted)[1]
+        describe = array_spec if any_shape else spec_of
+        spec = (
+            pixels._spec
+            if isinstance(pixels, Tensor)
+            else host_image(name, pixels, accepted, None, describe)[1]
+        )
         if self.slot == _UNREAD:
             self.spec = spec
             self.slot = self.input_slot = self.graph.new_input(spec)
@@ -59,14 +67,19 @@ class Argument(Symbol):
             )
 
 
-def operand(name: str, image: object, accepted: tuple[DType, ...]) -> Symbol:
-    """Check the argument `name`, which must be an image."""
+def operand(name: str, image: object, accepted: tuple[DType, ...], any_shape: bool = False) -> Symbol:
+    """Check the argument `name`, which must be an image, or else an array of `any_shape`."""
     if not isinstance(image, Symbol):  # nothing with enough axes gets here, so this says what is wrong
         host_image(name, image, accepted)
         raise TypeError(f"{name} must be an array or a Tensor, got {type(image).__name__}")
     if isinstance(image, Argument):
-        image.read(name, accepted)
+        image.read(name, accepted, any_shape)
     check_type(name, image.spec.dtype, accepted)
+    if not (any_shape or image.spec.layout in LAYOUTS):
+        spec_of(image.shape, image.dtype, None, name)  # which says what is wrong
+        raise ValueError(
+            f"{name} must be an image, got the axes {image.spec.layout!r} of shape {image.shape}"
+        )
     return image
 
 
@@ -91,7 +104,7 @@ def run(
 
     `describe` must be pure. The results are the images in `out` if there are any.
     """
-    graph, targets = sources[0].graph, _targets_of(out)
+    graph, targets = sources[0].graph if sources else current_graph.get(), targets_of(out)
     plan = _described(describe, graph.capabilities, tuple([source.spec for source in sources]), arguments)
     if targets:
         _check_targets(targets, [plan.images[index] for index in plan.outputs])
@@ -105,7 +118,8 @@ def statistic(
     return statistics_of(run(describe, sources, arguments, None)[0], decoder)
 
 
-def _targets_of(out: object) -> tuple[Symbol, ...]:
+def targets_of(out: object) -> tuple[Symbol, ...]:
+    """Check ``out=``."""
     if out is None:
         return ()
     targets = tuple(out) if isinstance(out, tuple | list) else (out,)

@@ -4,6 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from enum import Enum
+from types import NoneType
 from typing import Any, Literal, ParamSpec, TypeVar
 
 import numpy as np
@@ -16,8 +17,9 @@ from vkvision.frontend.tape import Call, Source, Tape
 from vkvision.frontend.traced import Traced
 from vkvision.frontend.trees import axes_of, fields_of, substitute
 from vkvision.native import _native
+from vkvision.plan.spec import spec_of
 from vkvision.plan.types import COPYABLE_TYPES
-from vkvision.runtime.host import host_image
+from vkvision.runtime.host import Describe, host_image
 from vkvision.runtime.tensor import Tensor, is_on_cuda, uploaded
 
 _Arguments = ParamSpec("_Arguments")
@@ -43,6 +45,8 @@ _flattener = _native.Flattener(_classify)
 
 class Operator(Compiled):
     """A function that checks its arguments and describes its work, on symbols. Users call `public`."""
+
+    spec_for: Describe = staticmethod(spec_of)  # the shapes that it takes
 
     def __init__(
         self,
@@ -96,7 +100,7 @@ class Operator(Compiled):
             if name in self.image_lists and isinstance(value, list | tuple):
                 mapped[name] = [function(f"{name}[{n}]", image) for n, image in enumerate(value)]
             elif name == "out" and isinstance(value, list | tuple):
-                mapped[name] = [function(name, image) for image in value]
+                mapped[name] = [None if image is None else function(name, image) for image in value]
             elif (name == "out" and value is not None) or (name in self.images and axes_of(value) >= 2):
                 mapped[name] = function(name, value)
         return mapped
@@ -106,7 +110,10 @@ class Operator(Compiled):
         arguments = self.bound(*substitute(*call[:2], call.given, [*map(Source, range(len(call.given)))]))
         images = self.map_images(lambda _, image: image, given)
         for name, value in images.items():
-            if not all(isinstance(each, _OWN_IMAGES) for each in (type(value) is list and value) or [value]):
+            if not all(
+                isinstance(each, (*_OWN_IMAGES, NoneType))
+                for each in (type(value) is list and value) or [value]
+            ):
                 arguments[name] = value  # for the operator to refuse
         tape = Tape([Call(self, arguments, frozenset(images))])
         description = describe(tape, call.context.device.capabilities, call.leaves)
@@ -144,8 +151,8 @@ class Operator(Compiled):
                 return image
             changed = True
             if is_on_cuda(image):
-                return uploaded(name, image, COPYABLE_TYPES)
-            return host_image(name, image, None)[0]
+                return uploaded(name, image, COPYABLE_TYPES, None, self.spec_for)
+            return host_image(name, image, None, None, self.spec_for)[0]
 
         images = self.map_images(convert, arguments)
         return arguments | images if changed else None

@@ -23,7 +23,7 @@ _WARM_UP_SECONDS = 0.25
 
 
 class Pipeline(Generic[_Arguments, _Result]):
-    """What `pipeline` returns: call it, or use `stream` or `profile`."""
+    """What `pipeline` returns: call it, or use `configure`, `stream` or `profile`."""
 
     def __init__(self, function: Callable[_Arguments, _Result]) -> None:
         functools.update_wrapper(self, function, updated=())
@@ -66,6 +66,13 @@ class Pipeline(Generic[_Arguments, _Result]):
                 return self._function(*args, **kwargs)
             result = traces.start(call, traces.find(call)).finish()
         return result
+
+    def configure(self, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> None:
+        """Trace, check and build all that a call with arguments like these needs, and run nothing.
+
+        The first frame then costs what later ones do. The images' pixels are not read, so `empty` will do.
+        """
+        self._current_traces().configure(_outside_a_trace(args, kwargs))
 
     def stream(
         self, frames: Iterable[Any], /, *, in_flight: int = 2, **kwargs: Any
@@ -128,7 +135,9 @@ def _arguments(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments | Non
 
 def _outside_a_trace(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
     if not (call := _arguments(args, kwargs)):
-        raise TypeError("stream and profile cannot be used inside a pipeline; call the pipeline itself")
+        raise TypeError(
+            "configure, stream and profile cannot be used inside a pipeline; call the pipeline itself"
+        )
     return call
 
 
@@ -141,7 +150,8 @@ def pipeline(function: Callable[_Arguments, _Result]) -> Pipeline[_Arguments, _R
     The function is also traced again when a global or closure variable that it names is bound to another
     object, or is an array of up to 4096 elements whose contents change. All else is read once.
 
-    The result also has the methods ``stream`` and ``profile``, and can be pickled wherever the function can.
+    The result also has the methods ``configure``, ``stream`` and ``profile``. It can be pickled wherever the
+    function can.
 
     Examples
     --------

@@ -16,6 +16,7 @@ from vkvision.frontend.trees import is_array, leaves_of
 from vkvision.frontend.variables import Variables
 from vkvision.native import _native
 from vkvision.plan.rows import dense_bytes
+from vkvision.plan.spec import array_spec
 from vkvision.runtime.context import Context, note_evictable
 from vkvision.runtime.host import host_image
 from vkvision.runtime.tensor import Tensor
@@ -109,7 +110,9 @@ class Traces(Compiled):
                 image = tape.constants[source - len(call.leaves)]
                 is_tensor = isinstance(image, Tensor)
                 resident[source] = (
-                    image if is_tensor else filled(call.context, *host_image("image", image, None))
+                    image
+                    if is_tensor
+                    else filled(call.context, *host_image("image", image, None, None, array_spec))
                 )
         return {source: resident[source] for source in constants}
 

@@ -17,7 +17,7 @@ from vkvision.frontend.traced import Traced, refusal
 from vkvision.frontend.trees import fields_of, is_array, is_array_type, map_leaves, substitute
 from vkvision.native import _native
 from vkvision.runtime.context import Context
-from vkvision.runtime.host import host_image
+from vkvision.runtime.host import Describe, host_image
 from vkvision.runtime.tensor import Tensor
 
 is_tracing: ContextVar[bool] = ContextVar("is_tracing", default=False)
@@ -63,8 +63,10 @@ class _Tracer:
         capabilities = context.device.capabilities if context else GUARANTEED
         self._describer: Describer | None = Describer(capabilities, list(leaves))
 
-    def traced(self, reference: Source | Result, image: Any) -> Traced:
+    def traced(self, reference: Source | Result, image: Any) -> Traced | None:
         """Return what the function gets for an image, a symbol or a statistic."""
+        if image is None:
+            return None
         if isinstance(image, Statistic):
             value = image.decoder.decode(np.zeros(image.image.shape, image.image.dtype))
             image = np.asarray(value if image.member is None else value[image.member])
@@ -84,7 +86,7 @@ class _Tracer:
                     "inside a pipeline, an operator can only write to the pipeline's arguments and to other "
                     "operators' results; drop out=, or pass that image to the pipeline"
                 )
-            describer.sources.append(self._captured(name, image))
+            describer.sources.append(self._captured(name, image, operator.spec_for))
             return Source(len(describer.sources) - 1)
 
         try:
@@ -125,7 +127,7 @@ class _Tracer:
             raise refusal("one was kept from another trace")
         return traced._reference
 
-    def _captured(self, name: str, image: Any) -> Any:
+    def _captured(self, name: str, image: Any, describe: Describe) -> Any:
         if isinstance(image := adopted(image), Tensor):
             image._context.stream.refuse_if_unusable()
             if self._context and image._context is not self._context:
@@ -133,4 +135,4 @@ class _Tracer:
                     f"all Tensors of a pipeline must be on one device, but {image} is on another"
                 )
             return image
-        return image if isinstance(image, np.ndarray) else host_image(name, image, None)[0]
+        return image if isinstance(image, np.ndarray) else host_image(name, image, None, None, describe)[0]

@@ -1,26 +1,36 @@
 """The kernel library: the one way to a pipeline."""
 
 import json
-from typing import ClassVar
+import math
 
 from vkvision.caches import Memo
-from vkvision.device.discovery import Device, current_device
+from vkvision.device.discovery import Device
 from vkvision.kernels.background import build_later, drop_builds
-from vkvision.kernels.reflection import COOPERATIVE_MATRIX, IMAGE_BUFFER, has_capability
-from vkvision.kernels.sources import BuildOptions, find_shader, parse_options
+from vkvision.kernels.reflection import COOPERATIVE_MATRIX, IMAGE_BUFFER, has_capability, reflect
+from vkvision.kernels.requirements import check_features, check_limits
+from vkvision.kernels.sources import Source, built_in_shaders, read_source
 from vkvision.kernels.spirv import build_spirv
 from vkvision.native import _native
-from vkvision.native._native import refuse_after_fork
 from vkvision.plan.launch import KernelKey
 
 _MAX_BYTES = 128 << 20
 _LEAST_KERNEL_BYTES = 256 << 10  # what a driver holds for a small pipeline, roughly
 
 
+def source_of(key: KernelKey) -> tuple[Source, dict[str, object]]:
+    """Return the text and the build options of a built-in kernel."""
+    workgroup = dict(zip(("VK_WORKGROUP_X", "VK_WORKGROUP_Y"), key.workgroup, strict=True))
+    return read_source(built_in_shaders()[key.name], key.supplied), dict(key.options) | workgroup
+
+
 def spirv_of(key: KernelKey) -> bytes:
     """Return a kernel's code."""
-    workgroup = dict(zip(("VK_WORKGROUP_X", "VK_WORKGROUP_Y"), key.workgroup, strict=True))
-    return build_spirv(find_shader(key.name), dict(key.options) | workgroup, key.supplied)
+    return key.spirv or build_spirv(*source_of(key))
+
+
+def spirv_on(device: Device, key: KernelKey) -> bytes:
+    """Return the code that a device runs for a kernel."""
+    return spirv_of(_on(device, key))
 
 
 def _on(device: Device, key: KernelKey) -> KernelKey:
@@ -29,65 +39,31 @@ def _on(device: Device, key: KernelKey) -> KernelKey:
 
 
 class Kernel:
-    """A shader built for one device. `name` and `spirv` are public."""
+    """A shader built for one device."""
 
     def __init__(self, device: Device, handle: _native.Device, key: KernelKey) -> None:
-        width, height = key.workgroup
-        if width * height > device.capabilities.max_invocations:
-            raise ValueError(f"a workgroup may have {device.capabilities.max_invocations} invocations: {key}")
-        self.name = key.name
+        can, interface = device.capabilities, None
+        if key.spirv:
+            check_limits(can, key.name, declared := reflect(key.spirv))
+            # A range of whole words lets a shader read bytes as words, unless it counts them itself.
+            bindings = [(each.number, math.gcd(each.stride, 4)) for each in declared.bindings]
+            interface = declared.entry_point, bindings, declared.push_bytes
+        elif math.prod(key.workgroup) > can.max_invocations:
+            raise ValueError(f"a workgroup may have {can.max_invocations} invocations, got {key.workgroup}")
         self.spirv = spirv_of(key)
+        check_features(can, key.name, self.spirv)
         full_subgroups = has_capability(self.spirv, COOPERATIVE_MATRIX)
-        flags = device.flags(handle) if has_capability(self.spirv, IMAGE_BUFFER) else None
+        flags = device.flags(handle) if has_capability(self.spirv, IMAGE_BUFFER) and not interface else None
         label = json.dumps({"name": key.name, "workgroup": key.workgroup, **dict(key.options)}, default=str)
-        self._pipeline = _native.Pipeline(handle, self.spirv, full_subgroups, flags, label)
+        self._pipeline = _native.Pipeline(handle, self.spirv, full_subgroups, flags, label, interface)
 
-
-class KernelLibrary:
-    """Compiles shaders and keeps the results: SPIR-V on disk, and the latest pipelines in memory.
-
-    Operators get their pipelines here, so there is no need to use it directly. The names and
-    options of the built-in shaders may change between releases.
-    """
-
-    _instance: ClassVar["KernelLibrary"]
-
-    def __new__(cls) -> "KernelLibrary":
-        return cls._instance
-
-    @classmethod
-    def get(cls) -> "KernelLibrary":
-        """Return the one library."""
-        return cls._instance
-
-    def create_kernel(self, name: str, build_options: BuildOptions = ()) -> Kernel:
-        """Return a built-in shader, built for the current device.
-
-        Parameters
-        ----------
-        name : str
-            Such as "fill_border".
-        build_options : mapping, or iterable of str
-            Macros to define: ``{"CHANNELS": 3, "GRAD_X": True}`` or ``["CHANNELS=3", "GRAD_X"]``.
-
-        Returns
-        -------
-        An object with the shader's ``name`` and its ``spirv``; the same one for the same request.
-        """
-        refuse_after_fork()
-        device = current_device()
-        key = KernelKey(find_shader(name).stem, parse_options(build_options))
-        return kernel_for(device, device.handle, key)
-
-
-KernelLibrary._instance = object.__new__(KernelLibrary)
 
 # A Program keeps its pipelines alive, so one may leave this cache while it runs.
 _kernel = Memo(Kernel, lambda kernel, *_: max(4 * len(kernel.spirv), _LEAST_KERNEL_BYTES), _MAX_BYTES)
 
 
 def kernel_for(device: Device, handle: _native.Device, key: KernelKey) -> Kernel:
-    """Do as `create_kernel` does, for a request already in its final form."""
+    """Return a kernel: from memory, or else from SPIR-V on disk, or else from glslang."""
     return _kernel(device, handle, _on(device, key))
 
 
@@ -115,7 +91,7 @@ def request(device: Device, handle: _native.Device, key: KernelKey) -> _native.E
 
 def start_compiler(device: Device) -> None:
     """If the cache is cold, have glslang start in the background. It takes as long as opening a device."""
-    build_later("glslang", lambda: spirv_of(_on(device, KernelKey("copy", ()))))
+    build_later("glslang", lambda: spirv_on(device, KernelKey("copy", ())))
 
 
 def kernel_count() -> int:

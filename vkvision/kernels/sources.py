@@ -1,7 +1,7 @@
 """Finding a shader's text, its includes and its build options."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,9 +14,13 @@ SHADERS = (_PACKAGE if (_PACKAGE / "shaders").is_dir() else _PACKAGE.parent) / "
 
 BuildOptions = Mapping[str, object] | Iterable[str]
 
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
+_INCLUDE = re.compile(r'#[ \t]*include[ \t]*["<]([^">\n\0]+)[">]')
 # A value stays on its #define line: it has no line break, continuation or comment.
-_OPTION = re.compile(r"(?:-D *)?([A-Za-z_]\w*)(?:=((?:(?!/[/*]|[\\#])[ -~])*))?", re.ASCII)
+_VALUE = r"((?:(?!/[/*]|[\\#])[ -~])*)"
+_OPTIONS = [
+    re.compile(rf"(?:-D *)?([A-Za-z_]\w*)(?:={_VALUE})?", re.ASCII),
+    re.compile(rf"# *define +([A-Za-z_]\w*)(?: +{_VALUE})?", re.ASCII),
+]
 
 
 class Source(NamedTuple):
@@ -26,6 +30,11 @@ class Source(NamedTuple):
     texts: dict[str, str]  # by path, the shader's own among them
     includes: dict[tuple[str, str], str]  # (including path, name as written) -> path
 
+    @property
+    def files(self) -> list[str]:
+        """The paths of the texts that are files."""
+        return [path for path in self.texts if Path(path).is_absolute()]
+
 
 @cache
 def built_in_shaders() -> dict[str, Path]:
@@ -33,49 +42,46 @@ def built_in_shaders() -> dict[str, Path]:
     return {path.stem: path for path in sorted(SHADERS.glob("*/*.comp"))}
 
 
-def find_shader(name: str) -> Path:
-    """Return the built-in shader called `name`, with or without its family and ".comp"."""
-    shaders = built_in_shaders()
-    for stem, path in shaders.items():
-        if name.lower().removesuffix(".comp") in (stem, f"{path.parent.name}/{stem}"):
-            return path
-    raise ValueError(f"name must be a built-in shader ({', '.join(shaders)}), got {name!r}")
+def read_source(path: Path | str, supplied: Supplied = (), include_dirs: Sequence[Path] = ()) -> Source:
+    """Read a shader and its includes. Those are sought beside the includer, in `include_dirs`, and in ours.
 
-
-def read_source(path: Path, supplied: Supplied = ()) -> Source:
-    """Read a shader and its includes: from `supplied`, from beside the including file, or ours."""
-    source = Source(str(path.resolve()), {}, {})
+    `supplied` has texts by name, and the texts that files had earlier by path. A str names one of them.
+    """
+    source = Source(path if isinstance(path, str) else str(path.resolve()), {}, {})
     pending, in_memory = [source.path], dict(supplied)
     while pending:
-        current = pending.pop()
-        if current in source.texts:
+        if (current := pending.pop()) in source.texts:
             continue
-        if current in in_memory:
-            text, includes = _with_includes(in_memory[current], SHADERS / "include")
+        file = Path(current)
+        if current not in in_memory and file.is_relative_to(SHADERS) and not include_dirs:
+            text, includes = _built_in_file(file)
         else:
-            text, includes = (_built_in_file if Path(current).is_relative_to(SHADERS) else _file)(current)
+            text = in_memory[current] if current in in_memory else _read(file)
+            includes = _includes(text, [file.parent] * file.is_absolute() + [*include_dirs], in_memory)
         source.texts[current] = text
-        for name, file in includes.items():
+        for name, found in includes.items():
             # A missing file is glslang's to report: the line may be inside a false #if.
-            if found := name if name in in_memory else file:
+            if found := name if name in in_memory else found:
                 source.includes[current, name] = found
                 pending.append(found)
     return source
 
 
-def _with_includes(text: str, folder: Path) -> tuple[str, dict[str, str | None]]:
+def _read(file: Path) -> str:
+    return file.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _includes(text: str, folders: list[Path], in_memory: Container[str]) -> dict[str, str | None]:
     includes = {}
     for name in _INCLUDE.findall(text):
-        places = (folder / name, SHADERS / "include" / name)
-        includes[name] = next((str(place.resolve()) for place in places if place.is_file()), None)
-    return text, includes
+        places = (str((folder / name).resolve()) for folder in (*folders, SHADERS / "include"))
+        includes[name] = next((each for each in places if each in in_memory or Path(each).is_file()), None)
+    return includes
 
 
-def _file(path: str) -> tuple[str, dict[str, str | None]]:
-    return _with_includes(Path(path).read_text(encoding="utf-8-sig", errors="replace"), Path(path).parent)
-
-
-_built_in_file = cache(_file)
+@cache
+def _built_in_file(file: Path) -> tuple[str, dict[str, str | None]]:
+    return (text := _read(file)), _includes(text, [file.parent], ())
 
 
 def parse_options(build_options: BuildOptions) -> tuple[tuple[str, str], ...]:
@@ -90,7 +96,9 @@ def parse_options(build_options: BuildOptions) -> tuple[tuple[str, str], ...]:
         build_options = [build_options]
     defines = {}
     for option in build_options:
-        if not (match := _OPTION.fullmatch(option)):
-            raise ValueError(f"a build option must be NAME or NAME=VALUE, on one line, got {option!r}")
+        if not (match := next(filter(None, (form.fullmatch(option) for form in _OPTIONS)), None)):
+            raise ValueError(
+                f"a build option must be NAME, NAME=VALUE or #define NAME VALUE, on one line, got {option!r}"
+            )
         defines[match[1]] = "1" if match[2] is None else match[2]
     return tuple(sorted(defines.items()))

@@ -9,20 +9,19 @@ from pathlib import Path
 
 from vkvision.device.files import cache_folder, write_whole
 from vkvision.kernels import glslang
-from vkvision.kernels.sources import BuildOptions, parse_options, read_source
-from vkvision.plan.launch import Supplied
+from vkvision.kernels.sources import BuildOptions, Source, parse_options
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _ENTRY_NAME = re.compile("[0-9a-f]{64}")
-_REVISION = 1  # of what native/glslang.cpp does to glslang's output
+_REVISION = 2  # of what we do to glslang's input and output
 MAX_CACHE_BYTES = 256 << 20
 
 _written_since_pruning: float = math.inf  # so that each process prunes when it first writes
 
 
-def build_spirv(path: Path, build_options: BuildOptions, supplied: Supplied = ()) -> bytes:
+def build_spirv(source: Source, build_options: BuildOptions) -> bytes:
     """Return the shader's SPIR-V. A cache that is damaged or cannot be written only costs time."""
-    source, defines = read_source(path, supplied), parse_options(build_options)
+    defines = parse_options(build_options)
     key = hashlib.sha256(
         repr((glslang.version(), _REVISION, defines, *source.texts.values())).encode()
     ).hexdigest()
@@ -35,7 +34,7 @@ def build_spirv(path: Path, build_options: BuildOptions, supplied: Supplied = ()
                 os.utime(entry)  # those that were used longest ago go first
             return stored[_DIGEST_BYTES:]
 
-    spirv = glslang.compile_glsl(source, defines)
+    spirv = glslang.compile_glsl(source, defines).spirv
     with suppress(OSError):
         entry.parent.mkdir(parents=True, exist_ok=True)
         write_whole(entry, hashlib.sha256(spirv).digest() + spirv)

@@ -18,6 +18,9 @@ class DeviceFacts(TypedDict):
     type: int  # VkPhysicalDeviceType
     api_version: int
     max_invocations: int
+    max_workgroup_depth: int
+    max_bindings: int
+    push_constant_bytes: int
     max_groups: list[int]
     shared_bytes: int
     binding_bytes: int
@@ -98,6 +101,7 @@ class Pipeline:
         full_subgroups: bool,
         flags: TexelBuffer | None,
         label: str,
+        interface: tuple[str, Sequence[tuple[int, int]], int] | None,
         /,
     ) -> None: ...
     def statistics(self) -> dict[str, float]: ...
@@ -216,7 +220,7 @@ class Program:
         self,
         stream: Stream,
         images: Sequence[tuple[Role, int]],
-        steps: Sequence[tuple[Pipeline, int, int, Sequence[int], Sequence[int], int, int]],
+        steps: Sequence[tuple[Pipeline, int, int, Sequence[int], Sequence[int], int, int, bool]],
         outputs: Sequence[int],
         constants: list[_Tensor],
         /,

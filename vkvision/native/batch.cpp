@@ -34,17 +34,21 @@ bool Batch::has_room(size_t more_value_bytes, uint64_t more_work, uint64_t max_w
 
 void Batch::dispatch(const Launch& launch, const Grid& part) {
     Arguments arguments{{}, launch.count, values.handle, value_bytes, launch.value_offsets, {}, part.groups};
-    Pushed pushed{part.first, {}};
     for (size_t i = 0; i < launch.count; i++) {
         const Binding& binding = launch.bindings[i];
         arguments.storage[i] = {binding.block->buffer->handle, binding.block->offset + binding.start, binding.bytes};
-        pushed.images[i] = binding.geometry;
     }
-    std::memcpy(arguments.push_constants.data(), &pushed, sizeof pushed);
-    launch.values.copy(values.host_range(value_bytes, launch.values.size()), launch.values.size());
+    if (launch.pipeline->own) {
+        launch.values.copy(arguments.push_constants.data(), arguments.push_constants.size());
+    } else {
+        Pushed pushed{part.first, {}};
+        for (size_t i = 0; i < launch.count; i++) pushed.images.at(i) = launch.bindings[i].geometry;
+        std::memcpy(arguments.push_constants.data(), &pushed, sizeof pushed);
+        launch.values.copy(values.host_range(value_bytes, launch.values.size()), launch.values.size());
+        value_bytes += launch.values.size();
+    }
 
-    dispatches++;
-    value_bytes += launch.values.size();
+    dispatches += static_cast<uint32_t>(launch.count + STORAGE_BINDINGS - 1) / STORAGE_BINDINGS;  // by its descriptors
     total_work += part.total_work();
     sequence.dispatch(launch.pipeline, arguments);
 }

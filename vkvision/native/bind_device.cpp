@@ -1,5 +1,7 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/set.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
@@ -24,6 +26,9 @@ nb::dict describe(vk::Instance instance, vk::PhysicalDevice physical) {
     facts["api_version"] = properties.apiVersion;
     const auto& sides = limits.maxComputeWorkGroupSize;
     facts["max_invocations"] = std::min({limits.maxComputeWorkGroupInvocations, sides[0], sides[1]});  // in any shape
+    facts["max_workgroup_depth"] = sides[2];
+    facts["max_bindings"] = std::min(limits.maxPerStageDescriptorStorageBuffers, MAX_STORAGE_BINDINGS);
+    facts["push_constant_bytes"] = std::min(limits.maxPushConstantsSize, MAX_PUSH_CONSTANT_BYTES);
     facts["max_groups"] = std::array<uint32_t, 3>(limits.maxComputeWorkGroupCount);
     facts["shared_bytes"] = limits.maxComputeSharedMemorySize;
     facts["binding_bytes"] = limits.maxStorageBufferRange;
@@ -72,11 +77,15 @@ std::shared_ptr<Device> make_device(const std::shared_ptr<Instance>& instance, s
     return without_gil([&] { return std::make_shared<Device>(instance, index, family, features); });
 }
 
+using InterfaceFields = std::tuple<std::string, decltype(Interface::bindings), uint32_t>;
+
 std::shared_ptr<Pipeline> make_pipeline(const std::shared_ptr<Device>& device, const nb::bytes& spirv,
                                         bool full_subgroups, const std::shared_ptr<TexelBuffer>& flags,
-                                        const std::string& label) {
+                                        const std::string& label, const std::optional<InterfaceFields>& fields) {
+    std::optional<Interface> own;
+    if (fields) own = std::apply([](const auto&... each) { return Interface{each...}; }, *fields);
     const std::string_view code = bytes_of(spirv);
-    return without_gil([&] { return std::make_shared<Pipeline>(device, code, full_subgroups, flags, label); });
+    return without_gil([&] { return std::make_shared<Pipeline>(device, code, full_subgroups, flags, label, own); });
 }
 
 // A constructor whose object belongs to C++, so that threads without the GIL can drop it.
@@ -118,7 +127,7 @@ void bind_device(nb::module_& module) {
 
     const nb::arg one;
     nb::class_<Pipeline>(module, "Pipeline")
-        .def(nb::new_(&make_pipeline), one, one, one, nb::arg().none(), one)
+        .def(nb::new_(&make_pipeline), one, one, one, nb::arg().none(), one, nb::arg().none())
         .def("statistics", &Pipeline::statistics);
 
     nb::class_<Timestamps>(module, "Timestamps")

@@ -128,7 +128,7 @@ nb::object describe(nb::handle leaf, bool contents) {
 
 using Indices = std::vector<size_t>;
 using StepFields =
-    std::tuple<std::shared_ptr<Pipeline>, size_t, size_t, std::vector<uint32_t>, Indices, size_t, size_t>;
+    std::tuple<std::shared_ptr<Pipeline>, size_t, size_t, std::vector<uint32_t>, Indices, size_t, size_t, bool>;
 
 std::shared_ptr<Program> make_program(std::shared_ptr<Stream> stream,
                                       const std::vector<std::tuple<Program::Role, size_t>>& image_fields,
@@ -140,8 +140,8 @@ std::shared_ptr<Program> make_program(std::shared_ptr<Stream> stream,
     images.reserve(image_fields.size());
     steps.reserve(step_fields.size());
     for (const auto& [role, number] : image_fields) images.push_back({role, number});
-    for (const auto& [pipeline, start, bytes, offsets, bound, reads, nested] : step_fields)
-        steps.push_back({pipeline, start, bytes, UniformOffsets::of(offsets), bound, reads, nested});
+    for (const auto& [pipeline, start, bytes, offsets, bound, reads, nested, keeps] : step_fields)
+        steps.push_back({pipeline, start, bytes, UniformOffsets::of(offsets), bound, reads, nested, keeps});
     for (const nb::handle table : tables) constants.push_back(*view_of(table));
     return std::make_shared<Program>(std::move(stream), std::move(images), std::move(steps), std::move(outputs),
                                      std::move(constants));

@@ -11,7 +11,7 @@ constexpr uint32_t GROUP_RUNS = 32, GROUP_ROWS = 4, GROUP_WORK = 256 * GROUP_RUN
 
 // Dispatches a shader whose invocations each write one chunk of the target.
 void dispatch(Stream& stream, std::shared_ptr<Pipeline> kernel, const View& source, const View& target,
-              std::initializer_list<int64_t> params) {
+              const std::vector<int64_t>& params) {
     std::array<char, ALIGNMENT> values{};
     char* next = values.data();
     for (const int64_t param : params) {
@@ -27,7 +27,8 @@ void dispatch(Stream& stream, std::shared_ptr<Pipeline> kernel, const View& sour
                     {},
                     GROUP_WORK};
     const std::string_view bytes(values.data(), values.size());
-    stream.dispatch({std::move(kernel), grid, bytes, {{0}, 1}, {source.binding(), target.binding()}, 1, 2}, false);
+    Launch launch{std::move(kernel), grid, bytes, {{0}, 1}, {source.binding(), target.binding()}, 1, 2};
+    stream.dispatch(launch, false);
 }
 
 void copy_rows(Stream& stream, View source, View target) {
@@ -54,31 +55,32 @@ void gather(Stream& stream, const View& source, const View& target) {
     if (source.binding().bytes > most || !target.writable(most))
         throw OutOfMemory("an image with these strides may span " + std::to_string(most) + " bytes");
 
-    // In elements. Of the axes of planes there are at most two, and the inner one comes last.
+    // In elements. A line of the source is its last axis, or its last two if those are pixels and their channels.
     const Form& form = source.form;
-    int64_t outer = 0, inner = 0, inner_size = 1, row = 0, column = 0, channel = 0;
-    for (size_t axis = 0; axis < form.axes(); axis++) {
-        const int64_t stride = source.strides[axis] / form.itemsize;
-        if (form.layout[axis] == 'h') {
-            row = stride;
-        } else if (form.layout[axis] == 'w') {
-            column = stride;
-        } else if (form.layout[axis] == 'c' && axis + 1 == form.axes()) {
-            channel = stride;
-        } else {
-            outer = std::exchange(inner, stride);
-            inner_size = form.shape[axis];
-        }
-    }
+    size_t outer = form.axes();
+    auto next_axis = [&](bool exists) {
+        if (!exists) return std::pair<int64_t, int64_t>(1, 0);
+        outer--;
+        return std::pair(form.shape[outer], source.strides[outer] / form.itemsize);
+    };
+    const auto [channels, per_channel] = next_axis(outer > 0 && form.layout[outer - 1] == 'c');
+    const auto [columns, per_column] = next_axis(outer > 0 && form.in_row(outer - 1));
     const int64_t first = (source.offset - source.bounds().first / CHUNK * CHUNK) / form.itemsize;
-    dispatch(stream, stream.settings.kernel("gather", form.itemsize, source.rows().pixel_bytes / form.itemsize), source,
-             target, {outer, inner, inner_size, row, column, channel, first});
+    const int64_t row_elements = target.rows().row_bytes() / form.itemsize;
+    std::vector<int64_t> params{
+        first, per_column, per_channel, columns * channels, row_elements, static_cast<int64_t>(outer), 0, 0};
+    while (outer > 0) {
+        const auto [size, stride] = next_axis(true);
+        params.insert(params.end(), {size, stride, 0, 0});
+    }
+    const char* shader = row_elements == columns * channels ? "gather" : "pack";
+    dispatch(stream, stream.settings.kernel(shader, form.itemsize, channels), source, target, params);
 }
 
 }  // namespace
 
 void copy_view(Stream& stream, const View& source, const View& target) {
-    if (source.rows().regular)
+    if (source.rows().regular && source.form.layout == target.form.layout)
         copy_rows(stream, source.as_planes(), target.as_planes());
     else
         gather(stream, source, target);

@@ -135,17 +135,37 @@ TexelBuffer::TexelBuffer(const std::shared_ptr<Device>& device, size_t size, con
 }
 
 Pipeline::Pipeline(const std::shared_ptr<Device>& device, std::string_view spirv, bool full_subgroups,
-                   std::shared_ptr<TexelBuffer> flags, std::string label)
-    : device(device), flags(std::move(flags)), label(std::move(label)), handle(*device) {
+                   std::shared_ptr<TexelBuffer> flags, std::string label, std::optional<Interface> declared)
+    : device(device),
+      flags(std::move(flags)),
+      label(std::move(label)),
+      own(std::move(declared)),
+      own_set_layout(*device),
+      own_layout(*device),
+      set_layout(device->set_layout),
+      layout(device->pipeline_layout),
+      handle(*device) {
+    const auto compute = vk::ShaderStageFlagBits::eCompute;
+    if (own) {
+        std::vector<vk::DescriptorSetLayoutBinding> bindings;
+        for (const auto& binding : own->bindings)
+            bindings.emplace_back(binding.first, vk::DescriptorType::eStorageBuffer, 1, compute);
+        own_set_layout.make(vk::DescriptorSetLayoutCreateInfo({}, bindings), "building a shader");
+        set_layout = own_set_layout.handle;
+        const vk::PushConstantRange push(compute, 0, own->push_bytes);
+        own_layout.make(vk::PipelineLayoutCreateInfo({}, 1, &set_layout, own->push_bytes > 0 ? 1 : 0, &push),
+                        "building a shader");
+        layout = own_layout.handle;
+    }
     std::vector<uint32_t> words(spirv.size() / 4);
     std::memcpy(words.data(), spirv.data(), 4 * words.size());
     const std::shared_lock beside_other_pipelines(creation_mutex());
     VKVISION_CHILD(ShaderModule) shader(*device);
     shader.make(vk::ShaderModuleCreateInfo({}, words), "loading a shader");
 
-    vk::PipelineShaderStageCreateInfo stage({}, vk::ShaderStageFlagBits::eCompute, shader.handle, "main");
+    vk::PipelineShaderStageCreateInfo stage({}, compute, shader.handle, own ? own->entry_point.c_str() : "main");
     if (full_subgroups) stage.flags = vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups;
-    VkComputePipelineCreateInfo info = vk::ComputePipelineCreateInfo({}, stage, device->pipeline_layout);
+    VkComputePipelineCreateInfo info = vk::ComputePipelineCreateInfo({}, stage, layout);
     if (device->keeps_statistics) info.flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
     device->check(api.vkCreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &info, nullptr, &handle.handle),
                   "building a shader");

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -12,10 +13,12 @@
 
 namespace vkvision {
 
-// Every pipeline has this one layout, within what Vulkan guarantees: storage buffers first, then uniforms.
+// Our own pipelines have this one layout, within what Vulkan guarantees: storage buffers first, then uniforms.
 constexpr uint32_t STORAGE_BINDINGS = 4, UNIFORM_BINDINGS = 5, UNIFORM_BYTES = 16 << 10, PUSH_CONSTANT_BYTES = 128;
 // The last binding is a texel buffer, because a shader may need all of the storage buffers for its images.
 constexpr uint32_t FLAGS_BINDING = STORAGE_BINDINGS + UNIFORM_BINDINGS;
+// A user's shader has a layout of its own, within these limits and the device's.
+constexpr uint32_t MAX_STORAGE_BINDINGS = 32, MAX_PUSH_CONSTANT_BYTES = 256;
 
 // The capabilities that the runtime keeps to. The GIL guards them.
 struct Limits {
@@ -112,9 +115,16 @@ struct TexelBuffer : Buffer {
     VKVISION_CHILD(BufferView) view;
 };
 
+// What a user's shader declares. It takes densely packed buffers, and its values are its push constants.
+struct Interface {
+    std::string entry_point;
+    std::vector<std::pair<uint32_t, size_t>> bindings;  // the number of each, and what its range is a multiple of
+    uint32_t push_bytes;
+};
+
 struct Pipeline : std::enable_shared_from_this<Pipeline> {
     Pipeline(const std::shared_ptr<Device>& device, std::string_view spirv, bool full_subgroups,
-             std::shared_ptr<TexelBuffer> flags, std::string label);
+             std::shared_ptr<TexelBuffer> flags, std::string label, std::optional<Interface> own);
 
     // What the driver's compiler says of it, on a device with the feature "statistics".
     std::map<std::string, double> statistics() const;
@@ -122,6 +132,11 @@ struct Pipeline : std::enable_shared_from_this<Pipeline> {
     std::shared_ptr<Device> device;
     std::shared_ptr<TexelBuffer> flags;  // if there are any, each of its dispatches has them at FLAGS_BINDING
     std::string label;                   // for the log
+    const std::optional<Interface> own;
+    VKVISION_CHILD(DescriptorSetLayout) own_set_layout;
+    VKVISION_CHILD(PipelineLayout) own_layout;
+    vk::DescriptorSetLayout set_layout;  // its own, or the device's
+    vk::PipelineLayout layout;
     Child<VkPipeline, nullptr, &vk::DispatchLoaderDynamic::vkDestroyPipeline> handle;
 };
 

@@ -10,14 +10,25 @@ namespace {
 // The extensions that each of our features needs.
 std::map<std::string, std::vector<std::string>> extensions_by_feature() {
     return {
-        {"dot_product", {VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME}},  // implies its feature
+        {"dot_product", {VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME}},
         {"cuda_sharing", {VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME}},
         {"float16", {VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME}},
         {"float_controls", {VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME}},
-        {"statistics", {VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME}},  // implies its feature
-        {"matrices",
-         {"VK_KHR_cooperative_matrix", VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME,
-          VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME}},
+        {"statistics", {VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME}},
+        {"int8", {VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME}},
+        {"int16", {}},
+        {"int64", {}},
+        {"float64", {}},
+        {"storage8", {VK_KHR_8BIT_STORAGE_EXTENSION_NAME}},
+        {"push8", {VK_KHR_8BIT_STORAGE_EXTENSION_NAME}},
+        {"storage16", {}},
+        {"push16", {}},
+        {"int64_atomics", {VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME}},
+        {"float_atomics", {VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME}},
+        {"subgroup_types", {VK_KHR_SHADER_SUBGROUP_EXTENDED_TYPES_EXTENSION_NAME}},
+        {"scalar_layout", {VK_EXT_SCALAR_BLOCK_LAYOUT_EXTENSION_NAME}},
+        {"memory_model", {VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME}},
+        {"matrices", {"VK_KHR_cooperative_matrix", VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME}},
     };
 }
 
@@ -25,7 +36,7 @@ std::map<std::string, std::vector<std::string>> extensions_by_feature() {
 struct MatrixFeatures {
     VkStructureType sType = VkStructureType(1000506000);
     void* pNext = nullptr;
-    VkBool32 matrices = VK_TRUE, robust_access = VK_FALSE;
+    VkBool32 matrices = VK_FALSE, robust_access = VK_FALSE;
 };
 struct MatrixProduct {
     VkStructureType sType = VkStructureType(1000506001);
@@ -63,24 +74,64 @@ bool exports_buffers(vk::PhysicalDevice physical) {
     return (can & Feature::eExportable) && !(can & Feature::eDedicatedOnly);
 }
 
+// Every compute queue has the basic ones.
+FeatureNames subgroup_operations(vk::PhysicalDevice physical) {
+    auto properties = physical.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceSubgroupProperties>(api);
+    const auto bits = uint32_t(properties.get<vk::PhysicalDeviceSubgroupProperties>().supportedOperations);
+    FeatureNames names;
+    uint32_t bit = VK_SUBGROUP_FEATURE_BASIC_BIT;
+    for (const char* name : {"vote", "arithmetic", "ballot", "shuffle", "shuffle_relative", "clustered", "quad"})
+        if ((bits & (bit <<= 1)) != 0) names.insert(std::string("subgroup_") + name);
+    return names;
+}
+
 // The structures that go with some features: filled in to ask for them, or to be overwritten by a query.
 struct Chain {
-    explicit Chain(const FeatureNames& names) : small(names.count("float16"), names.count("matrices")) {
-        auto link = [&](auto& more) { more.pNext = std::exchange(head.pNext, &more); };
-        if (names.count("dot_product")) link(dot_product);
-        if (small.shaderFloat16 || small.shaderInt8) link(small);
-        if (names.count("statistics")) link(statistics);
-        if (names.count("matrices")) link(model), link(subgroups), link(matrices);
+    explicit Chain(const FeatureNames& names) {
+        std::set<void*> linked{&head};
+        auto add = [&](const char* name, auto& structure, std::initializer_list<VkBool32*> members) {
+            if (names.count(name) == 0) return;
+            if (linked.insert(&structure).second) structure.pNext = std::exchange(head.pNext, &structure);
+            for (VkBool32* member : members) *member = VK_TRUE, switches.emplace_back(name, member);
+        };
+        add("int16", head, {&head.features.shaderInt16});
+        add("int64", head, {&head.features.shaderInt64});
+        add("float64", head, {&head.features.shaderFloat64});
+        add("int8", small, {&small.shaderInt8});
+        add("float16", small, {&small.shaderFloat16});
+        add("storage8", bytes, {&bytes.storageBuffer8BitAccess});
+        add("push8", bytes, {&bytes.storagePushConstant8});
+        add("storage16", halves, {&halves.storageBuffer16BitAccess});
+        add("push16", halves, {&halves.storagePushConstant16});
+        add("int64_atomics", wide_atomics,
+            {&wide_atomics.shaderBufferInt64Atomics, &wide_atomics.shaderSharedInt64Atomics});
+        add("float_atomics", float_atomics,
+            {&float_atomics.shaderBufferFloat32Atomics, &float_atomics.shaderBufferFloat32AtomicAdd,
+             &float_atomics.shaderSharedFloat32Atomics, &float_atomics.shaderSharedFloat32AtomicAdd});
+        add("subgroup_types", subgroup_types, {&subgroup_types.shaderSubgroupExtendedTypes});
+        add("scalar_layout", scalar_layout, {&scalar_layout.scalarBlockLayout});
+        // Once the memory model is on, the atomics of all other shaders need its device scope.
+        add("memory_model", model, {&model.vulkanMemoryModel, &model.vulkanMemoryModelDeviceScope});
+        add("dot_product", dot_product, {&dot_product.shaderIntegerDotProduct});
+        add("statistics", statistics, {&statistics.pipelineExecutableInfo});
+        add("matrices", subgroups, {&subgroups.computeFullSubgroups});
+        add("matrices", matrices, {&matrices.matrices});
     }
     Chain(const Chain&) = delete;
 
+    std::vector<std::pair<const char*, const VkBool32*>> switches;  // all that each feature needs
     vk::PhysicalDeviceFeatures2 head;
-    vk::PhysicalDeviceShaderIntegerDotProductFeatures dot_product{true};
     vk::PhysicalDeviceShaderFloat16Int8Features small;
-    vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics{true};
-    // Once the memory model is on, the atomics of all other shaders need its device scope.
-    vk::PhysicalDeviceVulkanMemoryModelFeatures model{true, true};
-    vk::PhysicalDeviceSubgroupSizeControlFeatures subgroups{false, true};
+    vk::PhysicalDevice8BitStorageFeatures bytes;
+    vk::PhysicalDevice16BitStorageFeatures halves;
+    vk::PhysicalDeviceShaderAtomicInt64Features wide_atomics;
+    vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT float_atomics;
+    vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures subgroup_types;
+    vk::PhysicalDeviceScalarBlockLayoutFeatures scalar_layout;
+    vk::PhysicalDeviceVulkanMemoryModelFeatures model;
+    vk::PhysicalDeviceShaderIntegerDotProductFeatures dot_product;
+    vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics;
+    vk::PhysicalDeviceSubgroupSizeControlFeatures subgroups;
     MatrixFeatures matrices;
 };
 
@@ -96,12 +147,12 @@ FeatureNames offered_features(vk::Instance instance, vk::PhysicalDevice physical
 
     Chain has(offered);
     physical.getFeatures2(&has.head, api);
-    if (!has.small.shaderFloat16) offered.erase("float16");
+    for (const auto& [name, on] : has.switches)
+        if (*on == VK_FALSE) offered.erase(name);
+    offered.merge(subgroup_operations(physical));
     if (offered.count("float_controls") && !keeps_nans_if_asked(physical)) offered.erase("float_controls");
     if (offered.count("cuda_sharing") && !exports_buffers(physical)) offered.erase("cuda_sharing");
-    bool matrices = offered.count("matrices") && has.matrices.matrices && has.small.shaderInt8 &&
-                    has.model.vulkanMemoryModel && has.model.vulkanMemoryModelDeviceScope &&
-                    has.subgroups.computeFullSubgroups;
+    const bool matrices = offered.count("matrices") && offered.count("int8") && offered.count("memory_model");
     if (!matrices || !multiplies_bytes(instance, physical)) offered.erase("matrices");
     return offered;
 }

@@ -1,4 +1,4 @@
-// The optional parts of Vulkan that we use, named as in device/capabilities.py.
+// The optional parts of Vulkan that we use or that users' shaders may, named as in `Capabilities.features`.
 #pragma once
 
 #include <set>

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "device.hpp"
+
 namespace vkvision {
 
 // The last stretches between barriers in which some memory was read and was written.
@@ -25,7 +27,7 @@ public:
     const Access* end() const { return all.data() + count; }
 
 private:
-    std::array<Access, 5> all{};  // the storage bindings and the flags
+    std::array<Access, MAX_STORAGE_BINDINGS + 1> all;  // the storage bindings and the flags
     size_t count = 0;
 };
 

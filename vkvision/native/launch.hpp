@@ -22,9 +22,9 @@ struct Grid {
 struct Launch {
     std::shared_ptr<Pipeline> pipeline;
     Grid grid{};
-    std::string_view values;  // the contents of the uniform bindings
+    std::string_view values;  // the contents of the uniform bindings; or of a user's shader, its push constants
     UniformOffsets value_offsets;
-    std::array<Binding, STORAGE_BINDINGS> bindings{};  // those that it only reads come first
+    std::array<Binding, MAX_STORAGE_BINDINGS> bindings{};  // those that it only reads come first
     size_t reads = 0, count = 0;
 };
 

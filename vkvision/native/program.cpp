@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "copy.hpp"
+#include "packed.hpp"
 #include "transfer.hpp"
 
 namespace vkvision {
@@ -70,17 +71,20 @@ View Program::on_device(Part& table, const Form& form) const {
 // That of an input is scratch, so that crops of all sizes share one block.
 std::vector<View> Program::place(const Call& call) const {
     const size_t most = stream->device->limits.binding_bytes;
+    auto inputs_in = [&](const View& target) {
+        return std::count_if(call.inputs.begin(), call.inputs.end(),
+                             [&](const View* input) { return input->block == target.block; });
+    };
     std::vector<View> views(images.size());
     for (size_t k = 0; k < outputs.size(); k++) {
         const View* target = call.targets.at(k);
         const auto& [role, number] = images.at(outputs[k]);
         if (role == Role::INPUT) {  // which is changed in place
             const View& input = *call.inputs.at(number);
-            const bool direct = target && same_place(*target, input) && target->writable(most);
+            const bool direct =
+                target && same_place(*target, input) && target->writable(most) && inputs_in(*target) == 1;
             views[outputs[k]] = direct ? input : duplicate(*stream, input, most);
-        } else if (target && target->writable(most) &&
-                   std::none_of(call.inputs.begin(), call.inputs.end(),
-                                [&](const View* input) { return input->block == target->block; })) {
+        } else if (target && target->writable(most) && inputs_in(*target) == 0) {
             views[outputs[k]] = *target;
         } else {
             const Form form = form_of(call.data.fixed, outputs[k]);
@@ -125,6 +129,16 @@ Launch Program::launch_of(size_t number, std::string_view data, const std::vecto
     return launch;
 }
 
+void Program::dispatch_step(size_t number, const Call& call, const std::vector<View>& views) const {
+    const Step& step = steps.at(number);
+    Launch launch = launch_of(number, call.data.fixed, views);
+    if (!step.pipeline->own) return stream->dispatch(launch, call.paced);
+    std::vector<const View*> bound;
+    bound.reserve(step.images.size());
+    for (const size_t image : step.images) bound.push_back(&views.at(image));
+    dispatch_packed(*stream, launch, bound, step.keeps, call.paced);
+}
+
 void Program::dispatch_nest(size_t first, const Call& call, const std::vector<View>& views) {
     const size_t end = first + steps[first].nested;
     std::vector<Block*> blocks;
@@ -157,7 +171,7 @@ std::optional<std::vector<View>> Program::run(const Call& call) {
             number += steps[number].nested;
             continue;
         }
-        stream->dispatch(launch_of(number++, call.data.fixed, views), call.paced);
+        dispatch_step(number++, call, views);
         if (call.stamps) stream->timestamp(call.stamps, static_cast<uint32_t>(number));
     }
 

@@ -35,6 +35,7 @@ public:
         std::vector<size_t> images;  // those that it only reads come first
         size_t reads;
         size_t nested;  // if not 0, so many steps from here on use only scratch and constants, and no late value
+        bool keeps;     // see packed.hpp
     };
 
     struct Call {
@@ -60,6 +61,7 @@ private:
     View on_device(Part& table, const Form& form) const;
     std::vector<View> place(const Call& call) const;
     Launch launch_of(size_t number, std::string_view data, const std::vector<View>& views) const;
+    void dispatch_step(size_t number, const Call& call, const std::vector<View>& views) const;
     void dispatch_nest(size_t first, const Call& call, const std::vector<View>& views);
 
     std::vector<Image> images;

@@ -83,7 +83,7 @@ Sequence::Sequence(const std::shared_ptr<Device>& device, uint32_t max_dispatche
 
     if (!nested) fence.make(vk::FenceCreateInfo(), "creating a fence");
     std::array<vk::DescriptorPoolSize, 3> sizes{
-        {{vk::DescriptorType::eStorageBuffer, STORAGE_BINDINGS * max_dispatches},
+        {{vk::DescriptorType::eStorageBuffer, STORAGE_BINDINGS * max_dispatches + MAX_STORAGE_BINDINGS},
          {vk::DescriptorType::eUniformBuffer, UNIFORM_BINDINGS * max_dispatches},
          {vk::DescriptorType::eStorageTexelBuffer, max_dispatches}}};
     descriptors.make(vk::DescriptorPoolCreateInfo({}, max_dispatches, sizes), "creating descriptors");
@@ -136,32 +136,34 @@ UniformOffsets UniformOffsets::of(const std::vector<uint32_t>& offsets) {
 
 void Sequence::dispatch(const std::shared_ptr<Pipeline>& pipeline, const Arguments& arguments) {
     vk::DescriptorSet set;
-    vk::DescriptorSetAllocateInfo info(descriptors.handle, device->set_layout);
+    vk::DescriptorSetAllocateInfo info(descriptors.handle, pipeline->set_layout);
     device->check(VkResult(device->handle.allocateDescriptorSets(&info, &set, api)), "allocating descriptors");
 
-    std::array<vk::DescriptorBufferInfo, STORAGE_BINDINGS + UNIFORM_BINDINGS> buffers;
-    std::array<vk::WriteDescriptorSet, FLAGS_BINDING + 1> writes;
-    uint32_t count = 0, binding = 0;
-    auto bind = [&](const VkDescriptorBufferInfo& range, vk::DescriptorType type) {
-        buffers[count] = vk::DescriptorBufferInfo(range.buffer, range.offset, range.range);
-        writes[count] = vk::WriteDescriptorSet(set, binding++, 0, 1, type, nullptr, &buffers[count]);
-        count++;
+    std::array<VkDescriptorBufferInfo, UNIFORM_BINDINGS> uniforms;
+    std::array<VkWriteDescriptorSet, MAX_STORAGE_BINDINGS> writes;
+    uint32_t count = 0;
+    auto bind = [&](uint32_t binding, VkDescriptorType type, const VkDescriptorBufferInfo* range) -> auto& {
+        return writes.at(count++) = {
+                   VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set, binding, 0, 1, type, nullptr, range, nullptr};
     };
-    for (size_t i = 0; i < arguments.storage_count; i++) bind(arguments.storage[i], vk::DescriptorType::eStorageBuffer);
-    binding = STORAGE_BINDINGS;
-    for (size_t i = 0; i < arguments.value_offsets.count; i++)
-        bind({arguments.values, arguments.values_start + arguments.value_offsets.starts[i], UNIFORM_BYTES},
-             vk::DescriptorType::eUniformBuffer);
-    vk::BufferView flags = pipeline->flags ? pipeline->flags->view.handle : VK_NULL_HANDLE;
-    if (flags)
-        writes[count++] = {set, FLAGS_BINDING, 0, 1, vk::DescriptorType::eStorageTexelBuffer, nullptr, nullptr, &flags};
-    device->handle.updateDescriptorSets(count, writes.data(), 0, nullptr, api);
+    const std::optional<Interface>& own = pipeline->own;
+    for (uint32_t i = 0; i < arguments.storage_count; i++)
+        bind(own ? own->bindings.at(i).first : i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, &arguments.storage[i]);
+    for (uint32_t i = 0; i < arguments.value_offsets.count; i++) {
+        uniforms[i] = {arguments.values, arguments.values_start + arguments.value_offsets.starts[i], UNIFORM_BYTES};
+        bind(STORAGE_BINDINGS + i, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, &uniforms[i]);
+    }
+    if (pipeline->flags)
+        bind(FLAGS_BINDING, VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER, nullptr).pTexelBufferView =
+            &pipeline->flags->view.handle;
+    api.vkUpdateDescriptorSets(device->handle, count, writes.data(), 0, nullptr);
 
     record([pipeline, set, pushed = arguments.push_constants, groups = arguments.groups](vk::CommandBuffer commands) {
-        vk::PipelineLayout layout = pipeline->device->pipeline_layout;
+        const vk::PipelineLayout layout = pipeline->layout;
+        const uint32_t bytes = pipeline->own ? pipeline->own->push_bytes : PUSH_CONSTANT_BYTES;
         commands.bindPipeline(vk::PipelineBindPoint::eCompute, pipeline->handle.handle, api);
         commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0, set, {}, api);
-        commands.pushConstants(layout, vk::ShaderStageFlagBits::eCompute, 0, PUSH_CONSTANT_BYTES, pushed.data(), api);
+        if (bytes > 0) commands.pushConstants(layout, vk::ShaderStageFlagBits::eCompute, 0, bytes, pushed.data(), api);
         commands.dispatch(groups[0], groups[1], groups[2], api);
     });
 }

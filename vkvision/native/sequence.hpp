@@ -20,12 +20,12 @@ struct UniformOffsets {
 
 // What a dispatch is given besides its pipeline.
 struct Arguments {
-    std::array<VkDescriptorBufferInfo, STORAGE_BINDINGS> storage;
+    std::array<VkDescriptorBufferInfo, MAX_STORAGE_BINDINGS> storage;
     size_t storage_count;
     VkBuffer values;
     size_t values_start;
     UniformOffsets value_offsets;
-    std::array<char, PUSH_CONSTANT_BYTES> push_constants;
+    std::array<char, MAX_PUSH_CONSTANT_BYTES> push_constants;
     std::array<uint32_t, 3> groups;
 };
 

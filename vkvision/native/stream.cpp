@@ -135,23 +135,27 @@ void Stream::order(Batch& batch, Hazards& among, const Accesses& accesses) {
 
 void Stream::record(Batch& batch, Launch& launch, const Grid& part) {
     // lavapipe drops writes past a binding's range, where a GPU would not.
-    for (size_t i = launch.reads; guarded && i < launch.count; i++)
+    for (size_t i = launch.reads; guarded && !launch.pipeline->own && i < launch.count; i++)
         launch.bindings[i].bytes = launch.bindings[i].block->size - launch.bindings[i].start;
     log.add("dispatch", part.total_work(), launch.pipeline->label);
     batch.dispatch(launch, part);
 }
 
-void Stream::dispatch(Launch launch, bool paced) {
+void Stream::dispatch(Launch& launch, bool paced) {
     Accesses accesses;
     for (size_t i = 0; i < launch.count; i++) accesses.add(launch.bindings[i].block->usage, i >= launch.reads);
     if (launch.pipeline->flags) accesses.add(flags_usage, true);
 
-    for_each_part(launch.grid, device->limits, [&](const Grid& part) {
+    auto dispatch_part = [&](const Grid& part) {
         Batch& batch = queue.with_room(launch.values.size(), part.total_work(), paced);
         for (size_t i = 0; i < launch.count; i++) use(batch, *launch.bindings[i].block);
         order(batch, hazards, accesses);
         record(batch, launch, part);
-    });
+    };
+    if (launch.pipeline->own)  // which cannot be told where a part starts
+        dispatch_part(launch.grid);
+    else
+        for_each_part(launch.grid, device->limits, dispatch_part);
 }
 
 void Stream::dispatch_nested(Nest& nest, const std::vector<Block*>& blocks,
@@ -199,12 +203,23 @@ void Stream::copy_bytes(Block& from, size_t from_start, Block& to, size_t to_sta
                           bytes);
 }
 
-void Stream::update_bytes(Block& to, size_t start, std::string bytes) {
+Batch& Stream::batch_to_write(Block& block) {
     Batch& batch = queue.open();
     Accesses accesses;
-    accesses.add(to.usage, true);
-    use(batch, to);
+    accesses.add(block.usage, true);
+    use(batch, block);
     order(batch, hazards, accesses);
+    return batch;
+}
+
+void Stream::fill_words(Block& to, size_t start, size_t bytes, uint32_t word) {
+    Batch& batch = batch_to_write(to);
+    log.add("fill", bytes);
+    batch.commands().fill(to.buffer->handle, to.offset + start, bytes, word);
+}
+
+void Stream::update_bytes(Block& to, size_t start, std::string bytes) {
+    Batch& batch = batch_to_write(to);
     log.add("update", bytes.size());
     batch.commands().update(to.buffer->handle, to.offset + start, std::move(bytes));
 }

@@ -13,7 +13,7 @@ struct StreamSettings {
     MemoryKind images, upload, download;
     std::vector<uint32_t> value_types;
     size_t idle_limit = 0;
-    // Builds the shader "copy", or "gather" for elements of a size and so many interleaved channels.
+    // Builds the shader "copy", or "gather" or "pack" for elements of a size and so many interleaved channels.
     std::function<std::shared_ptr<Pipeline>(const char*, int64_t, int64_t)> kernel;
     // Gives up the memory that is only kept for speed.
     std::function<void()> on_out_of_memory;
@@ -44,13 +44,14 @@ public:
     Lease lease_scratch(size_t bytes);
     Lease lease_staging(Pool& pool, size_t bytes) { return with_relief(pool, bytes, false); }
 
-    void dispatch(Launch launch, bool paced);
+    void dispatch(Launch& launch, bool paced);
     // Records the launches in `nest`, unless they are there already for the same memory, and executes that.
     void dispatch_nested(Nest& nest, const std::vector<Block*>& blocks,
                          const std::function<std::vector<Launch>()>& launches, bool paced);
     void copy_bytes(Block& from, size_t from_start, Block& to, size_t to_start, size_t bytes);
     // Puts up to 64 KiB of whole words in the commands themselves.
     void update_bytes(Block& to, size_t start, std::string bytes);
+    void fill_words(Block& to, size_t start, size_t bytes, uint32_t word);
     // Reads the device's clock when all earlier work has finished.
     void timestamp(const std::shared_ptr<Timestamps>& stamps, uint32_t index);
 
@@ -77,6 +78,7 @@ private:
     bool flush();
     Lease lease(Pool& pool, size_t bytes, bool scratch);
     Lease with_relief(Pool& pool, size_t bytes, bool scratch);
+    Batch& batch_to_write(Block& block);
     void use(Batch& batch, Block& block);
     void order(Batch& batch, Hazards& among, const Accesses& accesses);
     void barrier(Batch& batch, Hazards& among);

@@ -7,6 +7,11 @@
 
 namespace vkvision {
 
+// Some rows, or a piece of one that is longer than a band may be.
+struct Band {
+    int64_t row = 0, byte = 0, rows = 0, row_bytes = 0;
+};
+
 // The pixels may change as soon as this returns.
 void upload(Stream& stream, const char* pixels, std::ptrdiff_t pitch, const View& target);
 
@@ -23,18 +28,13 @@ public:
     const Rows rows;
 
 private:
-    struct Band {
-        Lease staging;
-        int64_t first, count;
-    };
-
     bool staged() const { return !source.block->buffer->mapped || !source.block->buffer->readable; }
-    bool all_queued() const { return !staged() || queued_rows == rows.planes * rows.height; }
+    bool all_queued() const { return !staged() || next.rows == 0; }
     void queue_band();
 
     View source;
-    std::deque<Band> underway;
-    int64_t queued_rows = 0;
+    std::deque<std::pair<Band, Lease>> underway;  // each with its staging
+    Band next;
 };
 
 }  // namespace vkvision

@@ -30,6 +30,16 @@ size_t Form::axis(char letter) const {
     return index;
 }
 
+bool Form::in_row(size_t axis) const {
+    return layout[axis] == 'w' || layout[axis] == 'x' || (layout[axis] == 'c' && layout[axis + 1] == 0);
+}
+
+Form Form::packed() const {
+    Form form = *this;
+    std::fill_n(form.layout.begin(), axes(), 'x');
+    return form;
+}
+
 int64_t pitch_of(int64_t row_bytes) { return round_up(row_bytes, row_bytes >= 32 * CACHE_LINE ? CACHE_LINE : CHUNK); }
 
 size_t dense_bytes(const Form& form) {
@@ -43,10 +53,12 @@ View View::dense(Lease block, const Form& form) {
     for (size_t axis = form.axes(); axis-- > 0;) {
         view.strides[axis] = stride;
         stride *= form.shape[axis];
-        if (form.layout[axis] == 'w') stride = pitch_of(stride);
+        if (axis > 0 && form.in_row(axis) && !form.in_row(axis - 1)) stride = pitch_of(stride);
     }
     return view;
 }
+
+View View::unpacked(const Form& like) const { return {block, like, offset, strides, false}; }
 
 Rows View::rows() const {
     Rows rows;
@@ -55,9 +67,9 @@ Rows View::rows() const {
     for (size_t axis = axes; axis-- > 0;) {
         const char letter = form.layout[axis];
         const int64_t size = form.shape[axis], step = strides[axis];
-        if (letter == 'w' || (letter == 'c' && axis + 1 == axes)) {
-            rows.regular &= size == 1 || step == rows.pixel_bytes;
-            (letter == 'w' ? rows.width : rows.pixel_bytes) *= size;
+        if (form.in_row(axis)) {
+            rows.regular &= size == 1 || step == rows.row_bytes();
+            (letter == 'c' ? rows.pixel_bytes : rows.width) *= size;
         } else if (letter == 'h') {
             rows.height = size;
             rows.pitch = step;
@@ -96,6 +108,8 @@ Binding View::binding() const {
 bool View::readable(size_t binding_bytes) const {
     return offset % CHUNK == 0 && rows().regular && (block->size <= binding_bytes || binding().bytes <= binding_bytes);
 }
+
+bool View::packed() const { return View{nullptr, form.packed(), offset, strides}.rows().regular; }
 
 bool View::compact() const {
     const Rows place = rows();

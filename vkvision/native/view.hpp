@@ -5,19 +5,23 @@
 
 namespace vkvision {
 
-constexpr size_t MAX_AXES = 5;
+constexpr size_t MAX_AXES = 8;
 constexpr int64_t CHUNK = 16;  // rows start on multiples of this, and shaders may overwrite a row's last chunk
 
 // What is known of an image apart from its pixels and its place. plan/spec.py packs the same bytes.
 struct Form {
     char kind;  // numpy's
     uint8_t itemsize;
-    std::array<char, MAX_AXES + 1> layout;  // a letter for each axis, and then zeros
+    std::array<char, MAX_AXES + 6> layout;  // a letter for each axis, and then zeros
     std::array<int64_t, MAX_AXES> shape;    // zeros after the last axis
     std::array<int32_t, 4> valid;           // x, y, w, h
 
     size_t axes() const;
     size_t axis(char letter) const;  // MAX_AXES if there is none
+    // Whether an axis runs within a row. All do in an array that is no image, where each is an 'x'.
+    bool in_row(size_t axis) const;
+    // The same elements as one row.
+    Form packed() const;
 };
 
 // A view as shaders see it: planes of rows of pixels. Sizes are in pixels, and distances in bytes.
@@ -56,6 +60,9 @@ struct View {
 
     static View dense(Lease block, const Form& form);
 
+    // With the layout and the shape of a form, over the memory of a packed view of as many elements.
+    View unpacked(const Form& like) const;
+
     Rows rows() const;
     // The first byte that it covers, and the one after the last.
     std::pair<int64_t, int64_t> bounds() const;
@@ -65,6 +72,8 @@ struct View {
     // Whether an operator's shader can use it in place, on a device that binds so many bytes.
     bool readable(size_t binding_bytes) const;
     bool writable(size_t binding_bytes) const { return owns_padding && readable(binding_bytes); }
+    // Whether its elements follow one another, in order and without a gap.
+    bool packed() const;
     // Whether its rows, and little else, fill one range of the block.
     bool compact() const;
 

@@ -4,12 +4,19 @@ from vkvision.caches import interned, memoized
 from vkvision.compiler.expression import MAX_MIXED_CHANNELS, pixel_dispatch
 from vkvision.compiler.graph import Symbol, apply, compose, in_series
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import is_read_only, operand, run, statistic
+from vkvision.frontend.operands import is_read_only, operand, run, statistic, targets_of
 from vkvision.frontend.operator import Operator, operator
 from vkvision.frontend.statistics import Decoder, Statistic
 from vkvision.kernels.glslang import CompileError
-from vkvision.kernels.reflection import BUFFER_ADDRESSES, has_capability, reflect
-from vkvision.kernels.sources import find_shader, read_source
+from vkvision.kernels.reflection import (
+    BUFFER_ADDRESSES,
+    MAGIC,
+    PushConstant,
+    Reflection,
+    has_capability,
+    reflect,
+)
+from vkvision.kernels.sources import BuildOptions, built_in_shaders, read_source
 from vkvision.kernels.spirv import build_spirv
 from vkvision.native._native import (
     FEW_TAPS,
@@ -78,8 +85,18 @@ from vkvision.plan.footprint import (
     through_border,
 )
 from vkvision.plan.launch import LIGHT_WORK, Grid, KernelKey, Launch, Supplied
-from vkvision.plan.rows import CHUNK, MAX_ROW_BYTES, round_up
-from vkvision.plan.spec import MAX_SIDE, Region, Spec, forms_like, parse_layout, plain_spec, spec_of
+from vkvision.plan.rows import CHUNK, round_up
+from vkvision.plan.spec import (
+    MAX_ROW_BYTES,
+    MAX_SIDE,
+    Region,
+    Spec,
+    array_spec,
+    forms_like,
+    parse_layout,
+    plain_spec,
+    spec_of,
+)
 from vkvision.plan.steps import Bind, Bound, Dispatch, Late, PixelOp, Plan, Slot
 from vkvision.plan.types import (
     COPYABLE_TYPES,
@@ -105,6 +122,7 @@ __all__ = [
     "FEW_TAPS",
     "INDIVISIBLE",
     "LIGHT_WORK",
+    "MAGIC",
     "MAX_MIXED_CHANNELS",
     "MAX_ROW_BYTES",
     "MAX_SIDE",
@@ -122,6 +140,7 @@ __all__ = [
     "BorderMode",
     "Bound",
     "Box",
+    "BuildOptions",
     "ByImage",
     "Capabilities",
     "CompileError",
@@ -139,7 +158,9 @@ __all__ = [
     "Operator",
     "PixelOp",
     "Plan",
+    "PushConstant",
     "Reach",
+    "Reflection",
     "Region",
     "Slot",
     "Spans",
@@ -151,15 +172,16 @@ __all__ = [
     "Tensor",
     "Window",
     "apply",
+    "array_spec",
     "bell",
     "build_spirv",
+    "built_in_shaders",
     "by_channel",
     "check",
     "check_border",
     "common_type",
     "compose",
     "constant",
-    "find_shader",
     "fixed_point",
     "fixed_separable",
     "forms_like",
@@ -196,6 +218,7 @@ __all__ = [
     "source_options",
     "spec_of",
     "statistic",
+    "targets_of",
     "thinned",
     "through_border",
     "tile_bytes",

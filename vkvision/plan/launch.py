@@ -18,6 +18,7 @@ class KernelKey(NamedTuple):
     options: tuple[tuple[str, object], ...]  # the items of a mapping of build options
     workgroup: tuple[int, int] = (32, 4)
     supplied: Supplied = ()
+    spirv: bytes = b""  # of a user's whole shader, which binds as native/packed.hpp says
 
 
 GRID = struct.Struct("8IQ")  # a Grid of native/launch.hpp

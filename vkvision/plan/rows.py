@@ -15,9 +15,6 @@ def round_up(value: int, step: int) -> int:
 CHUNK = 16  # rows start on multiples of this many bytes, and shaders may overwrite a row's last chunk
 
 
-MAX_ROW_BYTES = (1 << 31) - (1 << 20)  # for the shaders that count them, in 32 signed bits
-
-
 def pitch_of(row_bytes: int) -> int:
     """Return the room for a row. This is the rule of native/view.cpp."""
     return round_up(row_bytes, _CACHE_LINE if row_bytes >= 32 * _CACHE_LINE else CHUNK)

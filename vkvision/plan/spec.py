@@ -3,6 +3,7 @@
 import math
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,10 +15,11 @@ LAYOUTS = ("hw", "hwc", "nhw", "chw", "nhwc", "nchw")
 # Shaders count a row's elements in 32 signed bits, and look border values up in a table of this size.
 MAX_SIDE = 1 << 20
 MAX_CHANNELS = 1024
+MAX_ROW_BYTES = (1 << 31) - (1 << 20)  # for the shaders that count them, in 32 signed bits
 
-FORM = struct.Struct("cB6s5q4i")  # a Form of native/view.hpp
+FORM = struct.Struct("cB14s8q4i")  # a Form of native/view.hpp
 _SIZE = struct.Struct("2q")
-_MAX_AXES = 5
+_MAX_AXES, _SHAPE_START = 8, 16
 
 
 class Region(NamedTuple):
@@ -42,7 +44,10 @@ class Region(NamedTuple):
 
 
 class Spec(NamedTuple):
-    """An image as shaders see it: planes of rows of interleaved channels."""
+    """An image as shaders see it: planes of rows of interleaved channels.
+
+    An array that is no image is a single row, and has an "x" for each axis in its layout.
+    """
 
     dtype: DType
     layout: str
@@ -118,7 +123,7 @@ def plain_spec(dtype: DType, planes: int, height: int, width: int, interleaved: 
 
 def forms_like(spec: Spec) -> Callable[[int, int], bytes]:
     """Return a quick way from a height and a width to the form of the spec that is resized to them."""
-    form, start = spec.form, 8 + 8 * spec.layout.index("h")
+    form, start = spec.form, _SHAPE_START + 8 * spec.layout.index("h")
     before, after = form[:start], form[start + 16 : -16]
     pack = struct.Struct(f"{len(before)}s2q{len(after)}s8x2i").pack
     return lambda height, width: pack(before, height, width, after, width, height)
@@ -126,7 +131,7 @@ def forms_like(spec: Spec) -> Callable[[int, int], bytes]:
 
 def size_in(form: bytes, axis: int) -> tuple[int, int]:
     """Return the height and the width in a form whose height is this axis."""
-    return _SIZE.unpack_from(form, 8 + 8 * axis)
+    return _SIZE.unpack_from(form, _SHAPE_START + 8 * axis)
 
 
 def parse_layout(layout: object) -> str:
@@ -166,6 +171,19 @@ def spec_of(shape: tuple[int, ...], dtype: DType, layout: str | None, name: str 
     return _spec(dtype.newbyteorder("="), layout, shape, Region(0, 0, width, height))
 
 
+def array_spec(shape: tuple[int, ...], dtype: DType, layout: str | None, name: str) -> Spec:
+    """Describe the argument `name`, of any shape. It is an image if it can be one."""
+    with suppress(ValueError):
+        return spec_of(shape, dtype, layout if layout in LAYOUTS else None, name)
+    size = math.prod(shape)
+    if len(shape) > _MAX_AXES or min(shape, default=1) < 1 or size * dtype.itemsize > MAX_ROW_BYTES:
+        raise ValueError(
+            f"{name} must have at least one element, and unless it is an image at most {_MAX_AXES} axes and "
+            f"{MAX_ROW_BYTES} bytes, got shape {shape}"
+        )
+    return _spec(dtype.newbyteorder("="), "x" * len(shape), shape, Region(0, 0, size, 1))
+
+
 @lru_cache(maxsize=1024)
 def spec_from_form(form: bytes) -> Spec:
     """Return the spec that has this `form`."""
@@ -176,7 +194,9 @@ def spec_from_form(form: bytes) -> Spec:
 
 
 def _spec(dtype: DType, layout: str, shape: tuple[int, ...], valid: Region) -> Spec:
+    if "x" in layout:
+        return Spec(dtype, layout, shape, 1, 1, math.prod(shape), 1, valid)
     sizes = dict(zip(layout, shape, strict=True))
-    height, width = sizes.pop("h", 1), sizes.pop("w")
+    height, width = sizes.pop("h", 1), sizes.pop("w", 1)
     interleaved = sizes.pop("c") if layout.endswith("c") else 1
     return Spec(dtype, layout, shape, math.prod(sizes.values()), height, width, interleaved, valid)

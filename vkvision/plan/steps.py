@@ -33,6 +33,7 @@ class Dispatch(NamedTuple):
     pixel_op: PixelOp | None = None  # if that is all that it does
     has_epilogue: bool = False  # it writes all of its outputs through `store`, where pixel ops can follow
     flagged: bool = False  # it may raise a flag of runtime/flags.py, so it is waited for
+    keeps: bool = False  # it is a user's shader, which finds what its outputs held
 
     @property
     def spreads(self) -> tuple[int, ...]:
@@ -100,5 +101,7 @@ class Plan(NamedTuple):
     @property
     def host_bytes(self) -> int:
         """About how much memory the plan itself takes."""
-        steps = sum([_STEP_BYTES + len(step.launch.values) for step in self.steps])
+        steps = sum(
+            [_STEP_BYTES + len(step.launch.values) + len(step.launch.key.spirv) for step in self.steps]
+        )
         return steps + sum([len(constant.data) for _, constant in self.constants])

@@ -62,6 +62,8 @@ def same_elements(first: NDArray[Any], second: NDArray[Any]) -> bool:
 def _rectangle(tensor: Tensor) -> Region:
     """Return its bytes within a plane. Users' views have all the planes of their parent."""
     spec = tensor._spec
+    if "h" not in spec.layout:
+        return Region(tensor._offset, 0, spec.row_bytes, 1)
     y, x = divmod(tensor._offset, tensor._strides[spec.layout.index("h")])
     return Region(x, y, spec.row_bytes, spec.height)
 

@@ -4,7 +4,7 @@ import atexit
 import os
 from contextlib import suppress
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -50,14 +50,18 @@ def _memory_limit() -> int | None:
     return min(int(text), 1 << 62) if text else None
 
 
-def _copy_kernel(
-    device: Device, handle: _native.Device, name: str, itemsize: int, channels: int
-) -> _native.Pipeline:
+def copy_key(name: str, itemsize: int = 0, channels: int = 0) -> KernelKey:
+    """Return the kernel that native/copy.cpp calls "copy", "gather" or "pack"."""
     if name == "copy":
-        return pipeline_for(device, handle, KernelKey(name, ()))
+        return KernelKey(name, ())
     of_that_size = type_name(np.dtype(f"u{itemsize}"))
-    options = ((f"DATA_TYPE_{of_that_size}", True), ("CHANNELS", channels))
-    return pipeline_for(device, handle, KernelKey(name, options))
+    return KernelKey(
+        "gather", ((f"DATA_TYPE_{of_that_size}", True), ("CHANNELS", channels), ("PACKED", name == "pack"))
+    )
+
+
+def _copy_kernel(device: Device, handle: _native.Device, *kind: Any) -> _native.Pipeline:
+    return pipeline_for(device, handle, copy_key(*kind))
 
 
 class Context:

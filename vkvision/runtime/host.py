@@ -1,5 +1,6 @@
 """Arrays as images: what can be read as one, and which types can go to a device."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +15,9 @@ from vkvision.runtime.pages import empty_array
 DLPACK_CPU, DLPACK_CUDA = 1, 2  # DLPack's device types
 _ON_HOST = (DLPACK_CPU, 3, 11)  # the others are memory that CUDA or ROCm has pinned
 
+Describe = Callable[
+    [tuple[int, ...], DType, str | None, str], Spec
+]  # `spec_of`, or `array_spec` for any shape
 
 _NUMBERS = {int, float, bool}
 # Pillow's modes whose bytes are not the pixels' values.
@@ -121,7 +125,11 @@ def check_meaning(name: str, value: Any) -> None:
 
 
 def host_image(
-    name: str, image: object, accepted: tuple[DType, ...] | None, layout: str | None = None
+    name: str,
+    image: object,
+    accepted: tuple[DType, ...] | None,
+    layout: str | None = None,
+    describe: Describe = spec_of,
 ) -> tuple[NDArray[Any], Spec]:
     """Return the argument `name` as an array, with its description. With None, any type is accepted."""
     if layout is not None:
@@ -129,11 +137,11 @@ def host_image(
     elif isinstance(image, LabeledArray):
         layout = image.layout
     if not isinstance(image, np.ndarray) and len(shape := known_shape(image) or ()) >= 2:
-        spec_of(shape, COPYABLE_TYPES[0], layout, name)  # refuses before a file or a list is read
+        describe(shape, COPYABLE_TYPES[0], layout, name)  # refuses before a file or a list is read
     array = as_array(name, image)
     if accepted:
         check_type(name, array.dtype, accepted)
-    return array, spec_of(array.shape, array.dtype, layout, name)
+    return array, describe(array.shape, array.dtype, layout, name)
 
 
 def as_layout(array: ArrayLike, layout: str) -> NDArray[Any]:

@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vkvision.native import _native
-from vkvision.plan.spec import Spec, parse_layout, spec_of
+from vkvision.plan.rows import pitch_of
+from vkvision.plan.spec import Spec, parse_layout
 from vkvision.plan.types import DType
 from vkvision.runtime.context import Context
 from vkvision.runtime.cuda import LEGACY_STREAM, Cuda
-from vkvision.runtime.host import DLPACK_CPU, DLPACK_CUDA, check_type
+from vkvision.runtime.host import DLPACK_CPU, DLPACK_CUDA, Describe, check_type
 from vkvision.runtime.views import allocate, bytes_spec, copy_of, strided
 
 if TYPE_CHECKING:
@@ -47,6 +48,8 @@ def _hand_over(cuda: Cuda, tensor: "Tensor") -> int:
 
 def _strides(spec: Spec, pitch: int, stride: int) -> list[int]:
     """Return each axis's stride, in bytes."""
+    if "x" in spec.layout:
+        return [spec.dtype.itemsize * math.prod(spec.shape[axis + 1 :]) for axis in range(len(spec.shape))]
     channel = stride if "chw" in spec.layout else spec.dtype.itemsize
     by_axis = {"n": stride * spec.planar_channels, "c": channel, "h": pitch, "w": spec.pixel_bytes}
     return [by_axis[axis] for axis in spec.layout]
@@ -83,8 +86,8 @@ def lend(cuda: Cuda, tensor: "Tensor", versioned: bool, copy: bool) -> object:
 def _compact_copy(cuda: Cuda, tensor: "Tensor") -> "Tensor":
     """Return a copy whose rows have no padding, which JAX demands. Our shaders cannot write such rows."""
     spec, dense = tensor._spec, copy_of(tensor)
-    pitch, rows = dense._strides[spec.layout.index("h")], spec.planes * spec.height
-    if pitch == spec.row_bytes:
+    pitch, rows = pitch_of(spec.row_bytes), spec.planes * spec.height
+    if pitch == spec.row_bytes or rows == 1:
         return dense
     span = allocate(tensor._context, bytes_spec(rows * spec.row_bytes), bindable=False)
     cuda.copy(
@@ -94,7 +97,13 @@ def _compact_copy(cuda: Cuda, tensor: "Tensor") -> "Tensor":
 
 
 def copy_in(
-    context: Context, cuda: Cuda, name: str, image: Any, accepted: tuple[DType, ...], layout: str | None
+    context: Context,
+    cuda: Cuda,
+    name: str,
+    image: Any,
+    accepted: tuple[DType, ...],
+    layout: str | None,
+    describe: Describe,
 ) -> "Tensor":
     """Return a dense copy of the argument `name`, which is on this CUDA device."""
     capsule = image.__dlpack__(stream=LEGACY_STREAM)
@@ -102,7 +111,7 @@ def copy_in(
     if code not in _KINDS:
         raise TypeError(f"{name} must be one of {', '.join(map(str, accepted))}, got {image.dtype}")
     check_type(name, dtype := np.dtype(f"{_KINDS[code]}{bits // 8}"), accepted)
-    spec = spec_of(tuple(shape), dtype, None if layout is None else parse_layout(layout), name)
+    spec = describe(tuple(shape), dtype, None if layout is None else parse_layout(layout), name)
     strides = strides or [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
 
     size, rows = dtype.itemsize, spec.planes * spec.height
@@ -114,7 +123,7 @@ def copy_in(
         count == 1 or stride * size == even for count, stride, even in as_rows
     ):
         tensor = allocate(context, spec, bindable=False)
-        target = (_hand_over(cuda, tensor), tensor._strides[spec.layout.index("h")])
+        target = (_hand_over(cuda, tensor), pitch_of(spec.row_bytes))
         cuda.copy((address, pitch), target, spec.row_bytes, rows)
         return tensor
 

@@ -8,10 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from vkvision.native import _native
-from vkvision.plan.spec import Region, Spec, parse_layout, spec_from_form, spec_of
+from vkvision.plan.spec import Region, Spec, array_spec, parse_layout, spec_from_form, spec_of
 from vkvision.plan.types import COPYABLE_TYPES, DType
 from vkvision.runtime.context import current_context
-from vkvision.runtime.host import DLPACK_CPU, DLPACK_CUDA, dlpack_device, host_image, new_array, parse_dtype
+from vkvision.runtime.host import (
+    DLPACK_CPU,
+    DLPACK_CUDA,
+    Describe,
+    dlpack_device,
+    host_image,
+    new_array,
+    parse_dtype,
+)
 from vkvision.runtime.sharing import copy_in, copy_to_host, lend
 from vkvision.runtime.views import allocate, filled, wait_for_borrowers
 
@@ -49,7 +57,10 @@ class Tensor(_native.Tensor):
 
     @property
     def layout(self) -> str:
-        """What the axes are: "hw", "hwc", "nhw", "chw", "nhwc" or "nchw"."""
+        """What the axes are: "hw", "hwc", "nhw", "chw", "nhwc" or "nchw".
+
+        An array that is no image has an "x" for each.
+        """
         return self._spec.layout
 
     @property
@@ -129,13 +140,24 @@ def is_on_cuda(image: object) -> bool:
     return not isinstance(image, np.ndarray | Tensor) and dlpack_device(image)[0] == DLPACK_CUDA
 
 
-def uploaded(name: str, image: object, accepted: tuple[DType, ...], layout: str | None = None) -> Tensor:
+def _image_or_vector(shape: tuple[int, ...], dtype: DType, layout: str | None, name: str) -> Spec:
+    """A shape that might be an image's must be one, so that a missing layout is noticed at once."""
+    return (spec_of if layout or 2 <= len(shape) <= 4 else array_spec)(shape, dtype, layout, name)
+
+
+def uploaded(
+    name: str,
+    image: object,
+    accepted: tuple[DType, ...],
+    layout: str | None = None,
+    describe: Describe = _image_or_vector,
+) -> Tensor:
     """Return a copy of the argument `name`. From this device's CUDA side, it does not pass the host."""
     if is_on_cuda(image):
         context = current_context()
         if (cuda := context.cuda()) and cuda.ordinal == dlpack_device(image)[1]:
-            return copy_in(context, cuda, name, image, accepted, layout)
-    pixels, spec = host_image(name, image, accepted, layout)
+            return copy_in(context, cuda, name, image, accepted, layout, describe)
+    pixels, spec = host_image(name, image, accepted, layout, describe)
     return filled(current_context(), pixels, spec, bindable=False)
 
 
@@ -148,7 +170,7 @@ def upload(array: ArrayLike, *, layout: str | None = None) -> Tensor:
         Anything with ``__array__`` or ``__dlpack__``, with any strides and byte order. It may be
         changed as soon as this returns.
     layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw"}, optional
-        Needed unless the shape is (H, W), (H, W, C) or (N, H, W, C) with C <= 4.
+        Needed for three or four axes, unless the shape is (H, W, C) or (N, H, W, C) with C <= 4.
 
     Examples
     --------
@@ -172,5 +194,5 @@ def empty(shape: Sequence[int], dtype: DTypeLike, *, layout: str | None = None) 
     except TypeError:
         raise TypeError(f"shape must be a sequence of ints, got {shape!r}") from None
     dtype = parse_dtype(dtype, COPYABLE_TYPES)
-    spec = spec_of(sizes, dtype, None if layout is None else parse_layout(layout), "the Tensor")
+    spec = _image_or_vector(sizes, dtype, None if layout is None else parse_layout(layout), "the Tensor")
     return allocate(current_context(), spec, bindable=False)

@@ -40,8 +40,7 @@ def in_tiles(
     specs = [plan.images[index] for index in plan.outputs]
     results: list[Image] = []
     sinks: list[Tensor | Sliceable] = []
-    if any(step.footprint == INDIVISIBLE for step in plan.steps):
-        raise no_room(context, plan, "lists of points cannot be made in tiles")
+    check_divisible(context, plan)
     for index, spec, target, as_tensor in zip_longest(plan.outputs, specs, targets, as_tensors):
         if target is None:
             target = allocate(context, spec, bindable=False) if as_tensor else _new_array(spec)
@@ -63,6 +62,12 @@ def in_tiles(
                 _native.copy(sink, result)
             _native.set_valid(result, spec.form)
     return results
+
+
+def check_divisible(context: Context, plan: Plan) -> None:
+    """Raise MemoryError for a plan that cannot run in tiles at all."""
+    if any(step.footprint == INDIVISIBLE for step in plan.steps):
+        raise no_room(context, plan, "neither a list of points nor a shader of your own can run in tiles")
 
 
 def no_room(context: Context, plan: Plan, reason: str) -> MemoryError:

@@ -9,9 +9,8 @@ import vkvision as vk
 from support import BORDERS, assert_same_bits, capabilities, every_pair, noise, noise_image
 from vkvision.device.capabilities import GUARANTEED
 from vkvision.device.discovery import current_device
+from vkvision.kernels.library import spirv_of
 from vkvision.kernels.reflection import COOPERATIVE_MATRIX, has_capability
-from vkvision.kernels.sources import find_shader
-from vkvision.kernels.spirv import build_spirv
 from vkvision.ops import check
 from vkvision.ops.borders import REPLICATE
 from vkvision.ops.filter import correlate_matrix
@@ -64,7 +63,7 @@ def test_which_kernels_take_them(shape, dtype, kernel, shaders):
     assert [step.launch.key.name for step in plan.steps] == shaders
     # Only their pipelines ask for full subgroups, which other workgroups may not have.
     key = plan.steps[0].launch.key
-    spirv = build_spirv(find_shader(key.name), dict(key.options))
+    spirv = spirv_of(key)
     assert has_capability(spirv, COOPERATIVE_MATRIX) == (key.name == "correlate_matrix")
 
 

@@ -33,3 +33,23 @@ def test_one_axis_computes_only_that_one(log):
     (kernel,) = log
     assert len(log.names("lease")) == len([image, "its result"])
     assert [name for name in kernel if name.startswith("GRAD")] == ["GRAD_Y"]
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, vk.pipeline])
+@pytest.mark.parametrize("name", ["derivative", "sobel", "scharr"])
+def test_none_in_out_is_not_computed(rng, log, name, wrap):
+    image = noise(rng, (9, 21), "uint8")
+    expected, call = getattr(reference, name)(image), wrap(getattr(vk, name))
+    for axis, place in ((0, np.copy), (1, vk.upload), (1, vk.upload)):
+        out = [None, None]
+        out[axis] = place(np.zeros(image.shape, np.int16))
+        result = call(place(image), out=tuple(out))
+        assert (result.gx is out[0], result.gy is out[1]) == (True, True)
+        assert np.array_equal(out[axis], expected[axis])
+        (options,) = log
+        log.clear()
+        assert ("GRAD_X" in options) + ("GRAD_Y" in options) + options.get("OUTPUTS", 0) == (
+            name == "derivative"
+        )
+    with pytest.raises(TypeError, match="out must be"):
+        call(image, out=(None, None))

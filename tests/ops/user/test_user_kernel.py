@@ -244,3 +244,26 @@ def test_a_long_loop_is_right_or_an_error(way):
         outcome = "ended a kernel's loops early" in str(error) and current_device().capabilities.software
     assert outcome in ({70_000}, True)
     assert (count(5) == 5).all()
+
+
+def test_each_kernel_keeps_the_includes_that_it_was_made_with(tmp_path):
+    (tmp_path / "outer.glsl").write_text('#include "gain.glsl"')
+    kernels = []
+    for gain in (2, 3):
+        (tmp_path / "gain.glsl").write_text(f"const float GAIN = {gain};")
+        include = f'#include "{tmp_path.as_posix()}/outer.glsl"\n'
+        kernels.append(vk.kernel(include + "vec4 pixel(ivec2 at) { return GAIN * src(at); }"))
+    (tmp_path / "gain.glsl").unlink()
+    assert [each(np.float32([[1]])).item() for each in kernels] == [2, 3]
+
+
+@pytest.mark.parametrize("kind", ["float64", "int64", "float16"])
+def test_an_optional_feature_is_enabled_or_refused(kind):
+    square = vk.kernel(
+        f"#extension GL_EXT_shader_explicit_arithmetic_types_{kind} : require\n"
+        f"float pixel(ivec2 at) {{ {kind}_t v = {kind}_t(src(at).x); return float(v * v); }}"
+    )
+    with capabilities(features=frozenset()), pytest.raises(ValueError, match=f"needs .*{kind}"):
+        square(np.uint8([[3]]))
+    if kind in current_device().capabilities.features:
+        assert square(np.uint8([[3]])).item() == 9

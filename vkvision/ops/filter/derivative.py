@@ -1,5 +1,6 @@
 """Gradients."""
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ def derivative(
     border_value : number, or one per channel
         The value for "constant".
     out : array or Tensor, or a tuple of two, optional
-        Where to put the results.
+        Where to put the results. One that is None in the tuple is not computed, and is returned as None.
 
     Examples
     --------
@@ -69,11 +70,22 @@ def derivative(
     array([[10, 40, 30]], dtype=int16)
     """
     source = operand("image", image, PIXEL_TYPES)
-    arguments = (
-        check.choice("axes", axes, ("xy", "x", "y")),
-        check_border(border, border_value, source.spec),
-    )
-    results = run(_describe, (source,), arguments, out)
+    edge = check_border(border, border_value, source.spec)
+    return gradients(axes, out, lambda wanted, targets: run(_describe, (source,), (wanted, edge), targets))
+
+
+def gradients(axes: object, out: object, compute: Callable[[str, object], list[Any]]) -> Any:
+    """Return what ``compute(axes, out)`` gives, without an axis that has None in `out`."""
+    axes = check.choice("axes", axes, ("xy", "x", "y"))
+    if (
+        axes == "xy"
+        and isinstance(out, tuple | list)
+        and [each is None for each in out] in ([False, True], [True, False])
+    ):
+        if out[1] is None:
+            return Gradients(compute("x", out[0])[0], None)
+        return Gradients(None, compute("y", out[1])[0])
+    results = compute(axes, out)
     return Gradients(*results) if len(results) == 2 else results[0]
 
 

@@ -136,7 +136,7 @@ def _slots(step: int, offsets: Sequence[int]) -> list[Slot]:
 def _separates(linear: Filter, traits: Traits) -> bool:
     can, source, result = linear.can, linear.source, linear.result
     by_matrices = beats_two_passes(can, source, result, traits, linear.window(*traits[:2]))
-    return not by_matrices and worth_separating(can, source, result.dtype, traits)
+    return can.two_passes and not by_matrices and worth_separating(can, source, result.dtype, traits)
 
 
 @memoized(8 << 20, lambda shaders, *_: sum(each.host_bytes for each in shaders))

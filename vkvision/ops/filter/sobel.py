@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from vkvision.ops.filter.correlate import describe_filter
 from vkvision.ops.filter.correlate_kernels import side_by_side
-from vkvision.ops.filter.derivative import Gradients
+from vkvision.ops.filter.derivative import gradients
 from vkvision.ops.kit import (
     PIXEL_TYPES,
     Border,
@@ -64,7 +64,7 @@ def sobel(
     border_value : number, or one per channel
         The value for "constant".
     out : array or Tensor, or a tuple of two, optional
-        Where to put the results.
+        Where to put the results. One that is None in the tuple is not computed, and is returned as None.
 
     Examples
     --------
@@ -99,7 +99,7 @@ def scharr(
     border_value : number, or one per channel
         The value for "constant".
     out : array or Tensor, or a tuple of two, optional
-        Where to put the results.
+        Where to put the results. One that is None in the tuple is not computed, and is returned as None.
 
     Examples
     --------
@@ -146,14 +146,13 @@ def _gradients(
     out: object,
 ) -> Any:
     source = operand("image", image, PIXEL_TYPES)
-    arguments = (
-        vectors,
-        check.choice("axes", axes, ("xy", "x", "y")),
+    options = (
         None if dtype is None else check.result_type(dtype, source.spec.dtype),
         check_border(border, border_value, source.spec),
     )
-    results = run(_describe, (source,), arguments, out)
-    return Gradients(*results) if len(results) == 2 else results[0]
+    return gradients(
+        axes, out, lambda wanted, targets: run(_describe, (source,), (vectors, wanted, *options), targets)
+    )
 
 
 def _describe(

@@ -89,7 +89,11 @@ def check_shape(perspective: bool, name: str, shape: check.Shape) -> None:
     shapes = ((3, 3),) if perspective else ((2, 3), (3, 3))
     if shape[-2:] not in shapes or len(shape) > 3 or not shape[0]:
         accepted = " or ".join(f"{rows}×{columns}" for rows, columns in shapes)
-        raise ValueError(f"{name} must be {accepted}, or a stack of them, got shape {shape}")
+        cure = ""
+        if shape in ((6,), (9,), (3, 2)):
+            acls = "flat.reshape(3, 3).T" if perspective else "flat[:6].reshape(3, 2).T"
+            cure = f"; ACL's flat arrays go column by column, so pass one of those as {acls}"
+        raise ValueError(f"{name} must be {accepted}, or a stack of them, got shape {shape}{cure}")
 
 
 def rows_of(matrix: object, check_shape: Callable[[str, check.Shape], None]) -> Any:

@@ -75,7 +75,7 @@ def _launch(
         source,
         sampling.border,
         planes=result.planes,
-        options={"BILINEAR": taps == 2, "BICUBIC": taps == 4, "RUN": length, **dict(options)},
+        options={"BILINEAR": taps == 2, "BICUBIC": taps == 4, **dict(options)},
         extent=runs_of(result, length),
         workgroup=workgroup,
         rows=rows,

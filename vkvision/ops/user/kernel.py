@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from functools import partial, update_wrapper
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,6 @@ from vkvision.ops.kit import (
     KernelKey,
     Late,
     Launch,
-    Operator,
     Plan,
     Slot,
     Spec,
@@ -38,6 +37,7 @@ from vkvision.ops.kit import (
     type_name,
     valid_after_window,
 )
+from vkvision.ops.made import MadeOperator
 from vkvision.ops.user.source import Param, UserSource
 
 _FLOAT32 = np.dtype(np.float32)
@@ -114,30 +114,7 @@ def kernel(
     user_kernel.__signature__ = signature  # type: ignore[attr-defined]
     declarations = [f"{param.glsl_type} {param.name}" for param in user.params]
     again = partial(kernel, source, inputs=user.inputs, params=declarations, radius=radius, dtype=result_type)
-    return _UserOperator(user_kernel, tuple(user.inputs), again).picklable
-
-
-class _UserOperator(Operator):
-    """It is pickled as the call that made it, and so is what users call."""
-
-    def __init__(self, body: Callable[..., Any], images: tuple[str, ...], again: Callable[[], Any]) -> None:
-        super().__init__(body, images)
-        self.picklable = _Picklable(self, again)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return getattr, (self.picklable, "_operator")
-
-
-class _Picklable:
-    def __init__(self, operator: Operator, again: Callable[[], Any]) -> None:
-        update_wrapper(self, operator.public)
-        self._operator, self._again = operator, again
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self._operator.public(*args, **kwargs)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._again, ()
+    return MadeOperator(user_kernel, again, images=tuple(user.inputs)).handle
 
 
 def _check_alike(names: list[str], sources: list[Symbol]) -> None:

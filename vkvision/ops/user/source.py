@@ -5,14 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from vkvision.ops.kit import (
     BUFFER_ADDRESSES,
     CompileError,
+    Reflection,
     Supplied,
     build_spirv,
-    find_shader,
+    built_in_shaders,
     has_capability,
     read_source,
     reflect,
@@ -39,10 +41,23 @@ class Param(NamedTuple):
     length: int
 
 
+def _shader() -> Path:
+    return built_in_shaders()["user_kernel"]
+
+
+def check_own_bytes(declared: Reflection) -> None:
+    """Raise ValueError if an invocation's variables are more than a driver can hold."""
+    if declared.own_bytes > _MAX_OWN_BYTES:
+        raise ValueError(
+            f"an invocation's variables may take {_MAX_OWN_BYTES} bytes in all, in arrays whose lengths are "
+            f"plain constants, but they take {declared.own_bytes:.0f}"
+        )
+
+
 @cache
 def _our_names() -> tuple[frozenset[str], frozenset[str]]:
     """Return the macros and the other global names of the shader around a user's source."""
-    text = "\n".join(read_source(find_shader("user_kernel")).texts.values())
+    text = "\n".join(read_source(_shader()).texts.values())
     macros = re.findall(r"(?:^#define |^#ifn?def |defined\()(\w+)", text, re.MULTILINE)
     macros += [f"INPUT{n}_{fact}" for n in range(MAX_INPUTS) for fact in ("TYPE", "CHANNELS")]
     # Our globals are declared on lines that are not indented.
@@ -103,8 +118,13 @@ class UserSource:
         self.has_loops = self._check(self._files(_EMPTY_SOURCE, names))
 
     def _files(self, text: str, names: list[str]) -> Supplied:
-        interface = self._interface(text, names)
-        return ("declarations", self._declarations()), ("interface", interface), ("source", text)
+        """The files that the text includes come along, as they are now."""
+        texts = read_source("source", (("source", text),)).texts
+        return (
+            ("declarations", self._declarations()),
+            ("interface", self._interface(text, names)),
+            *texts.items(),
+        )
 
     def _declarations(self) -> str:
         lines = [f"#define INPUTS {len(self.inputs)}"]
@@ -146,16 +166,12 @@ class UserSource:
                 f"got {', '.join(added) or 'a buffer_reference'}; name its images in inputs and its values "
                 "in params"
             )
-        if whole.own_bytes > _MAX_OWN_BYTES:
-            raise ValueError(
-                f"a kernel's variables may take {_MAX_OWN_BYTES} bytes in all, in arrays whose lengths are "
-                f"plain constants, but they take {whole.own_bytes:.0f}"
-            )
+        check_own_bytes(whole)
         return whole.loops > ours.loops
 
     def _compile(self, files: Supplied) -> bytes:
         try:
-            return build_spirv(find_shader("user_kernel"), {"RESULT_TYPE_U8": True, "RUN": 4}, files)
+            return build_spirv(read_source(_shader(), files), {"RESULT_TYPE_U8": True, "RUN": 4})
         except CompileError as error:
             explained = dict.fromkeys(map(self._explain, str(error).split("\n")))
             raise ValueError("the kernel does not compile:\n" + "\n".join(explained)) from None
