@@ -35,7 +35,7 @@ REFUSED = [
     (ValueError, r"got \(1, 1, 1, 6, 8\)$", lambda: vk.box(IMAGE[None, None, None], 3)),
     (ValueError, "'rgba', 'gray'", lambda: vk.corners(np.zeros((6, 8, 4), np.uint8))),
     (TypeError, "got int64", lambda: vk.derivative([[1, 2], [3, 4]])),
-    (TypeError, r"got bool.*np.uint8", lambda: vk.pad(IMAGE > 0, 1)),
+    (TypeError, r"got bool.*np.uint8", lambda: vk.box(IMAGE > 0, 3)),
     (TypeError, "got int32", lambda: vk.correlate(vk.empty((2, 2), "int32"), [[1]])),
     (TypeError, "got object", lambda: vk.derivative(None)),
     (TypeError, "got str", lambda: vk.derivative("photo.png")),

@@ -56,10 +56,11 @@ class Operator(Compiled):
         in_place: bool = False,
         any_size: bool = False,
         returns: Returns = "images",
+        loose: tuple[str, ...] = (),
     ) -> None:
         super().__init__()
         self.body, self.name, self.any_size, self.returns = body, body.__name__, any_size, returns
-        self.images, self.image_lists = images, image_lists
+        self.images, self.image_lists, self.loose = images, image_lists, loose
         self.written = ("out", *images) if in_place else ("out",)
         self._signature = inspect.signature(body)
         parameters = self._signature.parameters.values()
@@ -168,6 +169,7 @@ def operator(
     in_place: bool = False,
     any_size: bool = False,
     returns: Returns = "images",
+    loose: tuple[str, ...] = (),
 ) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
     """Declare a built-in operator.
 
@@ -182,10 +184,14 @@ def operator(
     any_size : bool
         Its checks, kernels and values do not depend on the height and the width, which its images share.
     returns : {"images", "statistic", "points"}
+    loose : tuple of str
+        The arguments whose sizes may change without a new trace, if a pipeline uses them for nothing else.
     """
 
     def decorate(body: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-        made = registry[body.__name__] = Operator(body, images, image_lists, in_place, any_size, returns)
+        made = registry[body.__name__] = Operator(
+            body, images, image_lists, in_place, any_size, returns, loose
+        )
         return made.public
 
     return decorate

@@ -62,7 +62,11 @@ def _bits(values: check.Values, dtype: DType, channels: int) -> bytes:
         accepted = f"within ±{np.finfo(dtype).max:.6g}, infinite or NaN"
         wrong = np.isfinite(given) & ~np.isfinite(converted)
     else:
-        accepted = f"a whole number from {np.iinfo(dtype).min} to {np.iinfo(dtype).max}"
+        accepted = (
+            "0 or 1"
+            if dtype.kind == "b"
+            else f"a whole number from {np.iinfo(dtype).min} to {np.iinfo(dtype).max}"
+        )
         wrong = converted != given
     if wrong.any():
         raise ValueError(f"border_value must be {accepted} for a {dtype} image, got {given[wrong][0]}")

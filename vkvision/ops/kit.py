@@ -99,6 +99,7 @@ from vkvision.plan.spec import (
 )
 from vkvision.plan.steps import Bind, Bound, Dispatch, Late, PixelOp, Plan, Slot
 from vkvision.plan.types import (
+    BOOL,
     COPYABLE_TYPES,
     COUNTABLE_TYPES,
     PIXEL_TYPES,
@@ -112,6 +113,7 @@ from vkvision.runtime.host import parse_dtype
 from vkvision.runtime.tensor import Tensor
 
 __all__ = [
+    "BOOL",
     "BORDERS",
     "BUFFER_ADDRESSES",
     "CHUNK",

@@ -24,6 +24,7 @@ _TABLE = {
         _Type("int32", "S32", "result"),
         _Type("float16", "FP16", "pixel result"),
         _Type("float32", "FP32", "pixel result"),
+        _Type("bool", "U8"),  # 0 or 1
     )
 }
 
@@ -32,6 +33,7 @@ def _types(use: str) -> tuple[DType, ...]:
     return tuple(dtype for dtype, row in _TABLE.items() if use in row.uses)
 
 
+BOOL = np.dtype(bool)
 COPYABLE_TYPES = tuple(_TABLE)  # that a Tensor can have
 RESULT_TYPES = _types("result")  # that operators can compute
 PIXEL_TYPES = _types("pixel")  # that filters and warps take
@@ -45,7 +47,7 @@ def type_name(dtype: DType) -> str:
 
 def peak_of(dtype: DType) -> int:
     """Return the largest size of an integer type's values."""
-    return max(np.iinfo(dtype).max, -np.iinfo(dtype).min)
+    return 1 if dtype.kind == "b" else max(np.iinfo(dtype).max, -np.iinfo(dtype).min)
 
 
 def white_of(dtype: DType) -> int:
