@@ -32,6 +32,7 @@ nav:
   - Getting started: index.md
   - install.md
   - conventions.md
+  - arrays.md
   - Operators:
       - gallery.md
       - filters.md

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from benchmark import examples
-from support import run_process
+import vkvision as vk
+from benchmark import arrays, examples
+from support import counted, run_process
 
 
 def run(name, *arguments):
@@ -60,6 +61,79 @@ def test_microscopy_in_less_memory_than_a_slice_takes(tmp_path):
     expected = examples.opencv_segment(stack, masks := np.empty(stack.shape, np.uint8))
     np.testing.assert_allclose(list(map(int, levels)), expected, atol=5)
     assert examples.nearly_all_equal(np.load(tmp_path / "masks.npy"), masks)
+
+
+def test_augment_with_new_sizes_and_values_traces_and_builds_nothing(rng):
+    example, kernels = examples.program("augment"), set()
+    augment, traces = counted(example["augment"])
+    for sizes in rng.integers(60, 700, (4, 3, 2)).tolist():
+        photos = [examples.photo(*size) for size in sizes]
+        batch = augment(list(map(vk.upload, photos)), *(values := example["random_values"](rng, photos)))
+        assert (batch.shape, batch.dtype, batch.layout) == ((3, 3, 224, 224), np.float16, "nchw")
+        apart = arrays.levels_apart(batch, arrays.augmented_by_numpy(photos, *values))
+        assert (apart.max() < 4, apart.mean() < 0.6) == (True, True)
+        kernels.add(vk.memory_stats().kernels)
+    assert (len(traces), len(kernels)) == (1, 1)
+
+
+@pytest.mark.gpu
+def test_augment_in_a_data_loader(tmp_path):
+    pytest.importorskip("torch")
+    for number in range(5):
+        Image.fromarray(examples.photo(200 + 50 * number, 300)).save(tmp_path / f"{number}.png")
+    lines = run("augment", *tmp_path.glob("*.png"), "--batch", "2").splitlines()
+    assert [line.split(" on ")[0] for line in lines] == [
+        f"torch.float16 ({n}, 3, 224, 224)" for n in (2, 2, 1)
+    ]
+
+
+def test_vegetation(tmp_path, rng):
+    shading = np.linspace(0.6, 1, 300)[:, None] * [0.8, 1]
+    dark = rng.integers(90, 130, (200, 300), np.uint16)
+    bands, flat = (
+        np.uint16(light * shading + dark[..., None])
+        for light in (examples.photo(200, 300)[..., 1::-1] * 150.0 + 500, 4e4)
+    )
+    bands[20:60, 30:90, 0], bands[100, :, 1] = 0, 65535
+    for name, array in (("bands", bands), ("dark", dark), ("flat", flat)):
+        np.save(tmp_path / name, array)
+    output = run(
+        "vegetation", *(tmp_path / name for name in ("bands.npy", "dark.npy", "flat.npy", "ndvi.png"))
+    )
+
+    gain = flat.astype(float) - dark[..., None]
+    red, infrared = np.moveaxis((bands.astype(float) - dark[..., None]) / gain * gain.mean((0, 1)), 2, 0)
+    ndvi = np.where(((bands > 0) & (bands < 65535)).all(2), (infrared - red) / (infrared + red), np.nan)
+    low, high = np.nanpercentile(ndvi, [2, 98])
+    assert float(output.split()[-1]) == pytest.approx(np.nanmean(ndvi), abs=1e-4)
+    with Image.open(tmp_path / "ndvi.png") as picture:
+        assert (
+            np.abs(picture - np.nan_to_num(((ndvi - low) / (high - low)).clip(0, 1) * 254 + 1)).max() < 0.51
+        )
+
+
+def test_motion(tmp_path, rng):
+    frames = np.uint8(examples.photo(120, 160) // 2 + rng.integers(0, 9, (12, 120, 160, 3)))
+    for number in range(1, 12):
+        frames[number, 40:70, 10 * number :][:, :20] = 255
+    np.save(tmp_path / "clip.npy", frames)
+    counts = list(map(int, run("motion", tmp_path / "clip.npy", tmp_path / "masks.npy").split()))
+
+    border = cv2.BORDER_REPLICATE
+    grays = [
+        cv2.GaussianBlur(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY), (13, 13), 1.5, borderType=border)
+        for each in frames
+    ]
+    background, expected = grays[0].astype(np.float32), []
+    for gray in grays:
+        expected.append(
+            cv2.morphologyEx(np.uint8(abs(gray - background) > 20), cv2.MORPH_OPEN, np.ones((3, 3)))
+        )
+        background += np.where(expected[-1], 0.005, 0.05) * (gray - background)
+    masks = np.load(tmp_path / "masks.npy")
+    assert examples.nearly_all_equal(masks, np.array(expected))
+    assert counts == masks.sum((1, 2)).tolist()
+    assert counts[0] == 0 < 600 < min(counts[1:])
 
 
 def motion(first, second):

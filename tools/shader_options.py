@@ -69,7 +69,15 @@ def _resample_allowed(options: Options) -> bool:
 def _reduce_allowed(options: Options) -> bool:
     if _has(options, "DOWN") and not _has(options, "SUM"):
         return False
+    if _has(options, "COUNTED") and not _has(options, "MOMENTS"):
+        return False
     return _integer_math(options) or _has(options, "EXTREMES", "RECORDS")
+
+
+def _histogram_allowed(options: Options) -> bool:
+    if _has(options, "EDGES", "TOP_BYTE", "SEARCHES"):
+        return not _has(options, "DATA_TYPE_U8")
+    return _integer_math(options)
 
 
 def _whole_words(options: Options) -> bool:
@@ -78,6 +86,11 @@ def _whole_words(options: Options) -> bool:
     element_bytes = 1 if result.endswith("8") else int(result[-2:]) // 8
     group = options["CHANNELS"] if options["CHANNELS"] <= 4 else 1
     return bool(options["RUN"] % group == 0 and options["RUN"] * element_bytes in (4, 8, 12, 16))
+
+
+def _user_kernel_allowed(options: Options) -> bool:
+    planar = _has(options, "PLANES_APART", "PLANES_TOGETHER")
+    return _whole_words(options) and (options["CHANNELS"] == 1 or not planar)
 
 
 _PIXELS = ("U8", "U16", "S16", "FP16", "FP32")
@@ -95,6 +108,7 @@ _SUMS = [
     {"WIDE_SUMS": True, "SPLIT_RESULT": True},
     {"WIDE_SUMS": True, "SPLIT_SOURCE": True},
 ]
+_SUMS += [sums | {"LONG_SUMS": True} for sums in _SUMS[1:]]
 _WINDOWS = [
     {"WINDOW_WIDTH": width, "WINDOW_HEIGHT": height, "ANCHOR_X": anchor}
     for width, height, anchor in ((1, 9, 0), (9, 1, 4), (3, 3, 1), (4, 2, 1), (9, 9, 4))
@@ -119,6 +133,19 @@ _FLOAT_SUMS: list[Options] = [
     {"RUN": 12, "STRIP": 4, "MOMENTS": True},
     {"RUN": 12, "STRIP": 1, "ROUNDED": True},
     {"RUN": 4, "DOWN": True, "ROUNDED": True},
+    {"RUN": 12, "STRIP": 4, "MOMENTS": True, "COUNTED": True},
+]
+_SELECTIONS: list[Options] = [{}, {"MASKED": True, "INPUTS": 2}, {"IGNORE_NAN": True}]
+_BINS: list[Options] = [
+    {},
+    {"MASKED": True, "INPUTS": 2},
+    {"EDGES": True, "INPUTS": 2},
+    {"TOP_BYTE": True, "IGNORE_NAN": True},
+    {"SEARCHES": True, "MASKED": True, "INPUTS": 3},
+]
+_PROJECTIONS: list[Options] = [
+    *_one_of("", "MINIMUM", "MAXIMUM"),
+    *({how: True, "RESULT_TYPE_FP32": True} for how in ("MEDIAN", "SUM", "MEAN", "STDDEV")),
 ]
 _GRADIENT_CHANNELS = [{"CHANNELS": 3, "PLANES": 1}, {"CHANNELS": 1, "PLANES": 3}]
 _BLOCKS: list[Options] = [
@@ -153,15 +180,18 @@ DECLARED = {
             _BORDERS,
             _CHANNELS,
             _RUNS,
-            [{"INPUT0_TYPE": name} for name in _PIXELS],
+            [{"INPUT0_TYPE": name} for name in (*_PIXELS, "S32")],
+            [{}, {"PLANES_APART": 3}, {"PLANES_TOGETHER": 3, "INPUT0_PLANES": 3}, {"BOOL_RESULT": True}],
             [{}, {"RADIUS": 0}, {"RADIUS": 2, "CHECK_LOOPS": True}],
         ],
-        _whole_words,
+        _user_kernel_allowed,
         UserSource("vec4 pixel(ivec2 at) { return a(at + 1) * gain + b(at); }", ["a", "b"], ["gain"]).files,
     ),
     "fill_border": Declared(_ANY_TYPE),
-    "derivative": Declared([*_IMAGE, [{"GRAD_X": True}, {"GRAD_Y": True}, {"GRAD_X": True, "GRAD_Y": True}]]),
-    "correlate": Declared([*_ANY_TYPE, _RESULTS, _SUMS], _correlate_allowed),
+    "derivative": Declared(
+        [*_ANY_TYPE, [{"GRAD_X": True}, {"GRAD_Y": True}, {"GRAD_X": True, "GRAD_Y": True}]]
+    ),
+    "correlate": Declared([*_ANY_TYPE, _RESULTS, _SUMS, [{}, {"STACK": 3, "INPUTS": 2}]], _correlate_allowed),
     "correlate_tiled": Declared(
         [
             *_ANY_TYPE,
@@ -188,9 +218,9 @@ DECLARED = {
         ],
         feature=lambda _: "matrices",
     ),
-    "rank": Declared([*_IMAGE, _PICKS, [{}, {"RUN": 4}]]),
+    "rank": Declared([*_ANY_TYPE, _PICKS, [{}, {"RUN": 4}]]),
     "rank_tiled": Declared(
-        [*_IMAGE, _PICKS, _WINDOWS[:4], _values("ROWS", 1, 2), [{}, {"RUN": 4}, {"RUN": 4, "PARTS": 2}]],
+        [*_ANY_TYPE, _PICKS, _WINDOWS[:4], _values("ROWS", 1, 2), [{}, {"RUN": 4}, {"RUN": 4, "PARTS": 2}]],
         lambda options: options["WINDOW_WIDTH"] == 3 if _has(options, "MEDIAN") else "PARTS" not in options,
         (("network", network_source(3, 3)),),
     ),
@@ -200,7 +230,18 @@ DECLARED = {
         feature=lambda _: "float16",
     ),
     "gather": Declared([_TYPES, _CHANNELS, _values("PACKED", False, True)]),
-    "warp": Declared([*_IMAGE, _one_of("", "NEAREST", "BILINEAR", "BICUBIC"), _POINTS]),
+    "scatter": Declared([_TYPES, _CHANNELS]),
+    "warp": Declared([*_IMAGE, _one_of("", "NEAREST", "BILINEAR", "BICUBIC", "CATMULL_ROM"), _POINTS]),
+    "crop_resize": Declared(
+        [
+            _TYPES,
+            _SAMPLES,
+            _one_of("", "COPY", "BILINEAR", "BICUBIC", "CATMULL_ROM", "AREA"),
+            [{"INPUTS": 2, "STACK": 1}, {"INPUTS": 2, "STACK": 3, "ANTIALIAS": True}],
+            _values("WIDE_SUMS", False, True),
+        ],
+        lambda options: _integer_math(options) or not _has(options, "WIDE_SUMS"),
+    ),
     "warp_patch": Declared(
         [
             [{"ROWS": 4, "PATCH_WORDS": 4096}],
@@ -220,11 +261,33 @@ DECLARED = {
         [[{"RUN": 16}], _YUV, _values("CHANNELS", 1, 3, 4), _values("TOGETHER", False, True)]
     ),
     "reduce": Declared(
-        [_TYPES, _CHANNELS, _one_of("", "SUM", "MOMENTS", "EXTREMES"), _LINES], _reduce_allowed
+        [
+            _TYPES,
+            _CHANNELS,
+            _one_of("", "SUM", "MOMENTS", "EXTREMES"),
+            _LINES,
+            [*_SELECTIONS, {"FINITE": True}, {"MASKED": True, "INPUTS": 2, "COUNTED": True}],
+        ],
+        _reduce_allowed,
     ),
-    "sum_floats": Declared([_one_of("DATA_TYPE_", "FP16", "FP32"), _CHANNELS, _FLOAT_SUMS]),
+    "sum_floats": Declared([_one_of("DATA_TYPE_", "FP16", "FP32"), _CHANNELS, _FLOAT_SUMS, _SELECTIONS]),
     "scan": Declared([_one_of("DATA_TYPE_", "U8", "U16", "S32"), _CHANNELS, _values("DOWN", False, True)]),
-    "histogram": Declared([_COUNTABLE, _CHANNELS, _values("COUNTERS", None, 4096), _values("ROWS", 16)]),
+    "histogram": Declared(
+        [_TYPES, _CHANNELS, _values("COUNTERS", None, 4096), _values("ROWS", 16), _BINS], _histogram_allowed
+    ),
+    "edges": Declared([_one_of("DATA_TYPE_", "FP16", "FP32"), _values("WIDENED", False, True)]),
+    "figures": Declared(
+        [
+            _TYPES,
+            _one_of("", "SUM", "MEAN", "STDDEV", "SATURATED", "ROUNDED"),
+            [{"PARTS": 3}, {"PARTS": 4, "COUNTED": True}],
+        ]
+    ),
+    "percentile": Declared([_TYPES, _values("FIRST", False, True), _values("LAST", False, True)]),
+    "project": Declared(
+        [_TYPES, _PROJECTIONS, [{"PLANES": 1, "CHANNELS": 3}, {"PLANES": 3, "IGNORE_NAN": True}]]
+    ),
+    "argmax": Declared([_TYPES, [{"PLANES": 1, "CHANNELS": 3}, {"PLANES": 1024}]]),
     "canny_thin": Declared(
         [_one_of("DATA_TYPE_", "S16", "S32", "FP32"), _values("L2", False, True), _GRADIENT_CHANNELS]
     ),
@@ -233,7 +296,13 @@ DECLARED = {
     "corner_response": Declared([_BLOCKS, _BORDERS, _values("MIN_EIGEN", False, True)]),
     "suppress": Declared(_IMAGE[:2]),
     "fast": Declared([_COUNTABLE]),
-    "collect": Declared([_one_of("DATA_TYPE_", "U8", "U16", "FP32"), _values("PEAKS", False, True)]),
+    "collect": Declared(
+        [
+            _one_of("DATA_TYPE_", "U8", "U16", "FP32"),
+            _values("PEAKS", False, True),
+            _values("MASKED", False, True),
+        ]
+    ),
     "merge_runs": Declared([_values("WAYS", 8), _values("STRONGEST_FIRST", False, True)]),
     "flow": Declared([_IMAGE[0], [{"WINDOW": 3, "UNROLL": True}, {"WINDOW": 55}]]),
     "levels": Declared([_COUNTABLE, _values("OTSU", False, True)]),

@@ -11,23 +11,42 @@ from vkvision.device.discovery import devices, use_device
 from vkvision.frontend.pipeline import pipeline
 from vkvision.kernels.background import wait_for_builds
 from vkvision.native._native import DeviceError
+from vkvision.ops.array.axes import flip, full, rotate90, stack, to_layout
+from vkvision.ops.array.functions import (
+    clip,
+    exp,
+    in_range,
+    is_finite,
+    log,
+    maximum,
+    minimum,
+    power,
+    sqrt,
+    where,
+)
+from vkvision.ops.array.members import enter_all as _enter_all
 from vkvision.ops.border.fill import fill_border, pad
 from vkvision.ops.color.conversion import convert_color
+from vkvision.ops.color.matrix import color_matrix
 from vkvision.ops.features.canny import canny
 from vkvision.ops.features.corners import corners, fast_corners
 from vkvision.ops.features.flow import optical_flow
+from vkvision.ops.features.nonzero import nonzero
 from vkvision.ops.features.response import harris_response, non_maxima_suppression
 from vkvision.ops.filter.correlate import Separable, convolve, correlate
 from vkvision.ops.filter.derivative import derivative
 from vkvision.ops.filter.smooth import box, gaussian
 from vkvision.ops.filter.sobel import scharr, sobel
-from vkvision.ops.geometry.matrices import rotation_matrix
+from vkvision.ops.geometry.camera import undistort_maps
+from vkvision.ops.geometry.crop_resize import crop_resize
+from vkvision.ops.geometry.matrices import perspective_matrix, rotation_matrix
 from vkvision.ops.geometry.pyramid import gaussian_pyramid, laplacian_pyramid, laplacian_reconstruct
-from vkvision.ops.geometry.resize import letterbox, resize
+from vkvision.ops.geometry.resize import letterbox, letterbox_transform, resize
 from vkvision.ops.geometry.warp import remap, warp_affine, warp_perspective
 from vkvision.ops.library import KernelLibrary
+from vkvision.ops.morphology.footprints import disk
 from vkvision.ops.morphology.rank import closing, dilate, erode, median, opening
-from vkvision.ops.pixel.arithmetic import absolute_difference, add, blend, multiply, subtract
+from vkvision.ops.pixel.arithmetic import absolute_difference, add, blend, divide, multiply, subtract
 from vkvision.ops.pixel.bitwise import bitwise_and, bitwise_not, bitwise_or, bitwise_xor
 from vkvision.ops.pixel.channels import merge, split
 from vkvision.ops.pixel.convert import convert, normalize
@@ -36,6 +55,8 @@ from vkvision.ops.pixel.polar import magnitude, phase
 from vkvision.ops.pixel.threshold import adaptive_threshold, threshold
 from vkvision.ops.statistics.histogram import equalize, histogram, otsu
 from vkvision.ops.statistics.integral import integral
+from vkvision.ops.statistics.percentile import percentile
+from vkvision.ops.statistics.project import argmax, project
 from vkvision.ops.statistics.reduce import mean_stddev, min_max, sum
 from vkvision.ops.user.kernel import kernel
 from vkvision.ops.user.shader import shader
@@ -52,6 +73,7 @@ __all__ = [
     "absolute_difference",
     "adaptive_threshold",
     "add",
+    "argmax",
     "as_layout",
     "bitwise_and",
     "bitwise_not",
@@ -60,63 +82,90 @@ __all__ = [
     "blend",
     "box",
     "canny",
+    "clip",
     "closing",
+    "color_matrix",
     "convert",
     "convert_color",
     "convolve",
     "corners",
     "correlate",
+    "crop_resize",
     "derivative",
     "devices",
     "dilate",
+    "disk",
+    "divide",
     "empty",
     "equalize",
     "erode",
+    "exp",
     "fast_corners",
     "fill_border",
+    "flip",
+    "full",
     "gaussian",
     "gaussian_pyramid",
     "harris_response",
     "histogram",
+    "in_range",
     "integral",
+    "is_finite",
     "kernel",
     "laplacian_pyramid",
     "laplacian_reconstruct",
     "letterbox",
+    "letterbox_transform",
+    "log",
     "lookup",
     "magnitude",
+    "maximum",
     "mean_stddev",
     "median",
     "memory_stats",
     "merge",
     "min_max",
+    "minimum",
     "multiply",
     "non_maxima_suppression",
+    "nonzero",
     "normalize",
     "opening",
     "optical_flow",
     "otsu",
     "pad",
+    "percentile",
+    "perspective_matrix",
     "phase",
     "pipeline",
+    "power",
+    "project",
     "release_memory",
     "remap",
     "resize",
+    "rotate90",
     "rotation_matrix",
     "scharr",
     "shader",
     "sobel",
     "split",
+    "sqrt",
+    "stack",
     "subtract",
     "sum",
     "synchronize",
     "threshold",
+    "to_layout",
+    "undistort_maps",
     "upload",
     "use_device",
     "wait_for_builds",
     "warp_affine",
     "warp_perspective",
+    "where",
 ]
+
+_enter_all()
 
 if not TYPE_CHECKING:  # or type checkers would accept any name
 

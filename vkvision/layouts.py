@@ -48,5 +48,5 @@ def labeled(array: NDArray[Any], layout: str) -> NDArray[Any]:
 
 def labeled_if_needed(array: NDArray[Any], layout: str) -> NDArray[Any]:
     """Return the array, labeled if its shape alone would not give its layout."""
-    plain = not layout.strip("x") or layout == "hw" or (layout in ("hwc", "nhwc") and array.shape[-1] <= 4)
+    plain = "hw" not in layout or layout == "hw" or (layout in ("hwc", "nhwc") and array.shape[-1] <= 4)
     return array if plain else labeled(array, layout)

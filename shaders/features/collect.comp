@@ -1,16 +1,20 @@
 #version 450
 // Appends the pixels that are strong enough to a list, in any order; with PEAKS, only local maxima.
+// With MASKED, only those that are set in a second input, of bytes.
 //
 // An entry is (y * width + x, the strength's bits). Entry 0 starts as zeros, and is (the count, the greatest strength).
 // What is below `quality` times that may or may not be left out, since the greatest is not yet known.
-// Options: DATA_TYPE_* PEAKS
+// Options: DATA_TYPE_* PEAKS MASKED
 #extension GL_GOOGLE_include_directive : require
 #define RUN 4
+#ifdef MASKED
+#define INPUTS 2
+#endif
 #include "atomic_load.glsl"
 #include "inputs.glsl"
 #include "peaks.glsl"
 
-layout(binding = 1) coherent buffer List { uvec2 list[]; };
+layout(binding = INPUTS) coherent buffer List { uvec2 list[]; };
 layout(binding = 4) uniform Params {
     ivec2 first, end;  // of the pixels that count
     int least;         // a strength's bits, above 0
@@ -32,7 +36,7 @@ void main() {
     [[unroll]] for (int y = 0; y < ROWS + 2; y++)
         [[unroll]] for (int x = 0; x < RUN + 2; x++) strengths[y][x] = strength_at(corner + ivec2(x, y) - 1);
 
-    uint head = 2 * row_start(geometry.images[1], 0), chosen = 0;
+    uint head = 2 * row_start(geometry.images[INPUTS], 0), chosen = 0;
     int least = max(p.least, floatBitsToInt(uintBitsToFloat(atomic_load(list[head].y)) * p.quality) - 1);
     [[unroll]] for (uint n = 0; n < ROWS * RUN; n++) {
         ivec2 at = ivec2(n % RUN, n / RUN);
@@ -40,6 +44,9 @@ void main() {
         bool wanted = own >= least && all(greaterThanEqual(corner + at, p.first)) && all(lessThan(corner + at, p.end));
 #ifdef PEAKS
         [[unroll]] for (uint i = 0; i < 9; i++) wanted = wanted && stands(own, strengths[at.y + i / 3][at.x + i % 3], ivec2(i % 3, i / 3) - 1);
+#endif
+#ifdef MASKED
+        if (wanted) wanted = input_element(1, U8, corner + at, plane_index()) != 0;
 #endif
         if (wanted) chosen |= 1u << n, best = max(best, own);
     }

@@ -3,7 +3,7 @@
 //
 // The points are matrix * (x, y, 1), with PERSPECTIVE divided by its third row; or with MAPS those of inputs 1 and 2.
 // HORIZON: that row may give 0 or less. With STACK, input 1 has a matrix in each row, for so many planes each.
-// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 NEAREST|BILINEAR|BICUBIC
+// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 NEAREST|BILINEAR|BICUBIC|CATMULL_ROM
 // Options: PERSPECTIVE|MAPS HORIZON INPUTS= STACK= SOURCE_PLANES=
 #extension GL_GOOGLE_include_directive : require
 
@@ -14,6 +14,7 @@
 #define RUN 4
 #endif
 #include "inputs.glsl"
+#include "reciprocal.glsl"
 #include "sample.glsl"
 #include "store.glsl"
 
@@ -32,16 +33,6 @@ uvec4 matrix_part(int index) {
 #else
     return p.matrix[index];
 #endif
-}
-
-// Exactly 2^61 / z rounded up, for z from 2^30 to 2^31. A float only says where to look; it is made and read
-// as bits, because conversions are slow.
-uint reciprocal(uint z) {
-    uint estimate = floatBitsToUint(1 / uintBitsToFloat(0x3F000000u + (z >> 7))) - 0x3E800000u << 7;
-    Wide product = wide_product(estimate, z);
-    int shortfall = -int(product.y << 16 | product.x >> 16);
-    estimate += int(wide_signed_product(shortfall, int(estimate >> 2)).y) + (1 << 10) >> 11;
-    return estimate + (estimate * z >> 31);
 }
 
 Wide quotient(Wide dividend, uint reciprocal, int shift) {

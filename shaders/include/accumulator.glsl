@@ -6,7 +6,8 @@
 // Totals are in shared memory. An invocation adds in registers the values that lie in a *band* of exponents,
 // and goes to the total only when it has to move that band.
 //
-// Define TOTALS and BATCH first, and MOMENTS for the squares. vkvision/ops/statistics/reduce.py knows the order of the digits.
+// Define TOTALS and BATCH first, MOMENTS for the squares, and COUNTED for a last digit that counts the values.
+// vkvision/ops/statistics/reduce.py knows the order of the digits.
 #ifndef ACCUMULATOR_GLSL
 #define ACCUMULATOR_GLSL
 #include "types.glsl"
@@ -17,7 +18,9 @@ const int LEAST_POWER = SRC_BITS == 16 ? -24 : -149, GREATEST_EXPONENT = int(INF
 
 // The first digit's two words tell whether +inf and -inf were met. A NaN counts as both.
 const uint SUM_DIGIT = 1, SQUARE_DIGIT = 11;
-#ifdef MOMENTS
+#if defined(COUNTED)
+const uint DIGITS = 30;
+#elif defined(MOMENTS)
 const uint DIGITS = 29;
 #else
 const uint DIGITS = SQUARE_DIGIT;

@@ -2,6 +2,7 @@
 // Float arithmetic is precise, so that a step gives the same bits whatever it is fused with.
 #ifndef FORMULAS_GLSL
 #define FORMULAS_GLSL
+#include "../array/arithmetic.glsl"
 #include "color.glsl"
 #include "rounding.glsl"
 #include "scaling.glsl"
@@ -45,6 +46,20 @@ uint wrapped(int sum, Rounding rule, int type) {
 }
 uint wrapped(Wide sum, Rounding rule, int type) {
     return (wide_is_negative(sum) ? -quotient_of(sum, rule).x : quotient_of(sum, rule).x) & type_mask(type);
+}
+
+// a * k.x / (b * k.y), rounded, or 0 if b is. Unless it is `large`, twice either product is below 2^31.
+uint rounded_ratio(int a, int b, uvec4 k, bool large, int type) {
+    uint above = abs(a), below = max(uint(abs(b)), 1), factor = abs(int(k.x));
+    Wide divisor = wide_product(below, k.y), sum = wide_add(wide_product(above, 2 * factor), divisor);
+    uint size = large ? wide_quotient(sum, wide_add(divisor, divisor), type) : sum.x / (2 * divisor.x);
+    return saturated(b == 0 ? 0 : size, (a ^ b ^ int(k.x)) < 0, type);
+}
+
+// sum / 2^shift, for a shift from 1 to 31.
+uint rounded_shift(Wide sum, uint shift, int type) {
+    Wide size = wide_add(wide_abs(sum), Wide(1u << shift - 1, 0));
+    return saturated(size.y >> shift != 0 ? ~0u : size.x >> shift | size.y << 32 - shift, wide_is_negative(sum), type);
 }
 
 // k is (low, high, the result between them, the result elsewhere).

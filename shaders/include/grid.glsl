@@ -37,6 +37,7 @@ struct Plane {
 layout(push_constant) uniform Geometry {
     uint first[3];    // the run, row and plane at which this part of the grid starts
     Plane images[4];  // by binding
+    uint skews;       // a byte for each: how far into their chunks its rows start. Only per-pixel steps allow that.
 } geometry;
 
 // Zero, though no compiler knows it. Add it to a uniform that bounds a loop: otherwise Mesa 22's lavapipe compiles

@@ -38,23 +38,40 @@ uint input_element(int which, int type, ivec2 at, uint plane) {
     return uint(integer_element(input_unit(which, 1, row, uint(at.x) / uint(32 / (type & 63))).x, at.x, type & 63));
 }
 
-// The run `at` (run, row) of `count` elements, in rows with `channels` to a pixel. With several `planes`, they
-// are as many channels, and are interleaved. What lies past the end of the row is unspecified.
-Unpacked input_run(int which, int type, uint count, uint channels, uint planes, ivec2 at) {
+// The same from any byte on. Nothing is read past the word of the last byte.
+uvec4 unaligned_unit(int which, uint words, uint row, uint byte, uint last_byte) {
+    uint last = min(last_byte, byte + 4 * words - 1) / 4, shift = 8 * (byte % 4), loaded[5];
+    [[unroll]] for (uint i = 0; i < 5; i++) loaded[i] = i <= words ? input_unit(which, 1, row, min(byte / 4 + i, last)).x : 0;
+    uvec4 low = uvec4(loaded[0], loaded[1], loaded[2], loaded[3]), high = uvec4(low.yzw, loaded[4]);
+    return low >> shift | high << 1 << (31 - shift);
+}
+
+uint skew_of(int which) { return geometry.skews >> 8 * which & 15u; }
+
+// A run of `count` elements, in rows with `channels` to a pixel. `start` is (plane, row, byte) of the row's first run,
+// and that byte is the first of a chunk if it is `aligned`. With several `planes`, they are as many channels, and are
+// interleaved. What lies past the end of the row is unspecified.
+Unpacked input_span(int which, int type, uint count, uint channels, uint planes, int number, uvec3 start, bool aligned, uint skew) {
     uint words = unit_words(type, count), per_word = 32 / (type & 63), per_unit = words * per_word;
-    uint last_unit = (geometry.images[which].width * channels - 1) / per_unit;
+    uint last_byte = skew + geometry.images[which].width * channels * (4 / per_word) - 1;
     Unpacked run;
     uvec4 unit = uvec4(0);
     [[unroll]] for (uint n = 0; n < LONGEST_RUN; n++) {
         uint plane = n / count, i = n % count;
         if (plane < planes && i % per_unit == 0) {
-            uint index = at.x * (count / per_unit) + i / per_unit;
-            uint row = row_start(geometry.images[which], at.y, plane_index() * planes + plane);
-            unit = input_unit(which, words, row, i == 0 ? index : min(index, last_unit));
+            uint index = number * (count / per_unit) + i / per_unit, first = index + start.z / (4 * words);
+            uint row = row_start(geometry.images[which], int(start.y), start.x + plane);
+            if (aligned) unit = input_unit(which, words, row, i == 0 ? first : min(first, last_byte / (4 * words)));
+            else unit = unaligned_unit(which, words, row, 4 * words * index + start.z, last_byte);
         }
         if (plane < planes) run[i * planes + plane] = uint(integer_element(unit[i % per_unit / per_word], int(i), type & 63));
     }
     return run;
+}
+
+// The run `at` (run, row) of this invocation's plane.
+Unpacked input_run(int which, int type, uint count, uint channels, uint planes, ivec2 at) {
+    return input_span(which, type, count, channels, planes, at.x, uvec3(plane_index() * planes, at.y, 0), true, 0);
 }
 
 #endif

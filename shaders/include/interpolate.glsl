@@ -3,7 +3,7 @@
 #define INTERPOLATE_GLSL
 #include "rounding.glsl"
 
-#if defined(BICUBIC)
+#if defined(BICUBIC) || defined(CATMULL_ROM)
 #define TAPS 4
 #elif defined(BILINEAR)
 #define TAPS 2
@@ -14,16 +14,26 @@
 // With these, an 8-bit total stays below 2^31, and a 16-bit one below 2^57.
 const int WEIGHT_BITS = SRC_FLOAT ? 24 : SRC_BITS == 8 ? 11 : 20, ONE = 1 << WEIGHT_BITS;
 
+// Keys's cubic, for a = -QUARTERS / 4, is written in terms of early = t (1 - t)^2 and late = t^2 (1 - t).
+#ifdef CATMULL_ROM
+const int QUARTERS = 2;
+#else
+const int QUARTERS = 3;
+#endif
+
+// All three have 32 fraction bits.
+ivec2 early_and_late(uint t) {
+    uint both = wide_product(t, -t).y, late = wide_product(both, t).y;
+    return ivec2(both - late, late);
+}
+
 // They add up to ONE.
 ivec4 weights_at(uint fraction) {
     const int CUT = 32 - WEIGHT_BITS;
     int linear = int(fraction >> CUT);
-#ifdef BICUBIC
-    // Keys's kernel for -3/4, in terms of early = t (1 - t)^2 and late = t^2 (1 - t).
-    uint t = uint(linear) << CUT, both = wide_product(t, -t).y;
-    int late = int(wide_product(both, t).y), early = int(both) - late;
-    ivec2 outer = -(3 * ivec2(early, late) + (2 << CUT) >> (CUT + 2));
-    int third = linear + (late - (early >> 2) + (1 << CUT - 1) >> CUT);
+#if TAPS == 4
+    ivec2 terms = early_and_late(uint(linear) << CUT), outer = -(QUARTERS * terms + (2 << CUT) >> (CUT + 2));
+    int third = linear + (terms.y - ((4 - QUARTERS) * terms.x >> 2) + (1 << CUT - 1) >> CUT);
     return ivec4(outer.x, ONE - outer.x - outer.y - third, third, outer.y);
 #else
     return ivec4(ONE - linear, linear, 0, 0);

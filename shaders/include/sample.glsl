@@ -1,4 +1,4 @@
-// The input between its pixels: BILINEAR, BICUBIC, or else the pixel at the floor is copied.
+// The input between its pixels: BILINEAR, BICUBIC, CATMULL_ROM, or else the pixel at the floor is copied.
 // A sample is of GROUP channels at once.
 #ifndef SAMPLE_GLSL
 #define SAMPLE_GLSL
@@ -55,7 +55,7 @@ uvec4 read_sample(Point at, int channel, bool nearest) {
     [[unroll]] for (int x = 0; x < TAPS; x++) columns[x] = border_index(first.x + x, size.x);
     Total totals[GROUP];
     [[unroll]] for (int i = 0; i < GROUP; i++) totals[i] = Total(0);
-#ifdef BICUBIC
+#if TAPS == 4
     [[dont_unroll]]
 #else
     [[unroll]]

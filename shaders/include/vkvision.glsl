@@ -7,7 +7,18 @@
 #ifndef VKVISION_GLSL
 #define VKVISION_GLSL
 
-// The images' (width, height).
+// The result's (width, height).
 ivec2 image_size();
+
+// A kernel that has one of the following names for something of its own keeps that, and goes without the function.
+
+// The (width, height) of an input, counted from 0 in the order of `inputs`.
+ivec2 input_size(int number);
+
+// How many channels the first input has, in any layout.
+int channel_count();
+
+// Which image of its batch is being computed, from 0.
+int image_index();
 
 #endif

@@ -5,21 +5,7 @@
 #extension GL_GOOGLE_include_directive : require
 #include "inputs.glsl"
 #include "store.glsl"
-
-// In elements. Strides below zero wrap around.
-layout(binding = 4) uniform Params {
-    uint first, per_column, per_channel, line_elements, row_elements, axes;
-    uvec4 outer[7];  // the size and the stride of each axis along which lines lie, from the inside out
-} p;
-
-uint line_start(uint line) {
-    uint start = p.first;
-    for (uint axis = 0; axis < p.axes + OPAQUE_ZERO; axis++) {
-        start += line % p.outer[axis].x * p.outer[axis].y;
-        line /= p.outer[axis].x;
-    }
-    return start;
-}
+#include "strides.glsl"
 
 void main() {
     ivec2 run = grid_position();
@@ -34,8 +20,7 @@ void main() {
     uint start = line_start(line);
     uvec4 chunk = uvec4(0);
     [[unroll]] for (uint i = 0; i < RUN; i++) {
-        uint taken = min(element++, p.line_elements - 1);
-        uint index = start + taken / CHANNELS * p.per_column + taken % CHANNELS * p.per_channel;
+        uint index = start + index_in_line(min(element++, p.line_elements - 1));
         pack_element(chunk, SRC_BITS, RUN, i, input_element(0, SRC_BITS, ivec2(index, 0), 0));
 #ifdef PACKED
         if (element == p.line_elements) start = line_start(++line), element = 0;  // past the last line comes the first

@@ -1,6 +1,6 @@
 #version 450
 // From each row of counts, which has a bin for every value of DATA_TYPE, to the table that equalizes it;
-// or with OTSU, to its level as one int. Both are exact.
+// or with OTSU, to its level as one int, which is the least int if nothing was counted. Both are exact.
 //
 // One workgroup, of one row of invocations, takes a row of counts, and stores only from where the grid starts.
 // Options: DATA_TYPE_U8|DATA_TYPE_U16|DATA_TYPE_S16 OTSU
@@ -114,7 +114,7 @@ void main() {
         barrier();
         if (lane % (2 * apart) == 0) best = better(best, splits[lane + apart]);
     }
-    if (lane == 0) store_unit(0, 1, row, 0, uvec4(best.bin + FIRST_VALUE));
+    if (lane == 0) store_unit(0, 1, row, 0, uvec4(whole.count == 0 ? 1u << 31 : best.bin + FIRST_VALUE));
 #else
     for (uint chunk = first; chunk < first + CHUNKS; chunk++) {
         uvec4 counts = counts_at(chunk);

@@ -2,17 +2,19 @@
 // Reduces each row to a record for each channel; with DOWN each column; and with RECORDS a column of such records.
 // Floats are summed by sum_floats.comp, whose digits are merged here like any other sums.
 //
-// A record is one or three pairs of words:
+// A record is one to four pairs of words:
 //   by default  the sum of integers
-//   MOMENTS     that, and the sums of the squares' low and high words
-//   EXTREMES    the least and the greatest rank, and where each first is
-// Options: DATA_TYPE_* CHANNELS=1 RUN=12 SUM|MOMENTS|EXTREMES DOWN|RECORDS
+//   MOMENTS     that, and the sums of the squares' low and high words; with COUNTED, then the number of pixels
+//   EXTREMES    the least and the greatest rank, and where each first is: (-1, -1) if no pixel is selected
+// Options: DATA_TYPE_* CHANNELS=1 RUN=12 SUM|MOMENTS|EXTREMES DOWN|RECORDS INPUTS=1 MASKED IGNORE_NAN|FINITE COUNTED
 #extension GL_GOOGLE_include_directive : require
-#include "inputs.glsl"
+#include "selection.glsl"
 #include "store.glsl"
 #include "wide.glsl"
 
-#if defined(MOMENTS) || defined(EXTREMES)
+#if defined(COUNTED)
+#define PARTS 4
+#elif defined(MOMENTS) || defined(EXTREMES)
 #define PARTS 3
 #else
 #define PARTS 1
@@ -51,22 +53,30 @@ void merge(inout Record record, Record other) {
 
 #ifdef EXTREMES
 // What never replaces the starting rank is the extreme only if all pixels are, (0, 0) first.
+// With a selection, the first pixel that is taken gives both places.
 void take_ranks(uint slot, ivec2 ranks, ivec2 xs) {
+#ifdef SELECTS
+    if (records[slot][1].x == ~0u) records[slot][1] = records[slot][2] = Wide(xs.x, grid_position().y);
+#endif
     if (ranks.x < int(records[slot][0].x)) records[slot][0].x = ranks.x, records[slot][1].x = xs.x;
     if (ranks.y > int(records[slot][0].y)) records[slot][0].y = ranks.y, records[slot][2].x = xs.y;
 }
 #endif
 
-void take(uint slot, uint bits, int x) {
+void take(uint slot, uint bits, uint mask, int x) {
+    bool selected = is_selected(bits, mask);
 #if defined(EXTREMES)
     ivec2 ranks = ivec2(rank_of(bits, SRC_TYPE));
-    take_ranks(slot, is_nan(ranks.x, SRC_TYPE) ? ivec2(LEAST, MOST) : ranks, ivec2(x));  // a NaN is both
+    if (selected) take_ranks(slot, is_nan(ranks.x, SRC_TYPE) ? ivec2(LEAST, MOST) : ranks, ivec2(x));  // a NaN is both
 #else
-    int value = integer_of(bits, SRC_TYPE);
+    int value = selected ? integer_of(bits, SRC_TYPE) : 0;
     records[slot][0] = wide_add(records[slot][0], SRC_SIGNED ? wide(value) : Wide(value, 0));
 #ifdef MOMENTS
     records[slot][1] = wide_add(records[slot][1], Wide(uint(value) * value, 0));
     if (SRC_BITS == 32) records[slot][2] = wide_add(records[slot][2], Wide(wide_signed_product(value, value).y, 0));
+#endif
+#ifdef COUNTED
+    records[slot][3].x += uint(selected);
 #endif
 #endif
 }
@@ -98,8 +108,9 @@ void gather() {
 #endif
             merge(records[0], other);
 #else
-            Unpacked values = input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(grid_position().x, min(y, height - 1)));
-            [[unroll]] for (uint i = 0; i < RUN; i++) take(i, values[i] & uint(y - height >> 31), 0);
+            ivec2 at = ivec2(grid_position().x, min(y, height - 1));
+            Unpacked values = input_run(0, SRC_TYPE, RUN, CHANNELS, 1, at), mask = mask_run(at);
+            [[unroll]] for (uint i = 0; i < RUN; i++) take(i, values[i] & uint(y - height >> 31), mask[i], 0);
 #endif
         }
     }
@@ -111,8 +122,12 @@ uint lane() { return gl_LocalInvocationID.x; }
 int first_record() { return group_position().x / int(LANES); }
 int result_row() { return grid_position().y; }
 
-void take_run(Unpacked values, int x) {
-#if SRC_BITS == 8 && defined(EXTREMES)
+void take_run(Unpacked values, int run) {
+    int x = run * (RUN / GROUP);
+#if defined(SELECTS) || SRC_BITS > 8
+    Unpacked mask = mask_run(ivec2(run, result_row()));
+    [[unroll]] for (uint i = 0; i < RUN; i++) take(i % SLOTS, values[i], mask[i], x + int(i / SLOTS));
+#elif defined(EXTREMES)
     // With its place in the run below it, the extreme key is also the first of its value.
     [[unroll]] for (uint slot = 0; slot < SLOTS; slot++) {
         uvec2 keys = uvec2(~0u, 0);
@@ -122,15 +137,13 @@ void take_run(Unpacked values, int x) {
         }
         take_ranks(slot, ivec2(keys >> 8), x + ivec2((keys ^ uvec2(0, 255)) & 255u));
     }
-#elif SRC_BITS == 8
+#else
     [[unroll]] for (uint slot = 0; slot < SLOTS; slot++) {
         uvec2 sums = uvec2(0);
         // With a bound that depends on `slot`, lavapipe would keep this loop, and count its turns against its cap.
         [[unroll]] for (uint i = 0; i < RUN / SLOTS; i++) sums += values[i * SLOTS + slot] * uvec2(1, values[i * SLOTS + slot]);
         [[unroll]] for (int i = 0; i < min(PARTS, 2); i++) records[slot][i] = wide_add(records[slot][i], Wide(sums[i], 0));
     }
-#else
-    [[unroll]] for (uint i = 0; i < RUN; i++) take(i % SLOTS, values[i], x + int(i / SLOTS));
 #endif
 }
 
@@ -144,12 +157,14 @@ void gather() {
     for (; run + (AHEAD - 1) * int(LANES) < runs; run += AHEAD * int(LANES)) {
         Unpacked values[AHEAD];  // whose loads are in flight together
         [[unroll]] for (int n = 0; n < AHEAD; n++) values[n] = input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(run + n * LANES, y));
-        [[unroll]] for (int n = 0; n < AHEAD; n++) take_run(values[n], (run + n * int(LANES)) * PIXELS);
+        [[unroll]] for (int n = 0; n < AHEAD; n++) take_run(values[n], run + n * int(LANES));
     }
-    for (; run < runs; run += int(LANES)) take_run(input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(run, y)), run * PIXELS);
+    for (; run < runs; run += int(LANES)) take_run(input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(run, y)), run);
     for (int x = runs * PIXELS + int(lane()); x < width; x += int(LANES))
-        [[unroll]] for (int i = 0; i < SLOTS; i++)
-            take(i, input_element(0, SRC_TYPE, ivec2(x * CHANNELS + first_record() + i, y), plane_index()), x);
+        [[unroll]] for (int i = 0; i < SLOTS; i++) {
+            ivec2 at = ivec2(x * CHANNELS + first_record() + i, y);
+            take(i, input_element(0, SRC_TYPE, at, plane_index()), mask_element(at), x);
+        }
 }
 #endif
 
@@ -158,7 +173,9 @@ void main() {
     bool wanted = first_record() < size.x && result_row() < size.y;
     [[unroll]] for (int slot = 0; slot < SLOTS; slot++) {
         [[unroll]] for (int i = 0; i < PARTS; i++) records[slot][i] = Wide(0);
-#ifdef EXTREMES
+#if defined(EXTREMES) && (defined(SELECTS) || defined(RECORDS))
+        records[slot] = Record(Wide(MOST, LEAST), Wide(~0u), Wide(~0u));
+#elif defined(EXTREMES)
         records[slot] = Record(Wide(MOST, LEAST), Wide(0, result_row()), Wide(0, result_row()));
 #endif
     }

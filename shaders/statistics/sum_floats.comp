@@ -1,12 +1,12 @@
 #version 450
 // Sums a float image exactly (accumulator.glsl). A workgroup, which is one row of invocations, makes the digits of
 // each channel's total for STRIP rows. With ROUNDED a total is stored as a float64, and with DOWN it is a column's.
-// Options: DATA_TYPE_FP16|DATA_TYPE_FP32 CHANNELS=1 RUN=12 STRIP=4 MOMENTS ROUNDED DOWN
+// Options: DATA_TYPE_FP16|DATA_TYPE_FP32 CHANNELS=1 RUN=12 STRIP=4 MOMENTS ROUNDED DOWN INPUTS=1 MASKED IGNORE_NAN COUNTED
 #extension GL_GOOGLE_include_directive : require
 #if !defined(DATA_TYPE_FP16) && !defined(DATA_TYPE_FP32)
 #define DATA_TYPE_FP32
 #endif
-#include "inputs.glsl"
+#include "selection.glsl"
 #include "store.glsl"
 
 // An invocation adds to SLOTS totals, and loads a batch of so many values for each at a time.
@@ -24,7 +24,7 @@ const int PIXELS = RUN / GROUP, BATCH = GROUP == 1 ? 4 * PIXELS : PIXELS;
 const uint INVOCATIONS = gl_WorkGroupSize.x * gl_WorkGroupSize.y;
 
 Accumulator accumulators[SLOTS];
-uint batch[SLOTS][BATCH];
+uint batch[SLOTS][BATCH], counts[SLOTS];
 
 // Each turn but the first takes at least the largest value that is left. Nearly always, one turn takes them all.
 void take_batch(uint first_total) {
@@ -61,9 +61,12 @@ void gather() {
     for (int first = int(gl_LocalInvocationID.y); first < height; first += BATCH * LANES) {
         [[unroll]] for (int i = 0; i < BATCH; i++) {
             int y = first + i * LANES;
-            Unpacked values = input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(run, min(y, height - 1)));
-            [[unroll]] for (int slot = 0; slot < SLOTS; slot++)
-                batch[slot][i] = y < height && run * RUN + slot < result_elements().x ? values[slot] : 0;
+            ivec2 at = ivec2(run, min(y, height - 1));
+            Unpacked values = input_run(0, SRC_TYPE, RUN, CHANNELS, 1, at), mask = mask_run(at);
+            [[unroll]] for (int slot = 0; slot < SLOTS; slot++) {
+                uint bits = is_selected(values[slot], mask[slot]) ? values[slot] : 0;
+                batch[slot][i] = y < height && run * RUN + slot < result_elements().x ? bits : 0;
+            }
         }
         take_batch(own_total());
     }
@@ -74,16 +77,25 @@ uint own_total() { return 0; }
 int first_result() { return group_position().x / int(INVOCATIONS); }
 int result_row() { return group_position().y; }
 
-// The pixels from x on, or one channel of them if there are more than four.
+// The pixels from x on, or one channel of them if there are more than four. What is not selected is 0.
 Unpacked pixels_at(int x, int y, int width) {
 #if CHANNELS <= 4
-    return input_run(0, SRC_TYPE, RUN, CHANNELS, 1, ivec2(uint(min(x, width - 1)) / PIXELS, y));
+    ivec2 at = ivec2(uint(min(x, width - 1)) / PIXELS, y);
+    Unpacked values = input_run(0, SRC_TYPE, RUN, CHANNELS, 1, at), mask = mask_run(at);
 #else
-    Unpacked values;
-    [[unroll]] for (int i = 0; i < PIXELS; i++)
-        values[i] = input_element(0, SRC_TYPE, ivec2(min(x + i, width - 1) * CHANNELS + first_result(), y), plane_index());
-    return values;
+    Unpacked values, mask;
+    [[unroll]] for (int i = 0; i < PIXELS; i++) {
+        ivec2 at = ivec2(min(x + i, width - 1) * CHANNELS + first_result(), y);
+        values[i] = input_element(0, SRC_TYPE, at, plane_index()), mask[i] = mask_element(at);
+    }
 #endif
+#ifdef SELECTS
+    [[unroll]] for (uint i = 0; i < RUN; i++) {
+        bool selected = is_selected(values[i], x + int(i / SLOTS) < width ? mask[i] : 0);
+        values[i] = selected ? values[i] : 0, counts[i % SLOTS] += uint(selected);
+    }
+#endif
+    return values;
 }
 
 void gather() {
@@ -106,10 +118,13 @@ void gather() {
 void main() {
     if (first_result() >= result_elements().x) return;  // as all of the workgroup does
     for (uint i = gl_LocalInvocationIndex; i < TOTALS * DIGITS; i += INVOCATIONS) digits[i] = Wide(0);
-    [[unroll]] for (int slot = 0; slot < SLOTS; slot++) accumulators[slot] = empty_accumulator(0);
+    [[unroll]] for (int slot = 0; slot < SLOTS; slot++) accumulators[slot] = empty_accumulator(0), counts[slot] = 0;
     barrier();
     gather();
     [[unroll]] for (int slot = 0; slot < SLOTS; slot++) flush(accumulators[slot], own_total() + slot);
+#ifdef COUNTED
+    [[unroll]] for (int slot = 0; slot < SLOTS; slot++) add_to_digit((own_total() + slot + 1) * DIGITS - 1, Wide(counts[slot], 0));
+#endif
     barrier();
 
     uint row = row_start(geometry.images[INPUTS], result_row());

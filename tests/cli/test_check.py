@@ -18,7 +18,7 @@ from vkvision.frontend.operator import registry
 from vkvision.kernels.sources import built_in_shaders
 from vkvision.ops.catalog import all_rows
 
-LAST_LINE = "digest of the integer results: 401040a2f9659f54"
+LAST_LINE = "digest of the integer results: 5e177de109645305"
 
 
 def test_it_passes_on_every_operator_shader_and_path(capsys, log, tile_counts):
@@ -62,7 +62,7 @@ def test_one_wrong_value_fails_it(capsys, monkeypatch, dtype):
     on_a_view = check._on_a_view
 
     def one_off(*given):
-        gx, gy = on_a_view(*given)
+        gx, gy = map(np.asarray, on_a_view(*given))
         gy.flat[0] += 1 if np.issubdtype(gy.dtype, np.integer) else 0.001
         return gx, gy
 

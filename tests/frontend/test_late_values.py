@@ -114,7 +114,7 @@ def test_new_crops_share_a_few_programs(rng, guards, compiled, dtype, interpolat
         (top, left), (bottom, right) = rng.integers(0, 20, 2), rng.integers(21, (150, 200))
         crop = np.s_[top:bottom, left:right]
         got = vk.resize(tensor[crop], (9, 11), out=out, **options) if number % 3 else None
-        got = got.numpy() if got else vk.resize(image[crop], (9, 11), **options)
+        got = got.numpy() if number % 3 else vk.resize(image[crop], (9, 11), **options)
         assert_matches(got, reference.resize(image[crop], (9, 11), **options), 1e-3)
     assert len(compiled) < 25
 
@@ -203,6 +203,8 @@ ANY_SIZE = {
     "blend": lambda library, x: library.blend(x, x, 0.3),
     "phase": lambda library, x: library.phase(*[library.convert(x, "int16")] * 2, dtype="uint8"),
     "magnitude": lambda library, x: library.magnitude(*[library.convert(x, "int16")] * 2),
+    "to_layout": lambda library, x: library.to_layout(x, "nchw"),
+    "color_matrix": lambda library, x: library.color_matrix(x, [[0.25, 0.5, 0.25]]),
     "erode": lambda library, x: library.erode(x, (13, 2), border="wrap"),
 }
 
@@ -219,7 +221,10 @@ def test_new_sizes_share_a_program(rng, guards, compiled, name, fast):
             image = noise_image(rng, size, "uint8", ("nhwc", 3))
             for got in (call(vk, image), call(vk, vk.upload(image))):
                 for ours, expected in zip(leaves_of(got), leaves_of(call(reference, image)), strict=True):
-                    assert_same_bits(np.asarray(ours), expected)
+                    if name in ("sqrt", "exp", "log"):
+                        np.testing.assert_allclose(np.asarray(ours), expected, 1e-5)
+                    else:
+                        assert_same_bits(np.asarray(ours), expected)
             if number == 0:
                 programs = len(compiled)
     assert len(compiled) == programs

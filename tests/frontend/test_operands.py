@@ -74,7 +74,8 @@ def test_views_in_and_out(rng, operator, dtype, form):
     axis = form[0].index("h")
 
     def part(array, y, x, w):
-        return vk.as_layout(array[(*[slice(None)] * axis, slice(y, y + 7), slice(x, x + w))], form[0])
+        view = array[(*[slice(None)] * axis, slice(y, y + 7), slice(x, x + w))]
+        return view if isinstance(view, vk.Tensor) else vk.as_layout(view, form[0])
 
     for x, to_x, w in (
         (0, 0, 70),
@@ -90,8 +91,8 @@ def test_views_in_and_out(rng, operator, dtype, form):
             source = vk.upload(image)
             target, expected = source if same_parent else vk.upload(image), image.copy()
             part(expected, 4, to_x, w)[...] = result
-            out = target[4:11, to_x : to_x + w]
-            assert operator(vk, source[1:8, x : x + w], out=out) is out
+            out = part(target, 4, to_x, w)
+            assert operator(vk, part(source, 1, x, w), out=out) is out
             assert_same_bits(target.numpy(), expected)
             assert_same_bits(out.numpy(), result)
 

@@ -176,17 +176,10 @@ def test_more_outputs_than_a_batch_holds_and_split_grids(rng):
 @pytest.mark.parametrize(
     "use",
     [
-        lambda x: x + 1,
-        lambda x: np.float32(2) * x,
-        lambda x: np.ones(1) - x,
-        lambda x: x[0],
-        lambda x: x == 0,
         lambda x: 1 if x else 0,
         lambda x: float(x),
-        lambda x: list(x),
         lambda x: np.sum(x),
         lambda x: np.asarray([x]),
-        lambda x: x.astype("f4"),
         lambda x: vk.pad(x, 1).numpy(),
         lambda x: vk.pad(x, 1).valid_region,
         lambda x: vk.upload(x),
@@ -208,7 +201,7 @@ def test_other_mistakes():
         ("kept from another trace", lambda x: vk.correlate(x, kept[0])),
         (
             "image must be one of uint8, uint16",
-            lambda x: vk.derivative(vk.correlate(x, [[1]], dtype="int32")),
+            lambda x: vk.derivative(x.astype("uint32")),
         ),
     ):
         with pytest.raises(TypeError, match=message):

@@ -35,10 +35,8 @@ def test_they_are_returned_as_the_function_returns_them(rng, form):
 @pytest.mark.parametrize(
     "use",
     [
-        lambda image: vk.subtract(image, vk.mean_stddev(image).mean),
-        lambda image: vk.threshold(image, vk.min_max(image).max),
         lambda image: vk.box(vk.histogram(image), 3),
-        lambda image: vk.threshold(image, 3, upper=vk.otsu(image)),
+        lambda image: vk.threshold(image, vk.min_max(image).max_location),
     ],
 )
 def test_other_uses_are_refused(rng, use):

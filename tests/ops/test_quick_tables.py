@@ -8,7 +8,7 @@ import pytest
 
 from support import COUNTS
 from vkvision.native._native import bell, fixed_point, fixed_separable
-from vkvision.ops.filter.smooth import _bell
+from vkvision.ops.filter.bells import _bell
 from vkvision.ops.geometry.axes import resized
 from vkvision.ops.pixel.weighted import ratio
 from vkvision.reference._filter import correlate, smooth

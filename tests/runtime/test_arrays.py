@@ -115,6 +115,8 @@ def test_a_model_labels_its_results_as_its_operator_does(name):
     )
     values |= {"kernel": [[1]], "matrix": np.eye(3), "table": np.arange(256), "points": [], "shape": (4, 4)}
     values |= {"dtype": "uint8", "source": "rgb", "target": "bgr", "map_x": ramp, "map_y": ramp, "sigma": 1}
+    values |= {"boxes": [[0, 0, 4, 4]], "axes": "x", "value": 1, "layout": "nchw", "q": 50, "how": "max"}
+    values |= {"mask": image[0], "stack": vk.as_layout(image, "nhw")}
     parameters = inspect.signature(getattr(vk, name)).parameters.values()
     arguments = [
         values[each.name] for each in parameters if each.default is each.empty or each.name == "sigma"
@@ -123,7 +125,7 @@ def test_a_model_labels_its_results_as_its_operator_does(name):
         [getattr(each, "layout", None) for each in leaves_of(getattr(library, name)(*arguments))]
         for library in (vk, reference)
     )
-    assert ours == modeled
+    assert ours == modeled or (name, ours, modeled) == ("full", ["hw"], [None])  # a Tensor always has one
 
 
 @pytest.mark.parametrize(
@@ -154,7 +156,9 @@ HUGE = np.broadcast_to(np.float32(1), (5000, 3000))
         lambda image, huge: vk.correlate(image, vk.Separable(huge, [1])),
         lambda image, huge: vk.erode(image, huge),
         lambda image, huge: vk.lookup(image, huge),
-        lambda image, huge: vk.threshold(image, huge),
+        lambda image, huge: vk.percentile(image, huge),
+        lambda image, huge: vk.color_matrix(image, huge),
+        lambda image, huge: vk.crop_resize(image, huge, (4, 4)),
         lambda image, huge: vk.warp_affine(image, huge),
         lambda image, huge: vk.optical_flow(image, image, huge),
         lambda image, huge: vk.rotation_matrix(huge, (0, 0)),

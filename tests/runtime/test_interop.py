@@ -132,7 +132,7 @@ def test_any_strides_are_gathered(rng, guards, dtype, layout):
     spec = spec_of(view.shape, view.dtype, layout)
     tensor = strided(span, view.ctypes.data - whole.ctypes.data, spec, view.strides)
     assert_same_bits(tensor.numpy(), view)
-    assert_same_bits(vk.pad(tensor[1:, :], 0).numpy(), np.delete(view, 0, layout.index("h")))
+    assert_same_bits(vk.pad(tensor[1:, :], 0).numpy(), view[1:, :])
 
 
 @pytest.mark.parametrize("layout", ["w", "hw", "dhw", "ndhw", "ndhwc"])

@@ -37,12 +37,12 @@ def test_large_transfers(monkeypatch, rng, shape):
     assert np.array_equal(vk.upload(array[::-1]).numpy(), array[::-1])
 
 
-def test_views_slice_rows_and_columns_in_any_layout(rng):
+def test_two_slices_are_the_first_two_axes_in_any_layout(rng):
     array = noise(rng, (2, 3, 9, 20), "uint16")
     tensor = vk.upload(array, layout="nchw")
-    assert_same_bits(tensor[2:-1, -7:].numpy(), array[:, :, 2:-1, -7:])
+    assert_same_bits(tensor[1:, -2:].numpy(), array[1:, -2:])
     assert_same_bits(tensor[:, :, 2:99].numpy(), array[:, :, 2:])
-    assert_same_bits(tensor[1:, 3:][2:5, 5:9].numpy(), array[:, :, 3:6, 8:12])
+    assert_same_bits(tensor[..., 1:, 3:][..., 2:5, 5:9].numpy(), array[:, :, 3:6, 8:12])
 
 
 def test_a_view_keeps_its_memory_after_the_parent_is_gone(rng):
@@ -51,22 +51,6 @@ def test_a_view_keeps_its_memory_after_the_parent_is_gone(rng):
     others = [vk.upload(~array) for _ in range(4)]
     assert_same_bits(view.numpy(), array[2:])
     assert_same_bits(others[0].numpy(), ~array)
-
-
-@pytest.mark.parametrize(
-    ("index", "error"),
-    [
-        (0, TypeError),
-        (np.s_[1:], TypeError),
-        (np.s_[1:, 2], TypeError),
-        (np.s_[:, :, :, :], TypeError),
-        (np.s_[::2, :], ValueError),
-        (np.s_[3:3, :], ValueError),
-    ],
-)
-def test_other_indices_are_refused(index, error):
-    with pytest.raises(error, match=r"\[y0:y1, x0:x1\]|steps of 1"):
-        vk.empty((3, 8, 8), "uint8", layout="chw")[index]
 
 
 def test_tensors_are_not_made_or_pickled_by_hand():

@@ -220,10 +220,10 @@ def test_tensors_and_their_views_may_exceed_a_binding(rng, tile_counts):
         region = soft.valid_region
         vk.fill_border(soft, 2)
         vk.correlate(soft, KERNEL, divisor="auto", border="wrap", out=soft)
-        vk.pad(soft[1:140, 3:9], 1, out=tensor[5:146, 16:24])
-        vk.pad(image[:, :140, :150], 0, out=soft[3:143, 7:157])
+        vk.pad(soft[:, 1:140, 3:9], 1, out=tensor[:, 5:146, 16:24])
+        vk.pad(image[:, :140, :150], 0, out=soft[:, 3:143, 7:157])
         piped = vk.pipeline(lambda a, b: vk.derivative(DIFFERENCE(a, b), axes="x"))(soft, image)
-        return region, [each.numpy() for each in (tensor, soft, piped, soft[9:, 1:])]
+        return region, [each.numpy() for each in (tensor, soft, piped, soft[:, 9:, 1:])]
 
     image = noise(rng, (2, 150, 203, 3), "uint8")
     region, expected = steps(image)

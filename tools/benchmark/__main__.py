@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from benchmark import features, host, report, starts
+from benchmark import arrays, features, host, report, starts
 from benchmark.examples import all_examples
 from benchmark.jobs import operator_jobs, setting_jobs
 from benchmark.measure import measure, measure_example, peers
 from benchmark.results import SAVED, Result, save
 from vkvision.device.discovery import current_device
 
-GROUPS = ("calls", "operators", "settings", "features", "examples", "start")
+GROUPS = ("calls", "operators", "settings", "arrays", "features", "examples", "start")
 
 
 def _to_model(batch: Any) -> Any:
@@ -42,6 +42,10 @@ def results(group: str, side: int, only: str) -> Iterator[Result]:
         yield from map(
             measure, chosen((operator_jobs if group == "operators" else setting_jobs)(side, frame))
         )
+    elif group == "arrays":
+        yield from map(arrays.measure_expression, chosen(arrays.all_expressions(side, half)))
+        if re.search(only, name := "training augmentation"):
+            yield arrays.measure_augmentation(name, max(side // 128, 2))
     elif group == "features":
         yield from map(features.measure_feature, chosen(features.all_features(*frame)))
     elif group == "examples":

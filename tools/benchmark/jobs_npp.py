@@ -188,7 +188,7 @@ def _statistic(job: Job, inputs: list[Array], like: list[Array]) -> Way | None:
                 return [low[0], high[0], *places]
 
             call = bound("MinMaxIndx_8u_C1R", *src, words, words[2:], words[4:], words[6:], scratch)
-        case "histogram":
+        case "histogram" if job.dtype == "uint8":
             call, read = (
                 bound("HistogramEven_8u_C1R", *src, words, 257, 0, 256, scratch),
                 lambda: [words[:256].get()],

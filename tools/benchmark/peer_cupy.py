@@ -27,7 +27,7 @@ def copies(size: int) -> Iterator[Contender]:
 
 def contenders(job: Job, _like: list[Array]) -> Iterator[Contender]:
     """Yield the way of CuPy or of PyTorch. ndimage only takes float16 as float32."""
-    if job.on_host:
+    if job.on_host or (job.operator == "otsu" and job.dtype != "uint8"):
         return
     if job.operator in jobs_arrays.OPERATORS:
         (library, *_), calls = zip(

@@ -51,8 +51,9 @@ def _on_arrays(row: Row, case: Case) -> Any:
 
 
 def _on_a_view(row: Row, case: Case) -> Any:
-    view = vk.pad(vk.upload(case.image), (1, 0, 0, 1), border=case.options.get("border", "replicate"))[1:, 1:]
-    return [np.asarray(result) for result in leaves_of(row.call(vk, case, view))]
+    parent = vk.pad(vk.upload(case.image), (1, 0, 0, 1), border=case.options.get("border", "replicate"))
+    view = parent[tuple(slice(int(axis in "hw"), None) for axis in parent.layout)]
+    return row.call(vk, case, view)
 
 
 def _from_strides(row: Row, case: Case) -> Any:
@@ -60,7 +61,14 @@ def _from_strides(row: Row, case: Case) -> Any:
     context, spec = current_context(), host_image("image", case.image, COPYABLE_TYPES)[1]
     turned = np.asfortranarray(case.image)
     span = filled(context, turned.ravel("F").view(np.uint8), bytes_spec(turned.nbytes))
-    return row.call(vk, case, strided(span, 0, spec, turned.strides)).numpy()
+    return row.call(vk, case, strided(span, 0, spec, turned.strides))
+
+
+def _to_strides(row: Row, case: Case) -> Any:
+    result = row.call(vk, case, vk.upload(case.image))
+    mirror = vk.empty(result.shape, result.dtype, layout=result.layout)[..., ::-1]
+    mirror[...] = result
+    return mirror
 
 
 def _replayed(row: Row, case: Case) -> Any:
@@ -83,7 +91,7 @@ def _run_afresh(run: Callable[[Row, Case], Any], row: Row, case: Case) -> list[A
     """Leave wrong pixels in the memory first, or a path that wrote nothing could pass on earlier results."""
     with current_device().believing(**_PORTABLE):
         run(row, case._replace(image=np.zeros_like(case.image)))
-    return leaves_of(run(row, case))
+    return [np.asarray(result) for result in leaves_of(run(row, case))]
 
 
 class _Path(NamedTuple):
@@ -124,6 +132,7 @@ def _paths(row: Row, can: Capabilities) -> Iterator[_Path]:
     yield _Path("Tensor view", {}, _on_a_view)
     if row.name == "pad":  # which takes every type
         yield _Path("strided tensor", {}, _from_strides)
+        yield _Path("assignment", {}, _to_strides)
     yield _Path("pipeline", {}, _replayed)
     yield _Path("cut submissions", {"max_groups": (2, 3, 1), "max_work": 1 << 20})
     if _returns(row) != "points":

@@ -21,7 +21,16 @@ VALUES_HELP = (
     "or image, .npy or text files. A separable kernel is \"{'column': [1,2,1], 'row': [-1,0,1]}\"."
 )
 
-_WORDS = ("dtype", "source", "target", "layout", "divisor", "axis")  # and those whose default is a word
+_WORDS = (
+    "dtype",
+    "source",
+    "target",
+    "layout",
+    "divisor",
+    "axis",
+    "axes",
+    "how",
+)  # and those whose default is a word
 _TABLES = ("kernel", "footprint", "matrix", "points", "map_x", "map_y")
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".json")
 _EXAMPLES = {
@@ -37,15 +46,15 @@ _EXAMPLES = {
     "source": "rgb",
     "target": "gray",
     "layout": "chw",
-    "axis": "x",
+    **dict.fromkeys(("axis", "axes"), "x"),
     **dict.fromkeys(("map_x", "map_y"), "map.npy"),
     **dict.fromkeys(("gy", "current"), "other.png"),
 }
 
 
 def image_operators() -> dict[str, Operator]:
-    """Return the functions that users call, by name."""
-    return {name: registry[name].public for name in sorted(registry)}
+    """Return the functions that users call on images, by name."""
+    return {name: each.public for name, each in sorted(registry.items()) if each.images or each.image_lists}
 
 
 def takes_a_list(operator: Operator) -> bool:

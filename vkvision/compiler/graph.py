@@ -1,7 +1,7 @@
 """The one builder of plans from plans: for a call, a pipeline, or the parts of an operator."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from vkvision.device.capabilities import Capabilities
 from vkvision.plan.footprint import SAME_PIXELS, Footprint, runs_per_step
@@ -33,6 +33,18 @@ class Symbol:
     @property
     def layout(self) -> str | None:
         return self.spec.layout
+
+    def current(self) -> "Symbol":
+        """Return a symbol whose slot has the pixels that this one has now."""
+        return self
+
+    def take(self, slot: int, spec: Spec) -> None:
+        """Have the pixels of an image of the graph from now on."""
+        self.spec = spec if self.is_tensor else spec._replace(valid=spec.whole)  # arrays have no valid region
+        self.slot, self.written = slot, True
+
+    def __array__(self, *_arguments: object, **_options: object) -> NoReturn:
+        raise TypeError("inside a pipeline, an operator's result can be an image but no other argument")
 
 
 class Node(NamedTuple):
@@ -85,10 +97,8 @@ class Graph:
         as_tensors = any(source.is_tensor for source in sources)
         results = list(targets) or [Symbol(self, plan.images[index], 0, as_tensors) for index in plan.outputs]
         for index, result in zip(plan.outputs, results, strict=True):
-            spec = self._images[slots[index]] = plan.images[index]
-            # Arrays have no valid region.
-            result.spec = spec if result.is_tensor else spec._replace(valid=spec.whole)
-            result.slot, result.written = slots[index], True
+            self._images[slots[index]] = plan.images[index]
+            result.take(slots[index], plan.images[index])
         return results
 
     def finish(self, outputs: Sequence[int]) -> tuple[Plan, dict[int, int]]:

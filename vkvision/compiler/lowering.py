@@ -1,7 +1,7 @@
 """From a plan to a Program, which native/program.cpp runs."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from vkvision.compiler.memory_plan import MemoryPlan
@@ -57,7 +57,7 @@ def fits_whole(context: Context, plan: Plan) -> bool:
     )
 
 
-def copy_kernels(plan: Plan) -> list[KernelKey]:
+def copy_kernels(plan: Plan, leaves: Sequence[object]) -> list[KernelKey]:
     """Return the kernels that a Program may need for views that its steps cannot use in place."""
     packed = [
         plan.images[image]
@@ -66,7 +66,14 @@ def copy_kernels(plan: Plan) -> list[KernelKey]:
         for image in step.reads + step.writes
     ]
     kinds = {(spec.dtype.itemsize, spec.interleaved) for spec in packed if spec.layout in LAYOUTS}
-    return [copy_key("copy"), *(copy_key(name, *kind) for kind in kinds for name in ("gather", "pack"))]
+    keys = [copy_key(name, *kind) for kind in kinds for name in ("gather", "pack")]
+    strided = [leaf._spec for leaf in leaves if isinstance(leaf, Tensor) and not leaf._regular]
+    keys += [
+        copy_key(name, spec.dtype.itemsize, spec.interleaved)
+        for spec in strided
+        for name in ("gather", "scatter")
+    ]
+    return [copy_key("copy"), *keys]
 
 
 def lower(
@@ -91,7 +98,19 @@ def lower(
     on_host = _written_to_host(plan, statistics)
     roles = {image: (_Role.HOST_OUTPUT if image in on_host else _Role.OUTPUT, 0) for image in plan.outputs}
     given = [image for image in plan.inputs if image not in resident]
-    roles.update({image: (_Role.INPUT, number) for number, image in enumerate(given)})
+    aligned = {
+        image
+        for step in plan.steps
+        for n, image in enumerate(step.reads + step.writes)
+        if n not in step.unaligned
+    }
+    aligned.update(plan.outputs)
+    roles.update(
+        {
+            image: (_Role.INPUT if image in aligned else _Role.UNALIGNED_INPUT, n)
+            for n, image in enumerate(given)
+        }
+    )
     roles.update({image: (_Role.CONSTANT, number) for number, image in enumerate(tables)})
     roles.update({image: (_Role.LATE_TABLE, number) for number, image in enumerate(layout.tables)})
     nests: dict[int, int] = {}

@@ -17,7 +17,7 @@ from vkvision.device.capabilities import GUARANTEED
 from vkvision.frontend.description import Description
 from vkvision.frontend.trees import leaves_of, map_leaves
 from vkvision.plan.footprint import Box
-from vkvision.plan.spec import Spec, parse_layout, spec_of
+from vkvision.plan.spec import LAYOUTS, Spec, parse_layout, spec_of
 from vkvision.runtime.host import check_meaning
 from vkvision.runtime.tensor import Tensor
 from vkvision.tiles.schedule import Tile, Wanted
@@ -91,6 +91,15 @@ def map(
             "statistics, equalize, integral, canny, lists of points and shaders need whole images, and "
             "cannot be mapped over blocks; use Dask's reductions, or map_blocks over whole images"
         )
+    plan = description.plan
+    remote = [
+        i
+        for i, n in zip(plan.inputs, description.inputs, strict=True)
+        if isinstance(recipe.sources[n], Remote)
+    ]
+    for spec in (plan.images[image] for image in (*remote, *plan.outputs)):
+        if spec.layout not in LAYOUTS:
+            raise TypeError(f"Dask's arrays must be images, with rows and columns, got shape {spec.shape}")
 
     results = _Graph(recipe, description, arrays).results(model, array.chunks)
     given = [arrays[leaf.number] if isinstance(leaf, Remote) else leaf for leaf in recipe.sources]

@@ -102,7 +102,7 @@ class Compiled:
         description = self.describe(call)
         plan = description.plan
         _targets(call, description.results)
-        kernels = copy_kernels(plan)
+        kernels = copy_kernels(plan, call.leaves)
         if not self.compile(call, description, wait=True):
             check_divisible(call.context, plan)
             kernels += kernels_in_tiles(plan)

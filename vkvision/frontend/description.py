@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from vkvision.compiler.fusion import fuse
-from vkvision.compiler.graph import Graph, Symbol
+from vkvision.compiler.graph import Graph, Symbol, apply
+from vkvision.compiler.views import flattening_plan
 from vkvision.device.capabilities import Capabilities
 from vkvision.frontend.binders import LateValue, joined, late_value
 from vkvision.frontend.operands import Argument, current_graph
@@ -13,6 +14,7 @@ from vkvision.frontend.results import Output, Pick, Results
 from vkvision.frontend.statistics import Statistic
 from vkvision.frontend.tape import Call, Result, Source, Tape
 from vkvision.frontend.trees import leaves_of, map_leaves
+from vkvision.plan.launch import KernelKey
 from vkvision.plan.steps import Plan
 from vkvision.runtime.host import known_shape
 
@@ -38,13 +40,26 @@ def form_of(result: Symbol | Statistic | None) -> str:
     if result is None:
         return ""
     if isinstance(result, Statistic):
-        return f"{result.decoder.name} {result.image.spec[:3]}"
-    return f"{result.dtype.str} {result.layout} {result.shape}"
+        return f"{result.decoder.name} {result.image.spec[:2]}|{result.image.shape}"
+    return f"{result.dtype.str} {result.layout}|{result.shape}"
+
+
+def _same_forms(tape: Tape, *forms: object) -> bool:
+    """The function of a tape with loose sources has looked at no shape."""
+    first, second = (
+        map_leaves(lambda form: form.partition("|")[0], each) if tape.loose else each for each in forms
+    )
+    return first == second
 
 
 def _is_too_long(value: Any) -> bool:
     """Tell whether this is a list past any operator's limit, which must reach the operator unread."""
     return type(value) in (list, tuple) and math.prod(known_shape(value) or ()) > _MAX_NUMBERS
+
+
+def _returnable(image: Symbol) -> Symbol:
+    """Several percentiles of a batch have their rows outside their planes, which no transfer allows."""
+    return apply(flattening_plan(image.spec), image) if image.spec.layout.startswith("hn") else image
 
 
 class Describer:
@@ -65,11 +80,7 @@ class Describer:
             if type(leaf) is Source and not ((known := self.arguments.get(leaf.index)) and known.written):
                 taken.append(leaf.index)
                 return self.sources[leaf.index]
-            if type(leaf) not in (Source, Result):
-                return leaf
-            if isinstance(statistic := self.image_of(leaf), Statistic):
-                return statistic
-            raise TypeError("inside a pipeline, an operator's result can be an image but no other argument")
+            return self.image_of(leaf)
 
         for name, tree in call.arguments.items():
             if name in call.images:
@@ -108,6 +119,7 @@ class Describer:
         """Return the description of what a tree of results needs, and of what is written to the sources."""
         outputs: dict[Symbol, Output] = {}
         numbers: dict[Symbol, int] = {}
+        read: dict[Symbol, Symbol] = {}
 
         def output_for(symbol: Symbol, is_statistic: bool = False) -> int:
             target = symbol.source if isinstance(symbol, Argument) else None
@@ -121,7 +133,9 @@ class Describer:
                 return Pick(output_for(leaf.image, True), leaf.decoder.decode, leaf.member)
             if isinstance(leaf, Argument) and not leaf.written:
                 return Source(leaf.source)
-            return Pick(output_for(leaf)) if isinstance(leaf, Symbol) else leaf
+            if isinstance(leaf, Symbol):
+                return Pick(output_for(read.get(leaf) or read.setdefault(leaf, _returnable(leaf.current()))))
+            return leaf
 
         tree = map_leaves(pick, returned)
         for argument in self.arguments.values():
@@ -134,13 +148,12 @@ class Describer:
         values: set[int] = set()
         late: list[LateValue] = []
         for call, nodes, taken in self._calls:
-            late_names: list[str] = []
+            late_names, named = list[str](), set[int]()
             for node in nodes:
                 (own, images), first = self.graph.nodes[node], first_steps.get(node)
                 own_places = [] if first is None else places[first : first + len(own.steps)]
-                if node == nodes[-1]:
-                    for step in {place.step for place in own_places}:
-                        names[step].append(call.operator.name)
+                if node == nodes[-1] or own.kernels() != [KernelKey("copy", ())]:
+                    named.update(place.step for place in own_places)
                 if own.late:
                     slots = [] if first is None else joined(own.late.slots, images, own_places)
                     late.append(late_value(call, own.late, slots))
@@ -148,6 +161,8 @@ class Describer:
                 if own.late_size and len(self.graph.nodes) == 1:
                     slots = joined(own.late_size.slots, images, own_places)
                     plan = plan._replace(late_size=own.late_size._replace(slots=tuple(slots)))
+            for step in named:
+                names[step].append(call.operator.name)
             values.update([source for name in taken if name not in late_names for source in taken[name]])
 
         source_of = {argument.input_slot: source for source, argument in self.arguments.items()}
@@ -169,6 +184,6 @@ def describe(tape: Tape, capabilities: Capabilities, leaves: Sequence[Any]) -> D
     describer, result = Describer(capabilities, [*leaves, *tape.constants], len(tape.calls) == 1), None
     for call in tape.calls:
         result = describer.add(call)
-        if call.forms is not None and map_leaves(form_of, result) != call.forms:
+        if call.forms is not None and not _same_forms(tape, map_leaves(form_of, result), call.forms):
             return None
     return describer.finish(tape, tape.result[0] if tape.result else result)

@@ -14,7 +14,8 @@ from vkvision.frontend.operands import Image
 from vkvision.frontend.sizes import late_size, of_any_size
 from vkvision.native import _native
 from vkvision.plan.rows import dense_bytes
-from vkvision.plan.spec import array_spec
+from vkvision.plan.spec import Spec, array_spec
+from vkvision.runtime.context import Context
 from vkvision.runtime.flags import checking_flags
 from vkvision.runtime.host import host_image, new_array
 from vkvision.runtime.tensor import Tensor
@@ -44,6 +45,7 @@ class Executable:
         constants = {image: resident[source] for image, source in source_of.items() if source in resident}
         given = [image for image in plan.inputs if image not in constants]
         self._inputs = [source_of[image] for image in given]
+        self._specs = [plan.images[image] for image in given]
         self._in_place = {k: given.index(image) for k, image in enumerate(plan.outputs) if image in source_of}
 
         self._size = _late_size(call, description, any_size)
@@ -80,8 +82,8 @@ class Executable:
         self.weight += sum(each.own_bytes for each in binders)
 
         outputs, repeat = self.results.outputs, None
-        on_device = all(isinstance(leaves[source], Tensor) for source in self._inputs)
-        if on_device and not self._flagged and all(o.is_tensor or o.is_statistic for o in outputs):
+        are_tensors = all(isinstance(leaves[source], Tensor) for source in self._inputs)
+        if are_tensors and not self._flagged and all(o.is_tensor or o.is_statistic for o in outputs):
             exclusive = len(self.tape.calls) > 1 or len(self.results.targets) > 1
             repeat = self._inputs, [output.target for output in outputs], exclusive, self.results.assembler()
         return _native.Entry(self, self._program, self._limits, self.data, guards, binders, repeat)
@@ -91,14 +93,14 @@ class Executable:
         if not self._program.within_limit(data):
             return None
         try:
-            return tuple([self._on_device(leaves[source]) for source in self._inputs])
+            return tuple(
+                [
+                    on_device(self._context, leaves[n], spec)
+                    for n, spec in zip(self._inputs, self._specs, strict=True)
+                ]
+            )
         except MemoryError:
             return None
-
-    def _on_device(self, image: Image) -> Tensor:
-        if isinstance(image, Tensor):
-            return image
-        return filled(self._context, *host_image("image", image, None, None, array_spec))
 
     def run(
         self,
@@ -131,6 +133,14 @@ class Executable:
             images.append(array := new_array(tensor._spec) if target is None else target)
             downloads.append(Download(tensor, array))
         return images, downloads
+
+
+def on_device(context: Context, image: Image, like: Spec) -> Tensor:
+    """Return an input as a Tensor. An array takes the type and the layout that the plan has given it."""
+    if isinstance(image, Tensor):
+        return image
+    pixels, spec = host_image("image", image, None, None if like.is_flat else like.layout, array_spec)
+    return filled(context, pixels, spec if spec.dtype == like.dtype else spec._replace(dtype=like.dtype))
 
 
 def _late_size(call: Arguments, description: Description, any_size: bool) -> LateValue | None:

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from vkvision.caches import memoized
 from vkvision.compiler.graph import Graph, Symbol
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.statistics import Decoder, statistics_of
-from vkvision.plan.spec import LAYOUTS, Spec, array_spec, spec_of
+from vkvision.frontend.selections import Selected
+from vkvision.frontend.statistics import Decoder, Statistic, statistics_of
+from vkvision.plan.spec import LAYOUTS, Spec, spec_of
 from vkvision.plan.steps import Plan
 from vkvision.plan.types import DType
 from vkvision.runtime.aliasing import overlap
-from vkvision.runtime.host import check_meaning, check_type, host_image
+from vkvision.runtime.host import SpecFor, check_meaning, check_type, host_image
 from vkvision.runtime.tensor import Tensor
 
 Image = Tensor | NDArray[Any]
@@ -48,39 +49,47 @@ class Argument(Symbol):
     def layout(self) -> str | None:
         return getattr(self.pixels, "layout", None)
 
-    def read(self, name: str, accepted: tuple[DType, ...], any_shape: bool) -> None:
+    def read(self, name: str, accepted: tuple[DType, ...], loose: SpecFor | None) -> None:
         """Give it a spec and a slot, if it has none."""
         pixels = self.pixels
-        describe = array_spec if any_shape else spec_of
-        spec = (
-            pixels._spec
-            if isinstance(pixels, Tensor)
-            else host_image(name, pixels, accepted, None, describe)[1]
-        )
+        if isinstance(pixels, Tensor):
+            spec = pixels._spec
+        else:
+            spec = host_image(name, pixels, None if loose else accepted, None, loose or spec_of)[1]
+            check_type(name, spec.dtype, accepted)
         if self.slot == _UNREAD:
             self.spec = spec
             self.slot = self.input_slot = self.graph.new_input(spec)
-        elif spec.layout != self.spec.layout:
+        elif spec.layout != self.spec.layout and not loose:
             raise ValueError(
                 f"{name} was written as {self.spec.layout!r}, but its shape makes it {spec.layout!r}; "
                 "name its layout with as_layout"
             )
 
 
-def operand(name: str, image: object, accepted: tuple[DType, ...], any_shape: bool = False) -> Symbol:
-    """Check the argument `name`, which must be an image, or else an array of `any_shape`."""
+def checked(name: str, image: object, accepted: tuple[DType, ...], loose: SpecFor | None = None) -> Symbol:
+    """Do as `operand` does, but leave a view unread."""
+    if isinstance(image, Statistic):
+        image = image.on_device()
     if not isinstance(image, Symbol):  # nothing with enough axes gets here, so this says what is wrong
         host_image(name, image, accepted)
         raise TypeError(f"{name} must be an array or a Tensor, got {type(image).__name__}")
     if isinstance(image, Argument):
-        image.read(name, accepted, any_shape)
+        image.read(name, accepted, loose)
     check_type(name, image.spec.dtype, accepted)
-    if not (any_shape or image.spec.layout in LAYOUTS):
-        spec_of(image.shape, image.dtype, None, name)  # which says what is wrong
+    if not (loose or image.spec.layout in LAYOUTS):
+        if image.spec.is_flat:
+            spec_of(image.shape, image.dtype, None, name)  # which says what is wrong
         raise ValueError(
-            f"{name} must be an image, got the axes {image.spec.layout!r} of shape {image.shape}"
+            f"{name} must be an image, with rows and columns, got the axes {image.spec.layout!r} of shape "
+            f"{image.shape}; where you index, a slice such as 3:4 keeps its axis"
         )
     return image
+
+
+def operand(name: str, image: object, accepted: tuple[DType, ...], loose: SpecFor | None = None) -> Symbol:
+    """Check the argument `name`. It must be an image, unless there is a `loose` way to describe an array."""
+    return checked(name, image, accepted, loose).current()
 
 
 def _frozen_bytes(value: object) -> int:
@@ -151,6 +160,8 @@ def _check_targets(targets: Sequence[Symbol], specs: Sequence[Spec]) -> None:
 
 def is_read_only(image: Symbol) -> bool:
     """Tell whether this stands for an array that cannot be written."""
+    while isinstance(image, Selected):
+        image = image.parent
     pixels = image.pixels if isinstance(image, Argument) else None
     return isinstance(pixels, np.ndarray) and not pixels.flags.writeable
 

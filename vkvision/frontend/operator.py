@@ -14,24 +14,26 @@ from vkvision.frontend.arguments import Arguments, context_of
 from vkvision.frontend.compiled import Compiled
 from vkvision.frontend.description import Description, describe
 from vkvision.frontend.tape import Call, Source, Tape
-from vkvision.frontend.traced import Traced
-from vkvision.frontend.trees import axes_of, fields_of, substitute
+from vkvision.frontend.traced import Traced, current_tracer
+from vkvision.frontend.trees import axes_of, fields_of, is_array, substitute
 from vkvision.native import _native
-from vkvision.plan.spec import spec_of
+from vkvision.plan.spec import MAX_CHANNEL_VALUES, array_spec, spec_of
 from vkvision.plan.types import COPYABLE_TYPES
-from vkvision.runtime.host import Describe, host_image
+from vkvision.runtime.host import SpecFor, host_image, known_shape, layout_of
 from vkvision.runtime.tensor import Tensor, is_on_cuda, uploaded
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 Returns = Literal["images", "statistic", "points"]
+IsValue = Callable[[Any, dict[str, Any]], bool]
 
 _IMMUTABLE = (str, bytes, int, range, type, np.dtype, np.bool_, Enum)
 _OWN_IMAGES = (Tensor, np.ndarray)
 _MISS = _native.MISS
 
 registry: dict[str, "Operator"] = {}  # the built-in operators, by name
+members: dict[str, "Operator"] = {}  # those behind the members of a Tensor
 
 
 def _classify(kind: type) -> tuple[str, ...] | bool:
@@ -46,8 +48,6 @@ _flattener = _native.Flattener(_classify)
 class Operator(Compiled):
     """A function that checks its arguments and describes its work, on symbols. Users call `public`."""
 
-    spec_for: Describe = staticmethod(spec_of)  # the shapes that it takes
-
     def __init__(
         self,
         body: Callable[..., Any],
@@ -57,10 +57,13 @@ class Operator(Compiled):
         any_size: bool = False,
         returns: Returns = "images",
         loose: tuple[str, ...] = (),
+        any_shape: bool = False,
+        is_value: IsValue | None = None,
     ) -> None:
         super().__init__()
         self.body, self.name, self.any_size, self.returns = body, body.__name__, any_size, returns
         self.images, self.image_lists, self.loose = images, image_lists, loose
+        self._any_shape, self._is_value = any_shape, is_value
         self.written = ("out", *images) if in_place else ("out",)
         self._signature = inspect.signature(body)
         parameters = self._signature.parameters.values()
@@ -79,10 +82,10 @@ class Operator(Compiled):
     @property
     def takes_a_list(self) -> bool:
         """Whether its first argument can only be several images."""
-        return self._positional[0] not in self.images
+        return self._positional[0] in {*self.image_lists} - {*self.images}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _built_in, (self.name,)
+        return _built_in, (self.name, registry.get(self.name) is self)
 
     def bound(self, args: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
         """Return the arguments that were given, by name."""
@@ -92,19 +95,36 @@ class Operator(Compiled):
         return arguments
 
     def map_images(self, function: Callable[[str, Any], Any], arguments: dict[str, Any]) -> dict[str, Any]:
-        """Return the arguments that hold images, with ``function(name, image)`` for each image.
-
-        An argument with fewer than two axes is a value, whatever its name.
-        """
+        """Return the arguments that hold images, with ``function(name, image)`` for each image."""
         mapped = {}
         for name, value in arguments.items():
             if name in self.image_lists and isinstance(value, list | tuple):
                 mapped[name] = [function(f"{name}[{n}]", image) for n, image in enumerate(value)]
             elif name == "out" and isinstance(value, list | tuple):
                 mapped[name] = [None if image is None else function(name, image) for image in value]
-            elif (name == "out" and value is not None) or (name in self.images and axes_of(value) >= 2):
+            elif (name == "out" and value is not None) or self._is_image(name, arguments):
                 mapped[name] = function(name, value)
         return mapped
+
+    def _is_image(self, name: str, arguments: dict[str, Any]) -> bool:
+        """A number, or one for each channel, is a value whatever its name, unless it is on the device."""
+        value = arguments[name]
+        if name not in self.images or (self._is_value and self._is_value(value, arguments)):
+            return False
+        if _has_pixels(value):
+            return True
+        others = [arguments[each] for each in self.images if each != name and each in arguments]
+        if (image := next(filter(_has_pixels, others), None)) is None:
+            return self._any_shape and (
+                is_array(value) or (name == self.images[0] and not any(map(is_array, others)))
+            )
+        (length, *_), shape = known_shape(value) or (1,), known_shape(image) or ()
+        channels = dict(zip(layout_of(image), shape, strict=False)).get("c")
+        return length > 1 and length in shape and (length != channels or length > MAX_CHANNEL_VALUES)
+
+    def spec_for(self, image: Any) -> SpecFor:
+        """Return what describes, and so limits, the shape of one of its images."""
+        return array_spec if self._any_shape or axes_of(image) < 2 else spec_of
 
     def describe(self, call: Arguments) -> Description:
         given = self.bound(call.args, call.kwargs)
@@ -128,6 +148,8 @@ class Operator(Compiled):
                 return leaf._tracer.record(self, self.bound(args, kwargs))
             if isinstance(leaf, Symbol):
                 return self._within_another(leaf.graph, args, kwargs)
+        if not (self.images or self.image_lists) and (tracer := current_tracer.get()):  # it makes a new image
+            return tracer.record(self, self.bound(args, kwargs))
         call = Arguments(args, kwargs, key, leaves, leaves, context_of(leaves))
         if not (found := self.find(call)) and (converted := self._converted(self.bound(args, kwargs))):
             return self.public(**converted)
@@ -152,15 +174,20 @@ class Operator(Compiled):
                 return image
             changed = True
             if is_on_cuda(image):
-                return uploaded(name, image, COPYABLE_TYPES, None, self.spec_for)
-            return host_image(name, image, None, None, self.spec_for)[0]
+                return uploaded(name, image, COPYABLE_TYPES, None, self.spec_for(image))
+            return host_image(name, image, None, None, self.spec_for(image))[0]
 
         images = self.map_images(convert, arguments)
         return arguments | images if changed else None
 
 
-def _built_in(name: str) -> Operator:
-    return registry[name]
+def _has_pixels(value: Any) -> bool:
+    on_device = isinstance(value, Tensor) or (type(value) is Traced and value._on_device)
+    return on_device or axes_of(value) >= 2
+
+
+def _built_in(name: str, is_public: bool) -> Operator:
+    return registry[name] if is_public else members[name]
 
 
 def operator(
@@ -170,6 +197,8 @@ def operator(
     any_size: bool = False,
     returns: Returns = "images",
     loose: tuple[str, ...] = (),
+    any_shape: bool = False,
+    is_value: IsValue | None = None,
 ) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
     """Declare a built-in operator.
 
@@ -186,11 +215,15 @@ def operator(
     returns : {"images", "statistic", "points"}
     loose : tuple of str
         The arguments whose sizes may change without a new trace, if a pipeline uses them for nothing else.
+    any_shape : bool
+        Its images may be arrays of any shape.
+    is_value : function of an argument and of all of them by name, optional
+        Tells whether one that could be an image is a value in this call.
     """
 
     def decorate(body: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
         made = registry[body.__name__] = Operator(
-            body, images, image_lists, in_place, any_size, returns, loose
+            body, images, image_lists, in_place, any_size, returns, loose, any_shape, is_value
         )
         return made.public
 

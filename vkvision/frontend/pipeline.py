@@ -11,9 +11,9 @@ from vkvision.frontend.arguments import Arguments, adopted, context_of
 from vkvision.frontend.compiled import Started
 from vkvision.frontend.profile import Profile, measure
 from vkvision.frontend.stream import in_order
-from vkvision.frontend.traced import Traced
+from vkvision.frontend.traced import Traced, current_tracer
 from vkvision.frontend.traces import Retraces, Traces
-from vkvision.frontend.tracing import flattener, is_tracing
+from vkvision.frontend.tracing import flattener
 from vkvision.native._native import MISS
 
 _Arguments = ParamSpec("_Arguments")
@@ -57,7 +57,7 @@ class Pipeline(Generic[_Arguments, _Result]):
         return named
 
     def __call__(self, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        if is_tracing.get():  # inside another pipeline, this one's steps join that one's
+        if current_tracer.get():  # inside another pipeline, this one's steps join that one's
             return self._function(*args, **kwargs)
         traces = self._current_traces()
         result: _Result = flattener.repeat(traces.entries.by_key, args, kwargs)
@@ -146,7 +146,7 @@ def pipeline(function: Callable[_Arguments, _Result]) -> Pipeline[_Arguments, _R
 
     Its results equal the function's, bit for bit. The function runs once per signature: the shapes, types
     and layouts of the arrays and Tensors among the arguments, and the values of all else. Arrays and Tensors
-    are traced: their contents may change from call to call, and they may only be passed to operators.
+    are traced: their contents may change from call to call, and only operators can read them.
     The function is also traced again when a global or closure variable that it names is bound to another
     object, or is an array of up to 4096 elements whose contents change. All else is read once.
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from vkvision.frontend.arguments import snapshot
 from vkvision.frontend.tape import Source
 from vkvision.frontend.trees import leaves_of, map_leaves
@@ -49,7 +51,11 @@ class Results(NamedTuple):
             if type(leaf) is not Pick:
                 return snapshot(leaf)
             if leaf.decode is None:
-                return images[leaf.output]
+                image = images[leaf.output]
+                is_number = (
+                    type(image) is np.ndarray and not image.ndim and self.outputs[leaf.output].target is None
+                )
+                return image[()] if is_number else image
             if leaf.output not in decoded:
                 decoded[leaf.output] = leaf.decode(images[leaf.output])
             return decoded[leaf.output] if leaf.member is None else decoded[leaf.output][leaf.member]

@@ -8,8 +8,9 @@ from vkvision.frontend.binders import LateValue
 from vkvision.frontend.tape import Source
 from vkvision.plan.footprint import COLUMN_STEP
 from vkvision.plan.launch import Grid
-from vkvision.plan.spec import MAX_SIDE, forms_like, size_in, spec_from_form
+from vkvision.plan.spec import LAYOUTS, MAX_SIDE, forms_like, size_in, spec_from_form
 from vkvision.plan.steps import Bind, Bound, Dispatch, Late, Plan, Slot
+from vkvision.plan.strided import Mapped
 from vkvision.runtime.tensor import Tensor
 
 
@@ -21,6 +22,16 @@ def of_any_size(plan: Plan) -> Late | None:
     whole, tables, steps = plan.images[plan.inputs[0]].whole, dict(plan.constants), plan.steps
     images = {image: plan.images[image] for image in plan.images_in_use if image not in tables}
     if any((spec.whole, spec.valid) != (whole, whole) for spec in images.values()):
+        return None
+    views = [
+        (reach, plan.images[image])
+        for step in steps
+        for reach, image in zip(step.footprint.reaches, step.reads, strict=False)
+        if isinstance(reach, Mapped)
+    ]
+    if any(spec.layout not in LAYOUTS for spec in images.values()) or not all(
+        each.keeps_pixels(source) for reach, source in views for each in reach.maps
+    ):
         return None
     if any(_grid(step, whole.h, whole.w) != step.launch.grid for step in steps):
         return None

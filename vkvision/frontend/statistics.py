@@ -14,6 +14,9 @@ class Decoder(NamedTuple):
     name: str
     decode: Callable[[Any], Any]  # takes an array, or a Tensor of which it downloads what it needs
     members: Any = None  # the named tuple that `decode` returns, if any
+    # Adds the steps that make a member's numbers an image, with the axes n and c that the statistic has.
+    # 64-bit types become 32-bit ones, saturated; or with the flag, integers of 64 bits become float32.
+    on_device: Callable[[Symbol, int | None, bool], Symbol] | None = None
 
 
 class Statistic:
@@ -24,10 +27,18 @@ class Statistic:
     def __init__(self, image: Symbol, decoder: Decoder, member: int | None) -> None:
         self.image, self.decoder, self.member = image, decoder, member
 
+    def on_device(self, as_float: bool = False) -> Symbol:
+        """Return the numbers as an operand for later steps. What comes of them alone is an array."""
+        if not self.decoder.on_device:
+            raise TypeError(f"inside a pipeline, the result of {self.decoder.name} can only be returned")
+        numbers = self.decoder.on_device(self.image, self.member, as_float)
+        numbers.is_tensor = False
+        return numbers
+
     def __array__(self, *_arguments: object, **_options: object) -> NDArray[Any]:
         raise TypeError(
-            f"inside a pipeline, the result of {self.decoder.name} can only be returned; "
-            "otsu's can also be the level of threshold"
+            f"inside a pipeline, the result of {self.decoder.name} stays on the device, where it can be an "
+            "operand of per-pixel arithmetic but no other argument"
         )
 
 

@@ -52,6 +52,7 @@ class Tape:
     result: tuple[Any] | None = None
     constants: list[Any] = field(default_factory=list)  # images that the function has captured
     warned: set[str] = field(default_factory=set)  # the warnings that tracing has given
+    loose: frozenset[int] = frozenset()  # the sources that may have other sizes without a new trace
 
     def call_by_call(self, leaves: Sequence[Any], returned: Callable[[Any], Any]) -> Any:
         """Make each call by itself, and return the result. `returned` sees each image in that."""

@@ -10,17 +10,15 @@ import numpy as np
 from vkvision.frontend.arguments import Arguments
 from vkvision.frontend.compiled import Compiled, warn
 from vkvision.frontend.description import Description, describe
+from vkvision.frontend.executable import on_device
 from vkvision.frontend.tape import Tape
 from vkvision.frontend.tracing import flattener, trace
 from vkvision.frontend.trees import is_array, leaves_of
 from vkvision.frontend.variables import Variables
 from vkvision.native import _native
 from vkvision.plan.rows import dense_bytes
-from vkvision.plan.spec import array_spec
 from vkvision.runtime.context import Context, note_evictable
-from vkvision.runtime.host import host_image
 from vkvision.runtime.tensor import Tensor
-from vkvision.runtime.views import filled
 
 MAX_SIGNATURES = 16
 MAX_CAPTURED_BYTES = 256 << 20
@@ -73,7 +71,7 @@ class Traces(Compiled):
         super().__init__()
         self._function, self._retraces = function, retraces
         self.variables = Variables(function)
-        self.kept: dict[Hashable, _Kept] = {}  # by signature, the latest last
+        self.kept: dict[tuple[Any, ...], _Kept] = {}  # by signature, the latest last
         note_evictable(self)
 
     def evict(self) -> None:
@@ -86,8 +84,11 @@ class Traces(Compiled):
     def describe(self, call: Arguments) -> Description:
         signature = (call.context, call.key, *map(_leaf_signature, call.leaves))
         capabilities = call.context.device.capabilities
-        if (kept := self.kept.get(signature)) and (found := describe(kept.tape, capabilities, call.leaves)):
-            return found
+        for known, kept in self.kept.copy().items():
+            if _serves(known, signature, kept.tape.loose) and (
+                found := describe(kept.tape, capabilities, call.leaves)
+            ):
+                return found
 
         self._retraces.note(self._function, call)
         tape = trace(call.context, self._function, call.args, call.kwargs, call.given, call.leaves)
@@ -104,16 +105,15 @@ class Traces(Compiled):
     def resident(self, call: Arguments, description: Description) -> dict[int, Tensor]:
         tape = description.tape
         resident = next((kept.resident for kept in self.kept.copy().values() if kept.tape is tape), {})
-        constants = [source for source in description.inputs if source >= len(call.leaves)]
-        for source in constants:
+        plan = description.plan
+        constants = {
+            n: plan.images[image]
+            for n, image in zip(description.inputs, plan.inputs, strict=True)
+            if n >= len(call.leaves)
+        }
+        for source, spec in constants.items():
             if source not in resident:
-                image = tape.constants[source - len(call.leaves)]
-                is_tensor = isinstance(image, Tensor)
-                resident[source] = (
-                    image
-                    if is_tensor
-                    else filled(call.context, *host_image("image", image, None, None, array_spec))
-                )
+                resident[source] = on_device(call.context, tape.constants[source - len(call.leaves)], spec)
         return {source: resident[source] for source in constants}
 
     def _shrink(self) -> None:
@@ -158,6 +158,21 @@ def _leaf_signature(leaf: Any) -> Hashable:
     raise TypeError(
         f"a pipeline's arguments must be arrays, Tensors or hashable, or containers of those, "
         f"got {type(leaf).__name__}"
+    )
+
+
+def _serves(known: tuple[Any, ...], signature: tuple[Any, ...], loose: frozenset[int]) -> bool:
+    """Tell whether two signatures differ in nothing but the sizes of some leaves."""
+    if not loose or known[:2] != signature[:2]:
+        return known == signature
+    return all(
+        one == other
+        or (
+            n in loose
+            and type(other) is tuple
+            and (one[0], len(one[1]), *one[2:]) == (other[0], len(other[1]), *other[2:])
+        )
+        for n, (one, other) in enumerate(zip(known[2:], signature[2:], strict=True))
     )
 
 

@@ -1,7 +1,6 @@
 """Tracing: a pipeline's function runs once, and its calls to operators go on a tape."""
 
 from collections.abc import Callable, Sequence
-from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,12 @@ from vkvision.frontend.description import Describer, form_of
 from vkvision.frontend.operator import Operator
 from vkvision.frontend.statistics import Statistic
 from vkvision.frontend.tape import Call, Result, Source, Tape
-from vkvision.frontend.traced import Traced, refusal
-from vkvision.frontend.trees import fields_of, is_array, is_array_type, map_leaves, substitute
+from vkvision.frontend.traced import Traced, current_tracer, refusal
+from vkvision.frontend.trees import fields_of, is_array, is_array_type, leaves_of, map_leaves, substitute
 from vkvision.native import _native
 from vkvision.runtime.context import Context
-from vkvision.runtime.host import Describe, host_image
+from vkvision.runtime.host import SpecFor, host_image
 from vkvision.runtime.tensor import Tensor
-
-is_tracing: ContextVar[bool] = ContextVar("is_tracing", default=False)
 
 
 def _classify(kind: type) -> tuple[str, ...] | bool:
@@ -47,11 +44,11 @@ def trace(
     tracer = _Tracer(context, leaves)
     stand_ins = [tracer.traced(Source(n), leaf) if is_array(leaf) else leaf for n, leaf in enumerate(leaves)]
     args, kwargs = substitute(args, kwargs, given, stand_ins)
-    token = is_tracing.set(True)
+    token = current_tracer.set(tracer)
     try:
         return tracer.finish(function(*args, **kwargs))
     finally:
-        is_tracing.reset(token)
+        current_tracer.reset(token)
         tracer.close()
 
 
@@ -62,15 +59,24 @@ class _Tracer:
         self._context, self._leaves, self._tape = context, len(leaves), Tape()
         capabilities = context.device.capabilities if context else GUARANTEED
         self._describer: Describer | None = Describer(capabilities, list(leaves))
+        self._loose: dict[int, bool] = {}  # for each source that is used, whether only in loose arguments
+        self._recording = self._shapes_seen = False
+
+    def note_shape(self) -> None:
+        """Take note that a shape has been read."""
+        self._shapes_seen |= not self._recording
 
     def traced(self, reference: Source | Result, image: Any) -> Traced | None:
         """Return what the function gets for an image, a symbol or a statistic."""
         if image is None:
             return None
-        if isinstance(image, Statistic):
+        on_device = type(reference) is Result or isinstance(image, Tensor)
+        if is_statistic := isinstance(image, Statistic):
             value = image.decoder.decode(np.zeros(image.image.shape, image.image.dtype))
             image = np.asarray(value if image.member is None else value[image.member])
-        return Traced(self, reference, image.shape, image.dtype, getattr(image, "layout", None))
+        return Traced(
+            self, reference, image.shape, image.dtype, getattr(image, "layout", None), on_device, is_statistic
+        )
 
     def record(self, operator: Operator, given: dict[str, Any]) -> Any:
         """Put a call on the tape, and return its result as traced images."""
@@ -86,9 +92,10 @@ class _Tracer:
                     "inside a pipeline, an operator can only write to the pipeline's arguments and to other "
                     "operators' results; drop out=, or pass that image to the pipeline"
                 )
-            describer.sources.append(self._captured(name, image, operator.spec_for))
+            describer.sources.append(self._captured(name, image, operator.spec_for(image)))
             return Source(len(describer.sources) - 1)
 
+        self._recording = True
         try:
             images = operator.map_images(image_of, given)
             values = {name: tree for name, tree in given.items() if name not in images}
@@ -99,11 +106,18 @@ class _Tracer:
         except BaseException:  # the function may catch it and go on
             describer.forget_sources(known)
             raise
+        finally:
+            self._recording = False
 
         # Copies are made only now, when the operator has accepted the originals.
         self._tape.constants += map(snapshot, describer.sources[known:])
         arguments = images | map_leaves(snapshot, values)
         self._tape.calls.append(Call(operator, arguments, frozenset(images), map_leaves(form_of, result)))
+        for name, tree in arguments.items():
+            for source in (
+                leaf.index for leaf in leaves_of(tree) if type(leaf) is Source and leaf.index < self._leaves
+            ):
+                self._loose[source] = self._loose.get(source, True) and name in operator.loose
         while describer.graph.warnings:
             self._tape.warned.add(message := describer.graph.warnings.pop())
             warn(message)
@@ -116,6 +130,8 @@ class _Tracer:
             lambda leaf: self._reference(leaf) if isinstance(leaf, Traced) else snapshot(leaf), result
         )
         self._tape.result = (tree,)
+        if not self._shapes_seen:
+            self._tape.loose = frozenset(source for source, loose in self._loose.items() if loose)
         return self._tape
 
     def close(self) -> None:
@@ -127,7 +143,7 @@ class _Tracer:
             raise refusal("one was kept from another trace")
         return traced._reference
 
-    def _captured(self, name: str, image: Any, describe: Describe) -> Any:
+    def _captured(self, name: str, image: Any, describe: SpecFor) -> Any:
         if isinstance(image := adopted(image), Tensor):
             image._context.stream.refuse_if_unusable()
             if self._context and image._context is not self._context:

@@ -13,6 +13,7 @@ constexpr uint32_t READS = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_B
 struct Pushed {
     std::array<uint32_t, 3> first;
     std::array<Geometry, STORAGE_BINDINGS> images;
+    uint32_t skews;
 };
 static_assert(sizeof(Pushed) <= PUSH_CONSTANT_BYTES);
 
@@ -41,8 +42,11 @@ void Batch::dispatch(const Launch& launch, const Grid& part) {
     if (launch.pipeline->own) {
         launch.values.copy(arguments.push_constants.data(), arguments.push_constants.size());
     } else {
-        Pushed pushed{part.first, {}};
-        for (size_t i = 0; i < launch.count; i++) pushed.images.at(i) = launch.bindings[i].geometry;
+        Pushed pushed{part.first, {}, 0};
+        for (size_t i = 0; i < launch.count; i++) {
+            pushed.images.at(i) = launch.bindings[i].geometry;
+            pushed.skews |= launch.bindings[i].skew << 8 * i;
+        }
         std::memcpy(arguments.push_constants.data(), &pushed, sizeof pushed);
         launch.values.copy(values.host_range(value_bytes, launch.values.size()), launch.values.size());
         value_bytes += launch.values.size();

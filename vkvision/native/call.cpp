@@ -205,6 +205,7 @@ void bind_calls(nb::module_& module) {
     using Role = Program::Role;
     nb::enum_<Role>(module, "Role")
         .value("INPUT", Role::INPUT)
+        .value("UNALIGNED_INPUT", Role::UNALIGNED_INPUT)
         .value("OUTPUT", Role::OUTPUT)
         .value("HOST_OUTPUT", Role::HOST_OUTPUT)
         .value("SCRATCH", Role::SCRATCH)

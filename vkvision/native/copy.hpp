@@ -5,7 +5,7 @@
 
 namespace vkvision {
 
-// Copies between views of one size, changing no byte outside the target. The target must have regular rows.
+// Copies between views of one size, changing no byte outside the target. They must not overlap.
 void copy_view(Stream& stream, const View& source, const View& target);
 
 // Returns a dense copy, or throws OutOfMemory if that would have more than `most_bytes`.

@@ -9,6 +9,7 @@
 #include "call.hpp"
 #include "dlpack.hpp"
 #include "glslang.hpp"
+#include "indexing.hpp"
 #include "tensor.hpp"
 #include "thinning.hpp"
 
@@ -55,6 +56,7 @@ void bind_all(nb::module_& module) {
     module.def("compile_glsl", compile).def("glslang_version", glslang_version);
     bind_device(module);
     bind_tensor(module);
+    bind_indexing(module);
     bind_stream(module);
     bind_calls(module);
     bind_dlpack(module);

@@ -97,9 +97,9 @@ std::vector<View> Program::place(const Call& call) const {
     for (size_t i = 0; i < images.size(); i++) {
         const auto& [role, number] = images[i];
         if (views[i].block) continue;
-        if (role == Role::INPUT) {
+        if (role == Role::INPUT || role == Role::UNALIGNED_INPUT) {
             const View& input = *call.inputs.at(number);
-            if (input.readable(most)) {
+            if (input.readable(most, role == Role::UNALIGNED_INPUT)) {
                 views[i] = input;
                 continue;
             }

@@ -21,7 +21,8 @@ struct Data {
 
 class Program : public std::enable_shared_from_this<Program> {
 public:
-    enum class Role : uint8_t { INPUT, OUTPUT, HOST_OUTPUT, SCRATCH, CONSTANT, LATE_TABLE };
+    // The rows of an UNALIGNED_INPUT may start anywhere in a chunk.
+    enum class Role : uint8_t { INPUT, OUTPUT, HOST_OUTPUT, SCRATCH, CONSTANT, LATE_TABLE, UNALIGNED_INPUT };
 
     struct Image {
         Role role;

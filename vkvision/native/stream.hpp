@@ -13,7 +13,8 @@ struct StreamSettings {
     MemoryKind images, upload, download;
     std::vector<uint32_t> value_types;
     size_t idle_limit = 0;
-    // Builds the shader "copy", or "gather" or "pack" for elements of a size and so many interleaved channels.
+    // Builds the shader "copy", or "gather", "pack" or "scatter" for elements of a size and so many interleaved
+    // channels.
     std::function<std::shared_ptr<Pipeline>(const char*, int64_t, int64_t)> kernel;
     // Gives up the memory that is only kept for speed.
     std::function<void()> on_out_of_memory;

@@ -18,13 +18,6 @@ nb::handle& tensor_type() {
     return type;
 }
 
-Form form_from(const nb::bytes& packed) {
-    Form form{};
-    if (packed.size() != sizeof form) throw std::invalid_argument("not a packed form");
-    std::memcpy(&form, packed.c_str(), sizeof form);
-    return form;
-}
-
 size_t most_bytes(const Stream& stream, bool bindable) {
     return bindable ? stream.device->limits.binding_bytes : stream.device->limits.allocation_bytes;
 }
@@ -41,17 +34,6 @@ nb::object strided(const Tensor& parent, int64_t offset, const nb::bytes& form, 
     std::copy(strides.begin(), strides.end(), view.strides.begin());
     if (const auto [low, high] = view.bounds(); low < 0 || static_cast<size_t>(high) > view.block->size)
         throw std::out_of_range("the view reaches outside its memory");
-    return new_tensor(std::move(view), parent);
-}
-
-nb::object cropped(const Tensor& parent, const nb::slice& rows, const nb::slice& columns) {
-    View view = parent.view;
-    for (const auto& [letter, slice] : {std::pair('h', &rows), std::pair('w', &columns)}) {
-        const size_t axis = view.form.axis(letter);
-        const auto [start, stop, step, count] = slice->compute(static_cast<size_t>(view.form.shape.at(axis)));
-        if (step != 1 || count == 0) return nb::none();
-        view = view.narrowed(axis, start, static_cast<int64_t>(count));
-    }
     return new_tensor(std::move(view), parent);
 }
 
@@ -83,6 +65,13 @@ nb::tuple hand_over(const Tensor& tensor, nb::handle map) {
 }
 
 }  // namespace
+
+Form form_from(const nb::bytes& packed) {
+    Form form{};
+    if (packed.size() != sizeof form) throw std::invalid_argument("not a packed form");
+    std::memcpy(&form, packed.c_str(), sizeof form);
+    return form;
+}
 
 Tensor* as_tensor(nb::handle object) {
     return object.type().is(tensor_type()) && nb::inst_ready(object) ? nb::inst_ptr<Tensor>(object) : nullptr;
@@ -119,6 +108,7 @@ void bind_tensor(nb::module_& module) {
         .def_prop_ro("_form", [](const Tensor& tensor) { return nb::bytes(&tensor.view.form, sizeof(Form)); })
         .def_prop_ro("_block", [](const Tensor& tensor) { return tensor.view.block->serial; })
         .def_prop_ro("_offset", [](const Tensor& tensor) { return tensor.view.offset; })
+        .def_prop_ro("_regular", [](const Tensor& tensor) { return tensor.view.rows().regular; })
         .def_prop_ro("_strides",
                      [](const Tensor& tensor) {
                          const auto& strides = tensor.view.strides;
@@ -136,7 +126,6 @@ void bind_tensor(nb::module_& module) {
     module.def("set_tensor_type", [](nb::handle type) { tensor_type() = type.inc_ref(); })
         .def("allocate", allocate)
         .def("strided", strided)
-        .def("cropped", cropped)
         .def("as_planes", [](const Tensor& tensor) { return new_tensor(tensor.view.as_planes(), tensor); })
         .def("narrowed", [](const Tensor& tensor, size_t axis, int64_t start,
                             int64_t count) { return new_tensor(tensor.view.narrowed(axis, start, count), tensor); })

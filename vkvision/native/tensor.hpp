@@ -16,6 +16,7 @@ struct Tensor {
 Tensor* as_tensor(nb::handle object);
 // Wraps a view in the context of another Tensor.
 nb::object new_tensor(View view, const Tensor& like);
+Form form_from(const nb::bytes& packed);
 
 // An object's memory, for as long as this lives.
 class HostBuffer {

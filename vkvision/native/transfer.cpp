@@ -84,6 +84,7 @@ void retire_uploads(Stream& stream) {
 void upload(Stream& stream, const char* pixels, std::ptrdiff_t pitch, const View& target) {
     const Rows rows = spaced_rows(target);
     const Band all = all_of(rows);
+    if (all.rows == 0) return;
     stream.log.add("upload", static_cast<uint64_t>(all.rows * all.row_bytes));
     if (target.block->buffer->mapped && stream.queue.done(target.block->ticket)) {
         write(*target.block, start_of(target, rows, all), rows, all, pixels, pitch);
@@ -130,7 +131,7 @@ void Download::start() {
 
 void Download::finish(char* pixels, std::ptrdiff_t pitch) {
     stream->log.add("download", static_cast<uint64_t>(rows.planes * rows.height * rows.row_bytes()));
-    if (!staged()) {
+    if (!staged() && rows.planes > 0) {
         stream->queue.wait(source.block->ticket);
         read(*source.block, static_cast<size_t>(source.offset), rows, all_of(rows), pixels, pitch);
     }

@@ -1,20 +1,12 @@
 #include "view.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace vkvision {
 namespace {
 
 constexpr int64_t CACHE_LINE = 128;
-
-// Cuts a valid region along x (0) or y (1).
-void narrow_region(std::array<int32_t, 4>& valid, size_t along, int64_t start, int64_t count) {
-    const int64_t first = std::max<int64_t>(valid[along] - start, 0);
-    const int64_t end = std::min(valid[along] + valid[along + 2] - start, count);
-    valid[along] = static_cast<int32_t>(first);
-    valid[along + 2] = static_cast<int32_t>(end - first);
-    if (end <= first) valid = {};
-}
 
 }  // namespace
 
@@ -44,16 +36,17 @@ int64_t pitch_of(int64_t row_bytes) { return round_up(row_bytes, row_bytes >= 32
 
 size_t dense_bytes(const Form& form) {
     const Rows rows = View{nullptr, form}.rows();
-    return static_cast<size_t>(pitch_of(rows.row_bytes()) * rows.height * rows.planes);
+    return static_cast<size_t>(std::max(pitch_of(rows.row_bytes()) * rows.height * rows.planes, CHUNK));
 }
 
 View View::dense(Lease block, const Form& form) {
     View view{std::move(block), form, 0, {}, true};
     int64_t stride = form.itemsize;
+    bool past_row = false;
     for (size_t axis = form.axes(); axis-- > 0;) {
+        if (!form.in_row(axis) && !std::exchange(past_row, true)) stride = pitch_of(stride);
         view.strides[axis] = stride;
         stride *= form.shape[axis];
-        if (axis > 0 && form.in_row(axis) && !form.in_row(axis - 1)) stride = pitch_of(stride);
     }
     return view;
 }
@@ -73,7 +66,7 @@ Rows View::rows() const {
         } else if (letter == 'h') {
             rows.height = size;
             rows.pitch = step;
-        } else if (size > 1) {
+        } else if (size != 1) {
             if (rows.planes == 1) rows.stride = step;
             rows.regular &= step == rows.stride * rows.planes;
             rows.planes *= size;
@@ -102,11 +95,13 @@ Binding View::binding() const {
             start,
             static_cast<size_t>(round_up(high, CHUNK)) - start,
             {chunks(low - static_cast<int64_t>(start)), chunks(place.pitch), chunks(place.stride),
-             static_cast<int32_t>(place.width), static_cast<int32_t>(place.height), 0, 0}};
+             static_cast<int32_t>(place.width), static_cast<int32_t>(place.height), 0, 0},
+            static_cast<uint32_t>(low % CHUNK)};
 }
 
-bool View::readable(size_t binding_bytes) const {
-    return offset % CHUNK == 0 && rows().regular && (block->size <= binding_bytes || binding().bytes <= binding_bytes);
+bool View::readable(size_t binding_bytes, bool unaligned) const {
+    return (unaligned || offset % CHUNK == 0) && rows().regular &&
+           (block->size <= binding_bytes || binding().bytes <= binding_bytes);
 }
 
 bool View::packed() const { return View{nullptr, form.packed(), offset, strides}.rows().regular; }
@@ -122,9 +117,7 @@ View View::narrowed(size_t axis, int64_t start, int64_t count) const {
     View part = *this;
     part.offset += start * strides[axis];
     part.form.shape[axis] = count;
-    if (form.layout[axis] == 'h') narrow_region(part.form.valid, 1, start, count);
     if (form.layout[axis] == 'w') {
-        narrow_region(part.form.valid, 0, start, count);
         const bool ends_on_chunk = (part.offset + count * strides[axis]) % CHUNK == 0;
         part.owns_padding = ends_on_chunk || (owns_padding && start + count == form.shape[axis]);
     }

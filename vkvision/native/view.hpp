@@ -45,6 +45,7 @@ struct Binding {
     Block* block;
     size_t start, bytes;  // within the block
     Geometry geometry;
+    uint32_t skew = 0;  // the bytes before the first pixel in its chunk
 };
 
 // The room for a row. Long ones start on cache lines, so that odd widths are no slower.
@@ -70,13 +71,14 @@ struct View {
     Binding binding() const;
 
     // Whether an operator's shader can use it in place, on a device that binds so many bytes.
-    bool readable(size_t binding_bytes) const;
+    bool readable(size_t binding_bytes, bool unaligned = false) const;
     bool writable(size_t binding_bytes) const { return owns_padding && readable(binding_bytes); }
     // Whether its elements follow one another, in order and without a gap.
     bool packed() const;
     // Whether its rows, and little else, fill one range of the block.
     bool compact() const;
 
+    // It has the valid region of the whole.
     View narrowed(size_t axis, int64_t start, int64_t count) const;
     // A regular view with the axes (planes, rows, pixels, channels).
     View as_planes() const;

@@ -12,6 +12,7 @@ FAMILIES = {
     "border": "Borders",
     "geometry": "Geometry",
     "pixel": "Per pixel",
+    "array": "Arrays",
     "color": "Colour",
     "statistics": "Statistics",
     "features": "Features",

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from vkvision.compiler.graph import Symbol
 from vkvision.frontend.operands import operand
-from vkvision.plan.spec import MAX_CHANNELS, MAX_SIDE, Spec
+from vkvision.plan.spec import MAX_CHANNEL_VALUES, MAX_CHANNELS, MAX_SIDE, Spec
 from vkvision.plan.types import RESULT_TYPES, DType
 from vkvision.runtime.host import as_array, known_shape, parse_dtype
 from vkvision.runtime.tensor import Tensor
@@ -22,7 +22,6 @@ Shape = tuple[int, ...]
 Rounding = Literal["nearest", "truncate"]
 
 MAX_REAL = 1e38  # about as much as float32 holds
-_MAX_VALUES = 256  # per channel, at 32 bytes each in half a uniform binding
 
 
 class Values(NamedTuple):
@@ -165,8 +164,8 @@ def per_channel(name: str, value: object, channels: int) -> tuple[float, ...]:
         raise ValueError(f"{name} must be finite and below {MAX_REAL:g}, got {value!r:.80}")
     if len(numbers) == 1 or len(set(numbers)) == 1:
         return (numbers[0],)
-    if channels > _MAX_VALUES:
-        raise ValueError(f"{name} may differ between at most {_MAX_VALUES} channels, got {channels}")
+    if channels > MAX_CHANNEL_VALUES:
+        raise ValueError(f"{name} may differ between at most {MAX_CHANNEL_VALUES} channels, got {channels}")
     return tuple(numbers)
 
 

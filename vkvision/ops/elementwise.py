@@ -12,10 +12,11 @@ from vkvision.frontend.operands import operand
 from vkvision.frontend.statistics import Statistic
 from vkvision.frontend.trees import axes_of
 from vkvision.ops import check
+from vkvision.ops.broadcasting import broadcast
 from vkvision.plan.constants import Constant
 from vkvision.plan.spec import Region, Spec
 from vkvision.plan.steps import PixelOp, Plan
-from vkvision.plan.types import RESULT_TYPES, DType, type_name
+from vkvision.plan.types import BOOL, RESULT_TYPES, DType, narrowed, type_name
 
 Numbers = tuple[float, ...]  # one, or one for each channel
 
@@ -56,30 +57,34 @@ def pixel_plan(
     return Plan(images, (step,), step.writes, tuple(range(len(sources))), constants)
 
 
+def typed(dtypes: Sequence[DType], weak: Sequence[bool]) -> list[DType]:
+    """Return the types that decide a result's. Weak operands have a say only if all are."""
+    strong = [dtype for dtype, is_weak in zip(dtypes, weak, strict=True) if not is_weak]
+    return strong or list(dtypes)
+
+
 def two_images(names: tuple[str, str], a: object, b: object, accepted: tuple[DType, ...]) -> list[Symbol]:
-    """Check two images of one shape and layout."""
-    first, second = operand(names[0], a, accepted), operand(names[1], b, accepted)
-    if first.spec[1:3] != second.spec[1:3]:
-        raise ValueError(
-            f"{names[1]} must be like {names[0]}, {first.spec.layout} of shape {first.spec.shape}, "
-            f"got {second.spec.layout} of shape {second.spec.shape}"
-        )
-    return [first, second]
+    """Check two images, and broadcast them."""
+    return broadcast(dict(zip(names, (a, b), strict=True)), accepted).images
 
 
 def image_and_other(
-    a: object, b: Any, accepted: tuple[DType, ...] = RESULT_TYPES
-) -> tuple[list[Symbol], Numbers | None]:
-    """Check `a`, and a `b` that is an image or numbers. Return the images, and the numbers if it is those."""
-    if not isinstance(b, Statistic) and axes_of(b) >= 2:
-        return two_images(("a", "b"), a, b, accepted), None
+    a: object, b: Any, accepted: tuple[DType, ...] = (*RESULT_TYPES, BOOL)
+) -> tuple[list[Symbol], Numbers | None, list[DType]]:
+    """Check `a`, and a `b` that is an image or numbers.
+
+    Return the images; the numbers, if it is those; and the types that decide the result's.
+    """
+    if isinstance(b, Symbol | Statistic) or axes_of(b) >= 2:
+        images, weak = broadcast({"a": a, "b": b}, accepted)
+        return images, None, typed([image.spec.dtype for image in images], weak)
     source = operand("a", a, accepted)
-    return [source], check.per_channel("b", b, source.spec.channels)
+    return [source], check.per_channel("b", b, source.spec.channels), [source.spec.dtype]
 
 
-def common_type(sources: Sequence[Symbol], cure: str = "convert one of them first") -> DType:
+def common_type(dtypes: Sequence[DType], cure: str = "convert one of them first") -> DType:
     """Return the smallest type that holds the values of all."""
-    first, last = sources[0].spec.dtype, sources[-1].spec.dtype
-    if (first.kind == "f") != (last.kind == "f"):
+    first, last = dtypes[0], dtypes[-1]
+    if (first.kind == "f") != (last.kind == "f") and BOOL not in dtypes:
         raise TypeError(f"the images must be both integer or both float, got {first} and {last}; {cure}")
-    return first if first == last else np.promote_types(first, last)
+    return first if first == last else narrowed(np.promote_types(first, last))

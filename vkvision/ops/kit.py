@@ -3,10 +3,13 @@
 from vkvision.caches import interned, memoized
 from vkvision.compiler.expression import MAX_MIXED_CHANNELS, pixel_dispatch
 from vkvision.compiler.graph import Symbol, apply, compose, in_series
+from vkvision.compiler.views import Pick, view_plan
 from vkvision.device.capabilities import Capabilities
-from vkvision.frontend.operands import is_read_only, operand, run, statistic, targets_of
-from vkvision.frontend.operator import Operator, operator
+from vkvision.frontend.operands import checked, is_read_only, operand, run, statistic, targets_of
+from vkvision.frontend.operator import Operator, members, operator
+from vkvision.frontend.selections import Selected, selection
 from vkvision.frontend.statistics import Decoder, Statistic
+from vkvision.frontend.traced import Index, is_computed
 from vkvision.kernels.glslang import CompileError
 from vkvision.kernels.reflection import (
     BUFFER_ADDRESSES,
@@ -38,6 +41,7 @@ from vkvision.ops.borders import (
     valid_sides,
     window_of,
 )
+from vkvision.ops.broadcasting import broadcast, stretched_to
 from vkvision.ops.elementwise import (
     Numbers,
     by_channel,
@@ -48,6 +52,7 @@ from vkvision.ops.elementwise import (
     pixel_plan,
     real,
     two_images,
+    typed,
 )
 from vkvision.ops.launch import (
     SQUARISH_WORKGROUPS,
@@ -64,6 +69,18 @@ from vkvision.ops.launch import (
     workgroups,
 )
 from vkvision.ops.rounding import pack_rounding
+from vkvision.ops.terms import (
+    Formula,
+    Term,
+    cast,
+    common_kind,
+    filled_with,
+    formula,
+    from_float,
+    from_word,
+    to_float,
+    word,
+)
 from vkvision.plan.constants import Constant
 from vkvision.plan.footprint import (
     COLUMN_STEP,
@@ -87,11 +104,13 @@ from vkvision.plan.footprint import (
 from vkvision.plan.launch import LIGHT_WORK, Grid, KernelKey, Launch, Supplied
 from vkvision.plan.rows import CHUNK, round_up
 from vkvision.plan.spec import (
+    LAYOUTS,
     MAX_ROW_BYTES,
     MAX_SIDE,
     Region,
     Spec,
     array_spec,
+    axes_spec,
     forms_like,
     parse_layout,
     plain_spec,
@@ -105,12 +124,14 @@ from vkvision.plan.types import (
     PIXEL_TYPES,
     RESULT_TYPES,
     DType,
+    narrowed,
     peak_of,
     type_name,
     white_of,
 )
-from vkvision.runtime.host import parse_dtype
-from vkvision.runtime.tensor import Tensor
+from vkvision.runtime.host import as_layout, known_shape, layout_of, parse_dtype
+from vkvision.runtime.members import operations
+from vkvision.runtime.tensor import Tensor, spec_for_tensor, valid_index
 
 __all__ = [
     "BOOL",
@@ -123,6 +144,7 @@ __all__ = [
     "EVERYTHING",
     "FEW_TAPS",
     "INDIVISIBLE",
+    "LAYOUTS",
     "LIGHT_WORK",
     "MAGIC",
     "MAX_MIXED_CHANNELS",
@@ -152,18 +174,22 @@ __all__ = [
     "Dispatch",
     "FixedRow",
     "Footprint",
+    "Formula",
     "Grid",
+    "Index",
     "KernelKey",
     "Late",
     "Launch",
     "Numbers",
     "Operator",
+    "Pick",
     "PixelOp",
     "Plan",
     "PushConstant",
     "Reach",
     "Reflection",
     "Region",
+    "Selected",
     "Slot",
     "Spans",
     "Spec",
@@ -172,34 +198,51 @@ __all__ = [
     "Supplied",
     "Symbol",
     "Tensor",
+    "Term",
     "Window",
     "apply",
     "array_spec",
+    "as_layout",
+    "axes_spec",
     "bell",
+    "broadcast",
     "build_spirv",
     "built_in_shaders",
     "by_channel",
+    "cast",
     "check",
     "check_border",
+    "checked",
+    "common_kind",
     "common_type",
     "compose",
     "constant",
+    "filled_with",
     "fixed_point",
     "fixed_separable",
     "forms_like",
+    "formula",
+    "from_float",
+    "from_word",
     "halo_runs",
     "has_capability",
     "image_and_other",
     "in_series",
     "integer",
     "interned",
+    "is_computed",
     "is_read_only",
     "kind_of",
+    "known_shape",
     "launch",
+    "layout_of",
     "line_launch",
+    "members",
     "memoized",
+    "narrowed",
     "nearest_denominator",
     "operand",
+    "operations",
     "operator",
     "pack_rounding",
     "parse_dtype",
@@ -217,19 +260,27 @@ __all__ = [
     "run_length",
     "runs_of",
     "runs_per_step",
+    "selection",
     "source_options",
+    "spec_for_tensor",
     "spec_of",
     "statistic",
+    "stretched_to",
     "targets_of",
     "thinned",
     "through_border",
     "tile_bytes",
+    "to_float",
     "tuned_workgroup",
     "two_images",
     "type_name",
+    "typed",
     "valid_after_window",
+    "valid_index",
     "valid_sides",
+    "view_plan",
     "white_of",
     "window_of",
+    "word",
     "workgroups",
 ]

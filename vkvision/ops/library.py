@@ -103,9 +103,8 @@ def _implied(name: str, options: Mapping[str, object]) -> dict[str, object]:
     if name == "derivative":
         implied["axes"] = "".join(axis for axis in "xy" if f"GRAD_{axis.upper()}" in options) or "xy"
     elif name == "warp":
-        implied["interpolation"] = next(
-            (each for each in ("bilinear", "bicubic") if each.upper() in options), "nearest"
-        )
+        chosen = options.keys() & {"BILINEAR", "BICUBIC", "CATMULL_ROM"} or {"NEAREST"}
+        implied["interpolation"] = chosen.pop().replace("_", "-")
     elif result := _chosen(options, "RESULT_TYPE_", ""):
         implied["dtype"] = next(dtype for dtype in RESULT_TYPES if type_name(dtype) == result)
     return implied

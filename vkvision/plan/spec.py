@@ -15,6 +15,7 @@ LAYOUTS = ("hw", "hwc", "nhw", "chw", "nhwc", "nchw")
 # Shaders count a row's elements in 32 signed bits, and look border values up in a table of this size.
 MAX_SIDE = 1 << 20
 MAX_CHANNELS = 1024
+MAX_CHANNEL_VALUES = 256  # that may have numbers of their own, at 32 bytes each in half a uniform binding
 MAX_ROW_BYTES = (1 << 31) - (1 << 20)  # for the shaders that count them, in 32 signed bits
 
 FORM = struct.Struct("cB14s8q4i")  # a Form of native/view.hpp
@@ -46,7 +47,8 @@ class Region(NamedTuple):
 class Spec(NamedTuple):
     """An image as shaders see it: planes of rows of interleaved channels.
 
-    An array that is no image is a single row, and has an "x" for each axis in its layout.
+    Indexing can drop any axis from the layout, which then counts as one of length 1. An array that never was
+    an image is flat: it is a single row, and has an "x" for each axis.
     """
 
     dtype: DType
@@ -65,7 +67,25 @@ class Spec(NamedTuple):
     @property
     def planar_channels(self) -> int:
         """The planes of one image."""
-        return self.channels if "chw" in self.layout else 1
+        return self.channels // self.interleaved
+
+    @property
+    def is_flat(self) -> bool:
+        return not self.layout.strip("x")
+
+    @property
+    def axis_steps(self) -> list[tuple[int, int, int]]:
+        """The planes, the rows and the elements by which one step along each axis moves."""
+        if self.is_flat:
+            return [(0, 0, math.prod(self.shape[axis + 1 :])) for axis in range(len(self.shape))]
+        channel = (0, 0, 1) if self.layout.endswith("c") else (1, 0, 0)
+        steps = {
+            "n": (self.planar_channels, 0, 0),
+            "c": channel,
+            "h": (0, 1, 0),
+            "w": (0, 0, self.interleaved),
+        }
+        return [steps[axis] for axis in self.layout]
 
     @property
     def per_image_and_channel(self) -> tuple[int, ...]:
@@ -99,7 +119,7 @@ class Spec(NamedTuple):
         """Return this with another size, all of it valid."""
         sizes = {"h": height, "w": width}
         shape = tuple(sizes.get(axis, size) for axis, size in zip(self.layout, self.shape, strict=True))
-        return spec_of(shape, self.dtype, self.layout)
+        return self._like(shape, self.layout, "image")
 
     def with_channels(self, count: int) -> "Spec":
         """Return this with other channels. One has no axis, and a new axis comes last."""
@@ -112,7 +132,13 @@ class Spec(NamedTuple):
         """Return this in another layout, perhaps with other sizes of the axes n and c."""
         sizes = {"n": 1, "c": 1} | dict(zip(self.layout, self.shape, strict=True)) | sizes
         shape = tuple(sizes[axis] for axis in layout)
-        return spec_of(shape, self.dtype, layout, "the result")._replace(valid=self.valid)
+        return self._like(shape, layout, "the result")._replace(valid=self.valid)
+
+    def _like(self, shape: tuple[int, ...], layout: str, name: str) -> "Spec":
+        """Only an operator can make a batch of no images."""
+        if layout.startswith("n") and shape[0] == 0:
+            return spec_of((1, *shape[1:]), self.dtype, layout, name)._replace(shape=shape, planes=0)
+        return spec_of(shape, self.dtype, layout, name)
 
 
 def plain_spec(dtype: DType, planes: int, height: int, width: int, interleaved: int = 1) -> Spec:
@@ -144,18 +170,13 @@ def parse_layout(layout: object) -> str:
 @lru_cache(maxsize=1024)
 def spec_of(shape: tuple[int, ...], dtype: DType, layout: str | None, name: str = "image") -> Spec:
     """Describe the argument `name`. With no layout, its shape must be (H, W), (H, W, C) or (N, H, W, C)."""
-    if layout is None:
-        if len(shape) == 2:
-            layout = "hw"
-        elif len(shape) in (3, 4) and shape[-1] <= 4:
-            layout = "nhwc"[-len(shape) :]
-        else:
-            others = " or ".join(repr(each) for each in LAYOUTS if len(each) == len(shape))
-            cure = f"; name its layout, {others}, with as_layout, or with layout= in upload and empty"
-            raise ValueError(
-                f"{name} must have shape (H, W), (H, W, C) or (N, H, W, C) with C <= 4, got {shape}"
-                + cure * bool(others)
-            )
+    if (layout := layout or default_layout(shape)) is None:
+        others = " or ".join(repr(each) for each in LAYOUTS if len(each) == len(shape))
+        cure = f"; name its layout, {others}, with as_layout, or with layout= in upload and empty"
+        raise ValueError(
+            f"{name} must have shape (H, W), (H, W, C) or (N, H, W, C) with C <= 4, got {shape}"
+            + cure * bool(others)
+        )
     if len(layout) != len(shape):
         raise ValueError(f"layout {layout!r} needs {len(layout)} axes, but {name} has shape {shape}")
     if min(shape) < 1:
@@ -181,7 +202,20 @@ def array_spec(shape: tuple[int, ...], dtype: DType, layout: str | None, name: s
             f"{name} must have at least one element, and unless it is an image at most {_MAX_AXES} axes and "
             f"{MAX_ROW_BYTES} bytes, got shape {shape}"
         )
-    return _spec(dtype.newbyteorder("="), "x" * len(shape), shape, Region(0, 0, size, 1))
+    return axes_spec(shape, dtype.newbyteorder("="), "x" * len(shape))
+
+
+def axes_spec(shape: tuple[int, ...], dtype: DType, layout: str) -> Spec:
+    """Describe an array with any axes, all of it valid. Nothing is checked."""
+    spec = _spec(dtype, layout, shape, Region(0, 0, 0, 0))
+    return spec._replace(valid=spec.whole)
+
+
+def default_layout(shape: tuple[int, ...]) -> str | None:
+    """Return the layout that a shape has without being told."""
+    if len(shape) == 2:
+        return "hw"
+    return "nhwc"[-len(shape) :] if len(shape) in (3, 4) and shape[-1] <= 4 else None
 
 
 @lru_cache(maxsize=1024)

@@ -7,6 +7,7 @@ from vkvision.plan.constants import Constant
 from vkvision.plan.footprint import Footprint
 from vkvision.plan.launch import KernelKey, Launch
 from vkvision.plan.spec import Spec
+from vkvision.plan.strided import Strided
 
 _STEP_BYTES = 4096  # of the objects that describe a step, roughly
 
@@ -18,6 +19,10 @@ class PixelOp(NamedTuple):
     mixes: bool = False  # an element depends on other channels than its own, or the layout changes
     # The last input is a table: one for all, or one with the first input's planes and a row per channel.
     table: Literal["shared", "own"] | None = None
+    reach: Strided | None = None  # all that it reads of a shared table
+    # If it only copies spans of that table's rows: GLSL for the (plane, row, element) at which a row starts.
+    # If it `mixes`, each of those elements fills a pixel.
+    span: str = ""
 
 
 class Dispatch(NamedTuple):
@@ -34,6 +39,7 @@ class Dispatch(NamedTuple):
     has_epilogue: bool = False  # it writes all of its outputs through `store`, where pixel ops can follow
     flagged: bool = False  # it may raise a flag of runtime/flags.py, so it is waited for
     keeps: bool = False  # it is a user's shader, which finds what its outputs held
+    unaligned: range = range(0)  # those of its reads whose rows may start anywhere in a chunk
 
     @property
     def spreads(self) -> tuple[int, ...]:

@@ -45,6 +45,11 @@ def type_name(dtype: DType) -> str:
     return _TABLE[dtype].in_shaders
 
 
+def narrowed(dtype: DType) -> DType:
+    """Return the 32-bit type that stands for a 64-bit one. Any other stands for itself."""
+    return np.dtype(f"{dtype.kind}4") if dtype.kind in "iuf" and dtype.itemsize == 8 else dtype
+
+
 def peak_of(dtype: DType) -> int:
     """Return the largest size of an integer type's values."""
     return 1 if dtype.kind == "b" else max(np.iinfo(dtype).max, -np.iinfo(dtype).min)

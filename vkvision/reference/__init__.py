@@ -5,20 +5,39 @@ and need no device. Integer results and copies equal the shaders' bit for bit; f
 float64, and the shaders' lie within the tolerance of docs/conventions.md.
 """
 
+from vkvision.reference._array import (
+    clip,
+    exp,
+    flip,
+    full,
+    in_range,
+    is_finite,
+    log,
+    maximum,
+    minimum,
+    power,
+    rotate90,
+    sqrt,
+    stack,
+    to_layout,
+    where,
+)
 from vkvision.reference._border import fill_border, pad
-from vkvision.reference._color import convert_color
+from vkvision.reference._color import color_matrix, convert_color
 from vkvision.reference._features.canny import canny
 from vkvision.reference._features.corners import (
     corners,
     fast_corners,
     harris_response,
     non_maxima_suppression,
+    nonzero,
 )
 from vkvision.reference._features.flow import optical_flow
 from vkvision.reference._filter.correlate import convolve, correlate
 from vkvision.reference._filter.derivative import derivative
 from vkvision.reference._filter.smooth import box, gaussian
 from vkvision.reference._filter.sobel import scharr, sobel
+from vkvision.reference._geometry.crop_resize import crop_resize
 from vkvision.reference._geometry.resize import (
     gaussian_pyramid,
     laplacian_pyramid,
@@ -33,6 +52,7 @@ from vkvision.reference._pixel.arithmetic import (
     add,
     blend,
     convert,
+    divide,
     multiply,
     normalize,
     subtract,
@@ -50,12 +70,24 @@ from vkvision.reference._pixel.others import (
     split,
     threshold,
 )
-from vkvision.reference._statistics import equalize, histogram, integral, mean_stddev, min_max, otsu, sum
+from vkvision.reference._statistics import (
+    argmax,
+    equalize,
+    histogram,
+    integral,
+    mean_stddev,
+    min_max,
+    otsu,
+    percentile,
+    project,
+    sum,
+)
 
 __all__ = [
     "absolute_difference",
     "adaptive_threshold",
     "add",
+    "argmax",
     "bitwise_and",
     "bitwise_not",
     "bitwise_or",
@@ -63,48 +95,69 @@ __all__ = [
     "blend",
     "box",
     "canny",
+    "clip",
     "closing",
+    "color_matrix",
     "convert",
     "convert_color",
     "convolve",
     "corners",
     "correlate",
+    "crop_resize",
     "derivative",
     "dilate",
+    "divide",
     "equalize",
     "erode",
+    "exp",
     "fast_corners",
     "fill_border",
+    "flip",
+    "full",
     "gaussian",
     "gaussian_pyramid",
     "harris_response",
     "histogram",
+    "in_range",
     "integral",
+    "is_finite",
     "laplacian_pyramid",
     "laplacian_reconstruct",
     "letterbox",
+    "log",
     "lookup",
     "magnitude",
+    "maximum",
     "mean_stddev",
     "median",
     "merge",
     "min_max",
+    "minimum",
     "multiply",
     "non_maxima_suppression",
+    "nonzero",
     "normalize",
     "opening",
     "optical_flow",
     "otsu",
     "pad",
+    "percentile",
     "phase",
+    "power",
+    "project",
     "remap",
     "resize",
+    "rotate90",
     "scharr",
     "sobel",
     "split",
+    "sqrt",
+    "stack",
     "subtract",
     "sum",
     "threshold",
+    "to_layout",
     "warp_affine",
     "warp_perspective",
+    "where",
 ]

@@ -122,3 +122,22 @@ def _pack(yuv: Array, target: str) -> Array:
     chroma = chroma[:, ::2] + chroma[:, 1::2] >> 1
     chroma = np.moveaxis(chroma, 3, 1) if target == "i420" else chroma[..., :: 1 if target == "nv12" else -1]
     return np.concatenate([luma, chroma.reshape(len(yuv), -1, yuv.shape[2], 1).astype(np.uint8)], 1)
+
+
+def color_matrix(image: ArrayLike, matrix: ArrayLike) -> Array:
+    """Model `vkvision.color_matrix`."""
+    batch, matrices = Batch(image), np.array(matrix, np.float64, ndmin=3)
+    channels = batch.pixels.shape[3]
+    weights, offsets = matrices[..., :channels], matrices[..., channels:].sum(-1)[:, None, None]
+    if batch.dtype.kind == "f":
+        result = to_type(
+            batch.pixels.astype(np.float64) @ weights[:, None].swapaxes(2, 3) + offsets, batch.dtype
+        )
+    else:
+        ones = 2 ** (30 - np.maximum(np.frexp(np.abs(weights).max(-1))[1], 0).astype(np.int64))
+        whole, ones = np.rint(weights * ones[..., None]).astype(np.int64), ones[:, None, None]
+        sums = batch.pixels.astype(np.int64) @ whole[:, None].swapaxes(2, 3) + np.rint(offsets * ones).astype(
+            np.int64
+        )
+        result = to_type(np.sign(sums) * ((np.abs(sums) + ones // 2) // ones), batch.dtype)
+    return batch.like_input(result) if result.shape[3] == channels else batch.with_channels(result)

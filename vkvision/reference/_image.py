@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vkvision.layouts import labeled_if_needed
+from vkvision.layouts import labeled, labeled_if_needed
 
 Array = NDArray[Any]
 
@@ -44,6 +44,41 @@ def in_layout(pixels: Array, layout: str) -> Array:
     """Return (N, H, W, C) pixels in a layout."""
     ordered = pixels.transpose(["nhwc".index(axis) for axis in _all_axes(layout)])
     return labeled_if_needed(np.ascontiguousarray(ordered.reshape(ordered.shape[: len(layout)])), layout)
+
+
+def broadcast(*operands: Any) -> tuple[str, list[Array]]:
+    """Return the fullest layout, and the operands as arrays that broadcast as (N, H, W, C).
+
+    A number, or one for each channel, is left as it is.
+    """
+    images = [each for each in operands if np.ndim(each) >= 2]
+    named = max((getattr(each, "layout", None) or "" for each in images), key=len, default="")
+    layouts, arrays = [], []
+    for each in operands:
+        if (
+            np.ndim(each) >= 3
+            and not getattr(each, "layout", None)
+            and named not in ("", "hw", "hwc", "nhwc")
+        ):
+            each = labeled(np.asarray(each), ("n" + named.removeprefix("n"))[-np.ndim(each) :])
+        layouts += [Batch(each).layout] if np.ndim(each) >= 2 else []
+        arrays.append(Batch(each).pixels if np.ndim(each) >= 2 else np.asarray(each))
+    channels = max((layout.removeprefix("n") for layout in (named or "hw", *layouts)), key=len)
+    return "n" * any("n" in layout for layout in layouts) + channels, arrays
+
+
+def deciding_types(*arrays: Array) -> list[np.dtype[Any]]:
+    """Return the types of those that are images, and not only numbers for each image or channel."""
+    images = [each for each in arrays if each.ndim == 4]
+    return [
+        each.dtype.newbyteorder("=")
+        for each in [each for each in images if each.shape[1:3] != (1, 1)] or images
+    ]
+
+
+def narrowed(array: Array) -> Array:
+    """Return it in 32 bits, if it has 64."""
+    return array.astype(f"{array.dtype.kind}4") if array.itemsize == 8 else array
 
 
 def _all_axes(layout: str) -> str:

@@ -63,6 +63,8 @@ def _pick(
 
 def _ignored(dtype: np.dtype[Any], which: str) -> tuple[str, float]:
     """Return a border that no pixel loses to."""
+    if dtype.kind == "b":
+        return "constant", which == "least"
     low, high = (-np.inf, np.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     return "constant", high if which == "least" else low
 

@@ -4,6 +4,7 @@ import mmap
 import sys
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -11,7 +12,6 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
 
-from vkvision.plan.spec import Region
 from vkvision.runtime.tensor import Tensor
 
 
@@ -34,7 +34,7 @@ def overlap(first: object, second: object, if_unknown: bool = True) -> bool:
     Only Linux tells what a map without a name is of. Elsewhere the answer for one is `if_unknown`.
     """
     if isinstance(first, Tensor) and isinstance(second, Tensor):
-        return first._block == second._block and _rectangle(first).intersection(_rectangle(second)).w > 0
+        return first._block == second._block and np.shares_memory(_placed(first), _placed(second))
     if not (isinstance(first, np.ndarray) and isinstance(second, np.ndarray)):
         return first is second
     one, other = _home(first), _home(second)
@@ -59,13 +59,17 @@ def same_elements(first: NDArray[Any], second: NDArray[Any]) -> bool:
     return placing(first) == placing(second)
 
 
-def _rectangle(tensor: Tensor) -> Region:
-    """Return its bytes within a plane. Users' views have all the planes of their parent."""
-    spec = tensor._spec
-    if "h" not in spec.layout:
-        return Region(tensor._offset, 0, spec.row_bytes, 1)
-    y, x = divmod(tensor._offset, tensor._strides[spec.layout.index("h")])
-    return Region(x, y, spec.row_bytes, spec.height)
+def _placed(tensor: Tensor) -> NDArray[Any]:
+    """Return an array whose addresses lie as those of a view do. It must never be read."""
+    interface = {
+        "version": 3,
+        "shape": tensor.shape,
+        "typestr": tensor.dtype.str,
+        "strides": tuple(tensor._strides),
+    }
+    return np.asarray(
+        SimpleNamespace(__array_interface__=interface | {"data": (mmap.PAGESIZE + tensor._offset, True)})
+    )
 
 
 def _home(array: NDArray[Any]) -> _Home:

@@ -51,13 +51,12 @@ def _memory_limit() -> int | None:
 
 
 def copy_key(name: str, itemsize: int = 0, channels: int = 0) -> KernelKey:
-    """Return the kernel that native/copy.cpp calls "copy", "gather" or "pack"."""
+    """Return the kernel that native/copy.cpp calls "copy", "gather", "pack" or "scatter"."""
     if name == "copy":
         return KernelKey(name, ())
     of_that_size = type_name(np.dtype(f"u{itemsize}"))
-    return KernelKey(
-        "gather", ((f"DATA_TYPE_{of_that_size}", True), ("CHANNELS", channels), ("PACKED", name == "pack"))
-    )
+    options = (f"DATA_TYPE_{of_that_size}", True), ("CHANNELS", channels), ("PACKED", name == "pack")
+    return KernelKey("gather" if name == "pack" else name, options)
 
 
 def _copy_kernel(device: Device, handle: _native.Device, *kind: Any) -> _native.Pipeline:

@@ -8,20 +8,24 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from vkvision.layouts import LabeledArray, labeled, labeled_if_needed
-from vkvision.plan.spec import Spec, parse_layout, spec_of
+from vkvision.plan.spec import Spec, default_layout, parse_layout, spec_of
 from vkvision.plan.types import COPYABLE_TYPES, DType
 from vkvision.runtime.pages import empty_array
 
 DLPACK_CPU, DLPACK_CUDA = 1, 2  # DLPack's device types
 _ON_HOST = (DLPACK_CPU, 3, 11)  # the others are memory that CUDA or ROCm has pinned
 
-Describe = Callable[
+SpecFor = Callable[
     [tuple[int, ...], DType, str | None, str], Spec
 ]  # `spec_of`, or `array_spec` for any shape
 
 _NUMBERS = {int, float, bool}
 # Pillow's modes whose bytes are not the pixels' values.
 _ENCODED_MODES = {"P": "indices into a palette", "PA": "indices into a palette", "LAB": "signed bytes"}
+
+
+class OutOfRangeError(ValueError, OverflowError):
+    """An integer does not fit a type. numpy raises OverflowError for that."""
 
 
 def new_array(spec: Spec) -> NDArray[Any]:
@@ -81,6 +85,12 @@ def known_shape(value: Any) -> tuple[int, ...] | None:
     return (*shape, *rest) if isinstance(rest, tuple) and all(type(side) is int for side in rest) else None
 
 
+def layout_of(image: Any) -> str:
+    """Return the layout that something has or would be given, without reading it, or else nothing."""
+    own = getattr(image, "layout", None)
+    return own if isinstance(own, str) else default_layout(known_shape(image) or ()) or ""
+
+
 def as_array(name: str, value: Any) -> NDArray[Any]:
     """Return the argument `name` as a plain array, or raise TypeError if that would lose its meaning.
 
@@ -129,7 +139,7 @@ def host_image(
     image: object,
     accepted: tuple[DType, ...] | None,
     layout: str | None = None,
-    describe: Describe = spec_of,
+    describe: SpecFor = spec_of,
 ) -> tuple[NDArray[Any], Spec]:
     """Return the argument `name` as an array, with its description. With None, any type is accepted."""
     if layout is not None:

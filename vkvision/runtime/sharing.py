@@ -18,7 +18,7 @@ from vkvision.plan.spec import Spec, parse_layout
 from vkvision.plan.types import DType
 from vkvision.runtime.context import Context
 from vkvision.runtime.cuda import LEGACY_STREAM, Cuda
-from vkvision.runtime.host import DLPACK_CPU, DLPACK_CUDA, Describe, check_type
+from vkvision.runtime.host import DLPACK_CPU, DLPACK_CUDA, SpecFor, check_type
 from vkvision.runtime.views import allocate, bytes_spec, copy_of, strided
 
 if TYPE_CHECKING:
@@ -48,11 +48,10 @@ def _hand_over(cuda: Cuda, tensor: "Tensor") -> int:
 
 def _strides(spec: Spec, pitch: int, stride: int) -> list[int]:
     """Return each axis's stride, in bytes."""
-    if "x" in spec.layout:
-        return [spec.dtype.itemsize * math.prod(spec.shape[axis + 1 :]) for axis in range(len(spec.shape))]
-    channel = stride if "chw" in spec.layout else spec.dtype.itemsize
-    by_axis = {"n": stride * spec.planar_channels, "c": channel, "h": pitch, "w": spec.pixel_bytes}
-    return [by_axis[axis] for axis in spec.layout]
+    return [
+        planes * stride + rows * pitch + elements * spec.dtype.itemsize
+        for planes, rows, elements in spec.axis_steps
+    ]
 
 
 def _capsule(
@@ -76,11 +75,15 @@ def copy_to_host(tensor: "Tensor", versioned: bool) -> object:
     return _capsule(array, array.strides, array.ctypes.data, (DLPACK_CPU, 0), array, versioned, True)
 
 
-def lend(cuda: Cuda, tensor: "Tensor", versioned: bool, copy: bool) -> object:
-    """Return a DLPack capsule of a Tensor's own memory, or of a copy."""
+def lend(cuda: Cuda, tensor: "Tensor", versioned: bool, copy: bool | None) -> object:
+    """Return a DLPack capsule of a Tensor's memory, or of a copy. PyTorch takes no negative stride."""
+    if min(tensor._strides, default=0) < 0:
+        if copy is False:
+            raise BufferError("a view with a negative step can only be handed over as a copy")
+        copy = True
     loan = _Loan(cuda, tensor := _compact_copy(cuda, tensor) if copy else tensor)
     address, device = _hand_over(cuda, tensor), (DLPACK_CUDA, cuda.ordinal)
-    return _capsule(tensor, tensor._strides, address, device, loan, versioned, copy)
+    return _capsule(tensor, tensor._strides, address, device, loan, versioned, bool(copy))
 
 
 def _compact_copy(cuda: Cuda, tensor: "Tensor") -> "Tensor":
@@ -103,7 +106,7 @@ def copy_in(
     image: Any,
     accepted: tuple[DType, ...],
     layout: str | None,
-    describe: Describe,
+    describe: SpecFor,
 ) -> "Tensor":
     """Return a dense copy of the argument `name`, which is on this CUDA device."""
     capsule = image.__dlpack__(stream=LEGACY_STREAM)

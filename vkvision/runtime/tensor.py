@@ -1,8 +1,8 @@
 """Images that live on a device."""
 
 import operator
-from collections.abc import Sequence
-from typing import Any, NoReturn
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -14,23 +14,38 @@ from vkvision.runtime.context import current_context
 from vkvision.runtime.host import (
     DLPACK_CPU,
     DLPACK_CUDA,
-    Describe,
+    SpecFor,
+    check_meaning,
     dlpack_device,
     host_image,
     new_array,
     parse_dtype,
 )
+from vkvision.runtime.members import Members
+from vkvision.runtime.preview import png_of
 from vkvision.runtime.sharing import copy_in, copy_to_host, lend
+from vkvision.runtime.transfer import Download
 from vkvision.runtime.views import allocate, filled, wait_for_borrowers
 
+# numpy's functions that write to their first argument, which would be a copy.
+_WRITING = (np.copyto, np.put, np.place, np.putmask, np.put_along_axis, np.fill_diagonal)
+_ON_A_COPY = "numpy cannot write to a Tensor; assign to it, as in tensor[...] = value"
 
-class Tensor(_native.Tensor):
+if TYPE_CHECKING:
+
+    class _Base(Members, _native.Tensor): ...
+
+else:  # a native class can have only one base
+    _Base = type("_Base", (_native.Tensor,), dict(vars(Members)))
+
+
+class Tensor(_Base):
     """An image, or a batch of them, on a device. Get one from `upload`, `empty` or an operator.
 
     Operators on Tensors return at once; the work is waited for when `numpy` is called.
 
-    ``tensor[y0:y1, x0:x1]`` is a view of that rectangle in every plane and channel, whatever the layout.
-    It shares the parent's pixels, and operators treat its edge as the edge of the image.
+    It has numpy's arithmetic, comparisons, basic indexing and assignment, all of which stay on the device.
+    An index gives a view, which shares the parent's pixels. Operators treat a view's edge as the image's.
 
     ``np.asarray(tensor)`` copies it to the host. ``torch.from_dlpack(tensor)`` and its like share its memory
     where its device is also a CUDA device, and get a copy on the host elsewhere.
@@ -59,7 +74,7 @@ class Tensor(_native.Tensor):
     def layout(self) -> str:
         """What the axes are: "hw", "hwc", "nhw", "chw", "nhwc" or "nchw".
 
-        An array that is no image has an "x" for each.
+        An integer index drops its letter. An array that never was an image has an "x" for each axis.
         """
         return self._spec.layout
 
@@ -68,12 +83,54 @@ class Tensor(_native.Tensor):
         """The rectangle (x, y, w, h) of pixels that owe nothing to an "undefined" border."""
         return self._spec.valid
 
-    def numpy(self) -> NDArray[Any]:
-        """Wait for the pixels, and return a copy of them."""
+    def valid(self) -> "Tensor":
+        """Return the view of the valid region."""
+        return self[valid_index(self._spec)]
+
+    def numpy(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """Wait for the pixels, and return a copy of them. `out` must have this shape and type."""
         wait_for_borrowers(self)
-        array = new_array(self._spec)
-        _native.Download(self, False).finish(array)
-        return array
+        if out is None:
+            _native.Download(self, False).finish(array := new_array(self._spec))
+            return array
+        if not isinstance(out, np.ndarray) or out.dtype.newbyteorder("=") != self.dtype:
+            raise TypeError(
+                f"out must be an array of {self.dtype}, got {getattr(out, 'dtype', type(out).__name__)}"
+            )
+        if out.shape != self.shape or not out.flags.writeable:
+            raise ValueError(f"out must be writable and have the shape {self.shape}, got {out.shape}")
+        check_meaning("out", out)
+        Download(self, out).finish()
+        return out
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(f"only a Tensor of one element is true or false, got shape {self.shape}")
+        return bool(self.numpy().item())
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if (result := self._reflected(ufunc, method, inputs, options)) is not NotImplemented:
+            return result
+        if any(isinstance(each, Tensor) for each in (*options.get("out", ()), *inputs[: method == "at"])):
+            raise TypeError(_ON_A_COPY)
+        return getattr(ufunc, method)(*_as_arrays(inputs), **_as_arrays(options))
+
+    def __array_function__(self, function: Any, _types: Any, args: Any, kwargs: Any) -> Any:
+        if isinstance(kwargs.get("out"), Tensor) or (function in _WRITING and isinstance(args[0], Tensor)):
+            raise TypeError(_ON_A_COPY)
+        if function in (np.shape, np.ndim, np.size, np.result_type):
+            return function(
+                *_as_arrays(args, lambda each: np.broadcast_to(np.zeros((), each.dtype), each.shape)),
+                **kwargs,
+            )
+        return function(*_as_arrays(args), **_as_arrays(kwargs))
+
+    def _assign(self, value: Any) -> None:
+        """Python ends ``tensor[index] += 1`` by assigning the view to itself."""
+        if not isinstance(value, Tensor) or any(
+            getattr(self, name) != getattr(value, name) for name in ("_block", "_offset", "_strides", "_form")
+        ):
+            super()._assign(value)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -96,43 +153,42 @@ class Tensor(_native.Tensor):
         wanted = own if dl_device is None else tuple(dl_device)
         versioned = max_version is not None and max_version[0] >= 1
         if wanted == own and (cuda := context.cuda()):
-            return lend(cuda, self, versioned, bool(copy))
+            return lend(cuda, self, versioned, copy)
         if wanted[0] != DLPACK_CPU or copy is False:
             shared = f"shared on DLPack's device {own}, or " if own[0] == DLPACK_CUDA else ""
             raise BufferError(f"this Tensor can only be {shared}copied to the host")
         return copy_to_host(self, versioned)
 
-    def __getitem__(self, index: slice | tuple[slice, ...]) -> "Tensor":
-        if type(index) is tuple and len(index) == 2 and type(index[0]) is type(index[1]) is slice:
-            rows, columns = index  # in any layout
-        else:
-            rows, columns = self._rows_and_columns(index if isinstance(index, tuple) else (index,))
-        if (view := _native.cropped(self, rows, columns)) is None:
-            ys, xs = range(self._spec.height)[rows], range(self._spec.width)[columns]
-            raise ValueError(
-                f"a view needs at least one pixel and steps of 1, got rows {ys} and columns {xs}"
-            )
-        return view
+    def __getitem__(self, index: Any) -> "Tensor":
+        return _native.indexed(self, index)
 
-    def _rows_and_columns(self, index: tuple[slice, ...]) -> tuple[slice, slice]:
-        everything = slice(None)
-        if all(isinstance(part, slice) for part in index):
-            # Two slices are rows and columns; any other number follows the axes, as in numpy.
-            axes = "hw" if len(index) == 2 else self.layout
-            parts = dict(zip(axes, index, strict=False))
-            rows, columns = parts.pop("h", everything), parts.pop("w", everything)
-            if len(index) <= len(axes) and all(part == everything for part in parts.values()):
-                return rows, columns
-        raise TypeError(f"a Tensor is indexed as [y0:y1, x0:x1], got {index!r}; call .numpy() for more")
+    def _repr_png_(self) -> bytes | None:
+        return png_of(self)
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError("a Tensor cannot be pickled or copied; use its .numpy()")
+        raise TypeError("a Tensor cannot be pickled; use its .numpy(), or for a copy .copy()")
 
     def __repr__(self) -> str:
         return f"<Tensor {self.shape} {self.dtype} {self.layout} on {self._context.device.info.name}>"
 
 
 _native.set_tensor_type(Tensor)
+
+
+def _as_arrays(tree: Any, convert: Callable[[Tensor], Any] = np.asarray) -> Any:
+    if isinstance(tree, dict):
+        return {name: _as_arrays(each, convert) for name, each in tree.items()}
+    if isinstance(tree, list | tuple):
+        return (list if isinstance(tree, list) else tuple)(_as_arrays(each, convert) for each in tree)
+    return convert(tree) if isinstance(tree, Tensor) else tree
+
+
+def valid_index(spec: Spec) -> tuple[slice, ...]:
+    """Return the index of a valid region."""
+    x, y, w, h = spec.valid
+    if w == 0:
+        raise ValueError("the valid region is empty, but a view needs at least one pixel")
+    return tuple({"h": slice(y, y + h), "w": slice(x, x + w)}.get(axis, slice(None)) for axis in spec.layout)
 
 
 def is_on_cuda(image: object) -> bool:
@@ -150,7 +206,7 @@ def uploaded(
     image: object,
     accepted: tuple[DType, ...],
     layout: str | None = None,
-    describe: Describe = _image_or_vector,
+    describe: SpecFor = _image_or_vector,
 ) -> Tensor:
     """Return a copy of the argument `name`. From this device's CUDA side, it does not pass the host."""
     if is_on_cuda(image):
@@ -162,11 +218,11 @@ def uploaded(
 
 
 def upload(array: ArrayLike, *, layout: str | None = None) -> Tensor:
-    """Copy an array to the current device.
+    """Copy an array to the current device. A Tensor is returned as it is.
 
     Parameters
     ----------
-    array : array of any 1-, 2- or 4-byte number
+    array : array of bool, or of any 1-, 2- or 4-byte number
         Anything with ``__array__`` or ``__dlpack__``, with any strides and byte order. It may be
         changed as soon as this returns.
     layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw"}, optional
@@ -179,8 +235,13 @@ def upload(array: ArrayLike, *, layout: str | None = None) -> Tensor:
     array([[ 6,  7],
            [10, 11]], dtype=uint8)
     """
-    if isinstance(array, Tensor):
-        raise TypeError("array must be on the host, got a Tensor; to copy one, upload its .numpy()")
+    if isinstance(array, Members | Tensor) and getattr(array, "_on_device", True):
+        given: Any = array
+        if layout is not None and parse_layout(layout) != given.layout:
+            raise ValueError(
+                f"array is on the device as {given.layout!r}, not {layout!r}; to_layout changes that"
+            )
+        return cast("Tensor", given)
     return uploaded("array", array, COPYABLE_TYPES, layout)
 
 
@@ -189,10 +250,15 @@ def empty(shape: Sequence[int], dtype: DTypeLike, *, layout: str | None = None) 
 
     `shape`, `dtype` and `layout` follow the rules of `upload`.
     """
+    spec = spec_for_tensor(shape, dtype, layout)
+    return allocate(current_context(), spec, bindable=False)
+
+
+def spec_for_tensor(shape: Sequence[int], dtype: DTypeLike, layout: str | None) -> Spec:
+    """Check the arguments that ask for a new Tensor."""
     try:
         sizes = tuple(map(operator.index, shape))
     except TypeError:
         raise TypeError(f"shape must be a sequence of ints, got {shape!r}") from None
     dtype = parse_dtype(dtype, COPYABLE_TYPES)
-    spec = _image_or_vector(sizes, dtype, None if layout is None else parse_layout(layout), "the Tensor")
-    return allocate(current_context(), spec, bindable=False)
+    return _image_or_vector(sizes, dtype, None if layout is None else parse_layout(layout), "the Tensor")

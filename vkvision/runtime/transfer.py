@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from vkvision.native import _native
 from vkvision.plan.spec import Spec
+from vkvision.runtime.host import OutOfRangeError
 
 if TYPE_CHECKING:
     from vkvision.runtime.tensor import Tensor
@@ -17,8 +18,13 @@ def _is_plain(array: NDArray[Any], spec: Spec) -> bool:
 
 
 def _rows(array: NDArray[Any], spec: Spec) -> NDArray[Any]:
-    """Return an array's rows in this machine's byte order: a view if possible, else a copy."""
-    rows = np.asarray(array, spec.dtype).reshape(-1, spec.row_elements)
+    """Return an array's rows in the spec's type and this machine's byte order: a view, if possible."""
+    if array.itemsize > spec.dtype.itemsize and array.dtype.kind != "f":
+        limits, ends = np.iinfo(spec.dtype), (array.min(), array.max())
+        if ends[0] < limits.min or ends[1] > limits.max:
+            raise OutOfRangeError(f"64-bit integers must fit {spec.dtype}, got {ends[0]} to {ends[1]}")
+    with np.errstate(over="ignore"):
+        rows = np.asarray(array, spec.dtype).reshape(-1, spec.row_elements)
     return rows if rows.strides[1] == rows.itemsize else np.ascontiguousarray(rows)
 
 

@@ -22,7 +22,7 @@ from vkvision.runtime.context import Context
 from vkvision.runtime.flags import StrayReadError
 from vkvision.runtime.host import new_array
 from vkvision.runtime.tensor import Tensor
-from vkvision.runtime.views import allocate
+from vkvision.runtime.views import allocate, copy_of
 from vkvision.tiles.stages import run_stages
 from vkvision.tiles.transfer import Sliceable
 
@@ -46,7 +46,9 @@ def in_tiles(
             target = allocate(context, spec, bindable=False) if as_tensor else _new_array(spec)
         results.append(target)
         others = [image for slot, image in zip(plan.inputs, inputs, strict=True) if slot != index]
-        if isinstance(target, Tensor) and any(overlap(target, image) for image in others):
+        if isinstance(target, Tensor) and (
+            not target._regular or any(overlap(target, image) for image in others)
+        ):
             sinks.append(allocate(context, spec, bindable=False))
         else:
             sinks.append(_pixels(target))
@@ -80,7 +82,9 @@ def no_room(context: Context, plan: Plan, reason: str) -> MemoryError:
 
 
 def _pixels(image: Image) -> Tensor | Sliceable:
-    return image if isinstance(image, Tensor) else np.asarray(image)
+    if isinstance(image, Tensor):
+        return image if image._regular else copy_of(image)
+    return np.asarray(image)
 
 
 def _new_array(spec: Spec) -> Image:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vkvision.native import _native
+from vkvision.plan.spec import Spec
 from vkvision.plan.steps import Plan
 from vkvision.runtime.context import Context, evict_all
 from vkvision.runtime.flags import checking_flags
@@ -47,6 +48,10 @@ def run_tiles(
     """
     slots, sources = dict(plan.constants), [*sources, *(constant.array() for _, constant in plan.constants)]
     plan = plan._replace(inputs=(*plan.inputs, *slots), constants=())
+    sources = [_as_rows(each, plan.images[image]) for each, image in zip(sources, plan.inputs, strict=True)]
+    targets = [
+        _as_rows(each, plan.images[image], False) for each, image in zip(targets, plan.outputs, strict=True)
+    ]
     jobs, arena = _reserve(context, plan, wanted)
     readers = [last_readers(plan, jobs, sources, *output) for output in enumerate(targets)]
     paced = not all(isinstance(target, Tensor) for target in targets)
@@ -84,6 +89,10 @@ def run_tiles(
         _finish(underway)
         underway, early = started, _write(early, number) + new
     _finish(underway)
+
+
+def _as_rows(pixels: Any, spec: Spec, copy: bool | None = None) -> Any:
+    return pixels.reshape((1, -1), copy=copy) if spec.is_flat and isinstance(pixels, np.ndarray) else pixels
 
 
 def _reserve(context: Context, plan: Plan, wanted: Wanted) -> tuple[list[Job], Tensor]:

@@ -13,6 +13,7 @@ from vkvision.plan.footprint import COLUMN_STEP, Box, ByImage, Reach
 from vkvision.plan.rows import ALIGNMENT, pitch_of, round_up
 from vkvision.plan.spec import Spec
 from vkvision.plan.steps import Dispatch, Plan
+from vkvision.plan.strided import Mapped
 from vkvision.tiles.areas import Area, in_whole_steps
 
 _RUN_BYTES = 2048  # of the objects that describe one, roughly
@@ -132,6 +133,7 @@ class Tile:
                 patch = Patch(image, written)
             else:
                 planes = range(layers.start * spread, layers.stop * spread) if spread else range(spec.planes)
+                planes = reach.planes(layers) if isinstance(reach, Mapped) else planes
                 patch = self._ask_for(image, planes, needed, touched)
             patch.cover.readers.append((reach, box))
             reads.append((patch, touched))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.plan.footprint import COLUMN_STEP, Box
+from vkvision.plan.footprint import COLUMN_STEP, SAME_PIXELS, Box
 from vkvision.plan.rows import dense_bytes
 from vkvision.plan.spec import Spec, plain_spec
 from vkvision.plan.steps import Dispatch, Plan
@@ -48,7 +48,10 @@ def run_stages(context: Context, plan: Plan, sources: Sequence[Pixels], targets:
         (image,) = step.writes
         array = np.empty(plan.images[image].shape, plan.images[image].dtype)
         if step.footprint.accumulates:
-            _accumulate(context, step, *stage(number, step.reads), array)
+            tiled = step.footprint.reaches.count(SAME_PIXELS)
+            whole = {**known, **{slot: constant.array() for slot, constant in plan.constants}}
+            tables = [np.asarray(whole[table]) for table in step.reads[tiled:]]
+            _accumulate(context, step, *stage(number, step.reads[:tiled]), tables, array)
         else:
             run_tiles(context, *stage(number + 1, step.writes), [array], _all_of([plan.images[image]]))
         known[image] = array
@@ -62,23 +65,39 @@ def _all_of(specs: Sequence[Spec]) -> Wanted:
 
 
 def _accumulate(
-    context: Context, step: Dispatch, plan: Plan, sources: Sequence[Pixels], totals: NDArray[Any]
+    context: Context,
+    step: Dispatch,
+    plan: Plan,
+    sources: Sequence[Pixels],
+    tables: Sequence[NDArray[Any]],
+    totals: NDArray[Any],
 ) -> None:
-    """Give the step each tile of the plan's one output."""
+    """Give the step each tile of the plan's outputs, which have one shape, and after those the tables."""
     source = plan.images[step.reads[0]]
     ((_, box),) = _all_of([source])
     image_bytes = dense_bytes(plain_spec(totals.dtype, source.planar_channels, *totals.shape[1:]))
     together = max(_TOTALS_BYTES // image_bytes, 1) * source.planar_channels
+    tiles: list[Tensor] = []
     for first in range(0, source.planes, together):
         part = totals[first : first + together]
         part[...] = 0
-        sums = filled(context, part, plain_spec(part.dtype, *part.shape))
+        held = [_uploaded(context, each[first : first + together]) for each in (*tables, part)]
 
-        def add(tile: Tensor, planes: range, sums: Tensor = sums, first: int = first) -> None:
+        def add(tile: Tensor, planes: range, held: list[Tensor] = held, first: int = first) -> None:
+            tiles.append(tile)
+            if len(tiles) < len(plan.outputs):
+                return
             runs = -(-tile._spec.width * step.footprint.runs // COLUMN_STEP)
             grid = step.launch.grid.over(range(runs), range(tile._spec.height), range(len(planes)))
-            own = part_of(sums, range(planes.start - first, planes.stop - first))
-            dispatch(context, step.launch._replace(grid=grid), [(tile, None)], [(own, None)], True)
+            own = [part_of(each, range(planes.start - first, planes.stop - first)) for each in held]
+            *reads, sums = [(each, None) for each in (*tiles, *own)]
+            tiles.clear()
+            dispatch(context, step.launch._replace(grid=grid), reads, [sums], True)
 
-        run_tiles(context, plan, sources, [add], ((range(first, first + len(part)), box),))
-        Download(sums, part).finish()
+        count = len(plan.outputs)
+        run_tiles(context, plan, sources, [add] * count, ((range(first, first + len(part)), box),) * count)
+        Download(held[-1], part).finish()
+
+
+def _uploaded(context: Context, array: NDArray[Any]) -> Tensor:
+    return filled(context, array, plain_spec(array.dtype, *array.shape))

@@ -26,14 +26,14 @@ class Sliceable(Protocol):
 
 
 def index_of(spec: Spec, planes: range, box: Box) -> Index:
-    """Return the slices of an array that hold a box of these planes."""
+    """Return the slices of an array that hold a box of these planes. A flat one must be made one row."""
     spans = {"h": box.rows, "w": box.columns, "n": planes, "c": range(spec.channels)}
-    if spec.layout == "chw":
-        spans["c"] = planes
-    elif spec.layout == "nchw":
+    if spec.planar_channels > 1:
         (first, low), (last, high) = divmod(planes[0], spec.channels), divmod(planes[-1], spec.channels)
         spans |= {"n": range(first, last + 1), "c": range(low, high + 1)}
-    return tuple(slice(spans[axis].start, spans[axis].stop) for axis in spec.layout)
+    return tuple(
+        slice(spans[axis].start, spans[axis].stop) for axis in ("hw" if spec.is_flat else spec.layout)
+    )
 
 
 def fill_patch(placed: PlacedTile, patch: Patch, spec: Spec, source: Tensor | Sliceable) -> None:
@@ -87,5 +87,5 @@ def _evenly_spaced(view: Tensor, array: NDArray[Any], spec: Spec) -> Iterator[tu
     if planes == 1 or stride == pitch * height:
         yield view, array
         return
-    for plane, index in enumerate(np.ndindex(array.shape[: spec.layout.index("h")])):
+    for plane, index in enumerate(np.ndindex(array.shape[: sum(step[0] > 0 for step in spec.axis_steps)])):
         yield part_of(view, range(plane, plane + 1)), array[index]

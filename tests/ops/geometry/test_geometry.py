@@ -21,7 +21,7 @@ pytestmark = pytest.mark.usefixtures("guards")
 
 FLOAT_ERROR = 100 * 2.0**-19
 WARPS = ("warp_affine", "warp_perspective", "remap")
-INTERPOLATIONS = ("bicubic", "bilinear", "nearest", "floor", "bicubic")
+INTERPOLATIONS = ("bicubic", "bilinear", "nearest", "floor", "bicubic", "catmull-rom")
 
 
 def mapping(rng, operator, *stack):

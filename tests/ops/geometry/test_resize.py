@@ -29,6 +29,8 @@ METHODS = (
     ("area", False),
     ("bilinear", True),
     ("bicubic", True),
+    ("catmull-rom", False),
+    ("catmull-rom", True),
 )
 
 

@@ -157,3 +157,34 @@ def test_a_pipeline_follows_a_changing_mask(rng):
     image, pipeline = noise(rng, (20, 30), "uint8"), vk.pipeline(vk.closing)
     for mask in (np.eye(5), np.eye(5)[::-1], np.ones((5, 5)), np.tri(5)):
         assert_same_bits(pipeline(image, mask), reference.closing(image, mask))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int32"])
+@pytest.mark.parametrize(("border", "form"), [*zip((*BORDERS, "ignore"), FORMS * 2, strict=False)])
+def test_bool_and_int32(rng, dtype, border, form):
+    image = noise_image(rng, (13, 37), "int32", form)
+    value = rng.random(form[1]) < 0.5 if dtype == "bool" else noise(rng, form[1], dtype)
+    for name in NAMES[border == "ignore" :]:
+        level = {"median": 0, "erode": -0.7, "opening": -0.7}.get(name, 0.7) * 2**31
+        pixels = vk.as_layout(image > level, form[0]) if dtype == "bool" else image
+        for footprint in ((2, 4), vk.disk(1)):
+            got, expected = (
+                getattr(library, name)(pixels, footprint, border=border, border_value=value)
+                for library in (vk, reference)
+            )
+            assert got.dtype == dtype
+            assert_same_bits(got, expected)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int32"])
+def test_the_fast_shaders_take_bool_and_int32(rng, log, dtype):
+    image = rng.random((40, 600)) < 0.6 if dtype == "bool" else noise(rng, (40, 300), dtype)
+    with capabilities(fast_shaders=True):
+        for name in ("median", "opening"):
+            assert_same_bits(getattr(vk, name)(image), getattr(reference, name)(image))
+    assert "rank" not in {kernel["name"] for kernel in log}
+
+
+def test_a_bool_border_is_true_or_false():
+    with pytest.raises(ValueError, match="border_value must be 0 or 1"):
+        vk.erode(np.ones((2, 2), bool), border="constant", border_value=255)

@@ -1,7 +1,11 @@
+import pickle
+
+import dask.array
 import numpy as np
 import pytest
 
 import vkvision as vk
+import vkvision.dask
 from support import (
     BORDERS,
     FORMS,
@@ -139,6 +143,12 @@ def test_a_compile_error_points_at_the_user_s_line(source, message):
         ({"radius": -1}, ValueError, "radius"),
         ({"radius": 0.5}, TypeError, "radius"),
         ({"dtype": "float64"}, TypeError, "dtype"),
+        ({"channels": 5}, ValueError, "channels must be from 1 to 4"),
+        ({"channels": 1.0}, TypeError, "channels must be an int"),
+        ({"shape": (0, 3)}, ValueError, "shape must be"),
+        ({"shape": 3}, TypeError, "shape must be"),
+        ({"name": 3}, TypeError, "name must be a str"),
+        ({"name": "a\nb"}, ValueError, "name must be one line"),
     ],
 )
 def test_bad_definitions(options, error, message):
@@ -147,12 +157,17 @@ def test_bad_definitions(options, error, message):
 
 
 def test_bad_calls():
+    def zeros(images, channels):
+        return vk.as_layout(np.zeros((images, 2, 2, channels), np.uint8), "nhwc")
+
     operator = vk.kernel("float pixel(ivec2 at) { return n; }", inputs=("a", "b"), params=["int n"])
     for error, message, call in (
         (TypeError, "missing .*'n'", lambda: operator(IMAGE, IMAGE)),
         (TypeError, "unexpected .*'m'", lambda: operator(IMAGE, IMAGE, n=1, m=2)),
         (TypeError, "b must be one of", lambda: operator(IMAGE, IMAGE / 2, n=1)),
-        (ValueError, "b must be like a", lambda: operator(IMAGE, IMAGE.T, n=1)),
+        (ValueError, "a must be one image, or a batch of 3", lambda: operator(zeros(2, 1), zeros(3, 1), n=1)),
+        (ValueError, "b must have one channel or 5", lambda: operator(zeros(1, 5), zeros(1, 3), n=1)),
+        (ValueError, "b must have at most 4 channels", lambda: operator(IMAGE, zeros(1, 5), n=1)),
         (ValueError, "n must be 1 number", lambda: operator(IMAGE, IMAGE, n=(1, 2))),
         (ValueError, "n must be finite and fit", lambda: operator(IMAGE, IMAGE, n=1.5)),
     ):
@@ -267,3 +282,123 @@ def test_an_optional_feature_is_enabled_or_refused(kind):
         square(np.uint8([[3]]))
     if kind in current_device().capabilities.features:
         assert square(np.uint8([[3]])).item() == 9
+
+
+def laid_out(pixels, layout):
+    """Return (N, H, W, C) pixels in a layout, which may lack the axes of length 1."""
+    dropped = "".join(axis for axis in "nhwc" if axis not in layout)
+    moved = pixels.transpose(["nhwc".index(axis) for axis in layout + dropped])
+    return vk.as_layout(moved.reshape(moved.shape[: len(layout)]), layout)
+
+
+def assert_every_way(operator, images, expected, tile_counts, **options):
+    """Compare a call, its tiles and its Dask blocks with what is expected."""
+    whole = operator(*images, **options)
+    assert vk.upload(whole).layout == expected.layout
+    assert_same_bits(whole, expected)
+    with capabilities(binding_bytes=6 << 10):
+        assert_same_bits(operator(*images, **options), expected)
+    assert tile_counts[-1] > 1
+    first = dask.array.from_array(np.asarray(images[0]), [-(-side // 2) for side in images[0].shape])
+    lazy = vkvision.dask.map(operator, first, *images[1:], layout=images[0].layout, **options)
+    assert_same_bits(lazy.compute(scheduler="sync"), expected)
+
+
+@pytest.mark.parametrize(
+    ("layout", "count", "channels", "result"),
+    [
+        ("nhwc", 3, 1, "nhw"),
+        ("nhwc", 2, 4, "nhwc"),
+        ("nhw", 1, 3, "nhwc"),
+        ("nchw", 3, 1, "nhw"),
+        ("nchw", 4, 3, "nchw"),
+        ("nchw", 2, 4, "nchw"),
+    ],
+)
+def test_channels_keeps_the_first_components(rng, tile_counts, layout, count, channels, result):
+    source = "vec4 pixel(ivec2 at) { return src(at + 1).yxwz + 1000 * image_index() + channel_count(); }"
+    operator = vk.kernel(source, channels=channels, radius=1, dtype="int16")
+    pixels, value = noise(rng, (3, 50, 70, count), "uint8"), np.arange(count) + 5
+    shifted = np.broadcast_to(value, pixels.shape).copy()
+    shifted[:, :-1, :-1] = pixels[:, 1:, 1:]
+    seen = np.pad(shifted, [(0, 0)] * 3 + [(0, 4 - count)], "edge" if count == 1 else "constant")
+    expected = seen[..., [1, 0, 3, 2][:channels]] + 1000 * np.arange(3).reshape(3, 1, 1, 1) + count
+    images, edge = [laid_out(pixels, layout)], {"border": "constant", "border_value": value}
+    assert_every_way(operator, images, laid_out(expected.astype(np.int16), result), tile_counts, **edge)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "result"),
+    [
+        (("nhwc", 2, 3), ("hw", 1, 1), "nhwc"),
+        (("nhwc", 2, 3), ("chw", 1, 3), "nhwc"),
+        (("nchw", 2, 3), ("hw", 1, 1), "nchw"),
+        (("nchw", 2, 3), ("nhw", 2, 1), "nchw"),
+        (("nchw", 2, 3), ("chw", 1, 3), "nchw"),
+        (("nchw", 2, 3), ("nhwc", 2, 3), "nchw"),
+        (("nhwc", 2, 5), ("nchw", 2, 5), "nhwc"),
+        (("hwc", 1, 3), ("nhw", 2, 1), "nhwc"),
+    ],
+)
+def test_inputs_broadcast(rng, tile_counts, first, second, result):
+    source = "vec4 pixel(ivec2 at) { return a(at) - b(at + ivec2(1, 0)) + image_index(); }"
+    operator = vk.kernel(source, inputs=("a", "b"), radius=1, dtype="int16")
+    a, b = (noise(rng, (images, 50, 70, channels), "uint8") for _, images, channels in (first, second))
+    expected = a.astype(np.int16) - np.roll(b, -1, 2) + np.arange(2, dtype=np.int16).reshape(2, 1, 1, 1)
+    images = [laid_out(a, first[0]), laid_out(b, second[0])]
+    assert_every_way(operator, images, laid_out(expected, result), tile_counts, border="wrap")
+
+
+def test_a_stack_of_planes_goes_with_as_many_planes(rng):
+    a, b = noise(rng, (2, 2, 3, 4, 5), "uint8")
+    operator = vk.kernel("vec4 pixel(ivec2 at) { return max(a(at), b(at)); }", inputs=("a", "b"))
+    got = operator(vk.as_layout(a, "nchw"), vk.as_layout(b.reshape(6, 4, 5), "nhw"))
+    assert_same_bits(got, np.maximum(a, b))
+
+
+def test_an_input_of_another_size_is_read_anywhere(rng, tile_counts):
+    source = "vec4 pixel(ivec2 at) { return palette(ivec2(labels(at).x, input_size(1).y - 1)); }"
+    operator = vk.kernel(source, inputs=("labels", "palette"), channels=3, dtype="uint8")
+    labels, palette = rng.integers(-9, 40, (60, 70), np.int32), noise(rng, (2, 33, 3), "uint8")
+    images, expected = [vk.as_layout(labels, "hw"), palette], vk.as_layout(palette[1][labels % 33], "hwc")
+    assert_every_way(operator, images, expected, tile_counts, border="wrap")
+
+
+def test_shape(rng, tile_counts):
+    source = "vec4 pixel(ivec2 at) { return src(at * input_size(0) / image_size()); }"
+    operator, image = vk.kernel(source, shape=[90, 100]), noise(rng, (9, 20, 3), "uint8")
+    expected = vk.as_layout(image.repeat(10, 0).repeat(5, 1), "hwc")
+    assert_every_way(operator, [vk.as_layout(image, "hwc")], expected, tile_counts)
+    assert operator(vk.upload(image)).valid_region == (0, 0, 100, 90)
+    assert operator(vk.upload(image), border="undefined").valid_region == (0, 0, 0, 0)
+
+
+@pytest.mark.parametrize("value", ["src(at).x * -0.25", "int(src(at).x) * -256"])
+def test_bool_in_and_out(value):
+    source = f"{'int' if 'int' in value else 'float'} pixel(ivec2 at) {{ return {value}; }}"
+    mask = np.array([[True, False, True]])
+    assert_same_bits(vk.kernel(source)(mask), mask)
+    assert_same_bits(vk.kernel(source, dtype=bool)(IMAGE - 20), mask)
+
+
+@pytest.mark.parametrize(
+    ("head", "value", "params"),
+    [
+        ("int image_index() { return 7; }", "image_index()", {}),
+        ("float input_size(float n) { return n + 7; }", "input_size(0)", {}),
+        ("const int channel_count = 7;", "channel_count + image_index()", {}),
+        ("#ifndef input_size\n#define input_size 6\n#endif", "input_size + channel_count()", {}),
+        ('#include "vkvision.glsl"', "image_index + input_size(0).x", {"image_index": 4}),
+    ],
+)
+def test_a_kernel_s_own_names_come_before_the_functions(head, value, params):
+    operator = vk.kernel(f"{head}\nfloat pixel(ivec2 at) {{ return {value}; }}", params=list(params))
+    assert operator(IMAGE, **params).tolist() == [[7, 7, 7]]
+
+
+def test_a_pickle_keeps_every_argument_and_a_profile_shows_the_name():
+    source = "vec4 pixel(ivec2 at) { return src(at) * vec4(1, 2, 3, 4); }"
+    made = vk.kernel(source, channels=2, shape=(1, 2), name="tint */ #2", dtype="int16")
+    operator = pickle.loads(pickle.dumps(made))
+    assert_same_bits(operator(IMAGE), np.int16([[[10, 20], [20, 40]]]))
+    assert [step.name for step in vk.pipeline(operator).profile(vk.upload(IMAGE)).steps] == ["tint */ #2"]

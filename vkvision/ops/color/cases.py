@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from vkvision.ops.cases import GRAY, RGB, RGB8, STRIP, Array, Case, Load, Options, Row
+from vkvision.ops.cases import GRAY, RGB, RGB8, STRIP, WORDS, Array, Case, Load, Options, Row, noise
 from vkvision.ops.color.conversion import convert_color
 
 
@@ -41,5 +41,14 @@ ROWS = [
             *(_timed(source, "rgb") for source in ("hsv", "i420", "yuyv")),
             _timed("nv12", "rgb", standard="bt709"),
         ],
-    )
+    ),
+    Row(
+        "color_matrix",
+        [
+            Case(RGB, {"matrix": noise((3, 4), "float32") / [99, 99, 99, 1]}),
+            Case(WORDS, {"matrix": noise((2, 1, 4), "float32") / 150}),
+        ],
+        "vk.color_matrix(photo, [[0.4, 0.8, 0.2], [0.35, 0.7, 0.15], [0.25, 0.55, 0.15]])",
+        [Load("{}", {"matrix": noise((3, 4), "float32") / [99, 99, 99, 1]}, [RGB8])],
+    ),
 ]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from vkvision.ops.cases import FLOAT_PEAK, FLOATS, GRAY, RGB, SIGNED, WORDS, Case, Row
+from vkvision.ops.cases import FLOAT_PEAK, FLOATS, GRAY, RGB, SIGNED, WORDS, Case, Load, Row, whole
 
 
 def _shifted(library: Any, image: Any) -> tuple[Any, ...]:
@@ -38,12 +38,21 @@ ROWS = [
     Row(
         "corners",
         [
-            Case(GRAY, {"max_count": 20, "min_distance": 30}, 2.0**-20)
-        ],  # so few that no two are nearly as strong
+            # So few that no two are nearly as strong.
+            Case(GRAY, {"max_count": 20, "min_distance": 30}, 2.0**-20),
+            Case(GRAY, {"max_count": 10, "mask": GRAY > 200}, 2.0**-20),
+        ],
         "vk.corners(gray, max_count=60, min_distance=10).points",
         alpha="found",
     ),
     Row("fast_corners", [Case(GRAY, {"threshold": 40})], "vk.fast_corners(gray, 60).points", alpha="found"),
+    Row(
+        "nonzero",
+        [Case(GRAY // 250)],
+        "vk.nonzero(vk.non_maxima_suppression(vk.gaussian(gray, 4.0)))",
+        [Load(inputs=lambda make: [make() // 250], strip=whole)],
+        alpha="found",
+    ),
     Row(
         "optical_flow",
         [Case(GRAY, {"points": [(0, 30), (99.5, 20), (1000, 60)], "levels": 2}, 0.02, _shifted)],

@@ -35,12 +35,13 @@ from vkvision.ops.kit import (
     type_name,
     valid_after_window,
 )
+from vkvision.ops.statistics.selection import Selection, statistic_of
 
 _FAST_RADIUS = 3
 _FAST_WORK = 1024
 
 
-@operator("image", returns="points")
+@operator("image", "mask", returns="points")
 def corners(
     image: check.ImageLike,
     *,
@@ -49,6 +50,7 @@ def corners(
     quality: float = 0.01,
     threshold: float | None = None,
     min_distance: float = 0,
+    mask: check.ImageLike | None = None,
     block: int = 3,
     size: int = 3,
     k: float = 0.04,
@@ -73,6 +75,8 @@ def corners(
         A corner must be stronger than this. It takes the place of `quality`.
     min_distance : number
         A corner is dropped if one that was kept before it is nearer than this.
+    mask : array or Tensor of bool or of integers, optional
+        Only corners at which it is not 0 count, also as the strongest for `quality`.
     block : int from 1 to 31
         The side of the window that is summed.
     size : {3, 5, 7}
@@ -93,8 +97,9 @@ def corners(
     >>> corners(np.pad(np.full((6, 6), 200, np.uint8), 4)).points.tolist()
     [[4, 4], [9, 4], [4, 9], [9, 9]]
     """
-    source = operand("image", image, PIXEL_TYPES)
-    check.one_channel("image", source.spec)
+    check.one_channel("image", operand("image", image, PIXEL_TYPES).spec)
+    source = (selection := Selection.of(image, mask, False, PIXEL_TYPES)).image
+    check.one_channel("mask", source.spec)
     min_eigen = check.choice("method", method, ("min_eigen", "harris")) == "min_eigen"
     response = Response.of(min_eigen, block, size, k, check_border(border, border_value, source.spec))
     if (share := check.at_least("quality", quality, 0)) >= 1:
@@ -106,7 +111,7 @@ def corners(
         thinning = thinning._replace(most=min(most, thinning.most))
     decode = strengths_of if _has_keys(source.spec) else _floats_of
     decoder = Decoder("corners", partial(read_list, source.spec, decode, thinning), Corners)
-    return Corners(*statistic(_describe_corners, (source,), (response, level, share), decoder))
+    return Corners(*statistic_of(selection, _list_corners, (response, level, share), decoder))
 
 
 @operator("image", returns="points")
@@ -150,22 +155,18 @@ def _floats_of(bits: NDArray[np.int32]) -> NDArray[np.float32]:
     return bits.view(np.float32)
 
 
-def _describe_corners(
-    capabilities: Capabilities, source: Spec, response: Response, level: float, quality: float
-) -> Plan:
+def _list_corners(selection: Selection, response: Response, level: float, quality: float) -> Symbol:
+    source, mask = selection.image.spec, selection.mask.spec if selection.mask else None
     nearest = np.float32(level)
     least = (
         least_key_above(level)
         if _has_keys(source)
         else int(nearest.view(np.int32)) + (float(nearest) <= level)
     )
-
-    def steps(image: Symbol) -> Symbol:
-        strengths = add_response(image, response, _has_keys(source))
-        region = valid_after_window(strengths.spec, Window((1, 1), (1, 1), "constant"))
-        return apply(describe_list(strengths.spec, region, least, True, True, quality), strengths)
-
-    return compose(capabilities, [source], steps)
+    strengths = add_response(selection.image, response, _has_keys(source))
+    region = valid_after_window(strengths.spec, Window((1, 1), (1, 1), "constant"))
+    listing = describe_list(strengths.spec, region, least, True, True, quality, mask)
+    return apply(listing, strengths, *selection.sources[1:])
 
 
 def _describe_fast(capabilities: Capabilities, source: Spec, least: int, suppress: bool) -> Plan:

@@ -51,30 +51,41 @@ class Thinning(NamedTuple):
 
 
 def describe_list(
-    strengths: Spec, region: Region, least: int, peaks: bool, strongest_first: bool, quality: float = 0
+    strengths: Spec,
+    region: Region,
+    least: int,
+    peaks: bool,
+    strongest_first: bool,
+    quality: float = 0,
+    mask: Spec | None = None,
 ) -> Plan:
-    """Plan the sorted list of the pixels of a region whose bits are at least `least`."""
+    """Plan the sorted list of the pixels of a region whose bits are at least `least`.
+
+    A mask is the plan's second input, and has bytes.
+    """
     if strengths.height * strengths.width > _MAX_PIXELS:
         raise ValueError(f"image may have 2**28 pixels, got shape {strengths.shape}")
     x, y, w, h = region
     room = -(-w // 2) * -(-h // 2) if peaks else w * h
     entries = spec_of((strengths.planes, room // _ROW + 1, _ROW, 2), np.dtype(np.int32), "nhwc")
-    options = (*source_options(strengths).items(), ("PEAKS", peaks), ("ROWS", _ROWS))
+    options = (*source_options(strengths).items(), ("PEAKS", peaks), ("ROWS", _ROWS), ("MASKED", bool(mask)))
     params = struct.pack("5if", x, y, x + w, y + h, least, quality)
     collect = Launch.of(
         KernelKey("collect", options), (*runs_of(strengths, 4), strengths.planes), [params], _WORK, _ROWS
     )
     # Only the head must be cleared.
-    clear = pixel_dispatch([entries._replace(height=1)], PixelOp(("0u",))).moved([1])
-    steps = [clear, Dispatch(collect, (0,), (1,), INDIVISIBLE)]
+    clear = pixel_dispatch([entries._replace(height=1)], PixelOp(("0u",)))
+    sources = (strengths, mask) if mask else (strengths,)
+    reads, last, spare = tuple(range(len(sources))), len(sources), len(sources) + 1
+    steps = [clear.moved([last]), Dispatch(collect, reads, (last,), INDIVISIBLE)]
 
     merge = KernelKey("merge_runs", (("WAYS", _WAYS), ("STRONGEST_FIRST", strongest_first)), (128, 1))
-    length, last = 1, 1
+    length = 1
     while length < room:
         kernel = Launch.of(merge, (_ROW, entries.height, entries.planes), [struct.pack("I", length)], _WORK)
-        steps.append(Dispatch(kernel, (last,), (3 - last,), INDIVISIBLE))
-        length, last = length * _WAYS, 3 - last
-    return Plan((strengths, *[entries] * (1 + (room > 1))), tuple(steps), (last,))
+        steps.append(Dispatch(kernel, (last,), (spare,), INDIVISIBLE))
+        length, last, spare = length * _WAYS, spare, last
+    return Plan((*sources, *[entries] * (1 + (room > 1))), tuple(steps), (last,), reads)
 
 
 def read_list(source: Spec, decode: Decode, thinning: Thinning, lists: Any) -> Corners:

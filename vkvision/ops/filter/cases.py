@@ -26,6 +26,8 @@ from vkvision.ops.filter.correlate import Separable
 
 _SMALL = noise((3, 3), "uint8").astype(int) // 4 - 9
 _LARGE = noise((4, 5), "uint8").astype(int) * 9
+_INTEGERS = noise((61, 600), "int16").view(np.int32)  # over their whole range
+_SIGMAS = [[0.6, 2.3], [1.2, 0]]
 _LINE = noise((17,), "uint8").astype(int) // 32 + 1
 
 
@@ -63,6 +65,7 @@ ROWS = [
             _filter(WORDS, _LINE, _LINE << 16),  # sums of two words, which are kept between passes
             *(_filter(image, _SMALL) for image in (SIGNED, HALVES, FLOATS)),
             _filter(FLOATS, _LINE, _LINE[:15]),
+            Case(_INTEGERS, {"kernel": _SMALL, "divisor": 99}),
         ],
         "vk.correlate(photo, [[-2, -1, 0], [-1, 1, 1], [0, 1, 2]])",
         [
@@ -85,7 +88,7 @@ ROWS = [
     ),
     Row(
         "derivative",
-        [bordered(image, 0) for image in IMAGES],
+        [*(bordered(image, 0) for image in IMAGES), Case(_INTEGERS)],
         "vk.derivative(gray)",
         [Load()],
         "linear",
@@ -95,14 +98,20 @@ ROWS = [
     Row("scharr", [bordered(GRAY)], "vk.scharr(gray, axes='x')", [Load()], "linear", measures=True),
     Row(
         "box",
-        [bordered(GRAY, size=size) for size in (3, 11)],
+        [*(bordered(GRAY, size=size) for size in (3, 11)), bordered(SIGNED, size=3, dtype="uint8")],
         "vk.box(photo, 9)",
         [Load(f"{side}×{side} {{}}", {"size": side}) for side in (3, 15)],
         alpha="mixed",
     ),
     Row(
         "gaussian",
-        [bordered(GRAY, sigma=1.4)],
+        [
+            bordered(GRAY, sigma=1.4),
+            bordered(GRAY, sigma=1.4, order=(0, 1), dtype="int16"),
+            Case(_INTEGERS, {"sigma": 0.8}),  # sums of four words
+            bordered(WORDS, sigma=_SIGMAS),
+            bordered(FLOATS, 2.0**-17 * FLOAT_PEAK, sigma=_SIGMAS),
+        ],
         "vk.gaussian(photo, 3.0)",
         [_gaussian(5), _gaussian(17, kinds=EVERY_KIND, on_frames=True), _gaussian(41)],
         alpha="mixed",

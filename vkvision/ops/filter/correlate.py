@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from vkvision.ops.filter.linear import Filter, filter_of
 from vkvision.ops.filter.taps import MAX_TAPS, listed
 from vkvision.ops.kit import (
-    PIXEL_TYPES,
+    RESULT_TYPES,
     Bind,
     Border,
     BorderMode,
@@ -65,12 +65,12 @@ def correlate(
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
     kernel : 2-D array of real numbers, or Separable
         Up to 4096 coefficients, or as many in each vector of a separable one.
     divisor : positive number or "auto"
         "auto" (or 0) is the absolute value of the kernel's sum, or 1 if that is 0.
-    dtype : an image type or int32, optional
+    dtype : one of those types, optional
         The result's type; by default the image's.
     rounding : {"nearest", "truncate"}
         For integer results: halves away from zero, or toward zero as ACL does.
@@ -124,7 +124,7 @@ def _filter(
     border_value: object,
     out: object,
 ) -> Any:
-    source = operand("image", image, PIXEL_TYPES)
+    source = operand("image", image, RESULT_TYPES)
     parts = (kernel.column, kernel.row) if isinstance(kernel, Separable) else (kernel,)
     arguments = (
         _check_kernel(*parts),

@@ -53,14 +53,15 @@ class Traits(NamedTuple):
     undivided: bool = False
     estimated: bool = False  # float32 holds the pixels and finds each sum to within 2**30; a shift divides it
     fits_float: bool = False  # float32 holds every sum exactly
+    long: bool = False  # sums need four words
 
 
 def traits_of(step: Pass) -> Traits:
     """Return them."""
-    taps, width, divisor, bound = step
+    taps, width, divisor, bound, long = step
     if type(taps[0]) is float:
         return Traits(len(taps) // width, width)
-    wide = bound + divisor >= 1 << 31
+    wide = long or bound + divisor >= 1 << 31
     estimated = (
         wide
         and bound < max(sum(map(abs, taps)), 1) << 22
@@ -75,6 +76,7 @@ def traits_of(step: Pass) -> Traits:
         divisor == 1 and not wide,
         estimated,
         bound < 1 << 24,
+        long,
     )
 
 
@@ -221,7 +223,7 @@ class PassShader:
         self._split_source = source.interleaved > result.interleaved
         self._split = self._split_result or self._split_source
         self._wide, self._nearest = traits.wide or self._split, nearest
-        two_word_data = self._split or (self._wide and traits.tap_bytes == 8)
+        two_word_data = self._split or traits.long or (self._wide and traits.tap_bytes == 8)
         self._path = (
             _PORTABLE if two_word_data else _choose_path(capabilities, source, result, traits, window)
         )
@@ -241,7 +243,7 @@ class PassShader:
 
     def parts(self, step: Pass) -> list[bytes]:
         """Return the contents of its uniform bindings, but for the border's."""
-        taps, _, divisor, _ = step
+        taps, _, divisor, _, _ = step
         rounding = pack_rounding(divisor, self._nearest, 64 if self._wide else 32)
         params = (
             rounding
@@ -271,10 +273,11 @@ class PassShader:
             options.update(SIGNED_DOTS=self._signed_dots, FLOAT_SUMS=self._float_sums)
         else:
             options.update(SPLIT_RESULT=self._split_result, SPLIT_SOURCE=self._split_source)
+            options.update(LONG_SUMS=self._traits.long)
 
         covered, run = source if self._split_result else result, run_length(source.dtype, result.dtype)
         per_row = (2 * _row_steps(source, width, path.tap_bytes) if path.tiled else 8 * width) * (
-            1 + 2 * wide
+            1 + 2 * wide + 4 * self._traits.long
         )
         kernel = launch(
             "correlate_tiled" if path.tiled else "correlate",

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vkvision.ops.kit import (
-    PIXEL_TYPES,
+    RESULT_TYPES,
     Border,
     BorderMode,
     Capabilities,
@@ -49,12 +49,12 @@ def derivative(
 ) -> Any:
     """Compute central differences: ``gx = I(x+1, y) - I(x-1, y)``, and likewise ``gy``.
 
-    Nothing is halved or smoothed. Results are int16 for uint8, int32 for 16-bit integers, and of the
-    image's type for floats.
+    Nothing is halved or smoothed. Results are int16 for uint8, int32 for other integers, and of the
+    image's type for floats. Only those of an int32 image can saturate.
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
     axes : {"xy", "x", "y"}
         "xy" returns the named tuple (gx, gy); "x" or "y" computes and returns that one alone.
     border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
@@ -69,7 +69,7 @@ def derivative(
     >>> derivative(np.array([[10, 20, 50]], np.uint8)).gx
     array([[10, 40, 30]], dtype=int16)
     """
-    source = operand("image", image, PIXEL_TYPES)
+    source = operand("image", image, RESULT_TYPES)
     edge = check_border(border, border_value, source.spec)
     return gradients(axes, out, lambda wanted, targets: run(_describe, (source,), (wanted, edge), targets))
 
@@ -90,7 +90,9 @@ def gradients(axes: object, out: object, compute: Callable[[str, object], list[A
 
 
 def _describe(capabilities: Capabilities, source: Spec, axes: str, border: Border) -> Plan:
-    dtype = source.dtype if source.dtype.kind == "f" else np.dtype(f"i{2 * source.dtype.itemsize}")
+    dtype = (
+        source.dtype if source.dtype.kind == "f" else np.dtype("i2" if source.dtype.itemsize == 1 else "i4")
+    )
     window = window_of(3, 3, border)
     result = source._replace(dtype=dtype, valid=valid_after_window(source, window))
     options = {f"GRAD_{axis.upper()}": True for axis in axes}

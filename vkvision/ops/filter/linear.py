@@ -60,7 +60,7 @@ class Filter:
         first, second = _shaders(self, *(variant := (traits_of(across), traits_of(down), between)))
         parts = first.parts(across) + second.parts(down)
         if self.border.mode == "constant":
-            parts.append(self._border_between(across, between).table(self.spec_between(between)))
+            parts.append(self.border_between(across, between).table(self.spec_between(between)))
         return variant, *parts
 
     def plan(self, bound: Bound, names: tuple[str, ...] = (), bind: Bind | None = None) -> Plan:
@@ -114,7 +114,7 @@ class Filter:
             return _UINT16 if peak < 1 << 16 else _INT32 if peak < 1 << 31 else _INT64
         return _INT16 if peak < 1 << 15 else _INT32 if peak < 1 << 31 else _INT64
 
-    def _border_between(self, row_pass: Pass, dtype: DType) -> Border:
+    def border_between(self, row_pass: Pass, dtype: DType) -> Border:
         """Return what the row pass makes of a row of the border's values."""
         total, divisor = sum(row_pass.taps), row_pass.divisor
         sums = [constant * total for constant in np.frombuffer(self.border.bits, self.source.dtype).tolist()]

@@ -1,23 +1,25 @@
 """Smoothing filters. They are kernels for `correlate`."""
 
-import math
-from decimal import Context, Decimal
+from functools import partial
 from typing import Any
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
+from vkvision.ops.filter.bells import Orders, Sides, bells, binomials
 from vkvision.ops.filter.linear import Filter, filter_of
+from vkvision.ops.filter.stack import Stack
 from vkvision.ops.filter.taps import MAX_TAPS
 from vkvision.ops.kit import (
-    PIXEL_TYPES,
+    RESULT_TYPES,
     Bind,
     Border,
     BorderMode,
     Bound,
     Capabilities,
+    DType,
     Plan,
     Spec,
-    bell,
     check,
     check_border,
     interned,
@@ -27,13 +29,10 @@ from vkvision.ops.kit import (
 )
 
 Size = int | tuple[int, int] | list[int]
-Sides = tuple[int, int]
-Sigmas = tuple[float, float] | None
+Sigmas = tuple[float, float] | check.Values | None  # Values have a pair for each image
 
-_UNDECIDED = -1.0
 _MAX_SIGMA = 511  # whose window is within MAX_TAPS
-_MAX_EXACT_BINOMIAL = 23  # beyond this side, sums over 16-bit pixels would not fit two words
-_DIGITS = Context(prec=30)
+_MAX_ORDER = 8
 
 
 @operator("image")
@@ -41,6 +40,7 @@ def box(
     image: check.ImageLike,
     size: Size,
     *,
+    dtype: DTypeLike | None = None,
     rounding: check.Rounding = "nearest",
     border: BorderMode = "replicate",
     border_value: ArrayLike = 0,
@@ -50,9 +50,11 @@ def box(
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
     size : int or (height, width)
         Up to 4096 a side. The anchor is at ``size // 2``.
+    dtype : one of the image types, optional
+        The result's type; by default the image's.
     rounding : {"nearest", "truncate"}
         For integer results: halves away from zero, or toward zero as ACL does.
     border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
@@ -67,9 +69,10 @@ def box(
     >>> box(np.array([[0, 0, 90, 0, 0]], np.uint8), 3)
     array([[ 0, 30, 30, 30,  0]], dtype=uint8)
     """
-    source = operand("image", image, PIXEL_TYPES)
+    source = operand("image", image, RESULT_TYPES)
     arguments = (
         check.window_size("size", size, MAX_TAPS),
+        check.result_type(dtype, source.spec.dtype),
         check.rounds_to_nearest(rounding),
         check_border(border, border_value, source.spec),
     )
@@ -79,9 +82,11 @@ def box(
 @operator("image")
 def gaussian(
     image: check.ImageLike,
-    sigma: float | tuple[float, float] | list[float] | None = None,
+    sigma: ArrayLike | None = None,
     *,
     size: Size | None = None,
+    order: Size = 0,
+    dtype: DTypeLike | None = None,
     rounding: check.Rounding = "nearest",
     border: BorderMode = "replicate",
     border_value: ArrayLike = 0,
@@ -93,11 +98,16 @@ def gaussian(
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, float16 or float32
-    sigma : number or (along y, along x), optional
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+    sigma : number, (along y, along x), or (N, 2) array, optional
         The standard deviation in pixels, from 0 to 511. Unlike in OpenCV, 0 means no blur.
+        An array has a pair for each image of a batch.
     size : odd int or (height, width), optional
         Up to 4095 a side. By default the window reaches four standard deviations each way.
+    order : int or (along y, along x)
+        From 0 to 8: which derivative of the blurred image to take, as in scipy.ndimage.gaussian_filter.
+    dtype : one of the image types, optional
+        The result's type. By default it is the image's, but float32 for a derivative of integers.
     rounding : {"nearest", "truncate"}
         For integer results: halves away from zero, or toward zero as ACL does.
     border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
@@ -111,42 +121,64 @@ def gaussian(
     --------
     >>> gaussian(np.array([[0, 0, 160, 0, 0]], np.uint8), size=5)
     array([[10, 40, 60, 40, 10]], dtype=uint8)
+    >>> gaussian(np.array([[0, 0, 160, 0, 0]], np.uint8), 1.0, order=(0, 1), dtype="int16")
+    array([[ 17,  39,   0, -39, -17]], dtype=int16)
     """
-    source = operand("image", image, PIXEL_TYPES)
-    sigmas, sides = _check_gaussian(sigma, size)
+    source = operand("image", image, RESULT_TYPES)
+    orders = _check_order(order, sigma)
+    sigmas, sides = _check_gaussian(sigma, size, source.spec)
     if _is_meant_to_blur(sigmas, sides):
         source.graph.warnings.append(
             "a sigma of 0 leaves the image as it is, whereas OpenCV would work one out from the size; "
             f"to blur, leave sigma out and give only size={size!r}"
         )
+    own = source.spec.dtype
     arguments = (
         sigmas,
         sides,
+        orders,
+        check.result_type(dtype, np.dtype(np.float32) if any(orders) and own.kind != "f" else own),
         check.rounds_to_nearest(rounding),
         check_border(border, border_value, source.spec),
     )
     return run(_describe_gaussian, (source,), arguments, out)[0]
 
 
-def _check_gaussian(sigma: object, size: object) -> tuple[Sigmas, Sides]:
-    sigmas = None if sigma is None else _check_sigma(sigma)
-    if size is not None:
-        sides = check.window_size("size", size, MAX_TAPS - 1)
-    elif sigmas:
-        sides = (2 * int(4 * sigmas[0] + 0.5) + 1, 2 * int(4 * sigmas[1] + 0.5) + 1)
-    else:
+def _check_order(order: object, sigma: object) -> Orders:
+    given = check.values("order", order).array()
+    if given.dtype.kind not in "iu" or given.shape not in ((), (2,)):
+        raise TypeError(f"order must be an int or (along y, along x) in ints, got {order!r:.80}")
+    down, across = np.broadcast_to(given, 2).tolist()
+    if not 0 <= min(down, across) <= max(down, across) <= _MAX_ORDER:
+        raise ValueError(f"order must be from 0 to {_MAX_ORDER}, got {order!r}")
+    if sigma is None and (down or across):
+        raise TypeError(f"a derivative needs a sigma, got only order={order!r}")
+    return down, across
+
+
+def _check_gaussian(sigma: object, size: object, source: Spec) -> tuple[Sigmas, Sides | None]:
+    if sigma is None and size is None:
         raise TypeError("gaussian needs a sigma, a size, or both")
-    if not sides[0] & sides[1] & 1:
+    sigmas = None if sigma is None else _check_sigma(sigma, source)
+    sides = None if size is None else check.window_size("size", size, MAX_TAPS - 1)
+    if sides and not sides[0] & sides[1] & 1:
         raise ValueError(f"size must be odd, or the image would shift by half a pixel, got {size!r}")
     return sigmas, sides
 
 
-def _check_sigma(sigma: object) -> tuple[float, float]:
+def _check_sigma(sigma: object, source: Spec) -> Sigmas:
     if isinstance(sigma, float):
         down = across = float(sigma)
     else:
-        given = check.values("sigma", sigma).array()
-        down, across = (given.ravel().tolist() * 2)[:2] if given.shape in ((), (2,)) else (math.nan,) * 2
+        given = check.values("sigma", sigma, partial(_check_sigma_shape, source)).array()
+        if given.ndim == 2:
+            if not (fit := (given >= 0) & (given <= _MAX_SIGMA)).all():
+                image = fit.all(1).argmin()
+                raise ValueError(
+                    f"sigma must be from 0 to {_MAX_SIGMA}, got {given[image].tolist()} for image {image}"
+                )
+            return check.Values.of(given.astype(np.float64))
+        down, across = (given.ravel().tolist() * 2)[:2]
     if not (0 <= down <= _MAX_SIGMA and 0 <= across <= _MAX_SIGMA):
         raise ValueError(
             f"sigma must be a number or (along y, along x), from 0 to {_MAX_SIGMA}, got {sigma!r}"
@@ -154,57 +186,66 @@ def _check_sigma(sigma: object) -> tuple[float, float]:
     return float(down), float(across)
 
 
-def _is_meant_to_blur(sigmas: Sigmas, sides: Sides) -> bool:
+def _check_sigma_shape(source: Spec, name: str, shape: check.Shape) -> None:
+    if shape not in ((), (2,)) and (shape != (source.shape[0], 2) or "n" not in source.layout):
+        each = f"({source.shape[0]}, 2)" if "n" in source.layout else "(N, 2)"
+        raise ValueError(
+            f"{name} must be a number or (along y, along x), or have shape {each} with such a pair for each "
+            f"image of a batch, got shape {shape} for {source.layout} of shape {source.shape}"
+        )
+
+
+def _is_meant_to_blur(sigmas: Sigmas, sides: Sides | None) -> bool:
     """Tell whether this is OpenCV's way to ask for a sigma that suits the size."""
-    return sigmas == (0, 0) and sides != (1, 1)
-
-
-def _bell(sigma: float, side: int) -> list[float]:
-    """The last bit of math.exp differs from machine to machine, so decimal arithmetic defines these."""
-    values = bell(sigma, radius := side // 2)
-    if _UNDECIDED not in values:
-        return values
-    spread = _DIGITS.multiply(-2, _DIGITS.power(Decimal(sigma), 2))
-    return [
-        float(_DIGITS.exp(_DIGITS.divide(x * x, spread))) if value == _UNDECIDED else value
-        for x, value in enumerate(values, -radius)
-    ]
-
-
-def _binomial(side: int, exact: bool) -> list[float]:
-    terms = [1]
-    for k in range(1, side):
-        terms.append(terms[-1] * (side - k) // k)
-    return [term if exact else term / terms[side // 2] for term in terms]
+    return sigmas == (0, 0) and sides not in (None, (1, 1))
 
 
 def _describe_box(
-    capabilities: Capabilities, source: Spec, sides: Sides, nearest: bool, border: Border
+    capabilities: Capabilities, source: Spec, sides: Sides, dtype: DType, nearest: bool, border: Border
 ) -> Plan:
-    linear = filter_of(capabilities, source, False, source.dtype, nearest, border)
+    linear = filter_of(capabilities, source, False, dtype, nearest, border)
     return linear.plan(linear.fix([[1] * side for side in sides], sides[1], 0))
 
 
 def _describe_gaussian(
-    capabilities: Capabilities, source: Spec, sigmas: Sigmas, sides: Sides, nearest: bool, border: Border
+    capabilities: Capabilities,
+    source: Spec,
+    sigmas: Sigmas,
+    sides: Sides | None,
+    orders: Orders,
+    dtype: DType,
+    nearest: bool,
+    border: Border,
 ) -> Plan:
-    linear = filter_of(capabilities, source, False, source.dtype, nearest, border)
-    return linear.plan(_fixed(linear, sigmas, sides), ("sigma", "size"), _binder(linear))
+    linear = filter_of(capabilities, source, False, dtype, nearest, border)
+    bound, late = _fixed(linear, sigmas, sides, orders), (("sigma", "size"), _binder(linear, orders))
+    if isinstance(sigmas, check.Values):
+        return Stack(linear, not any(orders)).plan(bound, *late)
+    return linear.plan(bound, *late)
 
 
-def _fixed(linear: Filter, sigmas: Sigmas, sides: Sides) -> Bound:
+def _fixed(linear: Filter, sigmas: Sigmas, sides: Sides | None, orders: Orders) -> Bound:
     if not sigmas:
-        return linear.fix([_binomial(side, max(sides) <= _MAX_EXACT_BINOMIAL) for side in sides], sides[1], 0)
-    column = _bell(sigmas[0], sides[0])
-    row = column if sigmas[0] == sigmas[1] and sides[0] == sides[1] else _bell(sigmas[1], sides[1])
-    total = math.fsum(column) * math.fsum(row)  # as "auto" would find it, but sooner
-    return linear.fix((column, row), sides[1], 1 if total == 1 else total)
+        assert sides
+        return linear.fix(binomials(sides, linear.source.dtype), sides[1], 0)
+    try:
+        if isinstance(sigmas, check.Values):
+            kernels = [bells(down, across, sides, orders) for down, across in sigmas.array().tolist()]
+            return Stack(linear, not any(orders)).fix(kernels)
+        column, row, total = bells(sigmas[0], sigmas[1], sides, orders)
+        return linear.fix((column, row), len(row), 1 if total == 1 else total)
+    except ValueError:  # only a derivative's taps can be too large
+        given = sigmas.array().tolist() if isinstance(sigmas, check.Values) else sigmas
+        raise ValueError(
+            f"sigma must be larger for a derivative of order {orders} in {linear.result.dtype}, whose "
+            f"weights would be too large for its sums, got {given!r:.80}"
+        ) from None
 
 
 @interned
-def _binder(linear: Filter) -> Bind:
+def _binder(linear: Filter, orders: Orders) -> Bind:
     def bind(sigma: object, size: object) -> Bound | None:
-        sigmas, sides = _check_gaussian(sigma, size)
-        return None if _is_meant_to_blur(sigmas, sides) else _fixed(linear, sigmas, sides)
+        sigmas, sides = _check_gaussian(sigma, size, linear.source)
+        return None if _is_meant_to_blur(sigmas, sides) else _fixed(linear, sigmas, sides, orders)
 
     return bind

@@ -9,7 +9,7 @@ from vkvision.ops.filter.correlate import describe_filter
 from vkvision.ops.filter.correlate_kernels import side_by_side
 from vkvision.ops.filter.derivative import gradients
 from vkvision.ops.kit import (
-    PIXEL_TYPES,
+    RESULT_TYPES,
     Border,
     BorderMode,
     Capabilities,
@@ -52,13 +52,13 @@ def sobel(
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
     size : {3, 5, 7}
     axes : {"xy", "x", "y"}
         "xy" returns the named tuple (gx, gy); "x" or "y" computes and returns that one alone.
-    dtype : an image type or int32, optional
+    dtype : one of those types, optional
         The result's type. By default an integer image gets the smaller of int16 and int32 that holds every
-        result, and a float image keeps its own.
+        result, and a float image keeps its own. So does an int32 image, whose gradients saturate.
     border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. "undefined" takes the window's reach off the valid region.
     border_value : number, or one per channel
@@ -88,12 +88,12 @@ def scharr(
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
     axes : {"xy", "x", "y"}
         "xy" returns the named tuple (gx, gy); "x" or "y" computes and returns that one alone.
-    dtype : an image type or int32, optional
+    dtype : one of those types, optional
         The result's type. By default an integer image gets the smaller of int16 and int32 that holds every
-        result, and a float image keeps its own.
+        result, and a float image keeps its own. So does an int32 image, whose gradients saturate.
     border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. "undefined" takes the window's reach off the valid region.
     border_value : number, or one per channel
@@ -145,7 +145,7 @@ def _gradients(
     border_value: object,
     out: object,
 ) -> Any:
-    source = operand("image", image, PIXEL_TYPES)
+    source = operand("image", image, RESULT_TYPES)
     options = (
         None if dtype is None else check.result_type(dtype, source.spec.dtype),
         check_border(border, border_value, source.spec),

@@ -15,6 +15,7 @@ from vkvision.ops.kit import check, fixed_point, fixed_separable
 
 MAX_TAPS = 4096  # per pass: what a uniform binding is sure to hold
 _MAX_SUM = 1 << 62
+INT32_PEAK = 1 << 31
 
 Taps = list[Any]  # all ints or all floats, row by row
 Kernel = Sequence[Taps]  # (dense,) or (column, row)
@@ -28,6 +29,7 @@ class Pass(NamedTuple):
     width: int
     divisor: int
     bound: int  # of the size of an integer sum
+    long: bool = False  # sums take four words, and the divisor is a power of two
 
 
 def listed(parts: Sequence[NDArray[Any]], exact: bool) -> Kernel:
@@ -61,15 +63,19 @@ def plan_passes(
         kernel = _cheapest_form(kernel, width, worth_separating)
 
     if not peak:
-        return _float_passes(kernel, width, float(divisor))
+        return float_passes(kernel, width, float(divisor))
     if exact:
         return _integer_passes(kernel, width, (1, int(divisor)), peak)
-    divisor = float(divisor)
+    return fixed_passes(kernel, width, float(divisor), peak, peak == INT32_PEAK)
+
+
+def fixed_passes(kernel: Kernel, width: int, divisor: float, peak: int, long: bool) -> list[Pass]:
+    """Return what `plan_passes` does for a kernel that becomes fixed point."""
     if len(kernel) == 1:
         if dense := fixed_point([weight / divisor for weight in kernel[0]], peak):
-            return _integer_passes(dense[:1], width, (1, 1 << dense[1]), peak)
+            return _integer_passes(dense[:1], width, (1, 1 << dense[1]), peak, long)
     elif both := fixed_separable(kernel[0], kernel[1], divisor, peak):
-        return _integer_passes(both[:2], width, (1 << both[2], 1 << both[3]), peak)
+        return _integer_passes(both[:2], width, (1 << both[2], 1 << both[3]), peak, long)
     raise _too_large()
 
 
@@ -112,10 +118,15 @@ def _factors(kernel: NDArray[np.int64]) -> Kernel | None:
     return (column.tolist(), row.tolist()) if (column[:, None] * row == kernel).all() else None
 
 
-def _float_passes(kernel: Kernel, width: int, divisor: float) -> list[Pass]:
+def row_shift(row: Taps) -> int:
+    """Return the power of two that divides a row exactly, so that its sums are no larger than the pixels."""
+    return math.ceil(math.log2(_gain(row) or 1))
+
+
+def float_passes(kernel: Kernel, width: int, divisor: float) -> list[Pass]:
+    """Return what `plan_passes` does for floats, with the kernel in the form that it has."""
     last, *rows = kernel
-    # The row is scaled by a power of two, which is exact, so that its sums are no larger than the pixels.
-    shift = math.ceil(math.log2(_gain(rows[0]) or 1)) if rows else 0
+    shift = row_shift(rows[0]) if rows else 0
     try:
         taps = array("f", [math.ldexp(tap / divisor, shift) for tap in last]).tolist()
     except OverflowError:
@@ -128,20 +139,22 @@ def _float_passes(kernel: Kernel, width: int, divisor: float) -> list[Pass]:
     return [*across, Pass(taps, 1 if rows else width, 1, 0)]
 
 
-def _integer_passes(kernel: Kernel, width: int, divisors: tuple[int, int], peak: int) -> list[Pass]:
+def _integer_passes(
+    kernel: Kernel, width: int, divisors: tuple[int, int], peak: int, long: bool = False
+) -> list[Pass]:
     """`divisors` are those of the row pass, if there is one, and of the last."""
     passes = []
     if len(kernel) == 2:
         bound = peak * sum(map(abs, kernel[1]))
-        passes.append(Pass(kernel[1], width, divisors[0], bound))
+        passes.append(Pass(kernel[1], width, divisors[0], bound, long))
         peak, width = -(-bound // divisors[0]), 1
-        # Only sums that are not divided can be kept in two words between the passes.
-        if bound >= _MAX_SUM or (divisors[0] > 1 and peak >= 1 << 31):
+        # Of sums of two words, only those that are not divided can be kept so between the passes.
+        if peak >= _MAX_SUM or (not long and (bound >= _MAX_SUM or (divisors[0] > 1 and peak >= 1 << 31))):
             raise _too_large()
     bound = peak * sum(map(abs, kernel[0]))
-    if bound >= _MAX_SUM or divisors[1] >= _MAX_SUM:
+    if (bound // divisors[1] if long else bound) >= _MAX_SUM or divisors[1] >= _MAX_SUM:
         raise _too_large()
-    return [*passes, Pass(kernel[0], width, divisors[1], bound)]
+    return [*passes, Pass(kernel[0], width, divisors[1], bound, long)]
 
 
 def _too_large() -> ValueError:

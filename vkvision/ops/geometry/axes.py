@@ -5,7 +5,7 @@ import numpy as np
 from vkvision.ops.filter.taps import MAX_TAPS
 from vkvision.ops.kit import Axis
 
-_RADII = {"bilinear": 1, "bicubic": 2, "area": 0.5}
+RADII = {"bilinear": 1, "bicubic": 2, "catmull-rom": 2, "area": 0.5}
 
 
 def halved(size: int) -> Axis:
@@ -26,10 +26,22 @@ def resized(size: int, result: int, interpolation: str, antialias: bool, small_s
     """Return the taps of `resize`. With `small_sums`, a few of them have 11 bits and not 22."""
     if interpolation == "nearest" or size == result:
         return Axis.nearest(size, result)
-    radius = _RADII[interpolation]
+    radius = RADII[interpolation]
     if (antialias or interpolation == "area") and 2 * radius * (size / result) + 1 > MAX_TAPS:
         most = int((MAX_TAPS - 1) / radius / 2)
         raise ValueError(f"shape may be up to {most} times smaller than the image, got {result} for {size}")
     if interpolation == "area":
         return Axis.area(size, result)
-    return Axis.interpolated(size, result, interpolation == "bicubic", antialias, small_sums)
+    if interpolation == "catmull-rom" and not antialias:
+        return _catmull_rom(size, result, 1 << (11 if small_sums else 22))
+    return Axis.interpolated(size, result, radius == 2, antialias, small_sums)
+
+
+def _catmull_rom(size: int, result: int, total: int) -> Axis:
+    """`Axis.interpolated` has a = -0.5 only with `antialias`."""
+    centres = ((2 * np.arange(result) + 1) * size - result) / (2 * result)
+    firsts = np.floor(centres - 2) + 1
+    d = np.abs(firsts + np.arange(4)[:, None] - centres)
+    sums = np.where(d < 1, (1.5 * d - 2.5) * d * d + 1, -0.5 * (d - 1) * (d - 2) * (d - 2)).cumsum(0)
+    weights = np.diff(np.floor(sums / sums[-1] * total + 0.5), axis=0, prepend=0)
+    return Axis(np.array([firsts, *weights], np.int32), total)

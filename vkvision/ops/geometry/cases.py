@@ -27,11 +27,13 @@ from vkvision.ops.cases import (
     Row,
     bordered,
     noise,
+    whole,
 )
 from vkvision.ops.geometry.pyramid import laplacian_pyramid
 
 _TURN = [[0.8125, -0.4, 11.3], [0.4, 0.8125, -20.7]]
 _TILT = [[0.9, 0.2, -3.5], [-0.1, 1.1, 4.25], [0.0002, -0.001, 1]]
+_BOXES = [[3, 2, 77, 60], [10.25, -3.5, 390.7, 58.1], [60.5, 20, 70, 31.3]]
 _MAP = noise((150, 130), "float32") / 4 + 30
 _WARP_ERROR = 2.0**-20 * FLOAT_PEAK
 
@@ -90,6 +92,17 @@ def _photos(make: Callable[..., Array]) -> list[Array]:
     return [image[: len(image) - 2 * n] for n in range(8)]
 
 
+def _crops(height: int, width: int) -> Options:
+    """Return eight boxes, which shrink by 1 to 1.8 as in training."""
+    corners = np.linspace((0, 0, 0.9, 0.9), (0.3, 0.2, 0.8, 0.7), 8) * (width, height, width, height) / 4
+    return {
+        "boxes": corners,
+        "shape": (height // 8, width // 8),
+        "flip": [False, True] * 4,
+        "antialias": True,
+    }
+
+
 def _first_rows(*counts: int) -> Callable[[list[Array]], tuple[list[Array], Options]]:
     return lambda inputs: ([each[:count] for each, count in zip(inputs, counts, strict=True)], {})
 
@@ -101,6 +114,7 @@ ROWS = [
             Case(GRAY, {"shape": (50, 1300)}),
             Case(RGB, {"shape": (19, 40), "interpolation": "area"}),
             Case(WORDS, {"shape": (100, 33), "interpolation": "bicubic", "antialias": True}),
+            Case(SIGNED, {"shape": (100, 170), "interpolation": "catmull-rom"}),
         ],
         "vk.resize(photo, (40, 40), interpolation='area')",
         [
@@ -128,6 +142,22 @@ ROWS = [
         keeps_scale=False,
     ),
     _row(
+        "crop_resize",
+        [
+            Case(
+                RGB,
+                {"boxes": _BOXES, "shape": (40, 150), "index": [1, 0, 1], "antialias": True},
+                first=lambda _, image: ([image] * 2,),
+            ),
+            Case(WORDS, {"boxes": _BOXES, "shape": (50, 45), "index": [1, 1, 0], "interpolation": "bicubic"}),
+            Case(SIGNED, {"boxes": _BOXES, "shape": (70, 90), "flip": [1, 0, 1], "interpolation": "nearest"}),
+            Case(FLOATS, {"boxes": _BOXES[:2], "shape": (30, 200), "interpolation": "area"}, 8 * _WARP_ERROR),
+        ],
+        "vk.crop_resize(photo, [(0, 0, 256, 256), (70, 30, 170, 130)], (128, 128), flip=[False, True])",
+        [Load("8 boxes {}", _crops, [RGB8], lambda make: [make(shrink=4)], whole)],
+        keeps_scale=False,
+    ),
+    _row(
         "warp_affine",
         [
             *(
@@ -137,6 +167,7 @@ ROWS = [
                 + [bordered(image, matrix=_TURN, interpolation="nearest")] * (image is RGB or image is SIGNED)
             ),
             Case(WORDS, {"matrix": [_TURN, np.eye(2, 3) / 3], "interpolation": "bicubic"}),
+            Case(GRAY, {"matrix": _TURN, "interpolation": "catmull-rom"}),
         ],
         "vk.warp_affine(photo, vk.rotation_matrix(25, (127.5, 127.5), scale=0.8))",
         [

@@ -6,9 +6,10 @@ Inverses are written out, because LAPACK's last bits differ from machine to mach
 import math
 import struct
 from collections.abc import Callable
-from itertools import chain, product
+from fractions import Fraction
+from itertools import chain, combinations, product
 from math import ceil
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,6 +28,7 @@ from vkvision.ops.kit import (
 
 Rows = list[list[float]]
 Fixed = tuple[int, int, int, int, int, int]
+_Real = TypeVar("_Real", float, Fraction)
 
 ONE = 1 << 32  # in the fixed point of coordinates
 MATRIX = struct.Struct("9qi4x")  # the columns of the first two rows; the third row; its `exponent`
@@ -34,6 +36,7 @@ AFFINE = struct.Struct("6q32x")
 _MAX_COORDINATE = 1 << 29
 _MAX_EXPONENT = 24
 _MARGIN = 3  # pixels by which the shader's division may stray from the exact one, and more
+_FLAT = Fraction(1, 10**10)  # the share of the points' squared extent up to which a triangle is a line
 
 
 def rotation_matrix(degrees: ArrayLike, center: ArrayLike, *, scale: float = 1) -> NDArray[np.float64]:
@@ -64,7 +67,7 @@ def rotation_matrix(degrees: ArrayLike, center: ArrayLike, *, scale: float = 1) 
     if (size := check.number("scale", scale)) <= 0:
         raise ValueError(f"scale must be positive, got {scale!r}")
     x, y = point.tolist()
-    turns = [(cos / size, sin / size) for cos, sin in map(_cos_and_sin, angles.ravel().tolist())]
+    turns = [(cos / size, sin / size) for cos, sin in map(cos_and_sin, angles.ravel().tolist())]
     rows = [[[cos, -sin, x - cos * x + sin * y], [sin, cos, y - sin * x - cos * y]] for cos, sin in turns]
     return np.array(rows).reshape(*angles.shape, 2, 3)
 
@@ -74,14 +77,68 @@ def _check_list(name: str, shape: check.Shape) -> None:
         raise ValueError(f"{name} must be a number or a list of them, got shape {shape}")
 
 
-def _cos_and_sin(degrees: float) -> tuple[float, float]:
-    """By their series: the last bit of math.sin differs between machines, and right angles are exact."""
+def cos_and_sin(degrees: float) -> tuple[float, float]:
+    """Sum their series: the last bit of math.sin differs between machines, and right angles are exact."""
     quarters = round(degrees % 360 / 90)
     angle, cos, sin = (degrees % 360 - 90 * quarters) * (math.pi / 180), 1.0, 1.0
     for n in range(20, 0, -2):
         cos, sin = 1 - cos * angle * angle / (n * (n - 1)), 1 - sin * angle * angle / (n * (n + 1))
     sin *= angle
     return ((cos, sin), (-sin, cos), (-cos, -sin), (sin, -cos))[quarters % 4]
+
+
+def perspective_matrix(source: ArrayLike, target: ArrayLike) -> NDArray[np.float64]:
+    """Return the 3×3 matrix with which `warp_perspective` takes four points of an image to four others.
+
+    It leads from the target back to the source.
+
+    Parameters
+    ----------
+    source : four points (x, y)
+        In the image. No three may lie on one line.
+    target : four points (x, y)
+        Where they are to lie in the result. No three may lie on one line.
+
+    Examples
+    --------
+    >>> perspective_matrix([(1, 1), (9, 1), (9, 5), (1, 5)], [(0, 0), (4, 0), (4, 2), (0, 2)]).tolist()
+    [[2.0, 0.0, 1.0], [0.0, 2.0, 1.0], [0.0, 0.0, 1.0]]
+    """
+    rows = times(_basis("source", source), adjugate(_basis("target", target))[0])
+    scale = rows[2][2] or max(map(abs, rows[2]))
+    return np.array([[entry / scale for entry in row] for row in rows], np.float64)
+
+
+def _basis(name: str, given: ArrayLike) -> list[list[Fraction]]:
+    """Return the exact matrix that takes the three axes and (1, 1, 1) to four points."""
+    array = check.values(name, given).array()
+    if array.shape not in ((4, 2), (4, 1, 2)):  # the second is an OpenCV contour
+        raise ValueError(f"{name} must be four points (x, y), of shape (4, 2), got shape {array.shape}")
+    pairs = array.reshape(4, 2).tolist()
+    if not all(abs(each) < _MAX_COORDINATE for each in chain(*pairs)):
+        raise ValueError(f"{name} must be finite and within ±{_MAX_COORDINATE}, got {pairs}")
+    points = [[Fraction(x), Fraction(y), Fraction(1)] for x, y in pairs]
+    extent = max(max(axis) - min(axis) for axis in zip(*points, strict=True))
+    if any(abs(adjugate(list(three))[1]) <= _FLAT * extent**2 for three in combinations(points, 3)):
+        raise ValueError(f"{name} must be four points of which no three lie on one line, got {pairs}")
+    (scales,) = times(points[3:], adjugate(points[:3])[0])
+    return [[point[axis] * scale for point, scale in zip(points, scales, strict=False)] for axis in range(3)]
+
+
+def adjugate(rows: list[list[_Real]]) -> tuple[list[list[_Real]], _Real]:
+    """Return a 3×3 matrix's inverse times its determinant, and the determinant."""
+    (a, b, c), (d, e, f), (g, h, i) = rows
+    rows = [
+        [e * i - f * h, c * h - b * i, b * f - c * e],
+        [f * g - d * i, a * i - c * g, c * d - a * f],
+        [d * h - e * g, b * g - a * h, a * e - b * d],
+    ]
+    return rows, a * rows[0][0] + b * rows[1][0] + c * rows[2][0]
+
+
+def times(left: list[list[_Real]], right: list[list[_Real]]) -> list[list[_Real]]:
+    """Return the product of two matrices, of which the second has three rows."""
+    return [[a * x + b * y + c * z for x, y, z in zip(*right, strict=True)] for a, b, c in left]
 
 
 def check_shape(perspective: bool, name: str, shape: check.Shape) -> None:
@@ -195,13 +252,8 @@ def projective(rows: Rows, forward: bool, result: Spec, taps: int, border: str) 
     size = math.frexp(max(map(abs, chain(*rows))))[1]
     rows = [[math.ldexp(entry, -size) for entry in row] for row in rows]
     if forward:
-        (a, b, c), (d, e, f), (g, h, i) = rows
-        rows = [
-            [e * i - f * h, c * h - b * i, b * f - c * e],
-            [f * g - d * i, a * i - c * g, c * d - a * f],
-            [d * h - e * g, b * g - a * h, a * e - b * d],
-        ]
-        if a * rows[0][0] + b * rows[1][0] + c * rows[2][0] == 0:
+        rows, determinant = adjugate(rows)
+        if determinant == 0:
             raise ValueError(f"matrix must be invertible when forward=True, got {given}")
     *above, below = (_extent(row, result) for row in rows)
     shift = 61 - math.frexp(below)[1]

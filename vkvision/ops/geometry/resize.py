@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from vkvision.ops.border.fill import place_in_batch
 from vkvision.ops.geometry import axes
 from vkvision.ops.geometry.resample import Resampling
+from vkvision.ops.geometry.sources import batch_from, check_interpolation, single_images
 from vkvision.ops.kit import (
-    PIXEL_TYPES,
+    COPYABLE_TYPES,
     REPLICATE,
     Axis,
     Bind,
@@ -19,7 +21,6 @@ from vkvision.ops.kit import (
     Constant,
     Dispatch,
     Plan,
-    Region,
     Spec,
     check,
     check_border,
@@ -29,13 +30,16 @@ from vkvision.ops.kit import (
     run,
 )
 
+Interpolation = Literal["bilinear", "bicubic", "catmull-rom", "nearest", "area"]
+INTERPOLATIONS: tuple[str, ...] = get_args(Interpolation)
+
 
 @operator("image")
 def resize(
     image: check.ImageLike,
     shape: tuple[int, int] | list[int],
     *,
-    interpolation: Literal["bilinear", "bicubic", "nearest", "area"] = "bilinear",
+    interpolation: Interpolation = "bilinear",
     antialias: bool = False,
     rounding: check.Rounding = "nearest",
     out: check.Out = None,
@@ -45,9 +49,11 @@ def resize(
     Parameters
     ----------
     image : array or Tensor of uint8, uint16, int16, float16 or float32
+        With "nearest", also of bool, int8, int32 or uint32.
     shape : (height, width)
-    interpolation : {"bilinear", "bicubic", "nearest", "area"}
-        "area" is the mean of what each result pixel covers.
+    interpolation : {"bilinear", "bicubic", "catmull-rom", "nearest", "area"}
+        "area" is the mean of what each result pixel covers. "bicubic" is OpenCV's, and "catmull-rom" is the
+        cubic that does not bias positions.
     antialias : bool
         Use Pillow's bilinear and bicubic filters, which widen as the image shrinks.
     rounding : {"nearest", "truncate"}
@@ -60,10 +66,10 @@ def resize(
     >>> resize(np.array([[0, 100]], np.uint8), (1, 4))
     array([[  0,  25,  75, 100]], dtype=uint8)
     """
-    source = operand("image", image, PIXEL_TYPES)
+    source = operand("image", image, COPYABLE_TYPES)
     arguments = (
         check.image_size(shape),
-        check.choice("interpolation", interpolation, ("bilinear", "bicubic", "nearest", "area")),
+        check_interpolation(interpolation, INTERPOLATIONS, "image", source.spec),
         check.flag("antialias", antialias),
         check.rounds_to_nearest(rounding),
     )
@@ -76,6 +82,7 @@ def letterbox(
     shape: tuple[int, int] | list[int],
     *,
     border_value: ArrayLike = 0,
+    interpolation: Interpolation = "bilinear",
     antialias: bool = False,
     out: check.Out = None,
 ) -> Any:
@@ -89,8 +96,10 @@ def letterbox(
         Single images, of one type and layout and with the same channels.
     shape : (height, width)
     border_value : number, or one per channel
+    interpolation : {"bilinear", "bicubic", "catmull-rom", "nearest", "area"}
+        As for `resize`. Labels and masks take "nearest".
     antialias : bool
-        As for `resize`, which is bilinear here.
+        As for `resize`.
     out : array or Tensor, optional
         Where to put the result.
 
@@ -100,22 +109,61 @@ def letterbox(
     LabeledArray([[9, 9, 9],
                   [0, 7, 0]], dtype=uint8)
     """
-    sources = check.image_list("images", images, PIXEL_TYPES)
+    sources = single_images(images)
     first = sources[0].spec
-    for spec in (source.spec for source in sources):
-        if (spec.dtype, spec.layout, spec.channels) != (first.dtype, first.layout, first.channels):
-            raise ValueError(
-                f"images must have one type and layout and the same channels, got {first.dtype} "
-                f"{first.shape} and {spec.dtype} {spec.shape}"
-            )
-    if first.layout.startswith("n"):
-        raise ValueError(f"images must be single images, got a batch of shape {first.shape}")
     settings = (
         check.image_size(shape),
+        check_interpolation(interpolation, INTERPOLATIONS, "images", first),
         check.flag("antialias", antialias),
         check_border("constant", border_value, first),
     )
     return run(_describe_letterbox, sources, (settings,), out)[0]
+
+
+def letterbox_transform(shapes: ArrayLike, shape: tuple[int, int] | list[int]) -> NDArray[np.float64]:
+    """Return the 2×3 matrix that leads from (x, y) in the result of `letterbox` back to an image.
+
+    As in the warps, integer coordinates are pixel centres. A box's edges are 0.5 more, in both images.
+
+    Parameters
+    ----------
+    shapes : (height, width), or a list of them for a stack of matrices
+        Of the images. The shape (H, W, C) of an image with up to four channels will do.
+    shape : (height, width)
+        As given to `letterbox`.
+
+    Examples
+    --------
+    >>> letterbox_transform([(40, 80)], (20, 20))[0] @ (0, 5, 1)
+    array([1.5, 1.5])
+    """
+    size = check.image_size(shape)
+    given = check.values("shapes", shapes, _check_shapes).array()
+    if given.size and given.dtype.kind not in "iu":
+        raise TypeError(f"shapes must be (height, width) in ints, got {shapes!r:.80}")
+    matrices = []
+    for sides in given.reshape(-1, given.shape[-1] or 2).tolist():
+        height, width, channels = (*sides, 1)[:3]
+        if min(sides) < 1 or channels > 4:
+            raise ValueError(
+                f"shapes must be (height, width), or (H, W, C) with C <= 4, all positive, got {tuple(sides)}"
+            )
+        (rows, columns), (left, top) = _placement(height, width, size)
+        x, y = width / columns, height / rows
+        matrices.append([[x, 0, (0.5 - left) * x - 0.5], [0, y, (0.5 - top) * y - 0.5]])
+    return np.array(matrices).reshape((*given.shape[:-1], 2, 3) if given.size else (0, 2, 3))
+
+
+def _check_shapes(name: str, shape: check.Shape) -> None:
+    if shape != (0,) and (len(shape) > 2 or shape[-1:] not in ((2,), (3,))):
+        raise ValueError(f"{name} must be (height, width) or a list of them, got an array of shape {shape}")
+
+
+def _placement(height: int, width: int, shape: tuple[int, int]) -> tuple[tuple[int, int], tuple[int, int]]:
+    """Return the size that `letterbox` gives an image, and the (x, y) of its corner."""
+    rows = max(min((2 * height * shape[1] + width) // (2 * width), shape[0]), 1)
+    columns = max(min((2 * width * shape[0] + height) // (2 * height), shape[1]), 1)
+    return (rows, columns), ((shape[1] - columns) // 2, (shape[0] - rows) // 2)
 
 
 def _describe(
@@ -150,26 +198,21 @@ def _binder(
 
 def _describe_letterbox(capabilities: Capabilities, *arguments: Any) -> Plan:
     sources: tuple[Spec, ...] = arguments[:-1]
-    settings: tuple[tuple[int, int], bool, Border] = arguments[-1]
-    (height, width), antialias, border = settings
-    batch = sources[0].resized(height, width).rearranged("n" + sources[0].layout, n=len(sources))
-    if any(source.valid != source.whole for source in sources):
-        batch = batch._replace(valid=Region(0, 0, 0, 0))
+    settings: tuple[tuple[int, int], str, bool, Border] = arguments[-1]
+    shape, interpolation, antialias, border = settings
+    batch = batch_from(sources, len(sources), shape)
 
     images, output = [*sources, batch], len(sources)
     steps: list[Dispatch] = []
     constants: list[tuple[int, Constant]] = []
     for number, source in enumerate(sources):
-        fitted = (
-            max(min((2 * source.height * width + source.width) // (2 * source.width), height), 1),
-            max(min((2 * source.width * height + source.height) // (2 * source.height), width), 1),
-        )
-        part = _describe(capabilities, source, fitted, "bilinear", antialias, True)
+        fitted, corner = _placement(source.height, source.width, shape)
+        part = _describe(capabilities, source, fitted, interpolation, antialias, True)
         slots = [number, *range(len(images), len(images) + len(part.images) - 1)]
         images += part.images[1:]
         steps += [step.moved(slots) for step in part.steps]
         constants += [(slots[index], constant) for index, constant in part.constants]
-        corner, small = ((width - fitted[1]) // 2, (height - fitted[0]) // 2), slots[part.outputs[0]]
+        small = slots[part.outputs[0]]
         steps.append(
             place_in_batch(capabilities, images[small], batch, number, corner, border).moved([small, output])
         )

@@ -7,10 +7,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vkvision.ops.geometry import matrices
+from vkvision.ops.geometry.sources import check_interpolation
 from vkvision.ops.geometry.warp_plans import Sampling, describe_remap, describe_warp
-from vkvision.ops.kit import PIXEL_TYPES, BorderMode, Spec, check, check_border, operand, operator, run
+from vkvision.ops.kit import (
+    COPYABLE_TYPES,
+    BorderMode,
+    Spec,
+    check,
+    check_border,
+    operand,
+    operator,
+    run,
+    two_images,
+)
 
-Interpolation = Literal["bilinear", "bicubic", "nearest", "floor"]
+Interpolation = Literal["bilinear", "bicubic", "catmull-rom", "nearest", "floor"]
 
 _INTERPOLATIONS: tuple[str, ...] = get_args(Interpolation)
 _MAP_TYPES = (np.dtype(np.float32),)
@@ -37,13 +48,15 @@ def warp_affine(
     Parameters
     ----------
     image : array or Tensor of uint8, uint16, int16, float16 or float32
+        With "nearest" or "floor", also of bool, int8, int32 or uint32.
     matrix : 2×3, or 3×3 with a last row of (0, 0, 1)
         From the result to the image, as in ACL and scikit-image. A stack of N gives a batch of N: from one
         image, or from each of N.
     shape : (height, width), optional
         The result's size; by default the image's.
-    interpolation : {"bilinear", "bicubic", "nearest", "floor"}
-        "nearest" rounds coordinates, halves up; "floor" is what ACL calls nearest.
+    interpolation : {"bilinear", "bicubic", "catmull-rom", "nearest", "floor"}
+        "nearest" rounds coordinates, halves up; "floor" is what ACL calls nearest. "bicubic" is OpenCV's,
+        and "catmull-rom" is the cubic that does not bias positions.
     forward : bool
         The matrix goes from the image to the result, as in OpenCV.
     rounding : {"nearest", "truncate"}
@@ -108,6 +121,7 @@ def remap(
     Parameters
     ----------
     image : array or Tensor of uint8, uint16, int16, float16 or float32
+        With "nearest" or "floor", also of bool, int8, int32 or uint32.
     map_x : (height, width) float32 array or Tensor
         It gives the result its size, and serves every image of a batch. NaN lies far outside the image.
     map_y : like map_x
@@ -118,12 +132,10 @@ def remap(
     >>> remap(np.array([[0, 100, 200]], np.uint8), xs, ys)
     array([[200,  25]], dtype=uint8)
     """
-    source = operand("image", image, PIXEL_TYPES)
-    xs, ys = operand("map_x", map_x, _MAP_TYPES), operand("map_y", map_y, _MAP_TYPES)
-    if xs.spec.layout != "hw" or xs.spec.shape != ys.spec.shape:
-        raise ValueError(
-            f"map_x and map_y must have one shape, (height, width), got {xs.spec.shape} and {ys.spec.shape}"
-        )
+    source = operand("image", image, COPYABLE_TYPES)
+    xs, ys = two_images(("map_x", "map_y"), map_x, map_y, _MAP_TYPES)
+    if xs.spec.layout != "hw":
+        raise ValueError(f"map_x and map_y must have one shape, (height, width), got {xs.spec.shape}")
     sampling = _sampling(source.spec, interpolation, rounding, border, border_value)
     return run(describe_remap, (source, xs, ys), (sampling,), out)[0]
 
@@ -132,7 +144,7 @@ def _sampling(
     source: Spec, interpolation: object, rounding: object, border: object, value: object
 ) -> Sampling:
     return Sampling(
-        check.choice("interpolation", interpolation, _INTERPOLATIONS),
+        check_interpolation(interpolation, _INTERPOLATIONS, "image", source),
         check.rounds_to_nearest(rounding),
         check_border(border, value, source),
     )
@@ -147,7 +159,7 @@ def _warp(
     sampling: tuple[object, object, object, object],
     out: object,
 ) -> Any:
-    source = operand("image", image, PIXEL_TYPES)
+    source = operand("image", image, COPYABLE_TYPES)
     arguments = (
         check.values("matrix", matrix, partial(matrices.check_shape, perspective)),
         perspective,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vkvision.ops.geometry import matrices, warp_patch
+from vkvision.ops.geometry.sources import option_of
 from vkvision.ops.geometry.warp_region import valid_after_warp
 from vkvision.ops.kit import (
     EVERYTHING,
@@ -37,7 +38,7 @@ from vkvision.ops.kit import (
 Options = tuple[tuple[str, object], ...]
 Reach = Affine | matrices.Projective
 
-_TAPS = {"bilinear": 2, "bicubic": 4, "nearest": 1, "floor": 1}
+_TAPS = {"bilinear": 2, "bicubic": 4, "catmull-rom": 4, "nearest": 1, "floor": 1}
 _WORK_PER_TAP = 64
 
 
@@ -75,7 +76,7 @@ def _launch(
         source,
         sampling.border,
         planes=result.planes,
-        options={"BILINEAR": taps == 2, "BICUBIC": taps == 4, **dict(options)},
+        options={option_of(sampling.interpolation): taps > 1, **dict(options)},
         extent=runs_of(result, length),
         workgroup=workgroup,
         rows=rows,

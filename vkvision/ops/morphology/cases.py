@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from vkvision.ops.cases import EVERY_KIND, FLOATS, GRAY, SIGNED, Case, Load, Row, bordered
+from vkvision.ops.cases import EVERY_KIND, FLOATS, GRAY, SIGNED, Case, Load, Row, bordered, noise
+from vkvision.ops.morphology.footprints import disk
 
 _row = partial(Row, alpha="mixed")
 
@@ -14,12 +15,13 @@ def _squares(*sides: int, **more: Any) -> list[Load]:
     return [Load(f"{side}×{side} {{}}", {"footprint": side}, **more) for side in sides]
 
 
+_INTEGERS = noise((61, 600), "int16").view(np.int32)
 _EVERYWHERE = _squares(3, kinds=EVERY_KIND, on_frames=True)
 
 ROWS = [
     _row(
         "median",
-        [bordered(GRAY), bordered(SIGNED, footprint=5)],
+        [bordered(GRAY), bordered(SIGNED, footprint=5), Case(_INTEGERS)],
         "vk.median(speckled, 3)",
         _EVERYWHERE + _squares(5, 7),
     ),
@@ -27,7 +29,7 @@ ROWS = [
     _row("dilate", [bordered(FLOATS)], "vk.dilate(photo, 5)", _squares(5)),
     _row(
         "opening",
-        [bordered(GRAY), Case(FLOATS, {"footprint": np.eye(3)})],
+        [bordered(GRAY), Case(FLOATS, {"footprint": np.eye(3)}), Case(GRAY > 50, {"footprint": disk(1)})],
         "vk.opening(photo, 9)",
         _squares(5),
     ),

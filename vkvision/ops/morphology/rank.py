@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from vkvision.ops.filter.taps import MAX_TAPS
 from vkvision.ops.kit import (
+    BOOL,
     BORDERS,
-    PIXEL_TYPES,
+    RESULT_TYPES,
     Border,
     BorderMode,
     Capabilities,
@@ -55,7 +56,7 @@ def median(
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         It may have 49 pixels.
@@ -87,7 +88,7 @@ def erode(
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A rectangle may have 4096 pixels a side, and any other mask as many in all.
@@ -122,7 +123,7 @@ def dilate(
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A rectangle may have 4096 pixels a side, and any other mask as many in all.
@@ -158,7 +159,7 @@ def opening(
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A rectangle may have 4096 pixels a side, and any other mask as many in all.
@@ -194,7 +195,7 @@ def closing(
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, float16 or float32
+    image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A rectangle may have 4096 pixels a side, and any other mask as many in all.
@@ -222,7 +223,7 @@ def _rank(
     border_value: object,
     out: object,
 ) -> Any:
-    source = operand("image", image, PIXEL_TYPES)
+    source = operand("image", image, (*RESULT_TYPES, BOOL))
     borders = BORDERS if stages[0].pick == "MEDIAN" else (*BORDERS, "ignore")
     arguments = (
         check.values("footprint", footprint, _check_shape),
@@ -277,6 +278,8 @@ def _never_picked(source: Spec, pick: Pick) -> Border:
     """Return the constant border that stands for "ignore"."""
     if source.dtype.kind == "f":
         value = np.inf if pick == "MINIMUM" else -np.inf
+    elif source.dtype == BOOL:
+        value = pick == "MINIMUM"
     else:
         value = np.iinfo(source.dtype).max if pick == "MINIMUM" else np.iinfo(source.dtype).min
     return Border("constant", np.full(source.channels, value, source.dtype).tobytes())

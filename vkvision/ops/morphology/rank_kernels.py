@@ -39,7 +39,7 @@ def dispatch_rank(
     paired = (
         compiled
         and pick == "MEDIAN"
-        and source.dtype == np.uint8
+        and source.dtype.itemsize == 1
         and capabilities.float16
         and capabilities.packed_halves
     )

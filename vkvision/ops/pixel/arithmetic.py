@@ -5,22 +5,34 @@ from typing import Any, Literal
 from numpy.typing import DTypeLike
 
 from vkvision.ops.kit import (
+    BOOL,
+    RESULT_TYPES,
     Capabilities,
     DType,
     Numbers,
     Plan,
     Spec,
+    Statistic,
+    Symbol,
     check,
-    common_type,
+    formula,
     image_and_other,
+    operand,
     operator,
     run,
 )
+from vkvision.ops.pixel.ratios import blended, quotient, result_of
 from vkvision.ops.pixel.weighted import Form, LateWeights, Ratio, Weights, ratio, weighted_plan
 
 Overflow = Literal["saturate", "wrap"]
 
-_FACTOR_NAMES: dict[str, tuple[str, ...]] = {"add": (), "multiply": ("scale",), "blend": ("alpha",)}
+_FACTOR_NAMES: dict[str, tuple[str, ...]] = {
+    "add": (),
+    "multiply": ("scale",),
+    "divide": ("scale",),
+    "blend": ("alpha",),
+}
+_TYPES = (*RESULT_TYPES, BOOL)
 
 
 @operator("a", "b", any_size=True)
@@ -36,8 +48,8 @@ def add(
 
     Parameters
     ----------
-    a : array or Tensor of uint8, uint16, int16, int32, float16 or float32
-    b : an image of the same shape, a number, or one number per channel
+    a : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
+    b : an image that broadcasts with it, a number, or one number per channel
     dtype : an image type or int32, optional
         The result's type; by default the smallest that holds both images.
         An integer image and a float one need it.
@@ -102,6 +114,37 @@ def multiply(
 
 
 @operator("a", "b", any_size=True)
+def divide(
+    a: check.ImageLike,
+    b: check.ImageLike,
+    *,
+    scale: float = 1,
+    dtype: DTypeLike | None = None,
+    out: check.Out = None,
+) -> Any:
+    """Compute ``a * scale / b``. The other parameters are those of `add`.
+
+    An integer result is rounded and saturates, and is 0 where `b` is.
+
+    Parameters
+    ----------
+    scale : number
+
+    Examples
+    --------
+    >>> divide(np.array([[10, 200, 7]], np.uint8), np.array([[40, 100, 0]], np.uint8), scale=255)
+    array([[ 64, 255,   0]], dtype=uint8)
+    """
+    factor = check.number("scale", scale)
+    if not isinstance(b, Symbol | Statistic):
+        source = operand("a", a, _TYPES).spec.dtype
+        if "f" not in (source.kind, check.result_type(dtype, source).kind):
+            return _combine(a, b, "divide", factor, dtype, Form(), out)
+    settings = (None if dtype is None else check.result_type(dtype, BOOL), factor)
+    return formula(quotient, settings, {"a": a, "b": b}, out, accepted=_TYPES, any_shape=False)
+
+
+@operator("a", "b", any_size=True)
 def absolute_difference(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None) -> Any:
     """Compute ``abs(a - b)``, saturated. The parameters are those of `add`.
 
@@ -113,11 +156,11 @@ def absolute_difference(a: check.ImageLike, b: check.ImageLike, *, out: check.Ou
     return _combine(a, b, "add", -1, None, Form(absolute=True), out)
 
 
-@operator("a", "b", any_size=True)
+@operator("a", "b", "alpha", any_size=True)
 def blend(
     a: check.ImageLike,
     b: check.ImageLike,
-    alpha: float,
+    alpha: check.ImageLike,
     *,
     rounding: check.Rounding = "nearest",
     out: check.Out = None,
@@ -126,8 +169,8 @@ def blend(
 
     Parameters
     ----------
-    alpha : number
-        The weight of `b`. Outside 0 to 1 it extrapolates.
+    alpha : number, or an image that broadcasts with them
+        The weight of `b`. Outside 0 to 1 it extrapolates. An integer image runs to its type's maximum.
     rounding : {"nearest", "truncate"}
         For integer results: halves away from zero, or toward zero as ACL does.
 
@@ -136,9 +179,12 @@ def blend(
     >>> blend(np.array([[0, 100]], np.uint8), np.array([[200, 100]], np.uint8), 0.25)
     array([[ 50, 100]], dtype=uint8)
     """
-    return _combine(
-        a, b, "blend", check.number("alpha", alpha), None, Form(check.rounds_to_nearest(rounding)), out
-    )
+    nearest = check.rounds_to_nearest(rounding)
+    if isinstance(alpha, Symbol | Statistic):
+        return formula(
+            blended, (nearest,), {"a": a, "b": b, "alpha": alpha}, out, accepted=_TYPES, any_shape=False
+        )
+    return _combine(a, b, "blend", check.number("alpha", alpha), None, Form(nearest), out)
 
 
 def _wraps(overflow: object) -> bool:
@@ -148,13 +194,13 @@ def _wraps(overflow: object) -> bool:
 def _combine(
     a: object, b: object, how: str, factor: float, dtype: DTypeLike | None, form: Form, out: object
 ) -> Any:
-    sources, numbers = image_and_other(a, b)
+    sources, numbers, types = image_and_other(a, b)
     if dtype is not None:
         result = check.result_type(dtype, sources[0].spec.dtype)
     elif how == "blend" or form.absolute:
-        result = common_type(sources)
+        result = result_of(types)
     else:
-        result = common_type(sources, "pass dtype=")
+        result = result_of(types, "pass dtype=")
     return run(_describe, sources, ((how, factor, numbers, result, form),), out)[0]
 
 
@@ -183,6 +229,11 @@ def _weights(how: str, weight: Ratio, numbers: Numbers | None) -> list[Weights]:
     factor, divisor = weight
     if how == "multiply":
         return [(factor * b, 0, 0, divisor * below) for b, below in map(ratio, numbers or (1,))]
+    if how == "divide":
+        return [
+            (factor * below * (b > 0 or -(b < 0)), 0, 0, divisor * abs(b) or 1)
+            for b, below in map(ratio, numbers or ())
+        ]
     own = divisor - factor if how == "blend" else divisor
     if not numbers:
         return [(own, factor, 0, divisor)]

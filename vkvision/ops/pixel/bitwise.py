@@ -3,6 +3,7 @@
 from typing import Any
 
 from vkvision.ops.kit import (
+    BOOL,
     RESULT_TYPES,
     Bound,
     Capabilities,
@@ -21,10 +22,9 @@ from vkvision.ops.kit import (
     operator,
     pixel_plan,
     run,
-    type_name,
 )
 
-_INTEGER_TYPES = tuple(dtype for dtype in RESULT_TYPES if dtype.kind != "f")
+_INTEGER_TYPES = (*(dtype for dtype in RESULT_TYPES if dtype.kind != "f"), BOOL)
 
 
 @operator("a", "b", any_size=True)
@@ -33,8 +33,8 @@ def bitwise_and(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None
 
     Parameters
     ----------
-    a : array or Tensor of uint8, uint16, int16 or int32
-    b : an image of the same shape, an int, or one int per channel
+    a : array or Tensor of bool, uint8, uint16, int16 or int32
+    b : an image that broadcasts with it, an int, or one int per channel
         Two types give the smallest that holds both. An int must fit in the bits of `a`.
     out : array or Tensor, optional
         Where to put the result. It may be `a` or `b`.
@@ -73,7 +73,7 @@ def bitwise_xor(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None
 
 @operator("image", any_size=True)
 def bitwise_not(image: check.ImageLike, *, out: check.Out = None) -> Any:
-    """Invert every bit of an image of uint8, uint16, int16 or int32.
+    """Invert every bit of an image of bool, uint8, uint16, int16 or int32.
 
     Examples
     --------
@@ -85,12 +85,14 @@ def bitwise_not(image: check.ImageLike, *, out: check.Out = None) -> Any:
 
 
 def _bitwise(a: object, b: object, sign: str, out: object) -> Any:
-    sources, numbers = image_and_other(a, b, _INTEGER_TYPES)
-    return run(_describe, sources, ((sign, numbers, common_type(sources)),), out)[0]
+    sources, numbers, types = image_and_other(a, b, _INTEGER_TYPES)
+    return run(_describe, sources, ((sign, numbers, common_type(types)),), out)[0]
 
 
 def _describe_not(capabilities: Capabilities, source: Spec) -> Plan:
-    return _describe(capabilities, source, ("^", (-1,), source.dtype))._replace(late=None)
+    return _describe(
+        capabilities, source, ("^", (1 if source.dtype == BOOL else -1,), source.dtype)
+    )._replace(late=None)
 
 
 def _describe(_: Capabilities, *arguments: Any) -> Plan:
@@ -100,7 +102,7 @@ def _describe(_: Capabilities, *arguments: Any) -> Plan:
     result = sources[0]._replace(dtype=dtype)
     if not numbers:
         a, b = (integer(number, source.dtype) for number, source in enumerate(sources))
-        code = f"uint({a} {sign} {b})" + f" & type_mask({type_name(dtype)})" * (dtype.kind == "i")
+        code = f"uint({a} {sign} {b})" + f" & {1 if dtype == BOOL else (1 << 8 * dtype.itemsize) - 1}u"
         return pixel_plan(sources, [result], PixelOp((code,)))
     values = _packed(numbers, dtype)
     plan = pixel_plan(sources, [result], PixelOp((f"{{0}} {sign} {constant(len(numbers))}.x",)), values)
@@ -113,7 +115,7 @@ def _describe(_: Capabilities, *arguments: Any) -> Plan:
 
 
 def _packed(numbers: Numbers, dtype: DType) -> bytes:
-    count = 1 << 8 * dtype.itemsize
+    count = 2 if dtype == BOOL else 1 << 8 * dtype.itemsize
     if not all(number == int(number) and -count // 2 <= number < count for number in numbers):
         raise ValueError(f"b must be whole and from {-count // 2} to {count - 1} for {dtype}, got {numbers}")
     return b"".join([(int(number) % count).to_bytes(4, "little") * 4 for number in numbers])

@@ -51,6 +51,12 @@ ROWS = [
         [_timed(options={"scale": 1 / 256})],
     ),
     Row(
+        "divide",
+        [_two(GRAY, scale=255), _two(WORDS, scale=1e5 / 3, dtype="int32")],
+        "vk.divide(photo, vk.gaussian(photo, 9.0), scale=128)",
+        [_timed(options={"scale": 64})],
+    ),
+    Row(
         "absolute_difference",
         [_two(HALVES, 0)],
         "vk.absolute_difference(photo, np.roll(photo, 3, 1))",
@@ -58,7 +64,7 @@ ROWS = [
     ),
     Row(
         "blend",
-        [_two(RGB, alpha=0.3)],
+        [_two(RGB, alpha=0.3), _two(RGB, alpha=noise(RGB.shape[:2], "uint8"))],
         "vk.blend(photo, photo[:, ::-1], 0.4)",
         [_timed(options={"alpha": 0.2})],
     ),

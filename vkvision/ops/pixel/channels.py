@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from vkvision.ops.kit import (
+    COPYABLE_TYPES,
     MAX_MIXED_CHANNELS,
-    RESULT_TYPES,
     Capabilities,
     PixelOp,
     Plan,
     Spec,
     Symbol,
     apply,
+    broadcast,
     by_channel,
     check,
     compose,
@@ -30,7 +31,7 @@ def split(image: check.ImageLike, *, out: Sequence[check.Out] | None = None) -> 
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+    image : array or Tensor
         With up to 16 channels.
     out : tuple of arrays or Tensors, optional
         Where to put the results.
@@ -40,7 +41,7 @@ def split(image: check.ImageLike, *, out: Sequence[check.Out] | None = None) -> 
     >>> split(np.array([[[1, 2], [3, 4]]], np.uint8))
     (array([[1, 3]], dtype=uint8), array([[2, 4]], dtype=uint8))
     """
-    source = operand("image", image, RESULT_TYPES)
+    source = operand("image", image, COPYABLE_TYPES)
     if source.spec.channels > MAX_MIXED_CHANNELS:
         raise ValueError(f"image may have {MAX_MIXED_CHANNELS} channels, got {source.spec.channels}")
     return tuple(run(_describe_split, (source,), (), out))
@@ -53,7 +54,7 @@ def merge(planes: Sequence[check.ImageLike], *, out: check.Out = None) -> Any:
     Parameters
     ----------
     planes : list of arrays or Tensors
-        Of one type and size, with up to 16 channels in all.
+        Of one type, and of sizes that broadcast, with up to 16 channels in all.
         Channels come last, unless the first has them first.
     out : array or Tensor, optional
         Where to put the result.
@@ -64,7 +65,11 @@ def merge(planes: Sequence[check.ImageLike], *, out: check.Out = None) -> Any:
     array([[[1, 2],
             [3, 4]]], dtype=uint8)
     """
-    sources = check.image_list("planes", planes, RESULT_TYPES)
+    sources = check.image_list("planes", planes, COPYABLE_TYPES)
+    if len({source.spec.with_channels(1)[1:3] for source in sources}) > 1:
+        sources = broadcast(
+            {f"planes[{n}]": each for n, each in enumerate(sources)}, COPYABLE_TYPES, but="c"
+        ).images
     return run(_describe_merge, sources, (), out)[0]
 
 
@@ -83,11 +88,8 @@ def _describe_split(capabilities: Capabilities, source: Spec) -> Plan:
 
 def _describe_merge(capabilities: Capabilities, *sources: Spec) -> Plan:
     for other in sources:
-        if other.with_channels(1)[:3] != sources[0].with_channels(1)[:3]:
-            raise ValueError(
-                f"planes must have one type and size, got {sources[0].dtype} {sources[0].layout} of shape "
-                f"{sources[0].shape} and {other.dtype} {other.layout} of shape {other.shape}"
-            )
+        if other.dtype != sources[0].dtype:
+            raise ValueError(f"planes must have one type, got {sources[0].dtype} and {other.dtype}")
     if (count := sum(source.channels for source in sources)) > MAX_MIXED_CHANNELS:
         raise ValueError(f"planes may have {MAX_MIXED_CHANNELS} channels in all, got {count}")
 

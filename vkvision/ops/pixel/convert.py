@@ -4,24 +4,36 @@ from collections.abc import Callable
 from itertools import repeat
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from vkvision.ops.array.axes import to_layout
 from vkvision.ops.kit import (
+    BOOL,
     MAX_MIXED_CHANNELS,
     RESULT_TYPES,
     Capabilities,
     DType,
+    Formula,
     Numbers,
     Plan,
     Spec,
+    Statistic,
+    Symbol,
+    Term,
     check,
+    formula,
+    from_float,
     operand,
     operator,
     parse_dtype,
     parse_layout,
     run,
+    type_name,
 )
 from vkvision.ops.pixel.weighted import Form, LateWeights, Weights, ratio, weighted_plan, zip_channels
+
+_FLOAT32 = np.dtype(np.float32)
 
 
 @operator("image", any_size=True)
@@ -52,7 +64,10 @@ def convert(
     >>> convert(np.array([[0, 0.5, 2]], np.float32), "uint8", scale=255)
     array([[  0, 128, 255]], dtype=uint8)
     """
-    source = operand("image", image, RESULT_TYPES)
+    source = operand("image", image, (*RESULT_TYPES, BOOL))
+    if _on_device(scale, offset):
+        settings = (parse_dtype(dtype, RESULT_TYPES), check.rounds_to_nearest(rounding))
+        return formula(_scaled, settings, {"image": source, "scale": scale, "offset": offset}, out)
     arguments = (
         parse_dtype(dtype, RESULT_TYPES),
         check.per_channel("scale", scale, source.spec.channels),
@@ -92,7 +107,13 @@ def normalize(
     >>> normalize(np.zeros((48, 64, 3), np.uint8), 0.5, 0.25, scale=1 / 255, layout="nchw").shape
     (1, 3, 48, 64)
     """
-    source = operand("image", image, RESULT_TYPES)
+    source = operand("image", image, (*RESULT_TYPES, BOOL))
+    if _on_device(scale, mean, std):
+        scaled = formula(_scaled, (_FLOAT32, True), {"image": source, "scale": scale})
+        result = formula(
+            _standardized, (parse_dtype(dtype, RESULT_TYPES),), {"image": scaled, "mean": mean, "std": std}
+        )
+        return to_layout(result, layout or source.spec.layout, out=out)
     channels = source.spec.channels
     arguments = (
         parse_dtype(dtype, RESULT_TYPES),
@@ -102,6 +123,22 @@ def normalize(
         source.spec.layout if layout is None else parse_layout(layout),
     )
     return run(_describe_normalize, (source,), arguments, out)[0]
+
+
+def _on_device(*numbers: object) -> bool:
+    """Tell whether any is a statistic of a pipeline, or comes of one. The arithmetic is then in float32."""
+    return any(isinstance(each, Symbol | Statistic) for each in numbers)
+
+
+def _scaled(dtype: DType, nearest: bool, image: Term, scale: Term, offset: Term | None = None) -> Formula:
+    total = f"float_sum(float_product({image.real()}, {scale.real()}), {offset.real() if offset else '-0.0'})"
+    return Formula(dtype, f"rounded({total}, {0.5 if nearest else 2.0}, {type_name(dtype)})")
+
+
+def _standardized(dtype: DType, image: Term, mean: Term, std: Term) -> Formula:
+    return Formula(
+        dtype, from_float(f"divided(float_sum({image.real()}, -{mean.real()}), {std.real()})", dtype)
+    )
 
 
 def _describe_convert(

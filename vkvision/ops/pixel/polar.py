@@ -48,7 +48,7 @@ def magnitude(
     array([[ 5, 13]], dtype=int16)
     """
     sources = two_images(("gx", "gy"), gx, gy, RESULT_TYPES)
-    arguments = (common_type(sources), check.choice("norm", norm, ("l2", "l1")))
+    arguments = (common_type([each.spec.dtype for each in sources]), check.choice("norm", norm, ("l2", "l1")))
     return run(_describe_magnitude, sources, arguments, out)[0]
 
 
@@ -73,7 +73,12 @@ def phase(
     array([[ 32,  64, 160]], dtype=uint8)
     """
     sources = two_images(("gx", "gy"), gx, gy, RESULT_TYPES)
-    return run(_describe_phase, sources, (common_type(sources), parse_dtype(dtype, _PHASE_TYPES)), out)[0]
+    return run(
+        _describe_phase,
+        sources,
+        (common_type([each.spec.dtype for each in sources]), parse_dtype(dtype, _PHASE_TYPES)),
+        out,
+    )[0]
 
 
 def _describe_magnitude(_: Capabilities, gx: Spec, gy: Spec, dtype: DType, norm: str) -> Plan:

@@ -1,27 +1,38 @@
 """Thresholds."""
 
+import struct
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from vkvision.ops.array.rules import compared, own_floats, within
 from vkvision.ops.filter.smooth import box, gaussian
 from vkvision.ops.kit import (
+    BOOL,
     PIXEL_TYPES,
     RESULT_TYPES,
     Bound,
     Capabilities,
     Constant,
     DType,
+    Formula,
     Late,
     PixelOp,
     Plan,
     Spec,
     Statistic,
+    Symbol,
+    Tensor,
+    Term,
     check,
     compose,
     constant,
+    formula,
+    is_computed,
+    known_shape,
+    layout_of,
     operand,
     operator,
     pixel_plan,
@@ -30,12 +41,22 @@ from vkvision.ops.kit import (
 )
 from vkvision.ops.pixel.arithmetic import subtract
 
+_TYPES = (*RESULT_TYPES, BOOL)
 _UINT8 = np.dtype(np.uint8)
 _MAX_ADAPTIVE_SIZE = 3401  # whose Gaussian has a sigma just within the limit
 _ENTRY = "input_element({table}, S32, ivec2(%d, {row}), {plane})"
 
 
-@operator("image", any_size=True)
+def _is_levels(value: Any, arguments: dict[str, Any]) -> bool:
+    """Tell whether an argument is a level for each image and channel, and no image."""
+    image = arguments.get("image")
+    sizes = dict(zip(layout_of(image), known_shape(image) or (), strict=False))
+    if value is image or is_computed(value) or (isinstance(value, Tensor) and value.layout != "hw"):
+        return False
+    return known_shape(value) == tuple(sizes[axis] for axis in "nc" if axis in sizes)
+
+
+@operator("image", "level", "upper", any_size=True, is_value=_is_levels)
 def threshold(
     image: check.ImageLike,
     level: ArrayLike,
@@ -51,7 +72,7 @@ def threshold(
     ----------
     image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
         A NaN is never marked.
-    level : number, one per channel, or one per image and channel as from `otsu`
+    level : number, one per channel, one per image and channel as from `otsu`, or an image
         For a float image, it is first rounded to that type.
     upper : like level, optional
     true_value : int from 0 to 255
@@ -64,18 +85,17 @@ def threshold(
     >>> threshold(np.array([[99, 100, 101]], np.uint8), 100)
     array([[  0,   0, 255]], dtype=uint8)
     """
-    source = operand("image", image, RESULT_TYPES)
-    check_shape = partial(_check_shape, source.spec)
-    arguments = (
-        None if upper is None else check.values("upper", upper, check_shape),
-        (
-            check.whole_number("true_value", true_value, 0, 255),
-            check.whole_number("false_value", false_value, 0, 255),
-        ),
+    marks = (
+        check.whole_number("true_value", true_value, 0, 255),
+        check.whole_number("false_value", false_value, 0, 255),
     )
-    if isinstance(level, Statistic) and level.decoder.name == "otsu":  # in a pipeline, it stays on the device
-        return run(_describe_with_otsu, (source, level.image), arguments, out)[0]
-    return run(_describe, (source,), (check.values("level", level, check_shape), *arguments), out)[0]
+    if any(isinstance(each, Symbol | Statistic) for each in (level, upper)):
+        ends = {"level": level} if upper is None else {"level": level, "upper": upper}
+        return formula(_marked, (marks,), {"image": image, **ends}, out, accepted=_TYPES, any_shape=False)
+    source = operand("image", image, _TYPES)
+    check_shape = partial(_check_shape, source.spec)
+    top = None if upper is None else check.values("upper", upper, check_shape)
+    return run(_describe, (source,), (check.values("level", level, check_shape), top, marks), out)[0]
 
 
 @operator("image")
@@ -169,17 +189,13 @@ def _bind(source: Spec, marks: tuple[int, int], level: object, upper: object) ->
 
 
 def _plan(
-    sources: list[Spec],
-    ends: str,
-    rows: NDArray[np.int32],
-    marks: tuple[int, int],
-    table: Constant | None = None,
+    source: Spec, ends: str, rows: NDArray[np.int32], marks: tuple[int, int], table: Constant | None = None
 ) -> Plan:
     """`rows`, one or one per channel, are the first half of the step's values; `ends` may call them `%s`."""
     own = constant(len(rows))
-    code = f"selected(rank_of({{0}}, {type_name(sources[0].dtype)}), ivec2({ends.replace('%s', own)}), {own})"
-    pixel_op = PixelOp((code,), table="own" if table or sources[1:] else None)
-    return pixel_plan(sources, [sources[0]._replace(dtype=_UINT8)], pixel_op, _values(rows, marks), table)
+    code = f"selected(rank_of({{0}}, {type_name(source.dtype)}), ivec2({ends.replace('%s', own)}), {own})"
+    pixel_op = PixelOp((code,), table="own" if table else None)
+    return pixel_plan([source], [source._replace(dtype=_UINT8)], pixel_op, _values(rows, marks), table)
 
 
 def _describe(
@@ -187,26 +203,17 @@ def _describe(
 ) -> Plan:
     ranges = _ranges(source, _levels("level", level, source), upper)
     if len(ranges) == 1:
-        plan = _plan([source], "%s", ranges[0], marks)
+        plan = _plan(source, "%s", ranges[0], marks)
         return plan._replace(late=Late(("level", "upper"), partial(_bind, source, marks), ranges.shape))
     table = Constant.of(ranges.reshape(source.planes, source.interleaved, 2))
-    return _plan([source], f"{_ENTRY % 0}, {_ENTRY % 1}", ranges[0, :1], marks, table)
+    return _plan(source, f"{_ENTRY % 0}, {_ENTRY % 1}", ranges[0, :1], marks, table)
 
 
-def _describe_with_otsu(
-    _: Capabilities, source: Spec, levels: Spec, upper: check.Values | None, marks: tuple[int, int]
-) -> Plan:
-    rows, *others = _ranges(source, np.full((1, 1), -np.inf), upper)
-    if (
-        source.dtype.kind == "f"
-        or (levels.planes, levels.height) != (source.planes, source.interleaved)
-        or others
-    ):
-        raise ValueError(
-            "inside a pipeline, otsu's result is a level only for an integer image of the same layout, batch "
-            "and channels, and with one upper for all images"
-        )
-    return _plan([source, levels], f"int({_ENTRY % 0}) + {int(upper is None)}, %s.y", rows, marks)
+def _marked(marks: tuple[int, int], image: Term, level: Term, upper: Term | None = None) -> Formula:
+    test = within(image, level, upper) if upper else compared(image, ">", level, own_floats(image))
+    return Formula(
+        _UINT8, f"({test} ? constants[{{own}}].x : constants[{{own}}].y)", struct.pack("2I", *marks)
+    )
 
 
 def _describe_adaptive(

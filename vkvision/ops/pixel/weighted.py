@@ -227,8 +227,8 @@ class _IntegerSum(_Sum):
 
 
 def _limits(dtype: DType) -> tuple[int, int]:
-    count = 1 << 8 * dtype.itemsize
-    return (0, count - 1) if dtype.kind == "u" else (-count // 2, count // 2 - 1)
+    count = 2 if dtype.kind == "b" else 1 << 8 * dtype.itemsize
+    return (0, count - 1) if dtype.kind != "i" else (-count // 2, count // 2 - 1)
 
 
 def _nearest(numerator: int, denominator: int) -> int:

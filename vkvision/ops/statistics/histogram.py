@@ -1,6 +1,5 @@
 """Histograms, and what is worked out from them."""
 
-import struct
 from functools import partial
 from typing import Any
 
@@ -10,14 +9,13 @@ from numpy.typing import NDArray
 from vkvision.ops.kit import (
     COLUMN_STEP,
     COUNTABLE_TYPES,
-    EVERYTHING,
+    RESULT_TYPES,
     WHOLE_ROWS,
     Capabilities,
     Decoder,
     Dispatch,
+    DType,
     Footprint,
-    KernelKey,
-    Launch,
     PixelOp,
     Plan,
     Region,
@@ -26,40 +24,48 @@ from vkvision.ops.kit import (
     apply,
     check,
     compose,
+    from_float,
+    from_word,
     line_launch,
     operand,
     operator,
-    pixel_dispatch,
     pixel_plan,
     plain_spec,
     run,
-    run_length,
-    runs_of,
-    runs_per_step,
-    source_options,
-    statistic,
     type_name,
 )
 from vkvision.ops.pixel.lookup import entry
+from vkvision.ops.statistics.bins import Bins
+from vkvision.ops.statistics.on_device import numbers_of, word_at
+from vkvision.ops.statistics.selection import Selection, statistic_of
 
-_MAX_BINS = 1 << 16
-_SHARED_COUNTERS = 4096  # the guaranteed 16 KiB
-_ROWS = 16
+Range = tuple[float, float] | list[float] | None
 
 
-@operator("image", returns="statistic")
+@operator("image", "mask", returns="statistic")
 def histogram(
-    image: check.ImageLike, bins: int = 256, *, range: tuple[int, int] | list[int] | None = None
+    image: check.ImageLike,
+    bins: int = 256,
+    *,
+    range: Range = None,
+    mask: check.ImageLike | None = None,
+    ignore_nan: bool = False,
 ) -> Any:
     """Count the pixels of each image and channel in bins of equal width.
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16 or int16
+    image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
     bins : int
-        Up to 65536. The value v counts in bin ``(v - low) * bins // (high - low)``.
-    range : (low, high) in ints, optional
-        Values outside ``low <= v < high`` are not counted. By default it spans the type.
+        Up to 65536. The integer v counts in bin ``(v - low) * bins // (high - low)``.
+    range : (low, high), optional
+        Integers count if ``low <= v < high``. By default it spans the type; int32 has no default.
+        Floats count as in numpy, where `high` is in the last bin. By default it runs from the least to the
+        greatest finite value of each image and channel.
+    mask : array or Tensor of bool or of integers, optional
+        Only the pixels at which it is not 0 take part.
+    ignore_nan : bool
+        This changes nothing, since no bin holds a NaN.
 
     Returns
     -------
@@ -70,11 +76,9 @@ def histogram(
     >>> histogram(np.array([[0, 10, 100, 255]], np.uint8), 4)
     array([2, 1, 0, 1], dtype=uint32)
     """
-    source = operand("image", image, COUNTABLE_TYPES)
-    count = check.whole_number("bins", bins, 1, _MAX_BINS)
-    ends = _all_values(source.spec) if range is None else _given_range(range)
-    decoder = Decoder("histogram", partial(_read_counts, source.spec))
-    return statistic(_describe_counts, (source,), (count, *ends), decoder)
+    source = (selection := Selection.of(image, mask, ignore_nan)).image.spec
+    checked = Bins.of(source.dtype, bins, range)
+    return statistic_of(selection, _counts, (checked,), Decoder("histogram", partial(_read_counts, source)))
 
 
 @operator("image")
@@ -95,15 +99,31 @@ def equalize(image: check.ImageLike, *, out: check.Out = None) -> Any:
     return run(_describe_equalize, (operand("image", image, COUNTABLE_TYPES),), (), out)[0]
 
 
-@operator("image", returns="statistic")
-def otsu(image: check.ImageLike) -> Any:
+@operator("image", "mask", returns="statistic")
+def otsu(
+    image: check.ImageLike,
+    *,
+    bins: int | None = None,
+    range: Range = None,
+    mask: check.ImageLike | None = None,
+    ignore_nan: bool = False,
+) -> Any:
     """Return the level that best parts each image and channel in two, for `threshold`.
 
-    It is the lowest that makes the variance between the classes greatest. That of a flat image is its value.
+    It is in the lowest bin that makes the variance between the classes greatest: that bin's last integer, or
+    for floats its centre. Without `bins` and `range`, that of a flat image is its value.
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16 or int16
+    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+    bins : int, optional
+        Up to 65536. By default each integer has its own, and floats have 256.
+    range : (low, high), optional
+        As for `histogram`.
+    mask : array or Tensor of bool or of integers, optional
+        Only the pixels at which it is not 0 take part. If none does, the level is NaN, or 0 for integers.
+    ignore_nan : bool
+        This changes nothing, since no bin holds a NaN.
 
     Returns
     -------
@@ -114,8 +134,9 @@ def otsu(image: check.ImageLike) -> Any:
     >>> otsu(np.array([[10, 20, 200, 210]], np.uint8))
     np.uint8(20)
     """
-    source = operand("image", image, COUNTABLE_TYPES)
-    return statistic(_describe_otsu, (source,), (), Decoder("otsu", partial(_read_levels, source.spec)))
+    source = (selection := Selection.of(image, mask, ignore_nan, RESULT_TYPES)).image.spec
+    decoder = Decoder("otsu", partial(_read_levels, source), None, partial(_levels_on_device, source))
+    return statistic_of(selection, _otsu_levels, (Bins.of(source.dtype, bins, range),), decoder)
 
 
 def _read_counts(source: Spec, counts: NDArray[Any]) -> NDArray[Any]:
@@ -123,67 +144,55 @@ def _read_counts(source: Spec, counts: NDArray[Any]) -> NDArray[Any]:
 
 
 def _read_levels(source: Spec, levels: NDArray[Any]) -> Any:
-    return np.asarray(levels, source.dtype).reshape(source.per_image_and_channel)[()]
+    bits = np.asarray(levels).astype(f"u{source.dtype.itemsize}")
+    return bits.view(source.dtype).reshape(source.per_image_and_channel)[()]
 
 
-def _all_values(source: Spec) -> tuple[int, int]:
-    return np.iinfo(source.dtype).min, np.iinfo(source.dtype).max + 1
+def _levels_on_device(source: Spec, levels: Symbol, _member: int | None, _as_float: bool) -> Symbol:
+    def code(plane: str, channel: str) -> str:
+        return from_word(word_at("0", channel, plane), source.dtype)
+
+    return numbers_of(levels, source, source.dtype, code)
 
 
-def _given_range(given: object) -> tuple[int, int]:
-    ends = check.values("range", given).array()
-    low, high = ends.tolist() if ends.shape == (2,) else (0, 0)
-    if not (-_MAX_BINS <= low < high <= min(low + _MAX_BINS, _MAX_BINS) and low % 1 == high % 1 == 0):
-        raise ValueError(
-            f"range must be (low, high) in whole numbers within ±{_MAX_BINS}, from 1 to {_MAX_BINS} apart, "
-            f"got {given!r:.80}"
-        )
-    return int(low), int(high)
+def _counts(selection: Selection, bins: Bins) -> Symbol:
+    return bins.counts(selection)
 
 
-def _describe_counts(_: Capabilities, source: Spec, bins: int, low: int, high: int) -> Plan:
-    if source.height * source.width >= 1 << 32:
-        raise ValueError(
-            f"image must have fewer than 2**32 pixels for uint32 counts, got shape {source.shape}"
-        )
-    counts = plain_spec(np.dtype(np.uint32), source.planes, source.interleaved, bins)
-    needed = source.interleaved * (256 if source.dtype.itemsize == 1 else bins)
-    counters = (
-        None if needed > _SHARED_COUNTERS else needed if source.dtype.itemsize == 1 else _SHARED_COUNTERS
+def _levels(counts: Symbol, dtype: DType, for_otsu: bool) -> Symbol:
+    """Return the tables, or the levels, of rows of counts that have a bin for each value of a type."""
+    planes, rows, values = counts.spec.planes, counts.spec.height, counts.spec.width
+    result = (
+        plain_spec(np.dtype(np.int32), planes, rows, 1) if for_otsu else counts.spec._replace(dtype=dtype)
     )
-    key = KernelKey("histogram", (*source_options(source).items(), ("ROWS", _ROWS), ("COUNTERS", counters)))
-    params = struct.pack("Qi2I", -(-(bins << 32) // (high - low)), low, high - low, bins)
-    length = run_length(source.dtype)
-    kernel = Launch.of(key, (*runs_of(source, length), source.planes), (params,), 64 * length * _ROWS, _ROWS)
-    footprint = Footprint((EVERYTHING,), runs_per_step(source, length), reduction=True, accumulates=True)
-    clear = pixel_dispatch([counts], PixelOp(("0u",))).moved([1])
-    return Plan((source, counts), (clear, Dispatch(kernel, (0,), (1,), footprint)), (1,))
-
-
-def _levels(image: Symbol, for_otsu: bool) -> Symbol:
-    """Return an image's table, or its level, with a row for each channel."""
-    (low, high), source = _all_values(image.spec), image.spec
-    counts = apply(_describe_counts(image.graph.capabilities, source, high - low, low, high), image)
-    dtype, width = (np.dtype(np.int32), 1) if for_otsu else (source.dtype, high - low)
-    options = {f"DATA_TYPE_{type_name(source.dtype)}": True, "OTSU": for_otsu}
-    workgroup = (min((high - low) // 4, 128), 1)
-    kernel = line_launch(
-        "levels", options, workgroup, 0, (source.interleaved, source.planes), 512 * (high - low)
-    )
+    options = {f"DATA_TYPE_{type_name(dtype)}": True, "OTSU": for_otsu}
+    kernel = line_launch("levels", options, (min(values // 4, 128), 1), 0, (rows, planes), 512 * values)
     step = Dispatch(kernel, (0,), (1,), Footprint((WHOLE_ROWS,), COLUMN_STEP, reduction=True))
-    return apply(
-        Plan((counts.spec, plain_spec(dtype, source.planes, source.interleaved, width)), (step,), (1,)),
-        counts,
-    )
+    return apply(Plan((counts.spec, result), (step,), (1,)), counts)
 
 
-def _describe_otsu(capabilities: Capabilities, source: Spec) -> Plan:
-    return compose(capabilities, [source], partial(_levels, for_otsu=True))
+def _otsu_levels(selection: Selection, bins: Bins) -> Symbol:
+    """Return words that start with the bits of each level."""
+    dtype = selection.image.dtype
+    if dtype in COUNTABLE_TYPES and bins == Bins.of(dtype, None, None):
+        return _levels(bins.counts(selection), dtype, True)
+
+    edges, numbers = bins.edges(selection, False), np.dtype(np.uint8 if bins.number <= 256 else np.uint16)
+    best = _levels(bins.counts(selection, edges, 1 << 8 * numbers.itemsize), numbers, True)
+    low, high = (word_at(f"max(int({{0}}), 0) + {side}", "{y}", "{plane}") for side in (0, 1))
+    if dtype.kind == "f":
+        halves = (f"float_product(uintBitsToFloat({edge}), 0.5)" for edge in (low, high))
+        centre = f"{low} == {high} ? uintBitsToFloat({low}) : float_sum({', '.join(halves)})"
+        level, nothing = from_float(centre, dtype), "0x7E00u" if dtype.itemsize == 2 else "NAN_BITS"
+    else:
+        level, nothing = f"saturated(int({high} - 1), {type_name(dtype)})", "0u"
+    pixel_op = PixelOp((f"(int({{0}}) < 0 ? {nothing} : {level})",), table="own")
+    return apply(pixel_plan([best.spec, edges.spec], [best.spec], pixel_op), best, edges)
 
 
 def _describe_equalize(capabilities: Capabilities, source: Spec) -> Plan:
     def steps(image: Symbol) -> Symbol:
-        table = _levels(image, for_otsu=False)
+        table = _levels(Bins.of(source.dtype, None, None).counts(Selection(image)), source.dtype, False)
         pixel_op = PixelOp((entry(source, table.spec, "0", "{row}", "{plane}"),), table="own")
         seen = source if source.valid == source.whole else source._replace(valid=Region(0, 0, 0, 0))
         return apply(pixel_plan([seen, table.spec], [source], pixel_op), image, table)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import partial
+from itertools import repeat
 from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
@@ -12,10 +13,8 @@ from vkvision.ops.kit import (
     COLUMN_STEP,
     LIGHT_WORK,
     MAX_SIDE,
-    RESULT_TYPES,
     WHOLE_COLUMNS,
     Box,
-    Capabilities,
     Decoder,
     Dispatch,
     Footprint,
@@ -24,8 +23,10 @@ from vkvision.ops.kit import (
     Plan,
     Spans,
     Spec,
+    Symbol,
+    apply,
     check,
-    operand,
+    from_word,
     operator,
     peak_of,
     plain_spec,
@@ -33,8 +34,9 @@ from vkvision.ops.kit import (
     runs_of,
     runs_per_step,
     source_options,
-    statistic,
 )
+from vkvision.ops.statistics.on_device import Figure, figures_of, numbers_of, word_at
+from vkvision.ops.statistics.selection import Selection, statistic_of
 
 Records = NDArray[np.int32]
 Options = dict[str, object]
@@ -73,15 +75,25 @@ class _Strips(NamedTuple):
         return [rows], [range(source.width)]
 
 
-@operator("image", returns="statistic")
-def sum(image: check.ImageLike, *, axis: int | Literal["x", "y"] | None = None) -> Any:
+@operator("image", "mask", returns="statistic")
+def sum(
+    image: check.ImageLike,
+    *,
+    axis: int | Literal["x", "y"] | None = None,
+    mask: check.ImageLike | None = None,
+    ignore_nan: bool = False,
+) -> Any:
     """Sum each image and channel, or each of their rows or columns. Nothing is rounded but the result.
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+    image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
     axis : {"x", "y"} or int, optional
         "x" sums each row, and "y" each column. An int is one of those two among the axes, as in numpy.
+    mask : array or Tensor of bool or of integers, optional
+        Only the pixels at which it is not 0 take part. If none does, the sum is 0.
+    ignore_nan : bool
+        Leave NaNs out.
 
     Returns
     -------
@@ -93,39 +105,57 @@ def sum(image: check.ImageLike, *, axis: int | Literal["x", "y"] | None = None) 
     >>> sum(image), sum(image, axis="x")
     (np.int64(403), array([  3, 400]))
     """
-    source = operand("image", image, RESULT_TYPES)
-    summed = "hw" if axis is None else _axis(axis, source.spec)
-    decoder = Decoder("sum", partial(_read_sums, source.spec, summed))
-    return statistic(_describe, (source,), ("SUM", summed), decoder)
+    source = (selection := Selection.of(image, mask, ignore_nan)).image.spec
+    summed = "hw" if axis is None else _axis(axis, source)
+    decoder = Decoder(
+        "sum", partial(_read_sums, source, summed), None, partial(_sums_on_device, source, summed)
+    )
+    return statistic_of(selection, add_records, ("SUM", summed), decoder)
 
 
-@operator("image", returns="statistic")
-def mean_stddev(image: check.ImageLike) -> MeanStddev:
+@operator("image", "mask", returns="statistic")
+def mean_stddev(
+    image: check.ImageLike, *, mask: check.ImageLike | None = None, ignore_nan: bool = False
+) -> MeanStddev:
     """Return the mean and the standard deviation, over N and not N - 1, of each image and channel.
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+    image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
+    mask : array or Tensor of bool or of integers, optional
+        Only the pixels at which it is not 0 take part. If none does, both are NaN.
+    ignore_nan : bool
+        Leave NaNs out.
 
     Examples
     --------
     >>> mean_stddev(np.array([[10, 30]], np.uint8))
     MeanStddev(mean=np.float64(20.0), stddev=np.float64(10.0))
     """
-    source = operand("image", image, RESULT_TYPES)
-    decoder = Decoder("mean_stddev", partial(_read_moments, source.spec), MeanStddev)
-    return cast("MeanStddev", statistic(_describe, (source,), ("MOMENTS", "hw"), decoder))
+    selection = Selection.of(image, mask, ignore_nan)
+    known = selection.image.spec, selection.is_partial
+    decoder = Decoder(
+        "mean_stddev", partial(_read_moments, *known), MeanStddev, partial(_moments_on_device, *known)
+    )
+    return cast("MeanStddev", statistic_of(selection, add_records, ("MOMENTS", "hw"), decoder))
 
 
-@operator("image", returns="statistic")
-def min_max(image: check.ImageLike) -> MinMax:
+@operator("image", "mask", returns="statistic")
+def min_max(
+    image: check.ImageLike, *, mask: check.ImageLike | None = None, ignore_nan: bool = False
+) -> MinMax:
     """Return the least and the greatest value of each image and channel, and the (x, y) where each first is.
 
     As in numpy, a NaN is both.
 
     Parameters
     ----------
-    image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
+    image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
+    mask : array or Tensor of bool or of integers, optional
+        Only the pixels at which it is not 0 take part. If none does, both values are NaN, or 0 for
+        integers, and both locations are (-1, -1).
+    ignore_nan : bool
+        Leave NaNs out.
 
     Examples
     --------
@@ -133,9 +163,11 @@ def min_max(image: check.ImageLike) -> MinMax:
     >>> found.max, found.max_location
     (np.uint8(9), array([1, 0], dtype=int32))
     """
-    source = operand("image", image, RESULT_TYPES)
-    decoder = Decoder("min_max", partial(_read_extremes, source.spec), MinMax)
-    return cast("MinMax", statistic(_describe, (source,), ("EXTREMES", "hw"), decoder))
+    source = (selection := Selection.of(image, mask, ignore_nan)).image.spec
+    decoder = Decoder(
+        "min_max", partial(_read_extremes, source), MinMax, partial(_extremes_on_device, source)
+    )
+    return cast("MinMax", statistic_of(selection, add_records, ("EXTREMES", "hw"), decoder))
 
 
 def _axis(axis: object, source: Spec) -> str:
@@ -180,11 +212,17 @@ def _read_sums(source: Spec, summed: str, records: Records) -> Any:
     return sums.reshape(shape)[()]
 
 
-def _read_moments(source: Spec, records: Records) -> MeanStddev:
-    count, moments = source.height * source.width, []
-    for total, squares, one in _exact_moments(source, _parts(source, "MOMENTS", "hw"), records):
-        variance = (count * squares - total**2) / (count * one) ** 2 if type(total) is int else math.nan
-        moments.append((total / (count * one), math.sqrt(variance)))
+def _read_moments(source: Spec, counted: bool, records: Records) -> MeanStddev:
+    parts, moments = _parts(source, "MOMENTS", "hw") + counted, []
+    counts = (
+        np.asarray(records).view(np.int64).ravel()[parts - 1 :: parts].tolist()
+        if counted
+        else repeat(source.height * source.width)
+    )
+    for (total, squares, one), count in zip(_exact_moments(source, parts, records), counts, strict=False):
+        is_finite = count and type(total) is int
+        variance = (count * squares - total**2) / (count * one) ** 2 if is_finite else math.nan
+        moments.append((total / (count * one) if count else math.nan, math.sqrt(variance)))
     return MeanStddev(*np.array(moments).T.copy().reshape(2, *source.per_image_and_channel))
 
 
@@ -196,11 +234,42 @@ def _read_extremes(source: Spec, records: Records) -> MinMax:
         bits = np.where(np.abs(ranks) >= sign - 1, sign - 1, np.abs(ranks) + sign * (ranks < 0))
         values = bits.astype(f"u{source.dtype.itemsize}").view(source.dtype)
     else:
-        values = ranks.astype(source.dtype)
+        values = (ranks * (parts[..., 1, :] >= 0)).astype(source.dtype)
     return MinMax(values[..., 0][()], values[..., 1][()], parts[..., 1, :].copy(), parts[..., 2, :].copy())
 
 
-def _describe(capabilities: Capabilities, source: Spec, kind: str, summed: str) -> Plan:
+def _sums_on_device(
+    source: Spec, summed: str, records: Symbol, _member: int | None, as_float: bool
+) -> Symbol:
+    figure: Figure = "SUM" if as_float else "SATURATED"
+    if source.dtype.kind == "f":
+        figure = "SUM" if summed == "hw" else "ROUNDED"
+    return figures_of(records, source, summed, figure)
+
+
+def _moments_on_device(
+    source: Spec, counted: bool, records: Symbol, member: int | None, _as_float: bool
+) -> Symbol:
+    return figures_of(records, source, "hw", "STDDEV" if member else "MEAN", counted)
+
+
+def _extremes_on_device(source: Spec, records: Symbol, member: int | None, _as_float: bool) -> Symbol:
+    if member not in (0, 1):
+        raise TypeError("inside a pipeline, the locations of min_max can only be returned")
+
+    def code(plane: str, channel: str) -> str:
+        rank, x = (word_at(f"6 * {channel} + {word}", "0", plane) for word in (member, 2))
+        if source.dtype.kind != "f":
+            return from_word(f"{x} == ~0u ? 0 : {rank}", source.dtype)
+        sign = 1 << 8 * source.dtype.itemsize - 1
+        return f"(min(int({rank}) < 0 ? -{rank} : {rank}, {sign - 1}u) | ({rank} >> 31) * {sign}u)"
+
+    return numbers_of(records, source, source.dtype, code)
+
+
+def add_records(selection: Selection, kind: str, summed: str) -> Symbol:
+    """Add the steps that reduce some axes, "h", "w" or "hw", to records of a kind: one of reduce.comp's."""
+    source, counted = selection.image.spec, kind == "MOMENTS" and selection.is_partial
     if source.dtype.kind != "f" and kind != "EXTREMES":
         peak = peak_of(source.dtype)
         most = (1 << 64) // min(peak * peak, 1 << 32) if kind == "MOMENTS" else (1 << 63) // peak
@@ -208,15 +277,24 @@ def _describe(capabilities: Capabilities, source: Spec, kind: str, summed: str) 
             raise ValueError(
                 f"image must have fewer than {most} pixels of {source.dtype}, got shape {source.shape}"
             )
+
+    def records(height: int, width: int) -> Spec:
+        words = 2 * source.interleaved * (_parts(source, kind, summed) + counted)
+        return plain_spec(_INT32, source.planes, height, width, words)
+
+    options = selection.options() | {kind: True, "COUNTED": counted}
     if summed == "h":
-        step = _down(source, kind)
-        return Plan((source, _records(source, kind, summed, 1, source.width)), (step,), (1,))
-    first, height = _across(source, kind, summed)
-    rows = _records(source, kind, summed, height, 1)
-    if summed == "w":
-        return Plan((source, rows), (first,), (1,))
-    second, total = _merging(capabilities, source, kind, height), _records(source, kind, summed, 1, 1)
-    return Plan((source, rows, total), (first, second), (2,))
+        (kernel, footprint), made = _down(source, kind, options), records(1, source.width)
+    else:
+        kernel, footprint, height = _across(source, kind, summed, options)
+        made = records(height, 1)
+    reads = tuple(range(count := len(selection.sources)))
+    step = Dispatch(kernel, reads, (count,), footprint._replace(reaches=footprint.reaches * count))
+    plan = Plan((*(each.spec for each in selection.sources), made), (step,), (count,), reads)
+    lines = apply(plan, *selection.sources)
+    if summed != "hw":
+        return lines
+    return apply(Plan((made, records(1, 1)), (_merging(lines, source, kind, counted),), (1,)), lines)
 
 
 def _in_digits(source: Spec, kind: str) -> bool:
@@ -225,16 +303,10 @@ def _in_digits(source: Spec, kind: str) -> bool:
 
 
 def _parts(source: Spec, kind: str, summed: str) -> int:
-    """Return the pairs of words in a record."""
+    """Return the pairs of words in a record, but for a count."""
     if _in_digits(source, kind) and summed == "hw":
         return (_SQUARE_DIGITS if kind == "MOMENTS" else _SUM_DIGITS).stop
     return 1 if kind == "SUM" else 3
-
-
-def _records(source: Spec, kind: str, summed: str, height: int, width: int) -> Spec:
-    return plain_spec(
-        _INT32, source.planes, height, width, 2 * source.interleaved * _parts(source, kind, summed)
-    )
 
 
 def _launch(
@@ -250,20 +322,20 @@ def _launch(
     return Launch.of(key, (*extent, source.planes), (), LIGHT_WORK + _WORK_PER_ELEMENT * elements)
 
 
-def _down(source: Spec, kind: str) -> Dispatch:
+def _down(source: Spec, kind: str, common: Options) -> tuple[Launch, Footprint]:
     """Describe the step that sums each column."""
     floats = _in_digits(source, kind)
     name, lanes = ("sum_floats", MAX_SIDE // _MAX_PIXELS_PER_LANE) if floats else ("reduce", 16)
-    options: Options = {kind: True, "DOWN": True, "RUN": 4, "ROUNDED": floats}
+    options = common | {"DOWN": True, "RUN": 4, "ROUNDED": floats}
     extent, elements = (runs_of(source, 4)[0], 1), 4 * source.height // lanes
     kernel = _launch(name, source, (_INVOCATIONS // lanes, lanes), extent, elements, options)
-    return Dispatch(kernel, (0,), (1,), Footprint((WHOLE_COLUMNS,), runs_per_step(source, 4), reduction=True))
+    return kernel, Footprint((WHOLE_COLUMNS,), runs_per_step(source, 4), reduction=True)
 
 
-def _across(source: Spec, kind: str, summed: str) -> tuple[Dispatch, int]:
+def _across(source: Spec, kind: str, summed: str, common: Options) -> tuple[Launch, Footprint, int]:
     """Describe the step that makes a record of each row, or of each strip of rows, and count those."""
     group = source.interleaved if source.interleaved <= 4 else 1
-    options: Options = {kind: True, "RUN": run_length(source.dtype) * group}
+    options = common | {"RUN": run_length(source.dtype) * group}
     name, lanes, strip, workgroup = "reduce", _LANES, 1, (_LANES, _INVOCATIONS // _LANES)
     if _in_digits(source, kind):
         if summed == "hw":
@@ -274,15 +346,15 @@ def _across(source: Spec, kind: str, summed: str) -> tuple[Dispatch, int]:
     invocations, height = workgroup[0] * source.interleaved // group, -(-source.height // strip)
     kernel = _launch(name, source, workgroup, (invocations, height), source.width * group // lanes, options)
     footprint = Footprint((_Strips(strip),), COLUMN_STEP * invocations, reduction=True)
-    return Dispatch(kernel, (0,), (1,), footprint), height
+    return kernel, footprint, height
 
 
-def _merging(capabilities: Capabilities, source: Spec, kind: str, height: int) -> Dispatch:
+def _merging(lines: Symbol, source: Spec, kind: str, counted: bool) -> Dispatch:
     """Describe the step that merges a column of records. Each digit of a float total is a sum by itself."""
-    columns = source.interleaved
+    columns, height = source.interleaved, lines.spec.height
     if _in_digits(source, kind):
-        columns, kind = columns * _parts(source, kind, "hw"), "SUM"
-    lanes = 512 if height > 2048 and capabilities.max_invocations >= 512 else _INVOCATIONS
-    options: Options = {kind: True, "RECORDS": True, "CHANNELS": columns}
+        columns, kind, counted = lines.spec.interleaved // 2, "SUM", False
+    lanes = 512 if height > 2048 and lines.graph.capabilities.max_invocations >= 512 else _INVOCATIONS
+    options: Options = {kind: True, "RECORDS": True, "CHANNELS": columns, "COUNTED": counted}
     kernel = _launch("reduce", source, (1, lanes), (columns, 1), height // lanes, options)
-    return Dispatch(kernel, (1,), (2,), Footprint((WHOLE_COLUMNS,), COLUMN_STEP * columns, reduction=True))
+    return Dispatch(kernel, (0,), (1,), Footprint((WHOLE_COLUMNS,), COLUMN_STEP * columns, reduction=True))

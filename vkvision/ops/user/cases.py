@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from vkvision.ops.cases import (
+    GRAY,
     RGB,
     SIGNED,
     Array,
+    Case,
     Row,
     bordered,
 )
@@ -17,24 +19,33 @@ from vkvision.ops.user.kernel import kernel
 
 
 @cache
+def _made(channels: int | None) -> Callable[..., Any]:
+    source = "vec4 pixel(ivec2 at) { return max(src(at - 1), src(at + 1)); }"
+    return kernel(source, radius=1, channels=channels)
+
+
+@cache
 def _larger_neighbour(library: Any) -> Callable[..., Any]:
-    def model(image: Any, **options: Any) -> Array:
+    def model(image: Any, channels: int | None = None, **options: Any) -> Array:
+        layout = getattr(image, "layout", "hw")
         padded = library.pad(image, 1, **options)
         before, after = (
-            padded[tuple(span if axis in "hw" else slice(None) for axis in image.layout)]
+            padded[tuple(span if axis in "hw" else slice(None) for axis in layout)]
             for span in (slice(-2), slice(2, None))
         )
-        return np.asarray(np.maximum(before, after))
+        kept = tuple(slice(channels if axis == "c" else None) for axis in layout)
+        return np.asarray(np.maximum(before, after))[kept]
 
-    if not hasattr(library, "kernel"):
-        return model
-    return kernel("vec4 pixel(ivec2 at) { return max(src(at - 1), src(at + 1)); }", radius=1)
+    def operator(image: Any, channels: int | None = None, **options: Any) -> Any:
+        return _made(channels)(image, **options)
+
+    return operator if hasattr(library, "kernel") else model
 
 
 ROWS = [
     Row(
         "kernel",
-        [bordered(RGB), bordered(SIGNED)],
+        [bordered(RGB), bordered(SIGNED), bordered(RGB, channels=2), Case(GRAY > 200)],
         "vk.kernel('vec4 pixel(ivec2 at) { return src(at / 8 * 8); }', radius=7)(photo)",
         function=_larger_neighbour,
     )

@@ -119,28 +119,24 @@ def _from_spirv(name: str, spirv: bytes) -> Callable[..., Any]:
         fill: object = None,
         **values: object,
     ) -> Any:
-        sources = [
-            operand(f"input[{n}]", each, COPYABLE_TYPES, any_shape=True) for n, each in enumerate(input)
-        ]
+        sources = [operand(f"input[{n}]", each, COPYABLE_TYPES, array_spec) for n, each in enumerate(input)]
         specs = _output_specs(outputs, targets := targets_of(out), sources)
         checked.check_bindings(len(sources), len(specs))
         grid, packed = _groups(groups), checked.values(specs, fill, *checked.constants.in_order(values))
         if keeps := bool(targets) and fill is None:
-            sources += [operand("out", target, COPYABLE_TYPES, any_shape=True) for target in targets]
+            sources += [operand("out", target, COPYABLE_TYPES, array_spec) for target in targets]
         results = run(_describe, sources, ((checked, specs, grid, packed, keeps),), out)
         return tuple(results) if len(results) > 1 else results[0]
 
     body.__name__ = name
     handle = _ShaderOperator(
-        body, partial(_from_spirv, name, spirv), images=(), image_lists=("input",)
+        body, partial(_from_spirv, name, spirv), images=(), image_lists=("input",), any_shape=True
     ).handle
     handle.name, handle.spirv = name, spirv
     return handle
 
 
 class _ShaderOperator(MadeOperator):
-    spec_for = staticmethod(array_spec)
-
     def bound(self, args: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
         return dict(input=list(args), **kwargs) if args else kwargs
 

@@ -28,6 +28,8 @@ _PARAM_TYPES = {"float": ("f4", 1), "int": ("i4", 1)}
 _PARAM_TYPES |= {f"{kind}vec{n}": ("i4" if kind else "f4", n) for kind in ("", "i") for n in (2, 3, 4)}
 _NAME = re.compile(r"(?!gl_|GL_|vk_|\w*__)[A-Za-z]\w*", re.ASCII)
 _TAKEN = ("border", "border_value", "out", "pixel", "main", "image_size")
+_OPTIONAL = ("input_size", "channel_count", "image_index")  # of vkvision.glsl; a user's own names come first
+_INPUT_FACTS = {"TYPE": "U8", "CHANNELS": "CHANNELS", "PLANES": "1"}  # build options, with their defaults
 _RENAMED = "vk_users_"
 _EMPTY_SOURCE = "int pixel(ivec2 vk_at) { return 0; }"
 
@@ -59,13 +61,13 @@ def _our_names() -> tuple[frozenset[str], frozenset[str]]:
     """Return the macros and the other global names of the shader around a user's source."""
     text = "\n".join(read_source(_shader()).texts.values())
     macros = re.findall(r"(?:^#define |^#ifn?def |defined\()(\w+)", text, re.MULTILINE)
-    macros += [f"INPUT{n}_{fact}" for n in range(MAX_INPUTS) for fact in ("TYPE", "CHANNELS")]
+    macros += [f"INPUT{n}_{fact}" for n in range(MAX_INPUTS) for fact in _INPUT_FACTS]
     # Our globals are declared on lines that are not indented.
     declared = [
         *re.findall(r"^(?:const |struct )?(?:\w+ )?(\w+)(?:\(| =| \{|;)", text, re.MULTILINE),
         *re.findall(r"(\w+)\[\]; \};|^.*\} (\w+);|(?:buffer|uniform) (\w+) \{", text, re.MULTILINE),
     ]
-    names = {"".join(name) for name in declared} - {"layout", *_TAKEN}
+    names = {"".join(name) for name in declared} - {"layout", *_TAKEN, *_OPTIONAL}
     return frozenset([*macros, "RUN", "CHANNELS", "ROWS"]), frozenset(names - {""})
 
 
@@ -114,8 +116,9 @@ class UserSource:
             raise ValueError("source must not hold a NUL character")
         # Only these end a line, and so a comment, in GLSL. str.splitlines knows others.
         self._lines = re.split(r"\r\n?|\n", re.sub(r"[\f\v]", " ", source.removeprefix("\ufeff")).rstrip())
-        self.files = self._files("\n".join(self._lines), names)
-        self.has_loops = self._check(self._files(_EMPTY_SOURCE, names))
+        self._hidden = list(_OPTIONAL)
+        self.files, spirv = self._compiled("\n".join(self._lines), names)
+        self.has_loops = self._check(spirv, self._compiled(_EMPTY_SOURCE, names)[1])
 
     def _files(self, text: str, names: list[str]) -> Supplied:
         """The files that the text includes come along, as they are now."""
@@ -128,17 +131,18 @@ class UserSource:
 
     def _declarations(self) -> str:
         lines = [f"#define INPUTS {len(self.inputs)}"]
+        lines += [f"#define {name} vk_{name}" for name in self._hidden]
         for index in range(len(self.inputs)):
-            for name, default in ((f"INPUT{index}_TYPE", "U8"), (f"INPUT{index}_CHANNELS", "CHANNELS")):
-                lines += [f"#ifndef {name}", f"#define {name} {default}", "#endif"]
+            for fact, default in _INPUT_FACTS.items():
+                lines += [f"#ifndef INPUT{index}_{fact}", f"#define INPUT{index}_{fact} {default}", "#endif"]
         return "\n".join(lines)
 
     def _interface(self, text: str, names: list[str]) -> str:
         """Return the readers and the parameters, and set the user's names apart from ours where they meet."""
-        lines = [
-            f"vec4 vk_input{n}(ivec2 at) {{ return vk_read({n}, INPUT{n}_TYPE, INPUT{n}_CHANNELS, at); }}"
-            for n in range(len(self.inputs))
-        ]
+        lines = [f"#undef {name}" for name in self._hidden]
+        for n in range(len(self.inputs)):
+            facts = ", ".join(f"INPUT{n}_{fact}" for fact in _INPUT_FACTS)
+            lines.append(f"vec4 vk_input{n}(ivec2 at) {{ return vk_read({n}, {facts}, at); }}")
         macros, declared = _our_names()
         used = {*names, *re.findall(r"\w+", text)}
         lines += [f"#undef {name}" for name in sorted(used & macros)]
@@ -155,10 +159,9 @@ class UserSource:
             lines.append(f"{param.glsl_type} {param.name} = {param.glsl_type}({value});")
         return "\n".join(lines)
 
-    def _check(self, empty: Supplied) -> bool:
-        """Raise ValueError unless the source compiles and is safe to run. Tell whether it has loops."""
-        spirv = self._compile(self.files)
-        ours, whole = reflect(self._compile(empty)), reflect(spirv)
+    def _check(self, spirv: bytes, empty: bytes) -> bool:
+        """Raise ValueError unless the source is safe to run. Tell whether it has loops."""
+        ours, whole = reflect(empty), reflect(spirv)
         added = [name.removeprefix(_RENAMED) for name in Counter(whole.resources) - Counter(ours.resources)]
         if added or has_capability(spirv, BUFFER_ADDRESSES):
             raise ValueError(
@@ -169,10 +172,16 @@ class UserSource:
         check_own_bytes(whole)
         return whole.loops > ours.loops
 
-    def _compile(self, files: Supplied) -> bytes:
+    def _compiled(self, text: str, names: list[str]) -> tuple[Supplied, bytes]:
+        """Only the compiler can tell what a source defines, so an optional name waits to be missed."""
+        files = self._files(text, names)
         try:
-            return build_spirv(read_source(_shader(), files), {"RESULT_TYPE_U8": True, "RUN": 4})
+            return files, build_spirv(read_source(_shader(), files), {"RESULT_TYPE_U8": True, "RUN": 4})
         except CompileError as error:
+            hidden = [name for name in self._hidden if f"'{name}' : no matching" not in str(error)]
+            if hidden != self._hidden:
+                self._hidden = hidden
+                return self._compiled(text, names)
             explained = dict.fromkeys(map(self._explain, str(error).split("\n")))
             raise ValueError("the kernel does not compile:\n" + "\n".join(explained)) from None
 

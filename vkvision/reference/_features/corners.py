@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from vkvision.reference._filter.sobel import sobel
 from vkvision.reference._image import Array, Batch, extend, to_type
+from vkvision.reference._statistics.selection import selected
 
 _FLOAT32 = np.dtype(np.float32)
 _CIRCLE_X = (0, 1, 2, 3, 3, 3, 2, 1, 0, -1, -2, -3, -3, -3, -2, -1)
@@ -90,6 +91,7 @@ def corners(
     quality: float = 0.01,
     threshold: float | None = None,
     min_distance: float = 0,
+    mask: ArrayLike | None = None,
     block: int = 3,
     size: int = 3,
     k: float = 0.04,
@@ -97,12 +99,12 @@ def corners(
     border_value: ArrayLike = 0,
 ) -> Corners:
     """Model `vkvision.corners`. Strengths that are nearly equal may come in another order there."""
-    batch = Batch(image)
+    batch, chosen = selected(image, mask)
     xx, xy, yy = _tensor(batch, block, size, border, border_value)
     least = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
     responses = _to_24_bits(_harris(xx, xy, yy, k) if method.lower() == "harris" else least)
     undefined, lists = border.lower() == "undefined", []
-    for peaks in _suppressed(responses, "constant", 0):
+    for peaks in np.where(chosen, _suppressed(responses, "constant", 0), 0):
         points, strengths = _listed(
             peaks, *(undefined * (size // 2 + b // 2 + 1) for b in (block, block - 1))
         )
@@ -129,3 +131,9 @@ def fast_corners(image: ArrayLike, threshold: float, *, suppress: bool = True) -
     strengths *= strengths >= int(threshold)
     kept = _suppressed(strengths, "constant", 0) if suppress else strengths
     return _per_image(batch, [_listed(each, 3 + suppress, 3 + suppress) for each in kept])
+
+
+def nonzero(mask: ArrayLike) -> Any:
+    """Model `vkvision.nonzero`."""
+    batch = Batch(mask)
+    return _per_image(batch, [_listed(each != 0, 0, 0) for each in batch.pixels]).points

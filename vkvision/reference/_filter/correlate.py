@@ -86,9 +86,10 @@ def _filter(
     if stages[0].dtype.kind == "i" and divisor == int(divisor):
         steps = [*((stage, 1) for stage in stages[:-1]), (stages[-1], int(divisor))]
     else:
-        steps = _in_fixed_point(
-            stages, divisor, peak={"u1": 255, "u2": 65535, "i2": 32768}[batch.dtype.str[1:]]
-        )
+        limits = np.iinfo(batch.dtype)
+        steps = _in_fixed_point(stages, divisor, peak=max(limits.max, -limits.min))
+        if batch.dtype == np.int32:  # whose sums pass 64 bits
+            values, steps = values.astype(object), [(taps.astype(object), by) for taps, by in steps]
     for taps, by in steps[:-1]:
         values = divide(_window_sums(values, taps), by, "nearest")
     taps, by = steps[-1]

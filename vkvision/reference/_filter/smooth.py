@@ -2,18 +2,20 @@
 
 import math
 from decimal import Decimal, localcontext
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from vkvision.reference._filter.correlate import Vectors, correlate
-from vkvision.reference._image import Array
+from vkvision.reference._image import Array, Batch, in_layout
 
 
 def box(
     image: ArrayLike,
     size: ArrayLike,
     *,
+    dtype: DTypeLike | None = None,
     rounding: str = "nearest",
     border: str = "replicate",
     border_value: ArrayLike = 0,
@@ -21,7 +23,13 @@ def box(
     """Model `vkvision.box`."""
     kernel = Vectors(*map(np.ones, np.broadcast_to(size, 2)))
     return correlate(
-        image, kernel, divisor="auto", rounding=rounding, border=border, border_value=border_value
+        image,
+        kernel,
+        divisor="auto",
+        dtype=dtype,
+        rounding=rounding,
+        border=border,
+        border_value=border_value,
     )
 
 
@@ -30,26 +38,53 @@ def gaussian(
     sigma: ArrayLike | None = None,
     *,
     size: ArrayLike | None = None,
+    order: ArrayLike = 0,
+    dtype: DTypeLike | None = None,
     rounding: str = "nearest",
     border: str = "replicate",
     border_value: ArrayLike = 0,
 ) -> Array:
     """Model `vkvision.gaussian`."""
+    batch, orders = Batch(image), np.broadcast_to(order, 2).tolist()
+    if dtype is None and any(orders) and batch.dtype.kind != "f":
+        dtype = np.float32
+    options: dict[str, Any] = {
+        "dtype": dtype,
+        "rounding": rounding,
+        "border": border,
+        "border_value": border_value,
+    }
+    if np.asarray(sigma).ndim == 2:
+        alone = [
+            gaussian(in_layout(pixels[None], "hwc"), pair, size=size, order=order, **options)
+            for pixels, pair in zip(batch.pixels, np.asarray(sigma), strict=True)
+        ]
+        return batch.like_input(np.stack(alone))
+
     sigmas = [] if sigma is None else np.broadcast_to(sigma, 2).astype(float).tolist()
     radii = (
         [int(4 * each + 0.5) for each in sigmas] if size is None else (np.broadcast_to(size, 2) // 2).tolist()
     )
     if sigmas:
         vectors = [[_bell(x, each) for x in range(-r, r + 1)] for each, r in zip(sigmas, radii, strict=True)]
-    else:  # whole numbers while the sums fit
-        scales = [1 if max(radii) <= 11 else math.comb(2 * r, r) for r in radii]
-        vectors = [
-            [math.comb(2 * r, k) / scale for k in range(2 * r + 1)]
-            for r, scale in zip(radii, scales, strict=True)
-        ]
-    return correlate(
-        image, Vectors(*vectors), divisor="auto", rounding=rounding, border=border, border_value=border_value
-    )
+        total = math.fsum(vectors[0]) * math.fsum(vectors[1])
+        kernel = Vectors(*map(_differentiated, vectors, sigmas, orders))
+        return correlate(image, kernel, divisor=total, **options)
+    sums_fit = max(radii) <= (7 if batch.dtype == np.int32 else 11)
+    vectors = [
+        [math.comb(2 * r, k) / (1 if sums_fit else math.comb(2 * r, r)) for k in range(2 * r + 1)]
+        for r in radii
+    ]
+    return correlate(image, Vectors(*vectors), divisor="auto", **options)
+
+
+def _differentiated(bell: list[float], sigma: float, order: int) -> Array:
+    """Multiply by a Hermite polynomial. As in scipy, an axis with next to no sigma is left alone."""
+    x = np.arange(len(bell)) - len(bell) // 2
+    terms = [np.zeros(len(bell)), np.ones(len(bell))]
+    for k in range(order if sigma > 1e-15 else 0):
+        terms.append((x * terms[-1] - k * terms[-2]) / (sigma * sigma))
+    return np.asarray(terms[-1] * bell)
 
 
 def _bell(x: int, sigma: float) -> float:

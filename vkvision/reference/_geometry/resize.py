@@ -27,7 +27,12 @@ def resize(
 
 
 def letterbox(
-    images: Sequence[ArrayLike], shape: Sequence[int], *, border_value: ArrayLike = 0, antialias: bool = False
+    images: Sequence[ArrayLike],
+    shape: Sequence[int],
+    *,
+    border_value: ArrayLike = 0,
+    interpolation: str = "bilinear",
+    antialias: bool = False,
 ) -> Array:
     """Model `vkvision.letterbox`."""
     results = []
@@ -39,7 +44,10 @@ def letterbox(
         margins = (rows // 2, columns - columns // 2, rows - rows // 2, columns // 2)
         results.append(
             extend(
-                _resize(batch, fitted, "bilinear", antialias, "nearest"), margins, "constant", border_value
+                _resize(batch, fitted, interpolation.lower(), antialias, "nearest"),
+                margins,
+                "constant",
+                border_value,
             )
         )
     return in_layout(np.concatenate(results), "n" + Batch(images[0]).layout)
@@ -72,15 +80,17 @@ def laplacian_reconstruct(pyramid: Sequence[ArrayLike], dtype: DTypeLike) -> Arr
     *details, last = map(Batch, pyramid)
     image = last.pixels
     for detail in details[::-1]:
-        image = to_type(_widened(detail.pixels) + _enlarged(image, detail.pixels), last.dtype)
-    return last.like_input(to_type(_widened(image), np.dtype(dtype)))
+        image = to_type(widened(detail.pixels) + _enlarged(image, detail.pixels), last.dtype)
+    return last.like_input(to_type(widened(image), np.dtype(dtype)))
 
 
-def _widened(pixels: Array) -> Array:
+def widened(pixels: Array) -> Array:
+    """Return the pixels in the type of their sums."""
     return pixels.astype(np.float64 if pixels.dtype.kind == "f" else np.int64)
 
 
-def _divided(sums: Array, divisor: int, like: Array, rounding: str) -> Array:
+def divided(sums: Array, divisor: int, like: Array, rounding: str) -> Array:
+    """Return the quotients in the type of `like`."""
     quotients = sums / divisor if like.dtype.kind == "f" else divide(sums, divisor, rounding)
     return to_type(quotients, like.dtype.newbyteorder("="))
 
@@ -98,17 +108,17 @@ def _binomial(padded: Array, step: int) -> Array:
 def _levels(batch: Batch, count: int, rounding: str, border: str, border_value: ArrayLike) -> list[Array]:
     levels = [batch.pixels.astype(batch.dtype)]
     while len(levels) < count:
-        padded = _widened(extend(levels[-1], (2, 2, 2, 2), border, border_value))
-        levels.append(_divided(_binomial(padded, 2), 256, batch.pixels, rounding))
+        padded = widened(extend(levels[-1], (2, 2, 2, 2), border, border_value))
+        levels.append(divided(_binomial(padded, 2), 256, batch.pixels, rounding))
     return levels
 
 
 def _enlarged(coarse: Array, like: Array) -> Array:
     images, height, width, channels = coarse.shape
-    spread = _widened(np.zeros((images, 2 * height, 2 * width, channels), coarse.dtype))
+    spread = widened(np.zeros((images, 2 * height, 2 * width, channels), coarse.dtype))
     spread[:, ::2, ::2] = coarse
     sums = _binomial(extend(spread, (2, 2, 2, 2), "reflect101", 0), 1)
-    return _divided(sums[:, : like.shape[1], : like.shape[2]], 64, coarse, "nearest")
+    return divided(sums[:, : like.shape[1], : like.shape[2]], 64, coarse, "nearest")
 
 
 def _resize(batch: Batch, shape: Sequence[int], interpolation: str, antialias: bool, rounding: str) -> Array:
@@ -119,13 +129,14 @@ def _resize(batch: Batch, shape: Sequence[int], interpolation: str, antialias: b
 
     down, across = (_taps(*side, interpolation, antialias, batch.dtype.itemsize == 1) for side in sides)
     total = sum(down[0].values())
-    sums = _apply(_widened(batch.pixels), down, 1)
+    sums = apply_taps(widened(batch.pixels), down, 1)
     if batch.dtype.kind != "f" and max(map(_count, (down, across))) > 5 and total > 2**14:
         sums, total = divide(sums * 64, total, "nearest"), 64  # between two passes
-    return _divided(_apply(sums, across, 2), total * sum(across[0].values()), batch.pixels, rounding)
+    return divided(apply_taps(sums, across, 2), total * sum(across[0].values()), batch.pixels, rounding)
 
 
-def _apply(pixels: Array, taps: Taps, axis: int) -> Array:
+def apply_taps(pixels: Array, taps: Taps, axis: int) -> Array:
+    """Return the weighted sums along an axis, whose ends are replicated."""
     with np.errstate(invalid="ignore"):
         lines = [
             sum(weight * pixels.take(at, axis, mode="clip") for at, weight in each.items() if weight)
@@ -161,10 +172,11 @@ def _areas(x: int, size: int, result: int) -> dict[int, int]:
 def _shares(
     x: int, size: int, result: int, interpolation: str, antialias: bool, small: bool
 ) -> dict[int, int]:
-    stretch, a = (max(size / result, 1), -0.5) if antialias else (1, -0.75)
+    stretch = max(size / result, 1) if antialias else 1
+    a = -0.5 if antialias or interpolation == "catmull-rom" else -0.75
     center, radius = (
         ((2 * x + 1) * size - result) / (2 * result),
-        stretch * (1 + (interpolation == "bicubic")),
+        stretch * (1 + (interpolation != "bilinear")),
     )
     window = [math.floor(center - radius) + 1 + i for i in range(math.ceil(2 * radius))]
 

@@ -57,7 +57,7 @@ def remap(
     batch = Batch(image)
     xs, ys = (
         np.nan_to_num(np.asarray(each, np.float64) * 2.0**32, nan=-_FAR).clip(-_FAR, _FAR).astype(np.int64)
-        for each in (map_x, map_y)
+        for each in np.broadcast_arrays(map_x, map_y)
     )
     return batch.like_input(_sample(batch.pixels, xs, ys, (interpolation, rounding, border), border_value))
 
@@ -113,16 +113,17 @@ def _projective(rows: Array, forward: bool, xs: Array, ys: Array) -> list[Array]
     return [np.frompyfunc(quotient, 2, 1)(dividend, z).astype(np.int64) for dividend in dividends]
 
 
-def _weights(fraction: Array, bits: int, cubic: bool) -> list[Array]:
-    if not cubic:
+def _weights(fraction: Array, bits: int, quarters: int) -> list[Array]:
+    """With `quarters`, they are Keys's for a = -quarters / 4."""
+    if not quarters:
         return [2**bits - fraction, fraction]
     cut = 32 - bits
     t = (fraction << cut).astype(object)
     both = t * (2**32 - t) >> 32
     late = (both * t >> 32).astype(np.int64)  # t² (1 - t)
     early = both.astype(np.int64) - late  # t (1 - t)²
-    first, last = (-(3 * each + (2 << cut) >> cut + 2) for each in (early, late))
-    third = fraction + (late - (early >> 2) + (1 << cut - 1) >> cut)
+    first, last = (-(quarters * each + (2 << cut) >> cut + 2) for each in (early, late))
+    third = fraction + (late - ((4 - quarters) * early >> 2) + (1 << cut - 1) >> cut)
     return [first, 2**bits - first - third - last, third, last]
 
 
@@ -135,15 +136,15 @@ def _sample(
         half = 2**31 if interpolation == "nearest" else 0
         return read(pixels, (ys + half) >> 32, (xs + half) >> 32, border, border_value)
 
-    floats, cubic = dtype.kind == "f", interpolation == "bicubic"
+    floats, quarters = dtype.kind == "f", {"bilinear": 0, "bicubic": 3, "catmull-rom": 2}[interpolation]
     bits = 24 if floats else 11 if dtype.itemsize == 1 else 20
     (left, across), (top, down) = (
         np.divmod((at + 2 ** (31 - bits)) >> (32 - bits), 2**bits) for at in (xs, ys)
     )
     total = np.zeros((len(pixels), *xs.shape, pixels.shape[3]), np.float64 if floats else np.int64)
-    x_weights = _weights(across, bits, cubic)
-    for y, y_weight in enumerate(_weights(down, bits, cubic), -cubic):
-        for x, x_weight in enumerate(x_weights, -cubic):
+    x_weights = _weights(across, bits, quarters)
+    for y, y_weight in enumerate(_weights(down, bits, quarters), -bool(quarters)):
+        for x, x_weight in enumerate(x_weights, -bool(quarters)):
             weight = (x_weight * y_weight)[..., None]
             tap = read(pixels, top + y, left + x, border, border_value).astype(total.dtype)
             with np.errstate(invalid="ignore"):

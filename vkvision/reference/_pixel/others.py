@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from vkvision.reference._filter.smooth import box, gaussian
-from vkvision.reference._image import Array, Batch, in_layout, to_type
+from vkvision.reference._image import Array, Batch, broadcast, deciding_types, in_layout, to_type
 
 _TABLE_TYPES = ("uint8", "uint16", "int16", "int32", "float16", "float32")
 
@@ -33,9 +33,9 @@ def bitwise_not(image: ArrayLike) -> Array:
 
 
 def _bitwise(function: np.ufunc, a: ArrayLike, b: ArrayLike) -> Array:
-    batch = Batch(a)
-    other = Batch(b).pixels if np.ndim(b) >= 2 else np.asarray(b, np.int64).astype(batch.dtype)
-    return batch.like_input(function(batch.pixels, other))
+    layout, (first, second) = broadcast(a, b)
+    dtype = np.result_type(*deciding_types(first, second))
+    return in_layout(function(first.astype(dtype), second.astype(np.int64).astype(dtype)), layout)
 
 
 def threshold(
@@ -49,17 +49,19 @@ def threshold(
     """Model `vkvision.threshold`."""
     batch = Batch(image)
 
-    def spread(levels: ArrayLike) -> Array:
-        given = to_type(
-            np.asarray(levels, np.float64), batch.dtype if batch.dtype.kind == "f" else np.dtype(float)
-        )
-        return given.reshape(-1, 1, 1, batch.pixels.shape[3] if given.size > 1 else 1)
+    def spread(levels: Any) -> Any:
+        if np.ndim(levels) < 2 or np.shape(levels) == batch.figures(batch.pixels[:, 0, 0]).shape:
+            channels = batch.pixels.shape[3] if np.size(levels) > 1 else 1
+            return in_layout(np.reshape(levels, (-1, 1, 1, channels)), batch.layout)
+        return levels
 
-    pixels = batch.pixels
-    marked = (
-        pixels > spread(level) if upper is None else (pixels >= spread(level)) & (pixels <= spread(upper))
+    layout, (pixels, *ends) = broadcast(image, *(spread(each) for each in (level, upper) if each is not None))
+    low, *high = (
+        to_type(end.astype(np.float64), batch.dtype if batch.dtype.kind == "f" else np.dtype(float))
+        for end in ends
     )
-    return batch.like_input(np.where(marked, true_value, false_value).astype(np.uint8))
+    marked = (pixels >= low) & (pixels <= high[0]) if high else pixels > low
+    return in_layout(np.where(marked, true_value, false_value).astype(np.uint8), layout)
 
 
 def adaptive_threshold(
@@ -87,7 +89,8 @@ def lookup(image: ArrayLike, table: ArrayLike) -> Array:
 
 def magnitude(gx: ArrayLike, gy: ArrayLike, *, norm: str = "l2") -> Array:
     """Model `vkvision.magnitude`."""
-    return Batch(gx).labeled(_magnitude(gx, gy, norm))
+    layout, (x, y) = broadcast(gx, gy)
+    return in_layout(_magnitude(x, y, norm), layout)
 
 
 def _magnitude(gx: ArrayLike, gy: ArrayLike, norm: str) -> Array:
@@ -104,7 +107,9 @@ def _magnitude(gx: ArrayLike, gy: ArrayLike, norm: str) -> Array:
 
 def phase(gx: ArrayLike, gy: ArrayLike, *, dtype: DTypeLike = "float32") -> Array:
     """Model `vkvision.phase`."""
-    return Batch(gx).labeled(_phase(gx, gy, dtype))
+    layout, both = broadcast(gx, gy)
+    x, y = np.broadcast_arrays(*both)
+    return in_layout(_phase(x, y, dtype), layout)
 
 
 def _phase(gx: ArrayLike, gy: ArrayLike, dtype: DTypeLike) -> Array:
@@ -136,7 +141,7 @@ def split(image: ArrayLike) -> tuple[Array, ...]:
 
 def merge(planes: Sequence[ArrayLike]) -> Array:
     """Model `vkvision.merge`."""
-    layout = Batch(planes[0]).layout
-    return in_layout(
-        np.concatenate([Batch(plane).pixels for plane in planes], 3), layout + "c" * ("c" not in layout)
-    )
+    layout, parts = broadcast(*planes)
+    size = np.broadcast_shapes(*(part.shape[:3] for part in parts))
+    channels = np.concatenate([np.broadcast_to(part, (*size, part.shape[3])) for part in parts], 3)
+    return in_layout(channels, "n" * ("n" in layout) + ("chw" if "chw" in Batch(planes[0]).layout else "hwc"))

@@ -1,0 +1,1 @@
+"""Tensors as arrays: numpy's arithmetic, and moving pixels along axes."""
