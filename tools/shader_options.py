@@ -174,6 +174,7 @@ _PIXEL = _every_formula()
 
 DECLARED = {
     "copy": Declared([]),
+    "count": Declared([]),
     "user_kernel": Declared(
         [
             _RESULTS,
@@ -298,11 +299,14 @@ DECLARED = {
     "fast": Declared([_COUNTABLE]),
     "collect": Declared(
         [
-            _one_of("DATA_TYPE_", "U8", "U16", "FP32"),
+            _TYPES,
             _values("PEAKS", False, True),
             _values("MASKED", False, True),
+            _values("COUNT", False, True),
         ]
     ),
+    "space_out": Declared([_values("TURNS", 64)]),
+    "flow_start": Declared([]),
     "merge_runs": Declared([_values("WAYS", 8), _values("STRONGEST_FIRST", False, True)]),
     "flow": Declared([_IMAGE[0], [{"WINDOW": 3, "UNROLL": True}, {"WINDOW": 55}]]),
     "levels": Declared([_COUNTABLE, _values("OTSU", False, True)]),

@@ -2,12 +2,14 @@
 // Appends the pixels that are strong enough to a list, in any order; with PEAKS, only local maxima.
 // With MASKED, only those that are set in a second input, of bytes.
 //
-// An entry is (y * width + x, the strength's bits). Entry 0 starts as zeros, and is (the count, the greatest strength).
-// What is below `quality` times that may or may not be left out, since the greatest is not yet known.
-// Options: DATA_TYPE_* PEAKS MASKED
+// An entry is (y * width + x, the strength as `rank_of` gives it). With COUNT there are none, but only a head:
+// (enough room, the greatest strength). Without, that head is the last input.
+// Options: DATA_TYPE_* PEAKS MASKED COUNT
 #extension GL_GOOGLE_include_directive : require
 #define RUN 4
-#ifdef MASKED
+#if defined(MASKED) && !defined(COUNT)
+#define INPUTS 3
+#elif defined(MASKED) || !defined(COUNT)
 #define INPUTS 2
 #endif
 #include "atomic_load.glsl"
@@ -17,17 +19,34 @@
 layout(binding = INPUTS) coherent buffer List { uvec2 list[]; };
 layout(binding = 4) uniform Params {
     ivec2 first, end;  // of the pixels that count
-    int least;         // a strength's bits, above 0
-    float quality;
+    int least;
+    float quality;     // if it is not 0, the strengths are positive floats...
+    bool keys;         // ...or the keys of vkvision/ops/features/strength_keys.py
 } p;
 
 shared uint taken, greatest;
 
-// Positive strengths compare as their bits do. What lies outside, or is not finite, counts as 0.
+// With PEAKS, what lies outside, or is not finite, counts as 0.
 int strength_at(ivec2 at) {
     ivec2 inside = clamp(at, ivec2(0), ivec2(geometry.images[0].width, geometry.images[0].height) - 1);
-    int bits = int(input_element(0, SRC_TYPE, inside, plane_index()));
-    return at == inside && bits < 0x7F800000 ? bits : 0;
+    int rank = rank_of(input_element(0, SRC_TYPE, inside, plane_index()), SRC_TYPE);
+#ifdef PEAKS
+    if (at != inside || rank >= 0x7F800000) return 0;
+#endif
+    return rank;
+}
+
+// The last strength that is no more than `quality` times this one.
+int share_of(int best) {
+    if (!p.keys) return floatBitsToInt(intBitsToFloat(best) * p.quality);
+    const int LOW = 64 << 23, HIGH = 192 << 23;
+    int outer = best < LOW ? best - (575 << 20) : best - HIGH + (65 << 20);
+    bool is_float = best >= LOW && best < HIGH;
+    int product = floatBitsToInt(intBitsToFloat(0x3F800000 | (is_float ? best : outer << 3) & 0x7FFFFF) * p.quality);
+    int power = (is_float ? (best >> 23) - 127 : outer >> 20) + (product >> 23) - 127, fraction = product & 0x7FFFFF;
+    if (power < -575 || product < 1 << 23) return 0;
+    if (power >= -63 && power < 65) return power + 127 << 23 | fraction;
+    return (power < 0 ? power + 575 << 20 : HIGH + (power - 65 << 20)) | fraction >> 3;
 }
 
 void main() {
@@ -37,7 +56,12 @@ void main() {
         [[unroll]] for (int x = 0; x < RUN + 2; x++) strengths[y][x] = strength_at(corner + ivec2(x, y) - 1);
 
     uint head = 2 * row_start(geometry.images[INPUTS], 0), chosen = 0;
-    int least = max(p.least, floatBitsToInt(uintBitsToFloat(atomic_load(list[head].y)) * p.quality) - 1);
+#ifdef COUNT
+    uint strongest = atomic_load(list[head].y);  // so far
+#else
+    uint strongest = input_element(INPUTS - 1, S32, ivec2(1, 0), plane_index());
+#endif
+    int least = p.quality > 0 ? max(p.least, share_of(int(strongest)) + 1) : p.least;
     [[unroll]] for (uint n = 0; n < ROWS * RUN; n++) {
         ivec2 at = ivec2(n % RUN, n / RUN);
         int own = strengths[at.y + 1][at.x + 1];
@@ -58,10 +82,12 @@ void main() {
     if (chosen != 0) place = atomicAdd(taken, bitCount(chosen)), atomicMax(greatest, uint(best));
     barrier();
     if (gl_LocalInvocationIndex == 0 && taken > 0) taken = atomicAdd(list[head].x, taken), atomicMax(list[head].y, greatest);
+#ifndef COUNT
     barrier();
     place += head + 1 + taken;
     [[unroll]] for (uint n = 0; n < ROWS * RUN; n++) {
         ivec2 at = ivec2(n % RUN, n / RUN), pixel = corner + at;
         if ((chosen >> n & 1u) != 0) list[place++] = uvec2(pixel.y * geometry.images[0].width + pixel.x, strengths[at.y + 1][at.x + 1]);
     }
+#endif
 }

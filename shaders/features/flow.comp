@@ -2,16 +2,13 @@
 // One level of Lucas and Kanade's tracking, over WINDOW × WINDOW pixels, from input 0 to input 1. A workgroup, of one
 // row, takes a point. Only what lies inside both images counts, so that a point can be followed out of the frame.
 //
-// A point is a row: (x, y) at level 0, and its motion so far, in pixels of the level above. After level 0 it is
-// (x, y, found, 0).
+// A point is an entry of a list: (x, y) at level 0, and its motion so far, in pixels of the level above. After level 0
+// it is (x, y, found, 0).
 // Options: DATA_TYPE_* WINDOW=21 UNROLL
 #extension GL_GOOGLE_include_directive : require
-#define INPUTS 3
-#define RUN 4
-#define RESULT_TYPE_FP32
+#define INPUTS 2
 #include "inputs.glsl"
 #include "scaling.glsl"
-#include "store.glsl"
 
 #ifdef UNROLL
 #define REPEAT [[unroll]]
@@ -19,6 +16,7 @@
 #define REPEAT [[dont_unroll]]
 #endif
 
+layout(binding = 2) restrict buffer States { uvec4 states[]; };
 layout(binding = 4) uniform Params {
     float scale;  // from level 0 to this one
     float least_eigenvalue, least_step_squared;
@@ -105,8 +103,9 @@ bool matches(vec2 motion) {
 bool is_near(vec2 at) { return all(lessThan(floatBitsToUint(at) & 0x7FFFFFFFu, uvec2(floatBitsToUint(FAR)))); }
 
 void main() {
-    int row = group_position().y;
-    uvec4 state = input_unit(2, 4, row_start(geometry.images[2], row), 0);
+    uint head = row_start(geometry.images[2], 0), index = group_run();
+    if (index >= states[head].x) return;  // as the whole workgroup does
+    uvec4 state = states[head + 1 + index];
     vec2 point = uintBitsToFloat(state.xy), motion = 2 * uintBitsToFloat(state.zw), last_step = vec2(0);
     bool last_level = p.scale == 1, found = is_near(point) && within(point * p.scale, last_level ? 0.5 : 1);
 
@@ -114,6 +113,7 @@ void main() {
     corner = ivec2(floor(start)), part = fract(start);
     for (uint i = gl_LocalInvocationID.x; found && i < SIDE * SIDE; i += LANES)
         around[i] = sampled(0, corner + ivec2(i % SIDE, i / SIDE) - 1, part);
+    memoryBarrierBuffer();
     barrier();
     if (SRC_TYPE == FP32 && found) choose_unit();
 
@@ -141,5 +141,5 @@ void main() {
 
     if (last_level) state = floatBitsToUint(vec4(point + motion, found && within(point + motion, 0.5) && matches(motion), 0));
     else state.zw = floatBitsToUint(motion);
-    if (gl_LocalInvocationID.x == 0) store_unit(0, 4, row_start(geometry.images[3], row), 0, state);
+    if (gl_LocalInvocationID.x == 0) states[head + 1 + index] = state;
 }

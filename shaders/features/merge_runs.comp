@@ -7,19 +7,22 @@
 
 layout(binding = 0) readonly restrict buffer Runs { uvec2 runs[]; };
 layout(binding = 1) writeonly restrict buffer Merged { uvec2 merged[]; };
-layout(binding = 4) uniform Params { uint run_length; } p;  // a power of two
+layout(binding = 4) uniform Params {
+    uint run_length;  // a power of two
+    uint most;        // entries, after which the list is cut off
+} p;
 
 bool precedes(uvec2 a, uvec2 b) {
 #ifdef STRONGEST_FIRST
-    if (a.y != b.y) return a.y > b.y;
+    if (a.y != b.y) return int(a.y) > int(b.y);
 #endif
     return a.x < b.x;
 }
 
 void main() {
     uint from = 2 * row_start(geometry.images[0], 0), to = 2 * row_start(geometry.images[1], 0), count = runs[from].x;
-    uint index = grid_position().y * geometry.images[0].width + grid_position().x;
-    if (index == 0) merged[to] = runs[from];
+    uint index = grid_position().x;
+    if (index == 0) merged[to] = uvec2(min(count, p.most), 0);
     if (index >= count) return;
 
     uvec2 own = runs[from + 1 + index];
@@ -37,5 +40,5 @@ void main() {
     } else {
         place = index;
     }
-    merged[to + 1 + place] = own;
+    if (place < p.most) merged[to + 1 + place] = own;
 }

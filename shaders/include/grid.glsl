@@ -49,6 +49,9 @@ uint plane_index() { return gl_WorkGroupID.z + geometry.first[2]; }
 // The workgroup's first column and row.
 ivec2 group_position() { return ivec2(gl_WorkGroupID.xy * gl_WorkGroupSize.xy * uvec2(1, ROWS) + uvec2(geometry.first[0], geometry.first[1])); }
 
+// In a grid where each workgroup takes one run together, that run.
+uint group_run() { return gl_WorkGroupID.x + geometry.first[0]; }
+
 // The invocation's column, and the first of its rows.
 ivec2 grid_position() { return group_position() + ivec2(gl_LocalInvocationID.xy) * ivec2(1, ROWS); }
 

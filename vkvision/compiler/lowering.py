@@ -10,8 +10,8 @@ from vkvision.native import _native
 from vkvision.plan.launch import GRID, KernelKey
 from vkvision.plan.rows import dense_bytes
 from vkvision.plan.spec import FORM, LAYOUTS
-from vkvision.plan.steps import Dispatch, Plan, Slot
-from vkvision.runtime.context import Context, copy_key
+from vkvision.plan.steps import PLAIN, Dispatch, Plan, Slot
+from vkvision.runtime.context import Context, runtime_key
 from vkvision.runtime.tensor import Tensor
 from vkvision.runtime.views import filled
 
@@ -57,8 +57,8 @@ def fits_whole(context: Context, plan: Plan) -> bool:
     )
 
 
-def copy_kernels(plan: Plan, leaves: Sequence[object]) -> list[KernelKey]:
-    """Return the kernels that a Program may need for views that its steps cannot use in place."""
+def runtime_kernels(plan: Plan, leaves: Sequence[object]) -> list[KernelKey]:
+    """Return the runtime's kernels that a Program may need: for counts, and for views that must be copied."""
     packed = [
         plan.images[image]
         for step in plan.steps
@@ -66,14 +66,15 @@ def copy_kernels(plan: Plan, leaves: Sequence[object]) -> list[KernelKey]:
         for image in step.reads + step.writes
     ]
     kinds = {(spec.dtype.itemsize, spec.interleaved) for spec in packed if spec.layout in LAYOUTS}
-    keys = [copy_key(name, *kind) for kind in kinds for name in ("gather", "pack")]
+    keys = [runtime_key(name, *kind) for kind in kinds for name in ("gather", "pack")]
     strided = [leaf._spec for leaf in leaves if isinstance(leaf, Tensor) and not leaf._regular]
     keys += [
-        copy_key(name, spec.dtype.itemsize, spec.interleaved)
+        runtime_key(name, spec.dtype.itemsize, spec.interleaved)
         for spec in strided
         for name in ("gather", "scatter")
     ]
-    return [copy_key("copy"), *keys]
+    keys += [runtime_key("count")] * any(step.control.reads_counts for step in plan.steps)
+    return [runtime_key("copy"), *keys]
 
 
 def lower(
@@ -113,6 +114,7 @@ def lower(
     )
     roles.update({image: (_Role.CONSTANT, number) for number, image in enumerate(tables)})
     roles.update({image: (_Role.LATE_TABLE, number) for number, image in enumerate(layout.tables)})
+    roles.update({image: (_Role.LIST, most) for image in layout.numbers if (most := plan.images[image].most)})
     nests: dict[int, int] = {}
     if len(roles) < len(layout.numbers):
         scratch = MemoryPlan.of(plan).scratch_block
@@ -129,6 +131,7 @@ def lower(
             len(step.reads),
             nests.get(number, 0),
             step.keeps,
+            step.control,
         )
         for number, step in enumerate(plan.steps)
     ]
@@ -144,6 +147,7 @@ def _written_to_host(plan: Plan, statistics: Collection[int]) -> set[int]:
     if not statistics:
         return set()
     uses = Counter(image for step in plan.steps for image in step.reads + step.writes)
+    uses.update([(step.reads + step.writes)[n] for step in plan.steps for n in step.control.clears])
     return {
         image
         for image in statistics
@@ -160,6 +164,7 @@ def _nests(
         grid = step.launch.grid
         return (
             all(image in inner for image in step.reads + step.writes)
+            and step.control == PLAIN
             and not (step.flagged or step.launch.key.spirv or number in late_steps)
             and all(count <= most for count, most in zip(grid.groups, can.max_groups, strict=True))
             and grid.total_work <= can.max_work

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Callable, Collection, Hashable, Sequence
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from vkvision.plan.rows import dense_bytes
@@ -47,13 +48,17 @@ class MemoryPlan(NamedTuple):
 
     scratch_block: dict[int, int]  # for each intermediate
     scratch_bytes: list[int]  # of each block, the largest first
-    other_bytes: list[int]  # of each input, output and constant
+    other_bytes: list[int]  # of each input, output and constant, and the least of each list
 
     @classmethod
     def of(cls, plan: Plan) -> "MemoryPlan":
         """Share memory among a plan's intermediates."""
         outside = {*plan.inputs, *plan.outputs, *[image for image, _ in plan.constants]}
         uses = [step.reads + step.writes for step in plan.steps]
+        outside.update([image for images in uses for image in images if plan.images[image].most])
+        for last, step in enumerate(plan.steps):
+            if step.control.repeat:  # the next round needs all that this one has used
+                uses[last] = tuple(chain(*uses[last + 1 - step.control.repeat : last + 1]))
         block_of, sizes = share_memory(uses, outside, lambda image: dense_bytes(plan.images[image]))
         order = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
         rank = {block: place for place, block in enumerate(order)}

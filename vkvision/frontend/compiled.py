@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vkvision.compiler.lowering import copy_kernels, fits_whole
+from vkvision.compiler.lowering import fits_whole, runtime_kernels
 from vkvision.frontend.arguments import Arguments, snapshot
 from vkvision.frontend.description import Description, describe
 from vkvision.frontend.entries import Entries
@@ -102,7 +102,7 @@ class Compiled:
         description = self.describe(call)
         plan = description.plan
         _targets(call, description.results)
-        kernels = copy_kernels(plan, call.leaves)
+        kernels = runtime_kernels(plan, call.leaves)
         if not self.compile(call, description, wait=True):
             check_divisible(call.context, plan)
             kernels += kernels_in_tiles(plan)

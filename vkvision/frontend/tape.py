@@ -34,6 +34,9 @@ class Callee(Protocol):
     public: Callable[..., Any]  # makes a call on images
     defaults: dict[str, Any]
 
+    @property
+    def returns(self) -> str: ...
+
 
 class Call(NamedTuple):
     """An operator, and its arguments as trees with Sources and Results among their leaves."""
@@ -64,8 +67,10 @@ class Tape:
 
         for call in self.calls:
             result = call.operator.public(**map_leaves(value_of, call.arguments))
-            # The members of a statistic may be lists themselves.
-            results += result if isinstance(result, tuple) else leaves_of(result)
+            if isinstance(result, tuple):  # the members of a statistic may be lists themselves
+                results += result
+            else:
+                results += leaves_of(result) if call.operator.returns == "images" else [result]
         assert self.result
         return map_leaves(
             lambda leaf: returned(value_of(leaf)) if type(leaf) in (Source, Result) else snapshot(leaf),

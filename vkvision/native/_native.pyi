@@ -2,7 +2,6 @@ from collections.abc import Callable, Hashable, Sequence
 from enum import Enum
 from typing import Any, TypedDict, type_check_only
 
-import numpy as np
 from numpy.typing import NDArray
 
 from vkvision.runtime.context import Context
@@ -43,9 +42,6 @@ def compile_glsl(
     texts: Sequence[str], includes: dict[tuple[int, str], int], preamble: str, /
 ) -> tuple[bytes, bytes]: ...
 def glslang_version() -> str: ...
-
-# See thinning.hpp. The result is uint32 indices.
-def thinned(points: NDArray[np.int32], distance: float, most: int, /) -> bytes: ...
 
 # DLPack's device is (type, number), its element type (code, bits), and its strides are in elements.
 def make_capsule(
@@ -215,6 +211,7 @@ class Role(Enum):
     SCRATCH = 3
     CONSTANT = 4
     LATE_TABLE = 5
+    LIST = 7
     UNALIGNED_INPUT = 6
 
 class Data:
@@ -225,7 +222,7 @@ class Program:
         self,
         stream: Stream,
         images: Sequence[tuple[Role, int]],
-        steps: Sequence[tuple[Pipeline, int, int, Sequence[int], Sequence[int], int, int, bool]],
+        steps: Sequence[tuple[Pipeline, int, int, Sequence[int], Sequence[int], int, int, bool, Any]],
         outputs: Sequence[int],
         constants: list[_Tensor],
         /,

@@ -39,6 +39,11 @@ void Batch::dispatch(const Launch& launch, const Grid& part) {
         const Binding& binding = launch.bindings[i];
         arguments.storage[i] = {binding.block->buffer->handle, binding.block->offset + binding.start, binding.bytes};
     }
+    if (launch.indirect) {
+        arguments.indirect = launch.indirect->buffer->handle;
+        arguments.indirect_start = launch.indirect->offset;
+        sequence.barrier(STAGES, WRITES, VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, VK_ACCESS_INDIRECT_COMMAND_READ_BIT);
+    }
     if (launch.pipeline->own) {
         launch.values.copy(arguments.push_constants.data(), arguments.push_constants.size());
     } else {

@@ -127,8 +127,9 @@ nb::object describe(nb::handle leaf, bool contents) {
 }
 
 using Indices = std::vector<size_t>;
-using StepFields =
-    std::tuple<std::shared_ptr<Pipeline>, size_t, size_t, std::vector<uint32_t>, Indices, size_t, size_t, bool>;
+using ControlFields = std::tuple<Indices, std::optional<size_t>, std::optional<size_t>, bool, size_t, size_t>;
+using StepFields = std::tuple<std::shared_ptr<Pipeline>, size_t, size_t, std::vector<uint32_t>, Indices, size_t, size_t,
+                              bool, ControlFields>;
 
 std::shared_ptr<Program> make_program(std::shared_ptr<Stream> stream,
                                       const std::vector<std::tuple<Program::Role, size_t>>& image_fields,
@@ -140,8 +141,10 @@ std::shared_ptr<Program> make_program(std::shared_ptr<Stream> stream,
     images.reserve(image_fields.size());
     steps.reserve(step_fields.size());
     for (const auto& [role, number] : image_fields) images.push_back({role, number});
-    for (const auto& [pipeline, start, bytes, offsets, bound, reads, nested, keeps] : step_fields)
-        steps.push_back({pipeline, start, bytes, UniformOffsets::of(offsets), bound, reads, nested, keeps});
+    for (const auto& [pipeline, start, bytes, offsets, bound, reads, nested, keeps, fields] : step_fields) {
+        const auto control = std::apply([](const auto&... each) { return Program::Control{each...}; }, fields);
+        steps.push_back({pipeline, start, bytes, UniformOffsets::of(offsets), bound, reads, nested, keeps, control});
+    }
     for (const nb::handle table : tables) constants.push_back(*view_of(table));
     return std::make_shared<Program>(std::move(stream), std::move(images), std::move(steps), std::move(outputs),
                                      std::move(constants));
@@ -210,7 +213,8 @@ void bind_calls(nb::module_& module) {
         .value("HOST_OUTPUT", Role::HOST_OUTPUT)
         .value("SCRATCH", Role::SCRATCH)
         .value("CONSTANT", Role::CONSTANT)
-        .value("LATE_TABLE", Role::LATE_TABLE);
+        .value("LATE_TABLE", Role::LATE_TABLE)
+        .value("LIST", Role::LIST);
 
     nb::class_<Data>(module, "Data").def("__init__", make_data);
 

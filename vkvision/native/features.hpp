@@ -10,7 +10,8 @@ namespace vkvision {
 
 constexpr auto OPAQUE_FD = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
 constexpr vk::BufferUsageFlags BUFFER_USAGE(VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                                            VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT);
+                                            VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                                            VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT);
 
 using FeatureNames = std::set<std::string>;
 

@@ -27,7 +27,7 @@ public:
     const Access* end() const { return all.data() + count; }
 
 private:
-    std::array<Access, MAX_STORAGE_BINDINGS + 1> all;  // the storage bindings and the flags
+    std::array<Access, MAX_STORAGE_BINDINGS + 1> all;  // the storage bindings, and the flags or a grid
     size_t count = 0;
 };
 

@@ -26,6 +26,7 @@ struct Launch {
     UniformOffsets value_offsets;
     std::array<Binding, MAX_STORAGE_BINDINGS> bindings{};  // those that it only reads come first
     size_t reads = 0, count = 0;
+    Block* indirect = nullptr;  // if given, it starts with the workgroups to run, which are no more than the grid's
 };
 
 // Visits parts of a grid, none of which has more workgroups than the device takes, or too much work.

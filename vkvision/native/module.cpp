@@ -1,5 +1,4 @@
 // The extension module. _native.pyi documents it.
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -11,7 +10,6 @@
 #include "glslang.hpp"
 #include "indexing.hpp"
 #include "tensor.hpp"
-#include "thinning.hpp"
 
 namespace vkvision {
 namespace {
@@ -31,13 +29,6 @@ void translate(const std::exception_ptr& thrown, void* device_error) {
     }
 }
 
-using Points = nb::ndarray<const int32_t, nb::shape<-1, 2>, nb::c_contig, nb::device::cpu>;
-
-nb::bytes thin(const Points& points, double distance, size_t most) {
-    const auto kept = thinned(points.data(), points.shape(0), distance, most);
-    return nb::bytes(kept.data(), kept.size() * sizeof(uint32_t));
-}
-
 nb::tuple compile(decltype(Sources::texts) texts, decltype(Sources::includes) includes, const std::string& preamble) {
     const Sources sources{std::move(texts), std::move(includes)};
     const auto [spirv, log] = without_gil([&] { return compile_glsl(sources, preamble); });
@@ -52,7 +43,7 @@ void bind_all(nb::module_& module) {
     module.attr("DeviceError") = nb::handle(device_error);
     nb::register_exception_translator(translate, device_error);
 
-    module.def("note_fork", note_fork).def("refuse_after_fork", refuse_after_fork).def("thinned", thin);
+    module.def("note_fork", note_fork).def("refuse_after_fork", refuse_after_fork);
     module.def("compile_glsl", compile).def("glslang_version", glslang_version);
     bind_device(module);
     bind_tensor(module);

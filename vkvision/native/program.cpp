@@ -10,6 +10,9 @@
 namespace vkvision {
 namespace {
 
+constexpr size_t MAX_ROUNDS_AT_ONCE = 16, LEAST_ROOM = 256;
+constexpr size_t ENTRIES = 2;  // the axis of a list that has its head and its entries
+
 std::string_view part_of(std::string_view data, size_t start, size_t bytes) {
     if (start + bytes > data.size()) throw std::out_of_range("not the data of this program");
     return data.substr(start, bytes);
@@ -26,6 +29,15 @@ Form form_of(std::string_view data, size_t image) { return item_at<Form>(data, i
 
 bool same_place(const View& a, const View& b) {
     return a.block == b.block && a.offset == b.offset && a.strides == b.strides;
+}
+
+size_t room_of(const View& list) { return static_cast<size_t>(list.form.shape[ENTRIES]) - 1; }
+
+// Lists come in four sizes to an octave, so that one call's memory serves the next.
+size_t room_for(size_t count) {
+    size_t step = LEAST_ROOM;
+    while (8 * step <= count) step *= 2;
+    return round_up(std::max<size_t>(count, 1), step);
 }
 
 }  // namespace
@@ -79,6 +91,7 @@ std::vector<View> Program::place(const Call& call) const {
     for (size_t k = 0; k < outputs.size(); k++) {
         const View* target = call.targets.at(k);
         const auto& [role, number] = images.at(outputs[k]);
+        if (role == Role::LIST) continue;
         if (role == Role::INPUT) {  // which is changed in place
             const View& input = *call.inputs.at(number);
             const bool direct =
@@ -96,7 +109,7 @@ std::vector<View> Program::place(const Call& call) const {
     for (const size_t bytes : scratch_sizes(call.data.fixed)) scratch.push_back(stream->lease_scratch(bytes));
     for (size_t i = 0; i < images.size(); i++) {
         const auto& [role, number] = images[i];
-        if (views[i].block) continue;
+        if (views[i].block || role == Role::LIST) continue;
         if (role == Role::INPUT || role == Role::UNALIGNED_INPUT) {
             const View& input = *call.inputs.at(number);
             if (input.readable(most, role == Role::UNALIGNED_INPUT)) {
@@ -129,14 +142,50 @@ Launch Program::launch_of(size_t number, std::string_view data, const std::vecto
     return launch;
 }
 
-void Program::dispatch_step(size_t number, const Call& call, const std::vector<View>& views) const {
+// Leases the lists that a step is the first to bind, and clears what it wants cleared.
+void Program::prepare(const Step& step, const Call& call, std::vector<View>& views, Counts& counts) const {
+    auto is_list = [&](size_t image) { return images[image].role == Role::LIST; };
+    size_t room = 0;
+    if (step.control.waits) room = room_for(counts.wait_for(views.at(step.images.at(*step.control.waits))));
+    for (const size_t image : step.images) {
+        if (views[image].block) {
+            if (room == 0 && is_list(image)) room = room_of(views[image]);
+            continue;
+        }
+        if (room == 0) throw std::logic_error("a list has nothing to take its room from");
+        Form form = form_of(call.data.fixed, image);
+        form.shape[ENTRIES] = static_cast<int64_t>(std::min(room, images[image].number)) + 1;
+        views[image] = stream->allocate(form, stream->device->limits.binding_bytes);
+    }
+    for (const size_t binding : step.control.clears) {
+        const View& view = views.at(step.images.at(binding));
+        stream->fill_words(*view.block, 0, dense_bytes(view.form), 0);
+    }
+}
+
+void Program::dispatch_step(size_t number, const Call& call, const std::vector<View>& views, Counts& counts) const {
     const Step& step = steps.at(number);
     Launch launch = launch_of(number, call.data.fixed, views);
+    if (step.control.along) {
+        const View& list = views.at(step.images.at(*step.control.along));
+        launch.grid.groups[0] = static_cast<uint32_t>((room_of(list) + launch.grid.step[0] - 1) / launch.grid.step[0]);
+        if (step.control.indirect) return counts.dispatch(launch, list);
+    }
     if (!step.pipeline->own) return stream->dispatch(launch, call.paced);
     std::vector<const View*> bound;
     bound.reserve(step.images.size());
     for (const size_t image : step.images) bound.push_back(&views.at(image));
     dispatch_packed(*stream, launch, bound, step.keeps, call.paced);
+}
+
+// The first round has run. Rounds after the last that is needed do nothing, and cost less than waits would.
+void Program::repeat(size_t last, const Call& call, const std::vector<View>& views, Counts& counts) const {
+    const Control& control = steps[last].control;
+    const View& counted = views.at(steps[last].images.at(control.until));
+    for (size_t rounds = 2; counts.wait_for(counted) > 0; rounds = std::min(2 * rounds, MAX_ROUNDS_AT_ONCE))
+        for (size_t round = 0; round < rounds; round++)
+            for (size_t number = last + 1 - control.repeat; number <= last; number++)
+                dispatch_step(number, call, views, counts);
 }
 
 void Program::dispatch_nest(size_t first, const Call& call, const std::vector<View>& views) {
@@ -164,6 +213,7 @@ std::optional<std::vector<View>> Program::run(const Call& call) {
 
     // A nest takes as long to make as hundreds of dispatches do to record, so a program that runs once has none.
     const bool nesting = std::exchange(has_run, true) && !call.stamps;
+    Counts counts(*stream, call.paced);
     if (call.stamps) stream->timestamp(call.stamps, 0);
     for (size_t number = 0; number < steps.size();) {
         if (nesting && steps[number].nested > 0) {
@@ -171,7 +221,10 @@ std::optional<std::vector<View>> Program::run(const Call& call) {
             number += steps[number].nested;
             continue;
         }
-        dispatch_step(number++, call, views);
+        prepare(steps[number], call, views, counts);
+        dispatch_step(number, call, views, counts);
+        if (steps[number].control.repeat > 0) repeat(number, call, views, counts);
+        number++;
         if (call.stamps) stream->timestamp(call.stamps, static_cast<uint32_t>(number));
     }
 

@@ -1,6 +1,7 @@
 // A lowered plan. compiler/lowering.py decides everything in it; running it leases, binds and records.
 #pragma once
 
+#include "counts.hpp"
 #include "stream.hpp"
 
 namespace vkvision {
@@ -21,12 +22,20 @@ struct Data {
 
 class Program : public std::enable_shared_from_this<Program> {
 public:
-    // The rows of an UNALIGNED_INPUT may start anywhere in a chunk.
-    enum class Role : uint8_t { INPUT, OUTPUT, HOST_OUTPUT, SCRATCH, CONSTANT, LATE_TABLE, UNALIGNED_INPUT };
+    // The rows of an UNALIGNED_INPUT may start anywhere in a chunk. A LIST is leased by the first step that binds it.
+    enum class Role : uint8_t { INPUT, OUTPUT, HOST_OUTPUT, SCRATCH, CONSTANT, LATE_TABLE, UNALIGNED_INPUT, LIST };
 
     struct Image {
         Role role;
-        size_t number;  // of the input, of the scratch block, of the constant or of the table
+        size_t number;  // of the input, of the scratch block, of the constant or of the table; a list's most entries
+    };
+
+    // plan/steps.py says what these mean.
+    struct Control {
+        std::vector<size_t> clears;
+        std::optional<size_t> waits, along;
+        bool indirect;
+        size_t repeat, until;
     };
 
     struct Step {
@@ -37,6 +46,7 @@ public:
         size_t reads;
         size_t nested;  // if not 0, so many steps from here on use only scratch and constants, and no late value
         bool keeps;     // see packed.hpp
+        Control control;
     };
 
     struct Call {
@@ -53,6 +63,7 @@ public:
     // Whether the memory limit has room for all the images at once.
     bool within_limit(std::string_view data) const;
     // Returns the outputs; or, if there is no memory for them, nothing, and then no target has been written to.
+    // If there is none for a list, it throws OutOfMemory.
     std::optional<std::vector<View>> run(const Call& call);
 
     const std::shared_ptr<Stream> stream;
@@ -62,7 +73,9 @@ private:
     View on_device(Part& table, const Form& form) const;
     std::vector<View> place(const Call& call) const;
     Launch launch_of(size_t number, std::string_view data, const std::vector<View>& views) const;
-    void dispatch_step(size_t number, const Call& call, const std::vector<View>& views) const;
+    void prepare(const Step& step, const Call& call, std::vector<View>& views, Counts& counts) const;
+    void dispatch_step(size_t number, const Call& call, const std::vector<View>& views, Counts& counts) const;
+    void repeat(size_t last, const Call& call, const std::vector<View>& views, Counts& counts) const;
     void dispatch_nest(size_t first, const Call& call, const std::vector<View>& views);
 
     std::vector<Image> images;

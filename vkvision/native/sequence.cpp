@@ -158,13 +158,17 @@ void Sequence::dispatch(const std::shared_ptr<Pipeline>& pipeline, const Argumen
             &pipeline->flags->view.handle;
     api.vkUpdateDescriptorSets(device->handle, count, writes.data(), 0, nullptr);
 
-    record([pipeline, set, pushed = arguments.push_constants, groups = arguments.groups](vk::CommandBuffer commands) {
+    record([pipeline, set, pushed = arguments.push_constants, groups = arguments.groups, indirect = arguments.indirect,
+            start = arguments.indirect_start](vk::CommandBuffer commands) {
         const vk::PipelineLayout layout = pipeline->layout;
         const uint32_t bytes = pipeline->own ? pipeline->own->push_bytes : PUSH_CONSTANT_BYTES;
         commands.bindPipeline(vk::PipelineBindPoint::eCompute, pipeline->handle.handle, api);
         commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0, set, {}, api);
         if (bytes > 0) commands.pushConstants(layout, vk::ShaderStageFlagBits::eCompute, 0, bytes, pushed.data(), api);
-        commands.dispatch(groups[0], groups[1], groups[2], api);
+        if (indirect)
+            api.vkCmdDispatchIndirect(commands, indirect, start);
+        else
+            commands.dispatch(groups[0], groups[1], groups[2], api);
     });
 }
 

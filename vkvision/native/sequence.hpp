@@ -27,6 +27,8 @@ struct Arguments {
     UniformOffsets value_offsets;
     std::array<char, MAX_PUSH_CONSTANT_BYTES> push_constants;
     std::array<uint32_t, 3> groups;
+    VkBuffer indirect = VK_NULL_HANDLE;  // which has the groups instead
+    size_t indirect_start = 0;
 };
 
 class Sequence {

@@ -145,10 +145,12 @@ void Stream::dispatch(Launch& launch, bool paced) {
     Accesses accesses;
     for (size_t i = 0; i < launch.count; i++) accesses.add(launch.bindings[i].block->usage, i >= launch.reads);
     if (launch.pipeline->flags) accesses.add(flags_usage, true);
+    if (launch.indirect) accesses.add(launch.indirect->usage, false);
 
     auto dispatch_part = [&](const Grid& part) {
         Batch& batch = queue.with_room(launch.values.size(), part.total_work(), paced);
         for (size_t i = 0; i < launch.count; i++) use(batch, *launch.bindings[i].block);
+        if (launch.indirect) use(batch, *launch.indirect);
         order(batch, hazards, accesses);
         record(batch, launch, part);
     };
@@ -235,12 +237,18 @@ std::shared_ptr<Pipeline> Stream::copy_kernel() {
     return copy_pipeline;
 }
 
+std::shared_ptr<Pipeline> Stream::count_kernel() {
+    if (!count_pipeline) count_pipeline = settings.kernel("count", 0, 0);
+    return count_pipeline;
+}
+
 void Stream::release() {
     refuse_after_fork();
     take_mutex();
     const std::scoped_lock locked(std::adopt_lock, mutex);
     while (!uploading.empty() && (device->lost || queue.done(uploading.front()->ticket))) uploading.pop_front();
     copy_pipeline.reset();
+    count_pipeline.reset();
     queue.release();
     for (const auto& pool : {images, uploads, downloads}) pool->trim(0);
 }

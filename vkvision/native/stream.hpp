@@ -13,8 +13,8 @@ struct StreamSettings {
     MemoryKind images, upload, download;
     std::vector<uint32_t> value_types;
     size_t idle_limit = 0;
-    // Builds the shader "copy", or "gather", "pack" or "scatter" for elements of a size and so many interleaved
-    // channels.
+    // Builds the shader "copy" or "count"; or "gather", "pack" or "scatter" for elements of a size and so many
+    // interleaved channels.
     std::function<std::shared_ptr<Pipeline>(const char*, int64_t, int64_t)> kernel;
     // Gives up the memory that is only kept for speed.
     std::function<void()> on_out_of_memory;
@@ -57,6 +57,7 @@ public:
     void timestamp(const std::shared_ptr<Timestamps>& stamps, uint32_t index);
 
     std::shared_ptr<Pipeline> copy_kernel();
+    std::shared_ptr<Pipeline> count_kernel();
     // Drops all memory but that of Tensors. Queued work keeps what it uses. It takes the lock itself.
     void release();
     // Before the process ends, or after the device was lost.
@@ -90,7 +91,7 @@ private:
     Hazards hazards;
     Usage flags_usage;
     uint64_t lent_ticket = 0;  // the last submission that used memory which another library has
-    std::shared_ptr<Pipeline> copy_pipeline;
+    std::shared_ptr<Pipeline> copy_pipeline, count_pipeline;
     Timer flush_timer;  // last, so that its thread ends first
 };
 

@@ -8,7 +8,7 @@ from vkvision.device.capabilities import Capabilities
 from vkvision.frontend.operands import checked, is_read_only, operand, run, statistic, targets_of
 from vkvision.frontend.operator import Operator, members, operator
 from vkvision.frontend.selections import Selected, selection
-from vkvision.frontend.statistics import Decoder, Statistic
+from vkvision.frontend.statistics import Decoder, Statistic, statistics_of
 from vkvision.frontend.traced import Index, is_computed
 from vkvision.kernels.glslang import CompileError
 from vkvision.kernels.reflection import (
@@ -28,7 +28,6 @@ from vkvision.native._native import (
     fixed_point,
     fixed_separable,
     nearest_denominator,
-    thinned,
 )
 from vkvision.ops import check
 from vkvision.ops.borders import (
@@ -69,6 +68,17 @@ from vkvision.ops.launch import (
     workgroups,
 )
 from vkvision.ops.rounding import pack_rounding
+from vkvision.ops.steps import (
+    LINE,
+    MAX_NUMBERED_PIXELS,
+    Steps,
+    by_workgroup,
+    check_numbered,
+    from_all_of,
+    kernel,
+    list_spec,
+    table_spec,
+)
 from vkvision.ops.terms import (
     Formula,
     Term,
@@ -146,8 +156,10 @@ __all__ = [
     "INDIVISIBLE",
     "LAYOUTS",
     "LIGHT_WORK",
+    "LINE",
     "MAGIC",
     "MAX_MIXED_CHANNELS",
+    "MAX_NUMBERED_PIXELS",
     "MAX_ROW_BYTES",
     "MAX_SIDE",
     "PIXEL_TYPES",
@@ -194,6 +206,7 @@ __all__ = [
     "Spans",
     "Spec",
     "Statistic",
+    "Steps",
     "Stretch",
     "Supplied",
     "Symbol",
@@ -209,9 +222,11 @@ __all__ = [
     "build_spirv",
     "built_in_shaders",
     "by_channel",
+    "by_workgroup",
     "cast",
     "check",
     "check_border",
+    "check_numbered",
     "checked",
     "common_kind",
     "common_type",
@@ -222,6 +237,7 @@ __all__ = [
     "fixed_separable",
     "forms_like",
     "formula",
+    "from_all_of",
     "from_float",
     "from_word",
     "halo_runs",
@@ -232,11 +248,13 @@ __all__ = [
     "interned",
     "is_computed",
     "is_read_only",
+    "kernel",
     "kind_of",
     "known_shape",
     "launch",
     "layout_of",
     "line_launch",
+    "list_spec",
     "members",
     "memoized",
     "narrowed",
@@ -265,9 +283,10 @@ __all__ = [
     "spec_for_tensor",
     "spec_of",
     "statistic",
+    "statistics_of",
     "stretched_to",
+    "table_spec",
     "targets_of",
-    "thinned",
     "through_border",
     "tile_bytes",
     "to_float",

@@ -59,6 +59,7 @@ class Spec(NamedTuple):
     width: int
     interleaved: int  # channels side by side in a row: 1 in the planar layouts
     valid: Region
+    most: int = 0  # if it is a list, the most entries that it may need; see `Control` in plan/steps.py
 
     @property
     def channels(self) -> int:

@@ -25,10 +25,35 @@ class PixelOp(NamedTuple):
     span: str = ""
 
 
+class Control(NamedTuple):
+    """How a step depends on counts that the device has made. Images go by their bindings.
+
+    A count is the first word of each plane of an image, and of several planes the greatest holds. A list is
+    one row in each plane: a head that starts with its count, and then the entries. Its room is settled when
+    the first step that binds it runs. That is the room of the step's first list, unless the step `waits`.
+    """
+
+    clears: tuple[int, ...] = ()  # these are zeros when it first runs; none may be an image that users see
+    waits: int | None = None  # the host waits for this one's count, which is the room of the new lists
+    along: int | None = None  # the grid has a run for each entry that this list has room for...
+    indirect: bool = False  # ...and of those, the device runs only the workgroups within its count
+    # So many steps, which end in this one, run again until the count of `until` is 0, and perhaps a few more
+    # times. None of them is per pixel, and repeats do not nest.
+    repeat: int = 0
+    until: int = 0
+
+    @property
+    def reads_counts(self) -> bool:
+        return self.waits is not None or self.indirect or self.repeat > 0
+
+
+PLAIN = Control()
+
+
 class Dispatch(NamedTuple):
     """One kernel. Its storage bindings are the images that it reads and then those that it writes.
 
-    Those that it writes have one size and the same planes.
+    If it can run in tiles, those that it writes have one size and the same planes.
     """
 
     launch: Launch
@@ -40,6 +65,7 @@ class Dispatch(NamedTuple):
     flagged: bool = False  # it may raise a flag of runtime/flags.py, so it is waited for
     keeps: bool = False  # it is a user's shader, which finds what its outputs held
     unaligned: range = range(0)  # those of its reads whose rows may start anywhere in a chunk
+    control: Control = PLAIN
 
     @property
     def spreads(self) -> tuple[int, ...]:

@@ -50,17 +50,17 @@ def _memory_limit() -> int | None:
     return min(int(text), 1 << 62) if text else None
 
 
-def copy_key(name: str, itemsize: int = 0, channels: int = 0) -> KernelKey:
-    """Return the kernel that native/copy.cpp calls "copy", "gather", "pack" or "scatter"."""
-    if name == "copy":
+def runtime_key(name: str, itemsize: int = 0, channels: int = 0) -> KernelKey:
+    """Return the kernel that native code calls "copy", "count", "gather", "pack" or "scatter"."""
+    if name in ("copy", "count"):
         return KernelKey(name, ())
     of_that_size = type_name(np.dtype(f"u{itemsize}"))
     options = (f"DATA_TYPE_{of_that_size}", True), ("CHANNELS", channels), ("PACKED", name == "pack")
     return KernelKey("gather" if name == "pack" else name, options)
 
 
-def _copy_kernel(device: Device, handle: _native.Device, *kind: Any) -> _native.Pipeline:
-    return pipeline_for(device, handle, copy_key(*kind))
+def _runtime_kernel(device: Device, handle: _native.Device, *kind: Any) -> _native.Pipeline:
+    return pipeline_for(device, handle, runtime_key(*kind))
 
 
 class Context:
@@ -83,7 +83,7 @@ class Context:
             can.reads_in_place,
             can.cuda_sharing,
             device.info.memory_bytes // 8,
-            partial(_copy_kernel, device, self.handle),
+            partial(_runtime_kernel, device, self.handle),
             evict_all,
         )
         self.pool = self.stream.images

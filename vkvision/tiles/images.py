@@ -69,7 +69,7 @@ def in_tiles(
 def check_divisible(context: Context, plan: Plan) -> None:
     """Raise MemoryError for a plan that cannot run in tiles at all."""
     if any(step.footprint == INDIVISIBLE for step in plan.steps):
-        raise no_room(context, plan, "neither a list of points nor a shader of your own can run in tiles")
+        raise no_room(context, plan, "lists, objects and shaders of your own cannot run in tiles")
 
 
 def no_room(context: Context, plan: Plan, reason: str) -> MemoryError:

@@ -86,6 +86,6 @@ def test_the_unrolled_shader_gives_the_same_points(log):
     for software in (True, False):
         with capabilities(software=software):
             results.append(vk.optical_flow(PHOTO, current, POINTS, window=11, levels=1))
-    assert [each["UNROLL"] for each in log] == [False, True]
+    assert [each["UNROLL"] for each in log if "UNROLL" in each] == [False, True]
     for pair in zip(*results, strict=True):
         assert_same_bits(*pair)

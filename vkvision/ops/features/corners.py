@@ -1,17 +1,19 @@
 """Lists of corners."""
 
+import math
 from functools import partial
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vkvision.ops.features.point_lists import Corners, Thinning, describe_list, read_list
+from vkvision.ops.features.point_lists import Choice, Corners, ListReader, Order, describe_list
 from vkvision.ops.features.response import Response, add_response
 from vkvision.ops.features.strength_keys import least_key_above, strengths_of
 from vkvision.ops.kit import (
     COUNTABLE_TYPES,
     INDIVISIBLE,
+    MAX_SIDE,
     PIXEL_TYPES,
     BorderMode,
     Capabilities,
@@ -105,13 +107,14 @@ def corners(
     if (share := check.at_least("quality", quality, 0)) >= 1:
         raise ValueError(f"quality must be below 1, got {quality!r}")
     level, share = (0, share) if threshold is None else (check.at_least("threshold", threshold, 0), 0)
-    thinning = Thinning(share, check.at_least("min_distance", min_distance, 0))
+    distance = check.at_least("min_distance", min_distance, 0)
+    reach = min(max(math.ceil(distance), 1), MAX_SIDE)
+    order = Order(True, reach=(reach, reach), distance=distance)
     if max_count is not None:
-        most = check.whole_number("max_count", max_count, 1, 1 << 62)
-        thinning = thinning._replace(most=min(most, thinning.most))
-    decode = strengths_of if _has_keys(source.spec) else _floats_of
-    decoder = Decoder("corners", partial(read_list, source.spec, decode, thinning), Corners)
-    return Corners(*statistic_of(selection, _list_corners, (response, level, share), decoder))
+        order = order._replace(most=min(check.whole_number("max_count", max_count, 1, 1 << 62), order.most))
+    reader = ListReader(source.spec, Corners, _strengths_of if _has_keys(source.spec) else _floats_of)
+    decoder = Decoder("corners", reader, Corners)
+    return Corners(*statistic_of(selection, _list_corners, (response, level, share, order), decoder))
 
 
 @operator("image", returns="points")
@@ -142,7 +145,9 @@ def fast_corners(image: check.ImageLike, threshold: float, *, suppress: bool = T
     source = operand("image", image, COUNTABLE_TYPES)
     check.one_channel("image", source.spec)
     least = min(int(check.at_least("threshold", threshold, 1)), 1 << 16)
-    decoder = Decoder("fast_corners", partial(read_list, source.spec, np.asarray, Thinning()), Corners)
+    decoder = Decoder(
+        "fast_corners", ListReader(source.spec, Corners, partial(np.asarray, dtype=np.float32)), Corners
+    )
     return Corners(*statistic(_describe_fast, (source,), (least, check.flag("suppress", suppress)), decoder))
 
 
@@ -155,7 +160,14 @@ def _floats_of(bits: NDArray[np.int32]) -> NDArray[np.float32]:
     return bits.view(np.float32)
 
 
-def _list_corners(selection: Selection, response: Response, level: float, quality: float) -> Symbol:
+def _strengths_of(keys: NDArray[np.int32]) -> NDArray[np.float32]:
+    with np.errstate(over="ignore"):
+        return strengths_of(keys).astype(np.float32)
+
+
+def _list_corners(
+    selection: Selection, response: Response, level: float, quality: float, order: Order
+) -> Symbol:
     source, mask = selection.image.spec, selection.mask.spec if selection.mask else None
     nearest = np.float32(level)
     least = (
@@ -165,7 +177,9 @@ def _list_corners(selection: Selection, response: Response, level: float, qualit
     )
     strengths = add_response(selection.image, response, _has_keys(source))
     region = valid_after_window(strengths.spec, Window((1, 1), (1, 1), "constant"))
-    listing = describe_list(strengths.spec, region, least, True, True, quality, mask)
+    listing = describe_list(
+        strengths.spec, Choice(region, least, True, quality, _has_keys(source)), order, mask
+    )
     return apply(listing, strengths, *selection.sources[1:])
 
 
@@ -175,7 +189,6 @@ def _describe_fast(capabilities: Capabilities, source: Spec, least: int, suppres
     kernel = Launch.of(KernelKey("fast", options), (*runs_of(source, 4), source.planes), (), _FAST_WORK)
     scoring = Plan((source, strengths), (Dispatch(kernel, (0,), (1,), INDIVISIBLE),), (1,))
     reach = (_FAST_RADIUS + suppress,) * 2
-    listing = describe_list(
-        strengths, valid_after_window(source, Window(reach, reach, "undefined")), least, suppress, False
-    )
+    region = valid_after_window(source, Window(reach, reach, "undefined"))
+    listing = describe_list(strengths, Choice(region, least, suppress), Order())
     return compose(capabilities, [source], lambda image: apply(listing, apply(scoring, image)))

@@ -2,44 +2,43 @@
 
 import struct
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from vkvision.ops.features.point_lists import as_list, entries_of, listed_in
 from vkvision.ops.geometry.pyramid import MAX_LEVELS, check_levels, gaussian_levels
 from vkvision.ops.kit import (
-    INDIVISIBLE,
+    LINE,
     MAX_SIDE,
     PIXEL_TYPES,
     Border,
-    Bound,
     Capabilities,
     Constant,
     Decoder,
-    Dispatch,
-    KernelKey,
     Late,
-    Launch,
     Plan,
     Slot,
     Spec,
+    Statistic,
+    Steps,
     Symbol,
     apply,
+    by_workgroup,
     check,
     compose,
+    kernel,
     operand,
     operator,
     source_options,
-    spec_of,
     statistic,
+    table_spec,
 )
 
 _MAX_WINDOW, _MAX_ITERATIONS = 55, 100  # the first, with its ring, fits in the guaranteed shared memory
 _LANES, _MAX_UNROLLED_WINDOW = 64, 24
 _LEAST_EIGENVALUE = 1e-4 * 1024  # OpenCV's default, in squared levels of an 8-bit image
-_POINTS_STEP = 256  # lists are padded, so that those of about one length share a plan
 _AS_OPENCV = Border("reflect101", b"")
 
 
@@ -79,7 +78,8 @@ def optical_flow(
         One image, with one channel. Levels that a pyramid lacks are made.
     current : like previous
     points : (x, y) in `previous`, of shape (N, 2) or, as from OpenCV, (N, 1, 2)
-        Up to 2**20 of them.
+        Up to 2**20 of them. In a pipeline they may be any number that an operator has found, as
+        ``corners(previous).points``.
     window : int from 3 to 55
         The side of the patch that is matched.
     levels : int
@@ -117,10 +117,11 @@ def optical_flow(
     used = 1 + sum(-(-shortest >> level) > search.window for level in range(1, search.levels))
     first, second = first[:used], second[:used]
 
-    count, states = _states(points)
-    decoder = Decoder("optical_flow", partial(_read, count), Flow)
-    sources = (*first, *second, _table(first[0], count, states))
-    return Flow(*statistic(_describe, sources, (len(first), search._replace(levels=used)), decoder))
+    listed, width = _found(points) if isinstance(points, Statistic) else (_table(first[0], points), 0)
+    arguments = (len(first), width, search._replace(levels=used))
+    return Flow(
+        *statistic(_describe, (*first, *second, listed), arguments, Decoder("optical_flow", _read, Flow))
+    )
 
 
 def _pyramid(name: str, given: object) -> list[Symbol]:
@@ -140,43 +141,42 @@ def _check_points(name: str, shape: check.Shape) -> None:
         raise ValueError(f"{name} must have shape (N, 2), with N up to 2**20, got {shape}")
 
 
-def _states(points: object) -> tuple[int, NDArray[np.float32]]:
-    """Return the number of points, and the list that the shader starts from."""
+def _found(points: Statistic) -> tuple[Symbol, int]:
+    """Return a list that is on the device, and the width by which it numbers pixels, if it does."""
+    if points.decoder.decode is _read and points.member == 0:
+        return points.image, 0
+    if (source := listed_in(points)).planes > 1:
+        raise ValueError(f"points must be those of one image, got those of a batch of shape {source.shape}")
+    return points.image, source.width
+
+
+def _listed(points: object) -> Constant:
     given = check.values("points", points, _check_points).array().reshape(-1, 2)
-    rows = min((len(given) // _POINTS_STEP + 1) * _POINTS_STEP, MAX_SIDE)
-    states = np.full((rows, 4), np.nan, np.float32)
     with np.errstate(over="ignore"):
-        states[: len(given), :2], states[:, 2:] = given, 0
-    return len(given), states
+        return as_list([given.astype(np.float32, order="C")])
 
 
-def _table(beside: Symbol, count: int, states: NDArray[np.float32]) -> Symbol:
-    """Return that list as a further source. As many other points need no new Program."""
-
-    def bind(points: object) -> Bound:
-        other_count, others = _states(points)
-        return other_count, others.tobytes()
-
-    spec = spec_of(states.shape, states.dtype, None)
-    late = Late(("points",), bind, count, (Slot("table"),))
-    plan = Plan((spec,), (), (0,), (), ((0, Constant(spec, states.tobytes())),), late)
-    return beside.graph.add(plan, ())[0]
+def _table(beside: Symbol, points: object) -> Symbol:
+    """Return points from the host as a further source. About as many others need no new Program."""
+    table = _listed(points)
+    late = Late(("points",), _listed, table.spec, (Slot("table"),))
+    return beside.graph.add(Plan((table.spec,), (), (0,), (), ((0, table),), late), ())[0]
 
 
-def _read(count: int, image: Any) -> Flow:
-    states = np.asarray(image)
-    return Flow(states[:count, :2].copy(), states[:count, 2] == 1)
+def _read(lists: Any) -> Flow:
+    states = entries_of(lists)[0].view(np.float32)
+    return Flow(states[:, :2].copy(), states[:, 2] == 1)
 
 
 def _describe(capabilities: Capabilities, *arguments: Any) -> Plan:
-    *sources, split, search = arguments
+    *sources, split, width, search = arguments
 
     def steps(*symbols: Symbol) -> Symbol:
         first, second = (
             [*given[:-1], *gaussian_levels(given[-1], search.levels + 1 - len(given), True, _AS_OPENCV)]
             for given in (symbols[:split], symbols[split:-1])
         )
-        states = symbols[-1]
+        states = apply(_describe_start(symbols[-1].spec, width), symbols[-1])
         for level in reversed(range(search.levels)):
             plan = _describe_level(capabilities, first[level].spec, states.spec, level, search)
             states = apply(plan, first[level], second[level], states)
@@ -185,17 +185,24 @@ def _describe(capabilities: Capabilities, *arguments: Any) -> Plan:
     return compose(capabilities, sources, steps)
 
 
+def _describe_start(points: Spec, width: int) -> Plan:
+    steps = Steps(points)
+    states = steps.image(table_spec(1, points.width, 4)._replace(most=points.most))
+    params = struct.pack("2I", points.interleaved // 2, width)
+    steps.add(kernel("flow_start", {}, (1, 1, 1), params, workgroup=LINE), [0], [states], along=0)
+    return steps.plan(states)
+
+
 def _describe_level(
     capabilities: Capabilities, image: Spec, states: Spec, level: int, search: _Search
 ) -> Plan:
     # A compiler may order the floats of a loop otherwise when it unrolls it, so calls wait for this shader.
     unroll = search.window <= _MAX_UNROLLED_WINDOW and not capabilities.software
-    options = (*source_options(image).items(), ("WINDOW", search.window), ("UNROLL", unroll))
-    key = KernelKey("flow", options, (_LANES, 1))
+    options = source_options(image) | {"WINDOW": search.window, "UNROLL": unroll}
     least = _LEAST_EIGENVALUE / (255**2 if image.dtype.kind == "f" else 1)  # a float image's white is 1
     params = struct.pack("3fi", 0.5**level, least, min(search.epsilon**2, check.MAX_REAL), search.iterations)
     work = search.iterations * (128 * search.window**2 // _LANES + 8 * _LANES)
-    kernel = Launch.of(key, (_LANES, states.height, 1), [params], work)
-    return Plan(
-        (image, image, states, states), (Dispatch(kernel, (0, 1, 2), (3,), INDIVISIBLE),), (3,), (0, 1, 2)
-    )
+    launch = by_workgroup(kernel("flow", options, (1, 1, 1), params, work, (_LANES, 1)), 1)
+    steps = Steps(image, image, states)
+    steps.add(launch, [0, 1], [2], along=2, indirect=states.most > 0)
+    return steps.plan(2)

@@ -1,11 +1,8 @@
 """The places of a mask's pixels."""
 
-from functools import partial
 from typing import Any
 
-import numpy as np
-
-from vkvision.ops.features.point_lists import Thinning, describe_list, read_list
+from vkvision.ops.features.point_lists import Choice, ListReader, Order, describe_list
 from vkvision.ops.kit import (
     COPYABLE_TYPES,
     Capabilities,
@@ -42,12 +39,8 @@ def nonzero(mask: check.ImageLike) -> Any:
     is_whole = isinstance(mask, Symbol) and mask.dtype.kind in "iu"  # a tiny float64 would be narrowed to 0
     (source,) = broadcast({"mask": mask}, COPYABLE_TYPES, narrow=is_whole).images
     check.one_channel("mask", source.spec)
-    return statistic(_describe, (as_bytes(source),), (), Decoder("nonzero", partial(_read, source.spec)))
-
-
-def _read(source: Spec, lists: Any) -> Any:
-    return read_list(source, np.asarray, Thinning(), lists).points
+    return statistic(_describe, (as_bytes(source),), (), Decoder("nonzero", ListReader(source.spec)))
 
 
 def _describe(_: Capabilities, source: Spec) -> Plan:
-    return describe_list(source, source.whole, 1, False, False)
+    return describe_list(source, Choice(source.whole, 1), Order())

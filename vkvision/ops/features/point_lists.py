@@ -1,38 +1,41 @@
-"""Lists of the strong pixels of an image: making and sorting them on the device, and reading them.
+"""Lists of the strong pixels of an image: making, sorting and thinning them on the device, and reading them.
 
-A list has room for as many as there can be, so none is cut short. See shaders/features/collect.comp.
+An entry is (y * width + x, the strength). See shaders/features/collect.comp.
 """
 
+import math
 import struct
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vkvision.ops.kit import (
-    INDIVISIBLE,
-    Dispatch,
-    KernelKey,
-    Launch,
-    PixelOp,
+    LINE,
+    MAX_NUMBERED_PIXELS,
+    MAX_SIDE,
+    Constant,
     Plan,
     Region,
     Spec,
-    pixel_dispatch,
+    Statistic,
+    Steps,
+    by_workgroup,
+    check_numbered,
+    kernel,
+    list_spec,
     runs_of,
     source_options,
-    spec_of,
-    thinned,
+    table_spec,
 )
 
-Decode = Callable[[NDArray[np.int32]], NDArray[Any]]  # from the bits in a list to strengths
+Decode = Callable[[NDArray[np.int32]], NDArray[Any]]  # from the strengths in a list to those for users
 
-_MAX_PIXELS = 1 << 28  # whose list, at worst, still has byte offsets of 32 bits
-_ROW = 1024  # entries
-_FIRST_ROWS = 32  # that are read before the count is known; one copy costs the same up to about this
-_WAYS, _ROWS = 8, 4
+_WAYS, _ROWS, _TURNS = 8, 4, 64
 _WORK = 2048
+_TABLE_STEP = 256  # lists from the host are padded, so that those of about one length share a Program
 
 
 class Corners(NamedTuple):
@@ -42,81 +45,111 @@ class Corners(NamedTuple):
     strengths: Any
 
 
-class Thinning(NamedTuple):
-    """Which entries are kept of a list that has the strongest first."""
+class Choice(NamedTuple):
+    """Which pixels go into a list. Strengths are as `rank_of` in types.glsl gives them."""
 
-    quality: float = 0
-    distance: float = 0
-    most: int = _MAX_PIXELS
-
-
-def describe_list(
-    strengths: Spec,
-    region: Region,
-    least: int,
-    peaks: bool,
-    strongest_first: bool,
-    quality: float = 0,
-    mask: Spec | None = None,
-) -> Plan:
-    """Plan the sorted list of the pixels of a region whose bits are at least `least`.
-
-    A mask is the plan's second input, and has bytes.
-    """
-    if strengths.height * strengths.width > _MAX_PIXELS:
-        raise ValueError(f"image may have 2**28 pixels, got shape {strengths.shape}")
-    x, y, w, h = region
-    room = -(-w // 2) * -(-h // 2) if peaks else w * h
-    entries = spec_of((strengths.planes, room // _ROW + 1, _ROW, 2), np.dtype(np.int32), "nhwc")
-    options = (*source_options(strengths).items(), ("PEAKS", peaks), ("ROWS", _ROWS), ("MASKED", bool(mask)))
-    params = struct.pack("5if", x, y, x + w, y + h, least, quality)
-    collect = Launch.of(
-        KernelKey("collect", options), (*runs_of(strengths, 4), strengths.planes), [params], _WORK, _ROWS
-    )
-    # Only the head must be cleared.
-    clear = pixel_dispatch([entries._replace(height=1)], PixelOp(("0u",)))
-    sources = (strengths, mask) if mask else (strengths,)
-    reads, last, spare = tuple(range(len(sources))), len(sources), len(sources) + 1
-    steps = [clear.moved([last]), Dispatch(collect, reads, (last,), INDIVISIBLE)]
-
-    merge = KernelKey("merge_runs", (("WAYS", _WAYS), ("STRONGEST_FIRST", strongest_first)), (128, 1))
-    length = 1
-    while length < room:
-        kernel = Launch.of(merge, (_ROW, entries.height, entries.planes), [struct.pack("I", length)], _WORK)
-        steps.append(Dispatch(kernel, (last,), (spare,), INDIVISIBLE))
-        length, last, spare = length * _WAYS, spare, last
-    return Plan((*sources, *[entries] * (1 + (room > 1))), tuple(steps), (last,), reads)
+    region: Region
+    least: int
+    peaks: bool = False  # only local maxima
+    quality: float = 0  # only those above this share of the strongest
+    keys: bool = False  # the strengths are those of strength_keys.py
 
 
-def read_list(source: Spec, decode: Decode, thinning: Thinning, lists: Any) -> Corners:
-    """Return the corners of an image or a batch, downloading no more of their lists than it takes."""
-    rows = _FIRST_ROWS
+class Order(NamedTuple):
+    """How a list is sorted, and which entries are then kept."""
+
+    strongest_first: bool = False
+    most: int = MAX_NUMBERED_PIXELS
+    # A point is dropped if one that was kept is nearer than `reach` along x and y, and than `distance`.
+    reach: tuple[int, int] = (1, 1)
+    distance: float = 2 * MAX_SIDE
+
+
+@dataclass(frozen=True)
+class ListReader:
+    """Decodes the lists of an image or a batch. Without a named tuple, it gives only the points."""
+
+    source: Spec
+    members: Any = None
+    decode: Decode = np.asarray
+
+    def __call__(self, lists: Any) -> Any:
+        points, strengths = zip(*map(self._one, entries_of(lists)), strict=True)
+        both = [list(each) if "n" in self.source.layout else each[0] for each in (points, strengths)]
+        return self.members(*both) if self.members else both[0]
+
+    def _one(self, entries: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[Any]]:
+        points = np.empty((len(entries), 2), np.int32)
+        np.divmod(entries[:, 0], self.source.width, points[:, 1], points[:, 0])
+        return points, self.decode(entries[:, 1].copy())
+
+
+def entries_of(lists: Any) -> list[NDArray[np.int32]]:
+    """Return the entries of each plane of a list."""
+    return [plane[1 : 1 + plane[0, 0]] for plane in np.asarray(lists)[:, 0]]
+
+
+def listed_in(points: Statistic) -> Spec:
+    """Return the image in which a traced argument's points were found."""
+    if not isinstance(reader := points.decoder.decode, ListReader) or points.member:
+        raise TypeError(f"points must be (x, y), got another result of {points.decoder.name}")
+    return reader.source
+
+
+def as_list(planes: list[NDArray[Any]]) -> Constant:
+    """Return a list that has these entries, each of two words."""
+    room = (max(map(len, planes)) // _TABLE_STEP + 1) * _TABLE_STEP
+    words = np.zeros((len(planes), 1 + room, 2), np.int32)
+    for plane, entries in zip(words, planes, strict=True):
+        plane[0, 0], plane[1 : 1 + len(entries)] = len(entries), entries.view(np.int32)
+    return Constant(table_spec(*words.shape), words.tobytes())
+
+
+def describe_list(strengths: Spec, choice: Choice, order: Order, mask: Spec | None = None) -> Plan:
+    """Plan a list. A mask is the plan's second input, and has bytes."""
+    check_numbered("image", strengths)
+    steps, planes = Steps(strengths, mask) if mask else Steps(strengths), strengths.planes
+    _, _, w, h = choice.region
+    most = -(-w // 2) * -(-h // 2) if choice.peaks else w * h
+    spaced, last, length = max(order.reach) > 1, _add_collection(steps, choice, most), 1
+    spare = steps.image(steps.images[last])
     while True:
-        read = np.asarray(lists[:, :rows, :, :]).reshape(source.planes, -1, 2)
-        found = [_corners(source, decode, thinning, entries) for entries in read]
-        if len(complete := [each for each in found if each]) == len(found):
-            return Corners(*map(list, zip(*complete, strict=True))) if "n" in source.layout else complete[0]
-        needed = int(read[:, 0, 0].max()) // _ROW + 1
-        rows = min(needed, 8 * rows) if thinning.quality or thinning.most < _MAX_PIXELS else needed
+        is_final = length * _WAYS >= most
+        kept = min(most, order.most) if is_final and not spaced else most
+        merged = steps.image(list_spec(planes, kept, 2)) if kept < most else spare
+        options = {"WAYS": _WAYS, "STRONGEST_FIRST": order.strongest_first}
+        merge = kernel("merge_runs", options, (1, 1, planes), struct.pack("2I", length, kept), _WORK, LINE)
+        steps.add(merge, [last], [merged], along=last)
+        length, last, spare = length * _WAYS, merged, last
+        if is_final:
+            return steps.plan(_add_spacing(steps, last, order) if spaced else last)
 
 
-def _corners(source: Spec, decode: Decode, thinning: Thinning, start: NDArray[np.int32]) -> Corners | None:
-    """Return what the start of a list gives, unless that is too little."""
-    count = int(start[0, 0])
-    positions, bits = start[1 : count + 1].T
-    strengths = decode(bits)
-    if thinning.quality and count:
-        strengths = strengths[: np.count_nonzero(strengths > strengths[0] * np.float32(thinning.quality))]
-    whole = len(strengths) < len(positions) or len(positions) == count
+def _add_collection(steps: Steps, choice: Choice, most: int) -> int:
+    """The pixels are counted first, so that the list has no more room than it needs."""
+    strengths, (x, y, w, h) = steps.images[0], choice.region
+    tally = steps.image(table_spec(strengths.planes, 1, 2))
+    found = steps.image(list_spec(strengths.planes, most, 2))
+    options = source_options(strengths) | {"PEAKS": choice.peaks, "MASKED": len(steps.sources) > 1}
+    params = struct.pack("5ifI", x, y, x + w, y + h, choice.least, choice.quality, choice.keys)
+    extent = (*runs_of(strengths, 4), strengths.planes)
+    count, collect = (
+        kernel("collect", options | {"COUNT": each}, extent, params, _WORK, rows=_ROWS)
+        for each in (True, False)
+    )
+    steps.add(count, steps.sources, [tally], clears=[tally])
+    steps.add(collect, [*steps.sources, tally], [found], clears=[found], waits=tally)
+    return found
 
-    crowded = thinning.distance > 1
-    positions = positions[: len(strengths) if crowded else min(len(strengths), thinning.most)]
-    points = np.empty((len(positions), 2), np.int32)
-    np.divmod(positions, source.width, points[:, 1], points[:, 0])
-    if crowded:
-        kept = np.frombuffer(thinned(points, thinning.distance, thinning.most), np.uint32)
-        points, strengths = points[kept], strengths[kept]
-    if not whole and len(points) < thinning.most:
-        return None
-    with np.errstate(over="ignore"):
-        return Corners(points, strengths[: len(points)].astype(np.float32))
+
+def _add_spacing(steps: Steps, candidates: int, order: Order) -> int:
+    spec = steps.images[candidates]
+    most = min(spec.most, order.most)
+    kept, chains = (steps.image(list_spec(spec.planes, most, words)) for words in (2, 4))
+    square = math.ceil(min(order.distance, 2 * MAX_SIDE) ** 2)
+    params = struct.pack("2iq2I", *order.reach, square, most, steps.images[0].width)
+    launch = kernel("space_out", {"TURNS": _TURNS}, (1, 1, spec.planes), params, 2 * _TURNS * _WORK, LINE)
+    steps.add(by_workgroup(launch, 1), [candidates], [kept, chains], clears=[kept, chains])
+    if spec.most > _TURNS * LINE[0]:
+        steps.repeat(1, until=chains)
+    return kept

@@ -1,0 +1,104 @@
+#version 450
+// Keeps the points of a sorted list that are not near one which was kept before them.
+//
+// That is sequential, so one workgroup takes a plane, with a point for each invocation at a time. It stops after TURNS
+// of those, and the head of `chains` is then (the points that are left, those that are done).
+// Kept points are chained by the hash of their cell in a grid. Entry n of `chains` is (the latest point of bucket n,
+// the point before point n in its own bucket, x, y), where points count from 1.
+// Options: TURNS=64 VK_WORKGROUP_X=128 VK_WORKGROUP_Y=1
+#extension GL_GOOGLE_include_directive : require
+#include "grid.glsl"
+#include "wide.glsl"
+
+layout(binding = 0) readonly restrict buffer Sorted { uvec2 sorted[]; };
+layout(binding = 1) restrict buffer Kept { uvec2 kept[]; };
+layout(binding = 2) coherent restrict buffer Chains { uint chains[]; };
+layout(binding = 4) uniform Params {
+    ivec2 reach;  // near points are less than this apart along both axes...
+    Wide square;  // ...and their squared distance is below this
+    uint most, width;
+} p;
+
+const uint LANES = 128;
+
+shared ivec2 points[LANES];
+shared uvec4 rivals[LANES];        // a bit for each earlier point of the turn that is near
+shared uint sure[4], contested[4];  // a bit for each that has no rival, or some
+
+#define CHAIN(entry, word) chains[4 * (row_start(geometry.images[2], 0) + (entry)) + (word)]
+
+bool are_near(ivec2 a, ivec2 b) {
+    ivec2 apart = abs(a - b);
+    if (any(greaterThanEqual(apart, p.reach))) return false;
+    return wide_is_negative(wide_add(wide_add(wide_product(apart.x, apart.x), wide_product(apart.y, apart.y)), wide_negate(p.square)));
+}
+
+uvec2 cell_of(ivec2 at) { return uvec2(at + 2 * p.reach) / uvec2(2 * p.reach); }
+
+uint bucket_of(uvec2 cell) {
+    uint mixed = cell.x * 0x9E3779B1u + cell.y * 0x85EBCA6Bu;
+    return 1 + (mixed ^ mixed >> 15) % uint(geometry.images[2].width - 1);
+}
+
+// Four cells hold all that is near. Their chains are followed side by side.
+bool is_crowded(ivec2 at) {
+    uvec4 links;
+    [[unroll]] for (uint i = 0; i < 4; i++) links[i] = CHAIN(bucket_of(cell_of(at - p.reach + 1) + uvec2(i & 1, i >> 1)), 0);
+    bool crowded = false;
+    while (!crowded && links != uvec4(0)) {
+        [[unroll]] for (uint i = 0; i < 4; i++) {
+            uint link = links[i];
+            if (link != 0) links[i] = CHAIN(link, 1), crowded = are_near(at, ivec2(CHAIN(link, 2), CHAIN(link, 3))) || crowded;
+        }
+    }
+    return crowded;
+}
+
+// Returns a bit for each point of the turn that is kept.
+uvec4 settle(uint lane, ivec2 at, bool alone) {
+    points[lane] = alone ? at : -p.reach;
+    if (lane < 4) sure[lane] = contested[lane] = 0;
+    barrier();
+    if (alone) {
+        uvec4 near = uvec4(0);
+        [[unroll]] for (uint word = 0; word < 4; word++)
+            for (uint i = 32 * word; i < min(lane, 32 * word + 32); i++) near[word] |= uint(are_near(at, points[i])) << i % 32;
+        rivals[lane] = near;
+        if (near == uvec4(0)) atomicOr(sure[lane / 32], 1u << lane % 32);
+        else atomicOr(contested[lane / 32], 1u << lane % 32);
+    }
+    barrier();
+    uvec4 taken = uvec4(sure[0], sure[1], sure[2], sure[3]);
+    [[unroll]] for (uint word = 0; word < 4; word++)
+        for (uint left = contested[word]; left != 0; left &= left - 1)
+            if ((rivals[32 * word + findLSB(left)] & taken) == uvec4(0)) taken[word] |= left & -left;
+    return taken;
+}
+
+uint count_before(uvec4 bits, uint lane) {
+    uvec4 widths = uvec4(clamp(int(lane) - ivec4(0, 32, 64, 96), 0, 32));
+    ivec4 counts = bitCount(bits & ~(uvec4(~0u) << widths / 2 << (widths + 1) / 2));
+    return counts.x + counts.y + counts.z + counts.w;
+}
+
+void main() {
+    uint from = 2 * row_start(geometry.images[0], 0), to = 2 * row_start(geometry.images[1], 0), lane = gl_LocalInvocationIndex;
+    uint count = sorted[from].x, done = CHAIN(0, 1), total = kept[to].x;
+    [[dont_unroll]] for (uint turn = 0; turn < TURNS && done < count && total < p.most; turn++, done += LANES) {
+        uvec2 entry = sorted[from + 1 + min(done + lane, count - 1)];
+        ivec2 at = ivec2(entry.x % p.width, entry.x / p.width);
+        uvec4 taken = settle(lane, at, done + lane < count && !is_crowded(at));
+        uint number = total + count_before(taken, lane + 1);
+        if (number > total + count_before(taken, lane) && number <= p.most) {
+            kept[to + number] = entry;
+            CHAIN(number, 1) = atomicExchange(CHAIN(bucket_of(cell_of(at)), 0), number);
+            CHAIN(number, 2) = at.x, CHAIN(number, 3) = at.y;
+        }
+        total = min(total + count_before(taken, LANES), p.most);
+        memoryBarrierBuffer();
+        barrier();
+    }
+    memoryBarrierBuffer();
+    barrier();
+    if (lane == 0) kept[to].x = total, CHAIN(0, 0) = total < p.most ? count - min(done, count) : 0, CHAIN(0, 1) = done;
+}
