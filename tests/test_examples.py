@@ -6,10 +6,13 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageSequence
+from skimage import data
 
 import vkvision as vk
-from benchmark import arrays, examples
-from support import counted, run_process
+from benchmark import arrays, examples, objects
+from support import ROOT, counted, run_process
+from vkvision.frontend import executable
+from vkvision.runtime import transfer
 
 
 def run(name, *arguments):
@@ -154,3 +157,25 @@ def test_stabilise(tmp_path):
     assert len(shaken) == 7
     assert shaken.mean() > 3
     assert steadied.max() < 0.15
+
+
+def test_nuclei(tmp_path):
+    printed = run("nuclei", tmp_path / "nuclei.csv", "--outlines", tmp_path / "outlines.jpg")
+    columns = np.genfromtxt(tmp_path / "nuclei.csv", delimiter=",", names=True)
+    assert printed == f"{len(columns)} nuclei\n"
+    assert objects.same_nuclei(columns, objects.scikit_image_nuclei(data.immunohistochemistry()))
+    with Image.open(tmp_path / "outlines.jpg") as drawn, Image.open(ROOT / "docs" / "nuclei.jpg") as shown:
+        assert cv2.absdiff(np.asarray(drawn), np.asarray(shown)).mean() < 1
+
+
+def test_nuclei_take_one_upload_and_only_the_table_comes_back(monkeypatch):
+    photo, moved = data.immunohistochemistry(), []
+    for module, name in ((executable, "filled"), (transfer.Download, "__init__")):
+        real = getattr(module, name)
+        monkeypatch.setattr(
+            module, name, lambda *given, real=real: moved.append(given[1].shape) or real(*given)
+        )
+    table = examples.program("nuclei")["measure"](photo)
+    assert moved[0] == photo.shape
+    assert len(moved) == 2
+    assert len(table["label"]) < moved[1][2] < 2 * len(table["label"])

@@ -19,6 +19,7 @@ SIDE, GAP = 256, 8
 SET_UP = """\
 photo = vk.resize(data.astronaut(), (256, 256), interpolation="area")
 gray = vk.convert_color(photo, "rgb", "gray")
+coins = data.coins()[25:281, :256]
 dim = gray // 4 + 60
 speckled = photo | np.uint8(255) * (np.random.default_rng(0).random((256, 256, 1)) < 0.08)
 ys, xs = np.indices((256, 256), np.float32)
@@ -64,7 +65,9 @@ def _pictures(result: Any, before: Image.Image) -> list[Image.Image]:
 def before_and_after(expression: str) -> bytes:
     """Return a JPEG of the first image that an expression names, and of its result."""
     names = _names()
-    shown = min(("photo", "gray", "dim", "speckled"), key=lambda name: f"{expression} {name}".index(name))
+    shown = min(
+        ("photo", "gray", "dim", "speckled", "coins"), key=lambda name: f"{expression} {name}".index(name)
+    )
     before = _picture(names[shown])
     pictures = [before, *_pictures(eval(expression, names), before)]
     sheet = Image.new(

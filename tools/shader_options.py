@@ -147,6 +147,9 @@ _PROJECTIONS: list[Options] = [
     *_one_of("", "MINIMUM", "MAXIMUM"),
     *({how: True, "RESULT_TYPE_FP32": True} for how in ("MEDIAN", "SUM", "MEAN", "STDDEV")),
 ]
+_WIDTHS = _one_of("DATA_TYPE_", "U8", "U16", "S32")
+_DIAGONALS, _EQUAL = _values("DIAGONALS", False, True), _values("EQUAL", False, True)
+_LABEL_BITS = _values("LABEL_BITS", 8, 16, 32)
 _GRADIENT_CHANNELS = [{"CHANNELS": 3, "PLANES": 1}, {"CHANNELS": 1, "PLANES": 3}]
 _BLOCKS: list[Options] = [
     {"GRADIENT_TYPE": "S16", "BLOCK": 3, "RUN": 4, "UNROLL_ROWS": True},
@@ -309,5 +312,32 @@ DECLARED = {
     "flow_start": Declared([]),
     "merge_runs": Declared([_values("WAYS", 8), _values("STRONGEST_FIRST", False, True)]),
     "flow": Declared([_IMAGE[0], [{"WINDOW": 3, "UNROLL": True}, {"WINDOW": 55}]]),
+    "find_segments": Declared([_WIDTHS, [{}, *_one_of("", "INVERTED", "EQUAL")]]),
+    "join_segments": Declared([_WIDTHS, _EQUAL, _DIAGONALS]),
+    "tally_segments": Declared([_EQUAL, [{}, *_one_of("", "AREA", "BORDER")]]),
+    "number_objects": Declared([[{}, *_one_of("", "COUNT", "ADD_UP")]]),
+    "paint_objects": Declared([_EQUAL]),
+    "find_regions": Declared([_LABEL_BITS, _values("ROWS", 4), _values("COUNT", False, True)]),
+    "measure_regions": Declared(
+        [_LABEL_BITS, _TYPES, [{}, {"IMAGE": True}, {"IMAGE": True, "FLOAT_SUMS": True}]],
+        lambda options: not (_integer_math(options) and _has(options, "FLOAT_SUMS")),
+    ),
+    "site_bits": Declared([_WIDTHS, _values("INVERTED", False, True)]),
+    "site_columns": Declared([_values("ROWS", 8)]),
+    "site_rows": Declared(
+        [
+            _WIDTHS,
+            _values("FLOAT_COSTS", False, True),
+            _values("COARSEST", False, True),
+            [{}, *_one_of("", "DISTANCES", "SQUARES", "NEAREST")],
+        ]
+    ),
+    "reconstruct": Declared([[{}, *_one_of("", "OFFER", "HOOK")], _DIAGONALS, _values("ROWS", 4)]),
+    "flood_start": Declared([_DIAGONALS]),
+    "flood_take": Declared([]),
+    "flood_settle": Declared([_DIAGONALS]),
+    "flood_link": Declared([_DIAGONALS]),
+    "flood_follow": Declared([_values("HOPS", 64), _values("MARKERS", False, True)]),
+    "place_markers": Declared([]),
     "levels": Declared([_COUNTABLE, _values("OTSU", False, True)]),
 }

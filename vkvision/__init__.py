@@ -46,6 +46,13 @@ from vkvision.ops.geometry.warp import remap, warp_affine, warp_perspective
 from vkvision.ops.library import KernelLibrary
 from vkvision.ops.morphology.footprints import disk
 from vkvision.ops.morphology.rank import closing, dilate, erode, median, opening
+from vkvision.ops.objects.boundaries import boundaries
+from vkvision.ops.objects.distance import distance, expand_labels
+from vkvision.ops.objects.labels import clear_border, fill_holes, label, remove_small
+from vkvision.ops.objects.peaks import markers, peaks
+from vkvision.ops.objects.reconstruct import reconstruct
+from vkvision.ops.objects.regions import regions
+from vkvision.ops.objects.watershed import watershed
 from vkvision.ops.pixel.arithmetic import absolute_difference, add, blend, divide, multiply, subtract
 from vkvision.ops.pixel.bitwise import bitwise_and, bitwise_not, bitwise_or, bitwise_xor
 from vkvision.ops.pixel.channels import merge, split
@@ -80,8 +87,10 @@ __all__ = [
     "bitwise_or",
     "bitwise_xor",
     "blend",
+    "boundaries",
     "box",
     "canny",
+    "clear_border",
     "clip",
     "closing",
     "color_matrix",
@@ -95,13 +104,16 @@ __all__ = [
     "devices",
     "dilate",
     "disk",
+    "distance",
     "divide",
     "empty",
     "equalize",
     "erode",
     "exp",
+    "expand_labels",
     "fast_corners",
     "fill_border",
+    "fill_holes",
     "flip",
     "full",
     "gaussian",
@@ -112,6 +124,7 @@ __all__ = [
     "integral",
     "is_finite",
     "kernel",
+    "label",
     "laplacian_pyramid",
     "laplacian_reconstruct",
     "letterbox",
@@ -119,6 +132,7 @@ __all__ = [
     "log",
     "lookup",
     "magnitude",
+    "markers",
     "maximum",
     "mean_stddev",
     "median",
@@ -134,14 +148,18 @@ __all__ = [
     "optical_flow",
     "otsu",
     "pad",
+    "peaks",
     "percentile",
     "perspective_matrix",
     "phase",
     "pipeline",
     "power",
     "project",
+    "reconstruct",
+    "regions",
     "release_memory",
     "remap",
+    "remove_small",
     "resize",
     "rotate90",
     "rotation_matrix",
@@ -162,6 +180,7 @@ __all__ = [
     "wait_for_builds",
     "warp_affine",
     "warp_perspective",
+    "watershed",
     "where",
 ]
 

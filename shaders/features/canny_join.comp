@@ -1,8 +1,5 @@
 #version 450
 // Joins, in place, the sets of cells that touch. One pass is enough for an edge of any length.
-//
-// No invocation waits for another. A parent always ranks higher than its child, so a value that is out of date is still
-// an ancestor. Ranks are scrambled numbers, which keeps trees shallow whatever the shape of the edge.
 // Options:
 #extension GL_GOOGLE_include_directive : require
 #include "atomic_load.glsl"
@@ -10,33 +7,9 @@
 
 layout(binding = 1) coherent buffer Cells { uint cells[]; };
 
-#define CELL(number) cells[cell_word(geometry.images[1], number)]
-#define READ(number) atomic_load(CELL(number))
-
-uint rank_of_cell(uint number) {
-    uint scrambled = (number ^ STRONG) * 0x9E3779B1u;  // one to one, and 0 for STRONG
-    return ~((scrambled ^ scrambled >> 15) * 0x85EBCA6Bu);
-}
-
-// Starts at a cell, given a parent that it has or had, and shortens the way behind it.
-uint root_of(uint number, uint cell) {
-    uint parent = cell & PARENT;
-    while (parent != ROOT && parent != STRONG) {
-        uint next = READ(parent);
-        if ((next & PARENT) != ROOT) atomicCompSwap(CELL(number), cell, cell & ~PARENT | next & PARENT);
-        number = parent, cell = next, parent = next & PARENT;
-    }
-    return parent == ROOT ? number : STRONG;
-}
-
-void join(uint a, uint b) {
-    while (a != b) {
-        uint low = rank_of_cell(a) < rank_of_cell(b) ? a : b, high = a ^ b ^ low;
-        uint cell = READ(low) & ~PARENT, found = atomicCompSwap(CELL(low), cell, cell | high);
-        if (found == cell) return;
-        a = root_of(low, found), b = high == STRONG ? STRONG : root_of(high, READ(high));
-    }
-}
+#define NODE(number) cells[cell_word(geometry.images[1], number)]
+#define READ(number) atomic_load(NODE(number))
+#include "forest.glsl"
 
 void main() {
     const ivec2 STEPS[4] = {{-1, 0}, {-1, -1}, {0, -1}, {1, -1}};

@@ -37,7 +37,7 @@ uvec2 cell_of(ivec2 at) { return uvec2(at + 2 * p.reach) / uvec2(2 * p.reach); }
 
 uint bucket_of(uvec2 cell) {
     uint mixed = cell.x * 0x9E3779B1u + cell.y * 0x85EBCA6Bu;
-    return 1 + (mixed ^ mixed >> 15) % uint(geometry.images[2].width - 1);
+    return 1 + wide_product((mixed ^ mixed >> 15) * 0x85EBCA6Bu, geometry.images[2].width - 1).y;
 }
 
 // Four cells hold all that is near. Their chains are followed side by side.

@@ -5,7 +5,7 @@
 #include "grid.glsl"
 
 const uint TOP_LEFT = 1u << 28, TOP_RIGHT = 1u << 29, BOTTOM_LEFT = 1u << 30, BOTTOM_RIGHT = 1u << 31;
-const uint PARENT = TOP_LEFT - 1, ROOT = 0, STRONG = PARENT;  // the last is the root of all edges
+const uint PARENT = TOP_LEFT - 1, ROOT = 0, STRONG = PARENT;  // the last is the SINK of forest.glsl, and the root of all edges
 
 // Cells are numbered from 1, in the order of their words in a plane.
 uint cell_number(Plane cells, ivec2 at) { return 4 * cells.pitch * at.y + at.x + 1; }

@@ -12,13 +12,13 @@ import pytest
 import vkvision as vk
 from support import ROOT, run_process
 from vkvision.cli import check, main, report
+from vkvision.cli.check import can_run_in_tiles
 from vkvision.device.discovery import current_device
 from vkvision.frontend import executable
-from vkvision.frontend.operator import registry
 from vkvision.kernels.sources import built_in_shaders
 from vkvision.ops.catalog import all_rows
 
-LAST_LINE = "digest of the integer results: 5e177de109645305"
+LAST_LINE = "digest of the integer results: 453b6d7d57878d86"
 
 
 def test_it_passes_on_every_operator_shader_and_path(capsys, log, tile_counts):
@@ -43,7 +43,7 @@ def test_it_passes_on_every_operator_shader_and_path(capsys, log, tile_counts):
     assert used > built_in_shaders().keys() - optional.keys()
     assert used > {"FLOAT_SUMS", "WIDE_SUMS", "SPLIT_SOURCE", "SEAMS", "RADIUS", "BILINEAR"}
     assert sum(count > 1 for count in tile_counts) >= 2 * sum(
-        len(all_rows()[name].cases) for name, operator in registry.items() if operator.returns != "points"
+        len(row.cases) for row in all_rows().values() if can_run_in_tiles(row)
     )
 
 

@@ -27,7 +27,7 @@ pytestmark = pytest.mark.usefixtures("in_a_folder")
 
 
 def test_every_operator_with_a_model_is_offered():
-    assert sorted(image_operators()) == sorted({*reference.__all__} - {"full"})
+    assert sorted(image_operators()) == sorted({*reference.__all__} - {"full", "markers"})
 
 
 @pytest.mark.parametrize(
@@ -91,6 +91,35 @@ def test_several_results_go_to_named_files():
     assert run("derivative photo.png out.tif") == 0
     for name, expected in reference.derivative(PHOTO)._asdict().items():
         assert_same_bits(tifffile.imread(f"out_{name}.tif"), expected)
+
+
+def test_a_mask_becomes_labels_and_then_a_table(capsys):
+    Image.fromarray(coins := data.coins()).save("coins.png")
+    Image.fromarray(coins > 110).save("mask.png")
+    assert run("label mask.png labels.tif --connectivity 2") == 0
+    expected = reference.regions(reference.label(coins > 110, connectivity=2).labels, coins)
+    for target in ("table.CSV", "table.json", "tables/"):
+        assert run(f"regions labels.tif {target} --image coins.png") == 0
+    columns = np.genfromtxt("table.CSV", delimiter=",", names=True)
+    assert {name: columns[name].tolist() for name in columns.dtype.names} == json.loads(
+        Path("table.json").read_text()
+    )
+    assert json.loads(Path("table.json").read_text()) == {
+        name: each.tolist() for name, each in expected.items()
+    }
+    assert Path("tables/labels.csv").read_text() == Path("table.CSV").read_text()
+    assert run("regions labels.tif table.npy") == 1
+    assert "must end in .csv or .json" in capsys.readouterr().err
+
+
+def test_the_tables_of_a_stack_are_one_csv_file():
+    np.save("stack.npy", np.uint8([[[0, 4]], [[0, 0]], [[2, 2]]]))
+    assert run("regions stack.npy table.csv --input-layout nhw") == 0
+    assert Path("table.csv").read_text().splitlines() == [
+        "image,label,area,x0,y0,x1,y1,x,y",
+        "0,4,1,1,0,2,1,1.0,0.0",
+        "2,2,2,0,0,2,1,0.5,0.0",
+    ]
 
 
 def test_several_inputs_go_on_past_a_bad_one(capsys):

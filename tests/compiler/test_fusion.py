@@ -58,6 +58,19 @@ def test_they_join_the_filter_or_warp_before_them(rng, lead, dtype, form, fast):
     assert others in ([], ["gaussian"])
 
 
+@pytest.mark.parametrize(
+    "lead",
+    [
+        lambda image: vk.box(image, 3),
+        vk.dilate,
+        lambda image: vk.correlate(image, [[1 << 40, 3]], divisor="auto"),
+    ],
+)
+def test_a_branch_on_a_value_follows_a_filter_that_has_tables(rng, lead):
+    """Mesa 22's lavapipe would crash. See OPAQUE_ZERO in grid.glsl."""
+    assert len(steps_of(lambda image: vk.in_range(lead(image), 99, 150), noise(rng, (9, 77), "uint8"))) == 1
+
+
 def test_channels_and_layout_can_change_in_a_warp_or_a_resize(rng):
     photo, video = noise(rng, (30, 50, 3), "uint8"), noise(rng, (30, 50), "uint8")
 

@@ -106,7 +106,8 @@ def test_a_pickle_that_was_stored_opens():
 
 @pytest.mark.parametrize("name", reference.__all__)
 def test_a_model_labels_its_results_as_its_operator_does(name):
-    image = vk.as_layout(np.ones((1 if "corners" in name or "flow" in name else 3, 9, 8), np.uint8), "chw")
+    is_gray = "corners" in name or "flow" in name or ".objects." in getattr(vk, name).__module__
+    image = vk.as_layout(np.ones((1 if is_gray else 3, 9, 8), np.uint8), "chw")
     ramp = np.ones((9, 8), np.float32)
     values = dict.fromkeys(("image", "a", "b", "gx", "gy", "previous", "current"), image)
     values |= dict.fromkeys(("images", "planes", "pyramid"), (image,))
@@ -116,7 +117,8 @@ def test_a_model_labels_its_results_as_its_operator_does(name):
     values |= {"kernel": [[1]], "matrix": np.eye(3), "table": np.arange(256), "points": [], "shape": (4, 4)}
     values |= {"dtype": "uint8", "source": "rgb", "target": "bgr", "map_x": ramp, "map_y": ramp, "sigma": 1}
     values |= {"boxes": [[0, 0, 4, 4]], "axes": "x", "value": 1, "layout": "nchw", "q": 50, "how": "max"}
-    values |= {"mask": image[0], "stack": vk.as_layout(image, "nhw")}
+    values |= dict.fromkeys(("labels", "seed", "markers"), image) | {"min_area": 2, "distance": 2}
+    values |= {"mask": image if is_gray else image[0], "stack": vk.as_layout(image, "nhw")}
     parameters = inspect.signature(getattr(vk, name)).parameters.values()
     arguments = [
         values[each.name] for each in parameters if each.default is each.empty or each.name == "sigma"

@@ -2,11 +2,15 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 import vkvision as vk
+from benchmark.objects import discs
+from masks import worst_cases
 from support import BORDERS, assert_same_bits, capabilities, noise
 from vkvision import reference
 from vkvision.device.discovery import current_device
+from vkvision.frontend.trees import leaves_of
 
 pytestmark = pytest.mark.gpu
 
@@ -82,3 +86,31 @@ def test_and_on_both_sides_of_a_submission(rng):
         vk.synchronize()
         queued = vk.equalize(vk.median(frame, 7))
         assert_same_bits(queued.numpy(), vk.equalize(vk.median(frame, 7).numpy()))
+
+
+def all_about_objects(mask, relief):
+    labels, count = vk.label(mask, connectivity=2)
+    depth = vk.distance(mask, squared=True)
+    points = vk.peaks(relief, min_distance=4, mask=mask).points
+    basins = vk.watershed(relief // 16, vk.markers(points, mask.shape), mask=mask)
+    images = [labels, depth, basins, vk.fill_holes(mask), vk.remove_small(mask, 30)]
+    images += [vk.clear_border(basins), vk.expand_labels(labels, 9), vk.reconstruct(depth, relief)]
+    return images, [count, points, vk.regions(labels, relief), vk.regions(basins, relief * 0.37)]
+
+
+@pytest.mark.parametrize("name", ["discs", "noise", "spiral", "checkerboard", "all"])
+def test_objects_have_the_same_bits_in_100_runs(rng, name):
+    shape = (1080, 1923)
+    mask = ({"discs": discs(*shape), "noise": rng.random(shape) < 0.45} | worst_cases(*shape))[name]
+    relief = (ndimage.gaussian_filter(rng.normal(size=shape), 3) * 400 + 128).clip(0, 255).astype(np.uint8)
+    pipeline, given = vk.pipeline(all_about_objects), [*map(vk.upload, (mask, relief))]
+    first, figures = pipeline(*given)
+    for _ in range(99):
+        images, others = pipeline(*given)
+        assert not any(vk.sum(image != known) for image, known in zip(images, first, strict=True))
+        assert all(map(np.array_equal, leaves_of(others), leaves_of(figures)))
+    assert_same_bits(first[0].numpy(), ndimage.label(mask, np.ones((3, 3)))[0])
+    markers = reference.markers(figures[1], shape)
+    assert_same_bits(first[2].numpy(), reference.watershed(relief // 16, markers, mask=mask))
+    table = reference.regions(first[0].numpy(), relief)
+    assert all(np.array_equal(figures[2][column], table[column]) for column in table)

@@ -3,18 +3,19 @@
 import pytest
 
 import vkvision as vk
-from benchmark import features, host, jobs, measure, ours, report, results
+from benchmark import features, host, jobs, measure, objects, ours, report, results
 from benchmark.__main__ import results as run_group
 from benchmark.results import Result
 from vkvision.ops.catalog import all_rows
 
 
 @pytest.mark.parametrize(
-    ("group", "side"), [("calls", 512), ("operators", 256), ("settings", 128), ("features", 512)]
+    ("group", "side"),
+    [("calls", 512), ("operators", 256), ("settings", 128), ("features", 512), ("objects", 768)],
 )
 def test_every_row_agrees_with_the_model_and_with_opencv(monkeypatch, tile_counts, group, side):
     opencv = {"OpenCV": measure.peers()["OpenCV"]}
-    for module in (measure, host, features):
+    for module in (measure, host, features, objects):
         monkeypatch.setattr(module, "time_per_call", lambda call, _: (call(0), 100)[1])
         monkeypatch.setattr(module, "peers", lambda: opencv, raising=False)
     rows = list(run_group(group, side, ""))
@@ -29,7 +30,8 @@ def test_a_row_with_cold_caches_runs_in_a_process_of_its_own():
 
 
 def test_every_operator_is_timed():
-    assert {job.operator for job in jobs.operator_jobs(256, (60, 100))} == all_rows().keys()
+    timed = {word for task in objects.all_tasks(60, 100, 64) for word in task.name.partition(",")[0].split()}
+    assert timed | {job.operator for job in jobs.operator_jobs(256, (60, 100))} >= all_rows().keys()
 
 
 @pytest.mark.parametrize(("name", "at"), [("correlate 3×3 u8", (-1, 50)), ("warp_affine u8", (3, 200))])

@@ -1,4 +1,4 @@
-"""Time vkvision beside NPP, CuPy, PyTorch and OpenCV, whichever are present, and check every output."""
+"""Time vkvision beside NPP, CuPy, PyTorch, OpenCV and scikit-image, if present, and check every output."""
 
 import argparse
 import re
@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from benchmark import arrays, features, host, report, starts
+from benchmark import arrays, features, host, objects, report, starts
 from benchmark.examples import all_examples
 from benchmark.jobs import operator_jobs, setting_jobs
 from benchmark.measure import measure, measure_example, peers
 from benchmark.results import SAVED, Result, save
 from vkvision.device.discovery import current_device
 
-GROUPS = ("calls", "operators", "settings", "arrays", "features", "examples", "start")
+GROUPS = ("calls", "operators", "settings", "arrays", "features", "objects", "examples", "start")
 
 
 def _to_model(batch: Any) -> Any:
@@ -48,6 +48,8 @@ def results(group: str, side: int, only: str) -> Iterator[Result]:
             yield arrays.measure_augmentation(name, max(side // 128, 2))
     elif group == "features":
         yield from map(features.measure_feature, chosen(features.all_features(*frame)))
+    elif group == "objects":
+        yield from map(objects.measure_task, chosen(objects.all_tasks(*frame, side // 2)))
     elif group == "examples":
         yield from map(measure_example, chosen(all_examples(min(max(8192 // side, 1), 4), _to_model)))
     else:

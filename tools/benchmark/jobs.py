@@ -13,7 +13,7 @@ from vkvision import reference
 from vkvision.frontend.operator import registry
 from vkvision.frontend.trees import leaves_of
 from vkvision.ops.cases import EVERY_KIND, RGB8, STRIP, U8, Array, Kind, Load, Options, Row, whole
-from vkvision.ops.catalog import all_rows
+from vkvision.ops.catalog import FAMILIES, all_rows, rows_of
 from vkvision.ops.geometry.cases import turn
 
 ROTATION = 3  # copies of the input that a GPU takes turns on, so that none is still in its cache
@@ -200,7 +200,9 @@ def _first_case(row: Row) -> tuple[Load, Kind]:
 def operator_jobs(side: int, frame: tuple[int, int]) -> Iterator[Job]:
     """Yield the loads on a square, and some on a frame (height, width) and on one of half its sides."""
     half = frame[0] // 2, frame[1] // 2
-    for row in all_rows().values():
+    for row in (
+        row for family in FAMILIES if family != "objects" for row in rows_of(family)
+    ):  # see objects.py
         if not row.loads:
             yield Job(row, *_first_case(row), *half, goal=0)
         for load in row.loads:

@@ -3,28 +3,42 @@
 import json
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import vkvision as vk
 from benchmark.jobs import operator_jobs
-from vkvision.cli.check import kernels_of
+from vkvision.cli.check import plan_of
+from vkvision.compiler.lowering import runtime_kernels
 from vkvision.device.capabilities import Capabilities
 from vkvision.device.discovery import current_device
 from vkvision.kernels.library import kernel_for
+from vkvision.ops.catalog import rows_of
 from vkvision.plan.launch import KernelKey
+from vkvision.plan.steps import Plan
 
 _SIDE = 1024  # rows of this length take the shaders that larger images do
 
 
-def everyday_kernels(can: Capabilities) -> Iterator[tuple[str, KernelKey]]:
-    """Yield the kernels of the calls that the operators' tables of cases give the benchmark, with a name."""
-    seen: set[KernelKey] = set()
+def _plans(can: Capabilities) -> Iterator[tuple[str, Plan]]:
     for job in operator_jobs(_SIDE, (2 * _SIDE, 2 * _SIDE)):
-        if job.height > _SIDE:
-            continue
-        keys = kernels_of(lambda *images, job=job: job.call(vk, list(images)), job.inputs(), can)
+        if job.height <= _SIDE:
+            yield job.name, plan_of(lambda *images, job=job: job.call(vk, list(images)), job.inputs(), can)
+    for row in rows_of("objects"):  # which are not timed on noise
+        for case in row.cases:
+            yield (
+                f"{row.name} {case.image.dtype}",
+                plan_of(partial(row.call, vk, case), [case.image.copy()], can),
+            )
+
+
+def everyday_kernels(can: Capabilities) -> Iterator[tuple[str, KernelKey]]:
+    """Yield the kernels of the calls in the operators' tables of cases, with a name."""
+    seen: set[KernelKey] = set()
+    for name, plan in _plans(can):
+        keys = plan.kernels() + runtime_kernels(plan, ())
         for key in dict.fromkeys(key for key in keys if key not in seen):
-            yield f"{job.name}: {key.name}", key
+            yield f"{name}: {key.name}", key
         seen.update(keys)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import vkvision as vk
 from vendors import debian
-from vkvision.cli.check import kernels_of, trials_of
+from vkvision.cli.check import plan_of, trials_of
 from vkvision.device.discovery import current_device
 from vkvision.kernels.library import Kernel
 from vkvision.ops.catalog import all_rows
@@ -23,7 +23,7 @@ _BUILD_SECONDS = 15
 def _check(name: str, skipped: set[str]) -> None:
     row, can, cases = all_rows()[name], current_device().capabilities, []
     for case in row.cases:
-        keys = kernels_of(partial(row.call, vk, case), [case.image.copy()], can)
+        keys = plan_of(partial(row.call, vk, case), [case.image.copy()], can).kernels()
         if slow := skipped.intersection(key.name for key in keys):
             print(f"skipped {name} of {case.image.dtype}, for {', '.join(sorted(slow))}", flush=True)
         else:

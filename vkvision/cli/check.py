@@ -26,7 +26,9 @@ from vkvision.frontend.tracing import trace
 from vkvision.frontend.trees import leaves_of
 from vkvision.ops.cases import Case, Row
 from vkvision.ops.catalog import all_rows
+from vkvision.plan.footprint import INDIVISIBLE
 from vkvision.plan.launch import KernelKey
+from vkvision.plan.steps import Plan
 from vkvision.plan.types import COPYABLE_TYPES
 from vkvision.runtime.context import current_context
 from vkvision.runtime.host import host_image
@@ -102,16 +104,25 @@ class _Path(NamedTuple):
     run: Callable[[Row, Case], Any] = _on_arrays
 
 
-def kernels_of(function: Callable[..., Any], images: list[Any], can: Capabilities) -> list[KernelKey]:
-    """Return the kernels that a function of arrays takes on a device, without running any."""
+def plan_of(function: Callable[..., Any], images: list[Any], can: Capabilities) -> Plan:
+    """Return what a function of arrays does on a device, without running it."""
     description = describe(trace(None, function, images, {}, images, images), can, images)
     assert description
-    return description.plan.kernels()
+    return description.plan
+
+
+def can_run_in_tiles(row: Row) -> bool:
+    """Tell whether all of an operator's cases can."""
+    return all(step.footprint != INDIVISIBLE for plan in _plans(row, _PORTABLE) for step in plan.steps)
+
+
+def _plans(row: Row, beliefs: dict[str, Any]) -> list[Plan]:
+    can = replace(current_device().capabilities, **beliefs)
+    return [plan_of(partial(row.call, vk, case), [case.image.copy()], can) for case in row.cases]
 
 
 def _kernels(row: Row, beliefs: dict[str, Any]) -> list[list[KernelKey]]:
-    can = replace(current_device().capabilities, **beliefs)
-    return [kernels_of(partial(row.call, vk, case), [case.image.copy()], can) for case in row.cases]
+    return [plan.kernels() for plan in _plans(row, beliefs)]
 
 
 def _paths(row: Row, can: Capabilities) -> Iterator[_Path]:
@@ -135,7 +146,7 @@ def _paths(row: Row, can: Capabilities) -> Iterator[_Path]:
         yield _Path("assignment", {}, _to_strides)
     yield _Path("pipeline", {}, _replayed)
     yield _Path("cut submissions", {"max_groups": (2, 3, 1), "max_work": 1 << 20})
-    if _returns(row) != "points":
+    if can_run_in_tiles(row):
         # With the same shaders on every device, so that the same room is enough.
         yield _Path("tiles", _FAST | {"binding_bytes": 64 << 10})
 

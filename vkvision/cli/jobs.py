@@ -11,8 +11,6 @@ from vkvision.cli.files import READABLE, WRITABLE
 
 PRINT = Path("-")
 
-_FOR_FIGURES = (".json", ".npy")
-
 
 class Source(NamedTuple):
     """An input file."""
@@ -60,9 +58,12 @@ def _in_natural_order(path: Path) -> list[list[int | str]]:
 
 
 def plan_jobs(
-    groups: list[list[Source]], output: str, suffix: str | None, figures: bool, several: bool
+    groups: list[list[Source]], output: str, suffix: str | None, figures: tuple[str, ...], several: bool
 ) -> list[Job]:
-    """Return each group of inputs with the file that its result goes to. For `several`, OUT is a folder."""
+    """Return each group of inputs with the file that its result goes to. For `several`, OUT is a folder.
+
+    `figures` are the formats of a result that is no image.
+    """
     place, printing = Path(output), figures and output == "-"
     if printing or not (several or place.is_dir() or output.endswith("/")):
         if suffix:
@@ -95,14 +96,14 @@ def plan_jobs(
     return jobs
 
 
-def _name(name: Path, suffix: str | None, figures: bool) -> Path:
+def _name(name: Path, suffix: str | None, figures: tuple[str, ...]) -> Path:
     if suffix or figures:
-        return name.with_name(f"{name.stem}.{(suffix or 'json').lstrip('.')}")
+        return name.with_name(f"{name.stem}.{(suffix or figures[0]).lstrip('.')}")
     return name if name.suffix.lower() in WRITABLE else name.with_name(f"{name.name}.tif")
 
 
-def _check_suffix(path: Path, figures: bool) -> None:
-    if figures and path.suffix.lower() not in _FOR_FIGURES:
-        raise ValueError(f"{path} must end in .json or .npy for numbers, or be - to print it")
+def _check_suffix(path: Path, figures: tuple[str, ...]) -> None:
+    if figures and path.suffix.lower() not in figures:
+        raise ValueError(f"{path} must end in {' or '.join(figures)} for numbers, or be - to print it")
     if not figures and path.suffix.lower() not in WRITABLE:
         raise ValueError(f"{path} must end in one of {', '.join(WRITABLE)}; in a folder, --format chooses")

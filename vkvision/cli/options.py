@@ -33,6 +33,7 @@ _WORDS = (
 )  # and those whose default is a word
 _TABLES = ("kernel", "footprint", "matrix", "points", "map_x", "map_y")
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".json")
+_FIGURE_FORMATS = {"statistic": (".json", ".npy"), "points": (".json", ".npy"), "table": (".csv", ".json")}
 _EXAMPLES = {
     "kernel": "'[[1,2,1],[2,4,2],[1,2,1]]', or a text file with a row on each line, such as 0.25,0.5,0.25",
     "footprint": "3, or 3,5 for the height and the width, or '[[0,1,0],[1,1,1],[0,1,0]]'",
@@ -48,7 +49,7 @@ _EXAMPLES = {
     "layout": "chw",
     **dict.fromkeys(("axis", "axes"), "x"),
     **dict.fromkeys(("map_x", "map_y"), "map.npy"),
-    **dict.fromkeys(("gy", "current"), "other.png"),
+    **dict.fromkeys(("gy", "current", "markers"), "other.png"),
 }
 
 
@@ -62,9 +63,14 @@ def takes_a_list(operator: Operator) -> bool:
     return registry[operator.__name__].takes_a_list
 
 
+def figure_formats(name: str) -> tuple[str, ...]:
+    """Return the suffixes that an operator's statistics, points or table can have, the usual one first."""
+    return _FIGURE_FORMATS.get(registry[name].returns, ())
+
+
 def gives_numbers(name: str) -> bool:
-    """Tell whether an operator's results are statistics or points, and not images."""
-    return registry[name].returns != "images"
+    """Tell whether an operator's results are not images."""
+    return bool(figure_formats(name))
 
 
 def _parameters(operator: Operator) -> dict[str, inspect.Parameter]:

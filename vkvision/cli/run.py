@@ -2,8 +2,6 @@
 
 import argparse
 import inspect
-import json
-import math
 import re
 import sys
 import warnings
@@ -12,12 +10,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from tqdm import tqdm
 
 import vkvision
 from vkvision.cli import alpha, metadata
 from vkvision.cli.errors import describe
+from vkvision.cli.figures import as_csv, as_json
 from vkvision.cli.files import encode_picture, read_picture
 from vkvision.cli.files.picture import Picture
 from vkvision.cli.jobs import PRINT, Job, find_sources, plan_jobs
@@ -26,6 +24,7 @@ from vkvision.cli.options import (
     Operator,
     add_option,
     add_options,
+    figure_formats,
     given_options,
     gives_numbers,
     idle_options,
@@ -34,7 +33,6 @@ from vkvision.cli.options import (
     takes_a_list,
 )
 from vkvision.device.files import write_whole
-from vkvision.frontend.trees import map_leaves
 
 # The library's advice is for Python. These are its counterparts on the command line.
 _ADVICE = {
@@ -99,7 +97,7 @@ def _run(parser: argparse.ArgumentParser, operator: Operator, arguments: argpars
         groups,
         arguments.output,
         getattr(arguments, "format", None),
-        gives_numbers(operator.__name__),
+        figure_formats(operator.__name__),
         several,
     )
     options = {
@@ -152,6 +150,9 @@ def _do(
 ) -> None:
     """Run the operator, and write its result."""
     name, (result, alpha_channel) = operator.__name__, alpha.apply(operator, pictures, options)
+    result = getattr(result, "labels", result)  # whose greatest is their count
+    if job.target.suffix.lower() == ".csv":
+        return write_whole(job.target, as_csv(result).encode())
     if job.target == PRINT or job.target.suffix.lower() == ".json":
         figures = result._asdict() if hasattr(result, "_asdict") else result
         if several and job.target == PRINT:
@@ -159,7 +160,7 @@ def _do(
                 "file": str(job.sources[0]),
                 **(figures if isinstance(figures, dict) else {name: figures}),
             }
-        text = _json(figures)
+        text = as_json(figures)
         return tqdm.write(text) if job.target == PRINT else write_whole(job.target, f"{text}\n".encode())
 
     files = {}  # all are encoded before any is written
@@ -177,16 +178,6 @@ def _do(
     for path, data in files.items():
         write_whole(path, data)
     return None
-
-
-def _json(figures: Any) -> str:
-    """JSON has no NaN and no infinity, so they become null."""
-    plain = map_leaves(
-        lambda leaf: leaf.tolist() if isinstance(leaf, np.ndarray | np.generic) else leaf, figures
-    )
-    return json.dumps(
-        map_leaves(lambda leaf: None if type(leaf) is float and not math.isfinite(leaf) else leaf, plain)
-    )
 
 
 def _parts(result: Any, target: Path) -> Iterator[tuple[Path, Any]]:

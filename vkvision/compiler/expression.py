@@ -202,7 +202,8 @@ class Expression:
             table = tables.get(step.reads[-1]) if step.pixel_op.table else None
             for code, image in zip(step.pixel_op.codes, step.writes, strict=True):
                 spec, name = self._images[image], names[image]
-                fields = {"k": offset // CHUNK, "table": table, **self._position(spec)}
+                first = f"int({offset // CHUNK} + OPAQUE_ZERO)" if self._producer else offset // CHUNK
+                fields = {"k": first, "table": table, **self._position(spec)}
                 if load := self._span(step, f"{name}_span", fields):
                     loads.append(load)
                     code = f"{load.name}[{'pixel' if step.pixel_op.mixes else 'i'}]"

@@ -25,7 +25,7 @@ from vkvision.runtime.tensor import Tensor, is_on_cuda, uploaded
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
-Returns = Literal["images", "statistic", "points", "table"]
+Returns = Literal["images", "labels", "statistic", "points", "table"]
 IsValue = Callable[[Any, dict[str, Any]], bool]
 
 _IMMUTABLE = (str, bytes, int, range, type, np.dtype, np.bool_, Enum)
@@ -212,7 +212,7 @@ def operator(
         It writes to its images.
     any_size : bool
         Its checks, kernels and values do not depend on the height and the width, which its images share.
-    returns : {"images", "statistic", "points", "table"}
+    returns : {"images", "labels", "statistic", "points", "table"}
     loose : tuple of str
         The arguments whose sizes may change without a new trace, if a pipeline uses them for nothing else.
     any_shape : bool

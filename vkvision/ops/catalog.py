@@ -16,6 +16,7 @@ FAMILIES = {
     "color": "Colour",
     "statistics": "Statistics",
     "features": "Features",
+    "objects": "Objects",
     "user": "Your own kernels",
 }
 

@@ -142,7 +142,7 @@ def at_least(name: str, value: object, least: float) -> float:
 
 
 def one_channel(name: str, source: Spec) -> None:
-    """Check an image in which points are sought."""
+    """Check an image in which points or objects are sought."""
     if source.channels > 1:
         color = {3: "rgb", 4: "rgba"}.get(source.channels)
         cure = f"make one with convert_color(image, {color!r}, 'gray')" if color else "choose one of them"
@@ -169,16 +169,16 @@ def per_channel(name: str, value: object, channels: int) -> tuple[float, ...]:
     return tuple(numbers)
 
 
-def window_size(name: str, value: object, most: int) -> tuple[int, int]:
+def window_size(name: str, value: object, most: int, least: int = 1) -> tuple[int, int]:
     """Return (height, width), given that or one number for both."""
-    if type(value) is int and 1 <= value <= most:
+    if type(value) is int and least <= value <= most:
         return value, value
     array = values(name, value).array()
     if array.dtype.kind not in "iu" or array.shape not in ((), (2,)):
         raise TypeError(f"{name} must be an int or (height, width) in ints, got {value!r:.80}")
     height, width = np.broadcast_to(array, 2).tolist()
-    if not 1 <= min(height, width) <= max(height, width) <= most:
-        raise ValueError(f"{name} must be from 1 to {most}, got {value!r}")
+    if not least <= min(height, width) <= max(height, width) <= most:
+        raise ValueError(f"{name} must be from {least} to {most}, got {value!r}")
     return height, width
 
 

@@ -10,6 +10,7 @@ from vkvision.frontend.operator import Operator, members, operator
 from vkvision.frontend.selections import Selected, selection
 from vkvision.frontend.statistics import Decoder, Statistic, statistics_of
 from vkvision.frontend.traced import Index, is_computed
+from vkvision.frontend.trees import axes_of
 from vkvision.kernels.glslang import CompileError
 from vkvision.kernels.reflection import (
     BUFFER_ADDRESSES,
@@ -216,6 +217,7 @@ __all__ = [
     "apply",
     "array_spec",
     "as_layout",
+    "axes_of",
     "axes_spec",
     "bell",
     "broadcast",

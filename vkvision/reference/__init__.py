@@ -47,6 +47,10 @@ from vkvision.reference._geometry.resize import (
 )
 from vkvision.reference._geometry.warp import remap, warp_affine, warp_perspective
 from vkvision.reference._morphology import closing, dilate, erode, median, opening
+from vkvision.reference._objects.distance import distance, expand_labels
+from vkvision.reference._objects.flood import reconstruct, watershed
+from vkvision.reference._objects.labels import boundaries, clear_border, fill_holes, label, remove_small
+from vkvision.reference._objects.measure import markers, peaks, regions
 from vkvision.reference._pixel.arithmetic import (
     absolute_difference,
     add,
@@ -93,8 +97,10 @@ __all__ = [
     "bitwise_or",
     "bitwise_xor",
     "blend",
+    "boundaries",
     "box",
     "canny",
+    "clear_border",
     "clip",
     "closing",
     "color_matrix",
@@ -106,12 +112,15 @@ __all__ = [
     "crop_resize",
     "derivative",
     "dilate",
+    "distance",
     "divide",
     "equalize",
     "erode",
     "exp",
+    "expand_labels",
     "fast_corners",
     "fill_border",
+    "fill_holes",
     "flip",
     "full",
     "gaussian",
@@ -121,12 +130,14 @@ __all__ = [
     "in_range",
     "integral",
     "is_finite",
+    "label",
     "laplacian_pyramid",
     "laplacian_reconstruct",
     "letterbox",
     "log",
     "lookup",
     "magnitude",
+    "markers",
     "maximum",
     "mean_stddev",
     "median",
@@ -141,11 +152,15 @@ __all__ = [
     "optical_flow",
     "otsu",
     "pad",
+    "peaks",
     "percentile",
     "phase",
     "power",
     "project",
+    "reconstruct",
+    "regions",
     "remap",
+    "remove_small",
     "resize",
     "rotate90",
     "scharr",
@@ -159,5 +174,6 @@ __all__ = [
     "to_layout",
     "warp_affine",
     "warp_perspective",
+    "watershed",
     "where",
 ]

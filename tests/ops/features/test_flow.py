@@ -7,7 +7,7 @@ from scipy import ndimage
 from skimage import data
 
 import vkvision as vk
-from support import PIXEL_TYPES, assert_same_bits, capabilities
+from support import PIXEL_TYPES, assert_same_bits, assert_same_results, capabilities
 from vkvision import reference
 
 pytestmark = pytest.mark.usefixtures("guards")
@@ -89,3 +89,18 @@ def test_the_unrolled_shader_gives_the_same_points(log):
     assert [each["UNROLL"] for each in log if "UNROLL" in each] == [False, True]
     for pair in zip(*results, strict=True):
         assert_same_bits(*pair)
+
+
+def test_corners_feed_the_flow_within_one_pipeline(log):
+    def track(previous, current):
+        points = vk.corners(previous, min_distance=5).points
+        ahead = vk.optical_flow(previous, current, points)
+        return points, ahead, vk.optical_flow(current, previous, ahead.points)
+
+    pipeline, current = vk.pipeline(track), moved(PHOTO, 1.5, -0.7)
+    for previous, has_corners in ((PHOTO, True), (np.zeros_like(PHOTO), False)):
+        log.clear()
+        got = pipeline(previous, current)
+        assert len(log.amounts("count")) <= 2  # for the list's room, and for the end of its thinning
+        assert (len(got[0]) > 20) == has_corners
+        assert_same_results(got, track(previous, current))

@@ -18,6 +18,14 @@ def test_the_points_are_numpy_s(rng, dtype):
         assert_same_bits(vk.nonzero(mask), np.argwhere(mask)[:, ::-1].astype(np.int32))
 
 
+def test_a_list_takes_room_for_its_points_and_not_for_all_pixels(log):
+    mask = vk.upload(np.eye(1000, dtype=bool))
+    vk.release_memory()
+    log.clear()
+    assert len(vk.nonzero(mask)) == 1000
+    assert sum(log.amounts("lease")) < 64 << 10
+
+
 def test_a_batch_gives_a_list_also_from_a_pipeline(rng):
     images = noise(rng, (3, 9, 37, 1), "uint8")
     got = vk.pipeline(lambda x: vk.nonzero(x > 200))(images)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vkvision.ops.features.point_lists import as_list, entries_of, listed_in
+from vkvision.ops.features.point_lists import as_list, entries_of, list_from_host, listed_in
 from vkvision.ops.geometry.pyramid import MAX_LEVELS, check_levels, gaussian_levels
 from vkvision.ops.kit import (
     LINE,
@@ -17,9 +17,7 @@ from vkvision.ops.kit import (
     Capabilities,
     Constant,
     Decoder,
-    Late,
     Plan,
-    Slot,
     Spec,
     Statistic,
     Steps,
@@ -117,7 +115,9 @@ def optical_flow(
     used = 1 + sum(-(-shortest >> level) > search.window for level in range(1, search.levels))
     first, second = first[:used], second[:used]
 
-    listed, width = _found(points) if isinstance(points, Statistic) else (_table(first[0], points), 0)
+    listed, width = (
+        _found(points) if isinstance(points, Statistic) else (list_from_host(_listed, (), points), 0)
+    )
     arguments = (len(first), width, search._replace(levels=used))
     return Flow(
         *statistic(_describe, (*first, *second, listed), arguments, Decoder("optical_flow", _read, Flow))
@@ -154,13 +154,6 @@ def _listed(points: object) -> Constant:
     given = check.values("points", points, _check_points).array().reshape(-1, 2)
     with np.errstate(over="ignore"):
         return as_list([given.astype(np.float32, order="C")])
-
-
-def _table(beside: Symbol, points: object) -> Symbol:
-    """Return points from the host as a further source. About as many others need no new Program."""
-    table = _listed(points)
-    late = Late(("points",), _listed, table.spec, (Slot("table"),))
-    return beside.graph.add(Plan((table.spec,), (), (0,), (), ((0, table),), late), ())[0]
 
 
 def _read(lists: Any) -> Flow:

@@ -5,8 +5,9 @@ An entry is (y * width + x, the strength). See shaders/features/collect.comp.
 
 import math
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,16 +17,22 @@ from vkvision.ops.kit import (
     LINE,
     MAX_NUMBERED_PIXELS,
     MAX_SIDE,
+    Capabilities,
     Constant,
+    DType,
+    Late,
     Plan,
     Region,
+    Slot,
     Spec,
     Statistic,
     Steps,
+    Symbol,
     by_workgroup,
     check_numbered,
     kernel,
     list_spec,
+    run,
     runs_of,
     source_options,
     table_spec,
@@ -103,6 +110,28 @@ def as_list(planes: list[NDArray[Any]]) -> Constant:
     for plane, entries in zip(words, planes, strict=True):
         plane[0, 0], plane[1 : 1 + len(entries)] = len(entries), entries.view(np.int32)
     return Constant(table_spec(*words.shape), words.tobytes())
+
+
+def list_from_host(listed: Callable[..., Constant], settings: tuple[Hashable, ...], points: object) -> Symbol:
+    """Add the list ``listed(*settings, points)``. About as many other `points` need no new Program."""
+    made: Symbol = run(_describe_table, (), (listed, settings, listed(*settings, points)), None)[0]
+    return made
+
+
+def _describe_table(
+    _: Capabilities, listed: Callable[..., Constant], settings: tuple[Hashable, ...], table: Constant
+) -> Plan:
+    late = Late(("points",), partial(listed, *settings), table.spec, (Slot("table"),))
+    return Plan((table.spec,), (), (0,), (), ((0, table),), late)
+
+
+def values_of(dtype: DType, ranks: NDArray[np.int32]) -> NDArray[Any]:
+    """Return the elements for which `rank_of` in types.glsl gives these."""
+    if dtype.kind != "f":
+        return ranks.astype(dtype)
+    sizes: NDArray[Any] = np.abs(ranks).astype(f"u{dtype.itemsize}").view(dtype)
+    np.negative(sizes, out=sizes, where=ranks < 0)
+    return sizes
 
 
 def describe_list(strengths: Spec, choice: Choice, order: Order, mask: Spec | None = None) -> Plan:

@@ -43,7 +43,7 @@ class Selection(NamedTuple):
             return cls(source, None, "IGNORE_NAN" if ignores else None)
         if not isinstance(mask, Symbol):  # a number, or one for each channel
             mask = formula(_is_set, (), {"image": source, "mask": mask})
-        _check_mask(mask.dtype)
+        check_mask(mask.dtype)
         source, chosen = broadcast({"image": source, "mask": mask}, COPYABLE_TYPES, narrow=True).images
         return cls(source, as_bytes(chosen), "IGNORE_NAN" if ignores else None)
 
@@ -74,14 +74,15 @@ def _as_bool(mask: Term) -> Formula:
 
 
 def _is_set(_image: Term, mask: Term) -> Formula:
-    _check_mask(mask.kind)
+    check_mask(mask.kind)
     return _as_bool(mask)
 
 
-def _check_mask(kind: Any) -> None:
+def check_mask(kind: Any, name: str = "mask") -> None:
+    """Check the type of a mask, or of labels."""
     if kind is not int and getattr(kind, "kind", "f") not in "biu":
         raise TypeError(
-            f"mask must be bool or of an integer type, got {getattr(kind, '__name__', kind)}; "
+            f"{name} must be bool or of an integer type, got {getattr(kind, '__name__', kind)}; "
             "make one with a comparison"
         )
 

@@ -1,0 +1,1 @@
+"""From masks to labels, and from labels to tables."""

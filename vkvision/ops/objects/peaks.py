@@ -1,0 +1,200 @@
+"""Local maxima as points, and points as markers."""
+
+import struct
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vkvision.ops.array.rules import compared, own_floats
+from vkvision.ops.features.point_lists import (
+    Choice,
+    ListReader,
+    Order,
+    as_list,
+    describe_list,
+    list_from_host,
+    listed_in,
+    values_of,
+)
+from vkvision.ops.kit import (
+    BOOL,
+    LINE,
+    MAX_NUMBERED_PIXELS,
+    Capabilities,
+    Constant,
+    Decoder,
+    Formula,
+    PixelOp,
+    Plan,
+    Spec,
+    Statistic,
+    Steps,
+    Term,
+    axes_of,
+    check,
+    check_numbered,
+    formula,
+    kernel,
+    operand,
+    operator,
+    pixel_dispatch,
+    run,
+    spec_of,
+    statistic,
+)
+from vkvision.ops.morphology.rank import dilate
+from vkvision.ops.objects.arguments import INT32, integer_image
+from vkvision.ops.statistics.reduce import min_max
+from vkvision.ops.statistics.selection import STATISTIC_TYPES
+
+_MAX_DISTANCE = 2047  # whose box `dilate` takes
+
+
+class Peaks(NamedTuple):
+    """int32 points of shape (N, 2), as (x, y), and the image's values there. For a batch, each is a list."""
+
+    points: Any
+    values: Any
+
+
+@operator("image", "threshold", "mask", returns="points")
+def peaks(
+    image: check.ImageLike,
+    *,
+    min_distance: int | Sequence[int] = 1,
+    threshold: check.ImageLike | None = None,
+    mask: check.ImageLike | None = None,
+) -> Peaks:
+    """Return the points that are the highest within a box, and their values: highest first.
+
+    Ties are in raster order. This is scikit-image's ``peak_local_max(exclude_border=False)``. A constant
+    image has no peaks, and neither has a box that holds a NaN.
+
+    Parameters
+    ----------
+    image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
+        With one channel, and up to 2**28 pixels.
+    min_distance : int, or (y, x); from 0 to 2047
+        How far the box reaches. A peak is dropped if an equal one that was kept is nearer along both axes.
+    threshold : number, or anything that broadcasts with the image, optional
+        A peak must be above this, by default the image's minimum.
+    mask : array or Tensor of bool or of integers, optional
+        Only peaks at which it is not 0 are kept. The box still reads the pixels outside it.
+
+    Returns
+    -------
+    The named tuple (points, values): int32 (x, y) of shape (N, 2), and the image's type. For a batch, lists.
+
+    Examples
+    --------
+    >>> found = peaks(np.array([[0, 5, 0, 0, 9]], np.uint8))
+    >>> found.points.tolist(), found.values.tolist()
+    ([[4, 0], [1, 0]], [9, 5])
+    """
+    source = operand("image", image, STATISTIC_TYPES)
+    check.one_channel("image", source.spec)
+    check_numbered("image", source.spec)
+    down, across = check.window_size("min_distance", min_distance, _MAX_DISTANCE, least=0)
+    box = (2 * min(down, source.spec.height - 1) + 1, 2 * min(across, source.spec.width - 1) + 1)
+    extremes = min_max(source, ignore_nan=True)
+    level = extremes.min if threshold is None else threshold
+    chosen = formula(_is_peak, (), {"image": source, "highest": dilate(source, box), "threshold": level})
+    if threshold is not None and box != (1, 1):
+        chosen = formula(_unless_constant, (), {"image": chosen, "min": extremes.min, "max": extremes.max})
+    if mask is not None:
+        chosen = formula(_and, (), {"image": chosen, "mask": integer_image("mask", mask)})
+    if chosen.shape != source.shape:
+        raise ValueError(
+            f"threshold and mask must broadcast to the image's {source.shape}, not to {chosen.shape}"
+        )
+
+    order = Order(True, reach=(max(across, 1), max(down, 1)))
+    decoder = Decoder("peaks", ListReader(source.spec, Peaks, partial(values_of, source.spec.dtype)), Peaks)
+    return Peaks(*statistic(_describe_peaks, (source, chosen), (order,), decoder))
+
+
+@operator()
+def markers(points: ArrayLike, shape: Sequence[int], *, out: check.Out = None) -> Any:
+    """Return an int32 image of zeros that has k + 1 at point k. Of several at one pixel, the last stays.
+
+    Parameters
+    ----------
+    points : (x, y) in ints, of shape (N, 2); or a list of those, for a batch of layout "nhw"
+        In a pipeline they may be those that an operator has found, as ``peaks(image).points``.
+    shape : (height, width)
+        It must hold the points, or the image in which they were found. It may have 2**28 pixels.
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> markers([[2, 0], [0, 1]], (2, 3)).tolist()
+    [[0, 0, 1], [2, 0, 0]]
+    """
+    size = check.image_size(shape)
+    check_numbered("shape", spec_of(size, INT32, "hw"))
+    if isinstance(points, Statistic):
+        source, listed = listed_in(points), points.image
+        if source.height > size[0] or source.width > size[1]:
+            raise ValueError(
+                f"shape must hold the points' image, of {source.height, source.width}, got {size}"
+            )
+        is_batch, width = "n" in source.layout, source.width
+    else:
+        is_batch, width = _is_batch(points), size[1]
+        listed = list_from_host(_listed, (size, is_batch), points)
+    result = spec_of((listed.spec.planes, *size), INT32, "nhw") if is_batch else spec_of(size, INT32, "hw")
+    return run(_describe_markers, (listed,), (result, width), out)[0]
+
+
+def _is_peak(image: Term, highest: Term, threshold: Term) -> Formula:
+    above = compared(image, ">", threshold, own_floats(image))
+    return Formula(BOOL, f"uint({compared(image, '==', highest)} && {above})")
+
+
+def _unless_constant(chosen: Term, least: Term, greatest: Term) -> Formula:
+    return Formula(BOOL, f"{chosen.bits(BOOL)} & uint({compared(least, '<', greatest)})")
+
+
+def _and(chosen: Term, mask: Term) -> Formula:
+    return Formula(BOOL, f"{chosen.bits(BOOL)} & {mask.bits(BOOL)}")
+
+
+def _describe_peaks(_: Capabilities, image: Spec, chosen: Spec, order: Order) -> Plan:
+    return describe_list(image, Choice(chosen.valid, -(2**31)), order, chosen)
+
+
+def _is_batch(points: object) -> bool:
+    return axes_of(points) == 3 and isinstance(points, list | tuple)
+
+
+def _check_points(name: str, shape: check.Shape) -> None:
+    if (shape[1:] not in ((2,), (1, 2)) and shape != (0,)) or shape[0] > MAX_NUMBERED_PIXELS:
+        raise ValueError(f"{name} must have shape (N, 2), with N up to 2**28, got {shape}")
+
+
+def _entries(size: tuple[int, int], points: object) -> NDArray[np.int32]:
+    given = check.values("points", points, _check_points).array().reshape(-1, 2)
+    if given.dtype.kind not in "iu" and given.size:
+        raise TypeError(f"points must be ints, got {given.dtype}; round them first")
+    if (outside := ((given < 0) | (given >= size[::-1])).any(1)).any():
+        raise ValueError(f"points must be (x, y) within shape {size}, got {given[outside][0].tolist()}")
+    entries = np.zeros(given.shape, np.int32)
+    entries[:, 0] = given.astype(np.int32) @ (1, size[1])
+    return entries
+
+
+def _listed(size: tuple[int, int], is_batch: bool, points: Any) -> Constant:
+    return as_list([_entries(size, each) for each in (points if is_batch else [points])])
+
+
+def _describe_markers(_: Capabilities, listed: Spec, result: Spec, width: int) -> Plan:
+    steps = Steps(listed)
+    made = steps.image(result)
+    steps.steps.append(pixel_dispatch([result], PixelOp(("0u",))).moved([made]))
+    launch = kernel("place_markers", {}, (1, 1, result.planes), struct.pack("I", width), workgroup=LINE)
+    steps.add(launch, [0], [made], along=0)
+    return steps.plan(made)

@@ -1,0 +1,1 @@
+"""The models of the operators on objects."""
