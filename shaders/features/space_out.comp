@@ -54,6 +54,16 @@ bool is_crowded(ivec2 at) {
     return crowded;
 }
 
+// A bit for each of 32 points of the turn that is near and earlier. Most fail a test that has no branch.
+uint rivals_among(uint first, uint lane, ivec2 at) {
+    uint near = 0;
+    [[unroll]] for (uint i = 0; i < 32; i++) near |= uint(all(lessThan(abs(at - points[first + i]), p.reach))) << i;
+    if (lane - first < 32) near &= (1u << lane - first) - 1;
+    for (uint left = near; left != 0; left &= left - 1)
+        if (!are_near(at, points[first + findLSB(left)])) near ^= left & -left;
+    return near;
+}
+
 // Returns a bit for each point of the turn that is kept.
 uvec4 settle(uint lane, ivec2 at, bool alone) {
     points[lane] = alone ? at : -p.reach;
@@ -61,8 +71,8 @@ uvec4 settle(uint lane, ivec2 at, bool alone) {
     barrier();
     if (alone) {
         uvec4 near = uvec4(0);
-        [[unroll]] for (uint word = 0; word < 4; word++)
-            for (uint i = 32 * word; i < min(lane, 32 * word + 32); i++) near[word] |= uint(are_near(at, points[i])) << i % 32;
+        [[dont_unroll]] for (uint word = 0; word <= lane / 32; word++)
+            near = mix(near, uvec4(rivals_among(32 * word, lane, at)), equal(uvec4(word), uvec4(0, 1, 2, 3)));
         rivals[lane] = near;
         if (near == uvec4(0)) atomicOr(sure[lane / 32], 1u << lane % 32);
         else atomicOr(contested[lane / 32], 1u << lane % 32);

@@ -2,8 +2,8 @@
 // Finds the site that is nearest to each pixel, given the columns of site_columns.comp. Of several, it takes the leftmost,
 // and then the highest.
 //
-// Along a row, the nearest site never moves left. So a pass takes every `stride`-th pixel, and searches only between the
-// sites that a pass with eight times the stride has found, which is the second input unless this is the COARSEST.
+// Along a row, the nearest site never moves left. So a pass takes every `stride`-th pixel and the last, and searches only
+// between the sites that a pass with eight times the stride has found. That is the second input, unless this is the COARSEST.
 // It writes a site's column, or -1 if none is within the limit. The last pass writes one of these instead:
 // DISTANCES; their SQUARES; or NEAREST, the site's pixel in the last input.
 // Options: DATA_TYPE_* FLOAT_COSTS COARSEST DISTANCES|SQUARES|NEAREST
@@ -79,7 +79,7 @@ ivec2 range_for(ivec2 at) {
 #ifndef COARSEST
     range.x = int(input_element(1, S32, ivec2(at.x / 8, at.y), plane_index()));
     if (RUN == 1 && at.x / 8 * 8 == at.x) return range.xx;
-    if (at.x / 8 + 1 < geometry.images[1].width) range.y = int(input_element(1, S32, ivec2(at.x / 8 + 1, at.y), plane_index()));
+    range.y = int(input_element(1, S32, ivec2(at.x / 8 + 1, at.y), plane_index()));
 #endif
     return ivec2(min(range.x, range.y), max(range.x, range.y));  // floats may have swapped two that are as near
 }

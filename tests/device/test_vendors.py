@@ -1,5 +1,7 @@
 """What other vendors' GPUs need, shown on this device by changing what is believed of it."""
 
+import gc
+
 import numpy as np
 import pytest
 
@@ -92,6 +94,8 @@ def test_a_heap_is_not_overdrawn(new_context):
 
 
 def test_small_tensors_take_few_allocations_and_the_limit_is_kept(rng, new_context):
+    gc.collect()
+    vk.release_memory()  # or a refusal would make room by freeing what earlier tests have left
     new_context()
     handle = current_device().handle
     before = handle.allocations
@@ -101,7 +105,7 @@ def test_small_tensors_take_few_allocations_and_the_limit_is_kept(rng, new_conte
         capabilities(max_allocations=handle.allocations + 5),
         pytest.raises(MemoryError, match="allocations"),
     ):
-        tensors += (vk.empty((2048, 2048), "uint8") for _ in range(30))
+        tensors += (vk.empty((2048, 2048), "uint8") for _ in range(200))
 
 
 def test_halves_are_rounded_to_even_without_the_driver_s_help():

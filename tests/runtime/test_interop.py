@@ -167,13 +167,17 @@ class TestWithCuda:
     def test_memory_is_shared_both_ways(self, rng, torch, dtype, form):
         image = noise_image(rng, (37, 45), dtype, form)
         tensor = vk.upload(image)
-        shared, part = torch.from_dlpack(tensor), torch.from_dlpack(tensor[3:, 5:20])
+        crop, above = (
+            tuple({"h": rows, "w": slice(5, 20)}.get(axis, slice(None)) for axis in form[0])
+            for rows in (slice(3, None), slice(3))
+        )
+        shared, part = torch.from_dlpack(tensor), torch.from_dlpack(tensor[crop])
         assert shared.is_cuda
         assert_same_bits(shared.cpu().numpy(), image)
         torch.cuda._sleep(BUSY_CYCLES)
         part.fill_(7)
-        assert (tensor[3:, 5:20].numpy() == 7).all()
-        assert_same_bits(tensor[:3, :].numpy(), vk.upload(image)[:3, :].numpy())
+        assert (tensor[crop].numpy() == 7).all()
+        assert_same_bits(tensor[above].numpy(), image[above])
         vk.multiply(tensor, 0, out=tensor)
         assert not shared.any()
 
@@ -216,7 +220,7 @@ class TestWithCuda:
         assert tensor.numpy().all()
 
     def test_a_copy_is_compact(self, rng, torch):
-        view = vk.upload(image := noise(rng, (2, 9, 11, 3), "uint8"))[2:, 1:8]
+        view = vk.upload(image := noise(rng, (2, 9, 11, 3), "uint8"))[:, 2:, 1:8]
         copy = torch.from_dlpack(view.__dlpack__(copy=True))
         assert copy.is_contiguous()
         assert_same_bits(copy.cpu().numpy(), image[:, 2:, 1:8])

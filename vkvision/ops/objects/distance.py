@@ -161,7 +161,7 @@ def _describe(_: Capabilities, source: Spec, search: _Search) -> Plan:
     for level, stride in enumerate(strides[:-1]):
         # If a pixel has a site within reach, the pixels that bound its search must find theirs.
         square = None if search.square is None else (reach + 1 + sum(strides[level:])) ** 2
-        made = plain_spec(INT32, source.planes, source.height, -(-source.width // stride))
+        made = plain_spec(INT32, source.planes, source.height, (source.width - 1) // stride + 2)
         reads[1:] = [_add_rows(steps, reads, made, _Search(None, search.spacing, square), stride, margin)]
 
     if search.square is None:
