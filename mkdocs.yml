@@ -40,6 +40,7 @@ nav:
       - per-pixel.md
       - statistics.md
       - features.md
+      - objects.md
       - api.md
   - Guides:
       - pipelines.md

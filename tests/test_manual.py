@@ -36,13 +36,19 @@ def test_commands(line, tmp_path, monkeypatch, capsys):
         photo.save(name)
     for name, plane in zip(("r.png", "g.png", "b.png"), photo.split(), strict=True):
         plane.save(name)
+    Image.fromarray(mask := np.asarray(photo)[..., 0] > 99).save("mask.png")
+    Image.fromarray(mask.astype(np.int32)).save("labels.tif")
     np.savetxt("kernel.csv", np.eye(3), delimiter=",")
     Path("mine.comp").write_text("#version 450\nlayout(local_size_x = RADIUS) in;\nvoid main() {}\n")
 
-    before = set(tmp_path.rglob("*"))
+    before = {
+        path: path.stat().st_ino for path in tmp_path.rglob("*")
+    }  # a file is replaced when it is written
     words = shlex.split(line, comments=True)[1:]
     assert main(words) == 0
-    assert set(tmp_path.rglob("*")) > before or capsys.readouterr().out
+    assert (
+        any(path.stat().st_ino != before.get(path) for path in tmp_path.rglob("*")) or capsys.readouterr().out
+    )
 
 
 def test_the_gallery_shows_every_operator():

@@ -53,7 +53,7 @@ class Traced(Members):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        self._tracer.note_shape()
+        self._tracer.note_shape(not (self._is_statistic and 0 in self._shape))  # a list is traced as empty
         return self._shape
 
     @property

@@ -62,8 +62,10 @@ class _Tracer:
         self._loose: dict[int, bool] = {}  # for each source that is used, whether only in loose arguments
         self._recording = self._shapes_seen = False
 
-    def note_shape(self) -> None:
+    def note_shape(self, is_known: bool) -> None:
         """Take note that a shape has been read."""
+        if not (is_known or self._recording):
+            raise TypeError("inside a pipeline, the number of points is not known; count them after the call")
         self._shapes_seen |= not self._recording
 
     def traced(self, reference: Source | Result, image: Any) -> Traced | None:

@@ -142,6 +142,10 @@ def host_image(
     describe: SpecFor = spec_of,
 ) -> tuple[NDArray[Any], Spec]:
     """Return the argument `name` as an array, with its description. With None, any type is accepted."""
+    if (fields := getattr(type(image), "_fields", ())) and len(
+        {len(known_shape(getattr(image, each)) or ()) for each in fields}
+    ) > 1:
+        raise TypeError(f"{name} must be an image, got ({', '.join(fields)}); pass its .{fields[0]}")
     if layout is not None:
         layout = parse_layout(layout)
     elif isinstance(image, LabeledArray):

@@ -127,6 +127,12 @@ def test_an_invalid_pixel_makes_all_of_the_result_invalid():
         (lambda: vk.label(REAL["text"], connectivity=8), ValueError, "1 for 4 neighbours or 2 for 8"),
         (lambda: vk.label(REAL["text"], connectivity=0), ValueError, "connectivity must be from 1 to 2"),
         (lambda: vk.label(np.broadcast_to(True, (1 << 15, 1 << 14))), ValueError, r"2\*\*28 pixels"),
+        (lambda: vk.regions(vk.label(REAL["text"])), TypeError, r"got \(labels, count\); pass its \.labels"),
+        (
+            lambda: vk.pipeline(lambda x: vk.regions(vk.label(x)))(REAL["text"]),
+            TypeError,
+            r"pass its \.labels",
+        ),
         (lambda: vk.remove_small(REAL["text"], 2.5), TypeError, "min_area must be an int"),
         (lambda: vk.clear_border(np.ones((4, 4))), TypeError, "labels must be bool or of an integer type"),
     ],

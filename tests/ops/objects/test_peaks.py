@@ -96,6 +96,11 @@ def test_peaks_feed_a_watershed_within_one_pipeline():
         (lambda: vk.peaks(COINS, min_distance=1.5), TypeError, "min_distance must be an int"),
         (lambda: vk.markers([[3, 0]], (4, 3)), ValueError, r"within shape \(4, 3\), got \[3, 0\]"),
         (lambda: vk.markers([[0.5, 0]], (4, 3)), TypeError, "round them first"),
+        (
+            lambda: vk.pipeline(lambda x: len(vk.peaks(x).points))(COINS),
+            TypeError,
+            "number of points is not known",
+        ),
         (lambda: vk.markers([1, 2], (4, 3)), ValueError, r"shape \(N, 2\)"),
         (
             lambda: vk.pipeline(lambda x: vk.markers(vk.peaks(x).points, (9, 9)))(COINS),

@@ -172,7 +172,7 @@ def _is_batch(points: object) -> bool:
 
 
 def _check_points(name: str, shape: check.Shape) -> None:
-    if (shape[1:] not in ((2,), (1, 2)) and shape != (0,)) or shape[0] > MAX_NUMBERED_PIXELS:
+    if (shape[1:] != (2,) and shape != (0,)) or shape[0] > MAX_NUMBERED_PIXELS:
         raise ValueError(f"{name} must have shape (N, 2), with N up to 2**28, got {shape}")
 
 
