@@ -29,11 +29,11 @@ shared uint taken, greatest;
 // With PEAKS, what lies outside, or is not finite, counts as 0.
 int strength_at(ivec2 at) {
     ivec2 inside = clamp(at, ivec2(0), ivec2(geometry.images[0].width, geometry.images[0].height) - 1);
-    int rank = rank_of(input_element(0, SRC_TYPE, inside, plane_index()), SRC_TYPE);
+    int ranked = rank_of(input_element(0, SRC_TYPE, inside, plane_index()), SRC_TYPE);
 #ifdef PEAKS
-    if (at != inside || rank >= 0x7F800000) return 0;
+    if (at != inside || ranked >= 0x7F800000) return 0;
 #endif
-    return rank;
+    return ranked;
 }
 
 // The last strength that is no more than `quality` times this one.

@@ -25,7 +25,7 @@ uvec2 sums, extremes;
 uvec4 box;
 Wide sum;
 
-uint exponent_of(int rank) { return max(uint(abs(rank)) >> FRACTION_BITS, 1); }
+uint exponent_of(int ranked) { return max(uint(abs(ranked)) >> FRACTION_BITS, 1); }
 
 uvec2 slot_at(uint slot) { return input_unit(int(TABLE), 2, 0, SLOT_WORD(TABLE, slot) / 2).xy; }
 
@@ -60,14 +60,14 @@ void finish() {
 #endif
 }
 
-void add(uvec2 at, int rank) {
+void add(uvec2 at, int ranked) {
     area++, sums += at, box = max(box, uvec4(~at, at + 1));
-    extremes = max(extremes, uvec2(~rank, rank) ^ SIGN);
+    extremes = max(extremes, uvec2(~ranked, ranked) ^ SIGN);
 #ifdef FLOAT_SUMS
-    uint own = exponent_of(rank), significand = uint(abs(rank)) - (own - 1 << FRACTION_BITS);
-    rank = sign(rank) * int(significand << 30 - FRACTION_BITS >> min(exponent - own, 31));
+    uint own = exponent_of(ranked), significand = uint(abs(ranked)) - (own - 1 << FRACTION_BITS);
+    ranked = sign(ranked) * int(significand << 30 - FRACTION_BITS >> min(exponent - own, 31));
 #endif
-    sum = wide_add(sum, wide(rank));
+    sum = wide_add(sum, wide(ranked));
 }
 
 void main() {

@@ -30,9 +30,9 @@ void main() {
     for (uint channel = 0; channel < CHANNELS * PLANES; channel++) {
         Unpacked run = channel_of(at, channel);
         [[unroll]] for (int i = 0; i < RUN; i++) {
-            int rank = rank_of(run[i], SRC_TYPE);
-            rank = is_nan(rank, SRC_TYPE) ? 0x7FFFFFFF : rank;
-            if (rank > greatest[i]) firsts[i] = channel, greatest[i] = rank;
+            int ranked = rank_of(run[i], SRC_TYPE);
+            ranked = is_nan(ranked, SRC_TYPE) ? 0x7FFFFFFF : ranked;
+            if (ranked > greatest[i]) firsts[i] = channel, greatest[i] = ranked;
         }
     }
     store(at, firsts);

@@ -10,9 +10,9 @@
 
 layout(binding = 4) uniform Params { uint bins; } p;
 
-Real value_of(int rank) {
-    Real size = real_of(uint(abs(rank)), SRC_TYPE);
-    if (rank < 0) return negated(size);
+Real value_of(int ranked) {
+    Real size = real_of(uint(abs(ranked)), SRC_TYPE);
+    if (ranked < 0) return negated(size);
     return size;
 }
 

@@ -35,14 +35,14 @@ uint bin_of(uint channel, uint bits) {
     bits = (bits & 0x7C00u) == 0 ? subnormal : floatBitsToUint(float_of(bits, FP16));
 #endif
     uint low = edge(channel, 0), high = edge(channel, p.bins) - uint(!SRC_FLOAT);
-    int rank = rank_of(bits, EDGE_TYPE);
-    if (rank < rank_of(low, EDGE_TYPE) || rank > rank_of(high, EDGE_TYPE)) return NO_BIN;
+    int ranked = rank_of(bits, EDGE_TYPE);
+    if (ranked < rank_of(low, EDGE_TYPE) || ranked > rank_of(high, EDGE_TYPE)) return NO_BIN;
     float share = (float_of(bits, EDGE_TYPE) - float_of(low, EDGE_TYPE)) / (float_of(high, EDGE_TYPE) - float_of(low, EDGE_TYPE));
     uint bin = min(uint(clamp(share, 0, 1) * float(p.bins)), p.bins - 1);
-    if (edge_rank(channel, bin) <= rank && rank < edge_rank(channel, bin + 1)) return bin;
+    if (edge_rank(channel, bin) <= ranked && ranked < edge_rank(channel, bin + 1)) return bin;
     bin = 0;
     [[dont_unroll]] for (uint left = p.bins + OPAQUE_ZERO; left > 1; left -= left / 2)
-        if (edge_rank(channel, bin + left / 2) <= rank) bin += left / 2;
+        if (edge_rank(channel, bin + left / 2) <= ranked) bin += left / 2;
     return bin;
 }
 

@@ -18,16 +18,16 @@ layout(binding = 4) uniform Params { uvec4 shares[1024]; } p;
 uvec4 counts_at(uint bin) { return input_unit(0, 4, row_start(geometry.images[0], grid_position().y), bin / 4); }
 
 // Returns the byte in which a rank lies, and makes the rank one within that.
-uint next_byte(uint first, inout uint rank) {
+uint next_byte(uint first, inout uint nth) {
     uint byte = 0, below = 0, total = 0;
     [[dont_unroll]] for (uint bin = first; bin < first + RADIX; bin += 4) {
         uvec4 counts = counts_at(bin);
         [[unroll]] for (int i = 0; i < 4; i++) {
             total += counts[i];
-            if (total <= rank) byte++, below = total;
+            if (total <= nth) byte++, below = total;
         }
     }
-    rank -= below;
+    nth -= below;
     return min(byte, RADIX - 1);
 }
 
@@ -37,9 +37,9 @@ void start(uint search, out uvec4 keys, out uvec4 weight) {
     [[dont_unroll]] for (uint bin = 0; bin < RADIX; bin += 4) counts += counts_at(bin);
     uint count = counts.x + counts.y + counts.z + counts.w, last = max(count, 1) - 1;
     Real place = nearest(product_of(real_of(last), real_of_double(p.shares[search].xy)), 53);
-    uint rank = place.power < -63 ? 0 : wide_shift_right(place.digits, -place.power).x;
-    keys = uvec4(0, 0, rank, min(rank + 1, last));
-    weight = uvec4(double_bits(sum_of(place, negated(real_of(rank)))), count == 0 || counts_at(NAN_BIN).x != 0, 0);
+    uint nth = place.power < -63 ? 0 : wide_shift_right(place.digits, -place.power).x;
+    keys = uvec4(0, 0, nth, min(nth + 1, last));
+    weight = uvec4(double_bits(sum_of(place, negated(real_of(nth)))), count == 0 || counts_at(NAN_BIN).x != 0, 0);
 }
 
 // numpy's interpolation, step for step. Beside an infinity, where that can give NaN, this gives the limit.

@@ -38,10 +38,10 @@ Real real_of(uint whole) { return real_of(false, 0, Wide(whole, 0)); }
 
 // Of an element of any type. An infinity is taken for the power of two after the type's last number.
 Real real_of(uint bits, int type) {
-    int rank = rank_of(bits, type), fraction_bits = type == FP16 ? 10 : 23;
-    uint size = rank < 0 ? -uint(rank) : uint(rank), exponent = max(size >> fraction_bits, 1) - 1;
-    if ((type & FLOATING) == 0) return real_of(rank < 0, 0, Wide(size, 0));
-    return real_of(rank < 0, int(exponent) - (type == FP16 ? 24 : 149), Wide(size - (exponent << fraction_bits), 0));
+    int ranked = rank_of(bits, type), fraction_bits = type == FP16 ? 10 : 23;
+    uint size = ranked < 0 ? -uint(ranked) : uint(ranked), exponent = max(size >> fraction_bits, 1) - 1;
+    if ((type & FLOATING) == 0) return real_of(ranked < 0, 0, Wide(size, 0));
+    return real_of(ranked < 0, int(exponent) - (type == FP16 ? 24 : 149), Wide(size - (exponent << fraction_bits), 0));
 }
 
 Real real_of_double(Wide bits) {

@@ -26,23 +26,26 @@ const uint INVOCATIONS = gl_WorkGroupSize.x * gl_WorkGroupSize.y;
 Accumulator accumulators[SLOTS];
 uint batch[SLOTS][BATCH], counts[SLOTS];
 
+void move_bands(uint first_total) {
+    [[unroll]] for (int slot = 0; slot < SLOTS; slot++) {
+        uint largest = 0;
+        [[unroll]] for (int i = 0; i < BATCH; i++) {
+            take_if_infinite(first_total + slot, batch[slot][i]);
+            largest = max(largest, batch[slot][i] & ~SIGN);
+        }
+        if (largest != 0) move_band(accumulators[slot], first_total + slot, largest);
+    }
+}
+
 // Each turn but the first takes at least the largest value that is left. Nearly always, one turn takes them all.
+// The test is at the loop's top because software drivers lose values that leave a loop from its middle.
 void take_batch(uint first_total) {
-    [[dont_unroll]] while (true) {
-        uint left = 0;
+    [[dont_unroll]] for (uint left = 1, turn = 0; (left & ~SIGN) != 0; turn++) {
+        if (turn > 0) move_bands(first_total);
+        left = 0;
         [[unroll]] for (int slot = 0; slot < SLOTS; slot++) {
             take_near(accumulators[slot], batch[slot]);
             [[unroll]] for (int i = 0; i < BATCH; i++) left |= batch[slot][i];
-        }
-        if ((left & ~SIGN) == 0) break;
-
-        [[unroll]] for (int slot = 0; slot < SLOTS; slot++) {
-            uint largest = 0;
-            [[unroll]] for (int i = 0; i < BATCH; i++) {
-                take_if_infinite(first_total + slot, batch[slot][i]);
-                largest = max(largest, batch[slot][i] & ~SIGN);
-            }
-            if (largest != 0) move_band(accumulators[slot], first_total + slot, largest);
         }
     }
 }

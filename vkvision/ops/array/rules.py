@@ -99,10 +99,9 @@ def compared(a: Term, sign: str, b: Term, dtype: DType | None = None) -> str:
         common = dtype or result_type("add", a.kind, b.kind)
         x, y = (f"rank_of({term.bits(common)}, {type_name(common)})" for term in (a, b))
         return f"({x} {sign} {y} && !is_nan({x}, {type_name(common)}) && !is_nan({y}, {type_name(common)}))"
-    x, x_negative = a.whole(a.kind)
     if not b.is_image:
-        ends = b.vector(partial(_range, sign, a.kind.kind != "i"))
-        return f"({x} - {ends}.x <= {ends}.y && {ends}.z != 0)"
+        return f"({_excess(a, sign, b)} == 0)"
+    x, x_negative = a.whole(a.kind)
     y, y_negative = b.whole(b.kind)
     if np.uint32 not in (a.kind, b.kind):
         return f"(int({x}) {sign} int({y}))"
@@ -117,15 +116,25 @@ def own_floats(image: Term) -> DType | None:
 def within(image: Term, low: Term, high: Term) -> str:
     """Return GLSL for whether an image lies between two ends, which are included."""
     floats = own_floats(image)
+    if image.is_image and not (
+        floats is not None or low.is_image or high.is_image
+    ):  # two bools for each would spill on AMD
+        return f"(({_excess(image, '>=', low)} | {_excess(image, '<=', high)}) == 0)"
     return f"({compared(image, '>=', low, floats)} && {compared(image, '<=', high, floats)})"
 
 
+def _excess(integers: Term, sign: str, number: Term) -> str:
+    """Return GLSL for a uint that is 0 just where an image's comparison with a number holds."""
+    ends = number.vector(partial(_range, sign, integers.kind.kind != "i"))
+    return f"(max({integers.whole(integers.kind)[0]} - {ends}.x | {ends}.z, {ends}.y) ^ {ends}.y)"
+
+
 def _range(sign: str, unsigned: bool, number: float) -> tuple[int, int, int]:
-    """Return the first 32-bit integer that passes, how many more do, and whether any does."""
+    """Return the first 32-bit integer that passes, how many more do, and 0; or if none does, (0, 0, 1)."""
     least, most = (0, 2**32 - 1) if unsigned else (_LEAST, _MOST)
     if math.isnan(number := min(max(number, least - 1), most + 1)):
-        return 0, 0, 0
+        return 0, 0, 1
     low = {">": math.floor(number) + 1, ">=": math.ceil(number), "==": math.ceil(number)}.get(sign, least)
     high = {"<": math.ceil(number) - 1, "<=": math.floor(number), "==": math.floor(number)}.get(sign, most)
     low, high = max(low, least), min(high, most)
-    return low % 2**32, max(high - low, 0), low <= high
+    return (low % 2**32, high - low, 0) if low <= high else (0, 0, 1)
