@@ -5,7 +5,10 @@ import pytest
 
 import vkvision as vk
 from support import FORMS, assert_same_bits, capabilities, description_of, noise, noise_image
+from vkvision import reference
+from vkvision.frontend.operator import Operator
 from vkvision.frontend.trees import leaves_of
+from vkvision.ops.kit import BOOL, Formula, formula
 
 pytestmark = pytest.mark.usefixtures("guards")
 
@@ -58,17 +61,19 @@ def test_they_join_the_filter_or_warp_before_them(rng, lead, dtype, form, fast):
     assert others in ([], ["gaussian"])
 
 
-@pytest.mark.parametrize(
-    "lead",
-    [
-        lambda image: vk.box(image, 3),
-        vk.dilate,
-        lambda image: vk.correlate(image, [[1 << 40, 3]], divisor="auto"),
-    ],
-)
-def test_a_branch_on_a_value_follows_a_filter_that_has_tables(rng, lead):
+def test_a_branch_on_a_value_can_follow_a_filter_that_has_a_table(rng, log):
     """Mesa 22's lavapipe would crash. See OPAQUE_ZERO in grid.glsl."""
-    assert len(steps_of(lambda image: vk.in_range(lead(image), 99, 150), noise(rng, (9, 77), "uint8"))) == 1
+
+    def rule(image, level):
+        values = level.vector(lambda number: [0, number, 1])
+        return Formula(BOOL, f"uint({image.bits(image.kind)} - {values}.x <= {values}.y && {values}.z != 0)")
+
+    def is_dark(image, level):
+        return formula(rule, (), {"image": vk.dilate(image), "level": level})
+
+    image = noise(rng, (9, 77), "uint8")
+    assert_same_bits(Operator(is_dark).public(image, 200), reference.dilate(image) <= 200)
+    assert len(log) == 1
 
 
 def test_channels_and_layout_can_change_in_a_warp_or_a_resize(rng):
