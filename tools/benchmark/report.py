@@ -26,7 +26,7 @@ def format_row(row: Result) -> str:
         f"{row.share:.0%}" * bool(row.share),
     ]
     theirs = _time(row.theirs) if row.theirs else "differs" * bool(row.peer)
-    goal = f"{row.goal:.2g}×: {'**missed**' if row.missed else 'met'}" * bool(row.goal)
+    goal = f"{round(row.goal, 2):g}×: {'**missed**' if row.missed else 'met'}" * bool(row.goal)
     return f"| {' | '.join([*cells, row.peer, theirs, f'{row.speed:.3g}×' * bool(row.speed), goal])} |"
 
 
