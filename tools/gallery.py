@@ -38,7 +38,7 @@ def entries() -> Iterator[tuple[str, str, str]]:
 def _picture(pixels: NDArray[Any]) -> Image.Image:
     """Other types than uint8 are stretched to fill it, signed ones around mid-gray."""
     if pixels.dtype != np.uint8:
-        scaled = pixels / np.percentile(np.abs(pixels), 99.5)
+        scaled = pixels / (np.percentile(np.abs(pixels * 1.0), 99.5) or 1)
         pixels = (255 * (scaled / 2 + 0.5 if pixels.min() < 0 else scaled)).clip(0, 255).astype(np.uint8)
     return Image.fromarray(pixels).convert("RGB")
 

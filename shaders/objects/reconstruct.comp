@@ -6,7 +6,7 @@
 // seed. A pixel's result is the least, over the rounds, of the heaviest edge that leaves its set, until it is in the SINK.
 // OFFER finds that weight. HOOK lowers the levels to it, and joins each set along one such edge. The last pass notes each
 // pixel's new set, and sets the forest's first word if any is left. Sets and forest start as zeros.
-// Options: OFFER|HOOK DIAGONALS
+// Options: OFFER|HOOK DIAGONALS ROWS=4
 #extension GL_GOOGLE_include_directive : require
 #include "atomic_load.glsl"
 #include "neighbours.glsl"

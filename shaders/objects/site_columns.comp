@@ -1,7 +1,7 @@
 #version 450
 // From each word of site_bits.comp to (that word, the row of the nearest site above it, that of the nearest below, 0).
 // Where there is none within `reach` words, the row may be one that is further away than any image is high.
-// Options:
+// Options: ROWS=8
 #extension GL_GOOGLE_include_directive : require
 #define DATA_TYPE_S32
 #define CHANNELS 4

@@ -18,6 +18,7 @@ KIND = "fill_border uint8 C=1"
 WORKGROUP_OF_PAD = """
     import json
     from vkvision.runtime.context import current_context
+    vk.pad(np.ones((1, 1), np.uint8), 1), vk.wait_for_builds()
     current_context().stream.start_log()
     assert vk.pad(np.ones((1, 1), np.uint8), 1).sum() == 9
     print(*[tuple(json.loads(each)["workgroup"]) for *_, each in current_context().stream.take_log() if each])

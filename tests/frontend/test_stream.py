@@ -86,7 +86,8 @@ def test_stopping_early_holds_nothing(monkeypatch, rng):
 def test_exit_is_clean_with_a_stream_open_and_work_held():
     code = """
         import atexit, itertools, threading
-        atexit.register(lambda: print([thread.name for thread in threading.enumerate()]))
+        names = lambda: (thread.name for thread in threading.enumerate())
+        atexit.register(lambda: print([name for name in names() if name != "vkvision builds"]))
         pipeline = vk.pipeline(lambda frame: vk.pad(vk.pad(vk.pad(frame, 1), 1), 1))
         stream = pipeline.stream(itertools.repeat(np.ones((1200, 1200), np.uint8)), in_flight=3)
         kept = pipeline(vk.upload(next(stream)))

@@ -1,8 +1,10 @@
+import re
+
 import pytest
 
 import vkvision as vk
 from shader_options import DECLARED
-from spirv_checks import problems
+from spirv_checks import disassembly, problems
 from support import run_python
 from vkvision.kernels import glslang
 from vkvision.kernels.built_in import listed_shaders, options_of
@@ -149,3 +151,16 @@ def test_values_are_data(rng, log):
         return frozenset(map(str, log))
 
     assert len({requests() for _ in range(10)}) == 1
+
+
+def test_a_shared_array_has_no_stride_although_a_block_has_one_as_long(tmp_path):
+    (path := tmp_path / "same.comp").write_text(
+        """#version 450
+        layout(binding = 0) buffer Block { uvec4 given[8]; };
+        shared uvec4 kept[8];
+        void main() { uvec4 first = given[gl_LocalInvocationIndex]; kept[first.x] = first; }"""
+    )
+    text = disassembly(build_spirv(read_source(path), []))
+    strided = {*re.findall(r"OpDecorate (%\w+) ArrayStride", text)}
+    assert strided
+    assert strided.isdisjoint(re.findall(r"OpTypePointer Workgroup (%\w+)", text))

@@ -13,7 +13,7 @@ from vkvision.kernels.sources import BuildOptions, Source, parse_options
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _ENTRY_NAME = re.compile("[0-9a-f]{64}")
-_REVISION = 2  # of what we do to glslang's input and output
+_REVISION = 3  # of what we do to glslang, and to its input and output
 MAX_CACHE_BYTES = 256 << 20
 
 _written_since_pruning: float = math.inf  # so that each process prunes when it first writes

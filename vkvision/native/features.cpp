@@ -80,8 +80,10 @@ FeatureNames subgroup_operations(vk::PhysicalDevice physical) {
     const auto bits = uint32_t(properties.get<vk::PhysicalDeviceSubgroupProperties>().supportedOperations);
     FeatureNames names;
     uint32_t bit = VK_SUBGROUP_FEATURE_BASIC_BIT;
-    for (const char* name : {"vote", "arithmetic", "ballot", "shuffle", "shuffle_relative", "clustered", "quad"})
-        if ((bits & (bit <<= 1)) != 0) names.insert(std::string("subgroup_") + name);
+    for (const char* name : {"vote", "arithmetic", "ballot", "shuffle", "shuffle_relative", "clustered", "quad"}) {
+        bit <<= 1;
+        if ((bits & bit) != 0) names.insert(std::string("subgroup_") + name);
+    }
     return names;
 }
 
