@@ -44,7 +44,7 @@ from vkvision.ops.geometry.pyramid import gaussian_pyramid, laplacian_pyramid, l
 from vkvision.ops.geometry.resize import letterbox, letterbox_transform, resize
 from vkvision.ops.geometry.warp import remap, warp_affine, warp_perspective
 from vkvision.ops.library import KernelLibrary
-from vkvision.ops.morphology.footprints import disk
+from vkvision.ops.morphology.footprints import ball, disk
 from vkvision.ops.morphology.rank import closing, dilate, erode, median, opening
 from vkvision.ops.objects.boundaries import boundaries
 from vkvision.ops.objects.distance import distance, expand_labels
@@ -82,6 +82,7 @@ __all__ = [
     "add",
     "argmax",
     "as_layout",
+    "ball",
     "bitwise_and",
     "bitwise_not",
     "bitwise_or",

@@ -4,7 +4,7 @@
 //
 // For fill_border the output is the input, and the grid skips the middle of the rectangle. A chunk that
 // holds both ring and region is rewritten while others read it, but its region bits stay as they were.
-// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1
+// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 UPRIGHT
 #extension GL_GOOGLE_include_directive : require
 
 layout(binding = 4) uniform Params {

@@ -5,8 +5,9 @@
 // whole, as an S32 image with two channels for each one: SPLIT_RESULT writes that, SPLIT_SOURCE reads it.
 // LONG_SUMS, with WIDE_SUMS: sums take four words, and the divisor, a power of two, divides a split result too.
 // STACK, with INPUTS=2: each image, of so many planes, has its own row of input 1, as ops/filter/stack.py lays it out.
+// VOLUME: the window has several slices.
 // Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 RESULT_TYPE_* WIDE_SUMS SPLIT_RESULT|SPLIT_SOURCE LONG_SUMS
-// Options: STACK= INPUTS=
+// Options: STACK= INPUTS= UPRIGHT VOLUME
 #extension GL_GOOGLE_include_directive : require
 
 #if defined(SPLIT_RESULT)
@@ -35,7 +36,10 @@ Wide wide_tap(int i) { return input_unit(1, 2, own_row(taps_start), i).xy; }
 // What a row pass makes of a constant border depends on its taps.
 #define border_bits(channel) input_unit(1, 1, own_row(borders_start), plane_index() % STACK * CHANNELS + channel).x
 #else
-layout(binding = 4) uniform Params { Pass only_pass; };
+layout(binding = 4) uniform Params {
+    Pass only_pass;
+    layout(offset = 64) ivec3 depths;  // the volumes' depth, the window's slices before its anchor, and all its slices
+};
 layout(binding = 6) uniform Taps { uvec4 taps[1024]; };  // row by row
 
 Pass own_pass() { return only_pass; }
@@ -98,7 +102,12 @@ void main() {
 
     Pass p = own_pass();
     ivec2 offset = -p.anchor;
+#ifdef VOLUME
+    for (int t = 0, slice = -depths.y; t < p.size.x * p.size.y * depths.z + int(OPAQUE_ZERO); t++) {
+        if (t == 0 || offset.y + p.anchor.y == p.size.y) choose_slice_beside(slice++, depths.x), offset = -p.anchor;
+#else
     for (int t = 0; t < p.size.x * p.size.y + int(OPAQUE_ZERO); t++) {
+#endif
         Tap tap = tap_at(t);
 #ifdef SPLIT_SOURCE
         [[unroll]] for (int i = 0; i < RUN; i += 2) {
@@ -107,7 +116,7 @@ void main() {
             sums[i + 1] = accumulate(sums[i + 1], tap, two.zw);
         }
 #else
-        uvec4 values = read_run(run * ivec2(RUN, 1) + offset * ivec2(CHANNELS, 1));
+        uvec4 values = in_slice(read_run(run * ivec2(RUN, 1) + offset * ivec2(CHANNELS, 1)));
         [[unroll]] for (int i = 0; i < RUN; i++) sums[i] = accumulate(sums[i], tap, run_value(values, i));
 #endif
         offset = offset.x + p.anchor.x + 1 < p.size.x ? offset + ivec2(1, 0) : ivec2(-p.anchor.x, offset.y + 1);

@@ -10,6 +10,7 @@
 // float, which is near enough to give the high one.
 // Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 RESULT_TYPE_* WINDOW_WIDTH=3 WINDOW_HEIGHT= ANCHOR_X= ROWS=1
 // Options: TAP_BYTES= SIGNED_DOTS FLOAT_SUMS WIDE_SUMS ESTIMATED UNROLL_ROWS OUTPUTS= UNDIVIDED
+// Options: UPRIGHT VOLUME WINDOW_DEPTH=
 #extension GL_GOOGLE_include_directive : require
 #ifdef TAP_BYTES
 #extension GL_EXT_spirv_intrinsics : require
@@ -24,7 +25,7 @@
 #define OVER_ROWS [[dont_unroll]]
 #endif
 
-layout(binding = 4) uniform Params { Rounding rounding; ivec2 size, anchor; uint divisor_bits, sum_of_128s; } p;
+layout(binding = 4) uniform Params { Rounding rounding; ivec2 size, anchor; uint divisor_bits, sum_of_128s; layout(offset = 64) ivec2 depths; } p;
 layout(binding = 6) uniform Taps { uvec4 first_taps[1024]; };
 #if OUTPUTS == 2
 layout(binding = 7) uniform OtherTaps { uvec4 second_taps[1024]; };
@@ -94,7 +95,7 @@ Sum add_window_row(Sum sum, int which, int row, int first) {
 #endif
 
 // Adds a row of the window to all of this invocation's sums.
-void add_row(int pass, int row, bool from_tile) {
+void add_row(int pass, int slice, int row, bool from_tile) {
     [[unroll]] for (int r = 0; r < ROWS; r++) {
         [[unroll]] for (int x = 0; x < SPAN; x++) {
             uvec4 run = tile_run(ivec2(x, r + row), p.anchor.y, from_tile);
@@ -102,7 +103,7 @@ void add_row(int pass, int row, bool from_tile) {
         }
         [[unroll]] for (int which = 0; which < OUTPUTS; which++)
             [[unroll]] for (int i = 0; i < RUN; i++)
-                sums[which][r][i] = add_window_row(sums[which][r][i], which, pass * WINDOW_HEIGHT + row, START + i);
+                sums[which][r][i] = add_window_row(sums[which][r][i], which, (pass * WINDOW_DEPTH + slice) * WINDOW_HEIGHT + row, START + i);
     }
 }
 
@@ -142,13 +143,25 @@ void main() {
     if (tile_is_inside(p.anchor.y)) {
         [[unroll]] for (int pass = 0; pass < PASSES; pass++) {
             start_pass(pass);
-            OVER_ROWS for (int row = 0; row < WINDOW_HEIGHT; row++) add_row(pass, row, false);
+            OVER_ROWS for (int slice = 0; slice < WINDOW_DEPTH; slice++) {
+                enter_slice(slice, p.depths, p.anchor.y, false);
+                OVER_ROWS for (int row = 0; row < WINDOW_HEIGHT; row++) add_row(pass, slice, row, false);
+            }
         }
     } else {
+#ifndef VOLUME
         load_tile(p.anchor.y);
+#endif
         [[dont_unroll]] for (int pass = 0; pass < PASSES; pass++) {
             start_pass(pass);
-            [[dont_unroll]] for (int row = 0; row < WINDOW_HEIGHT; row++) add_row(pass, row, true);
+#ifdef VOLUME
+            [[dont_unroll]] for (int slice = 0; slice < WINDOW_DEPTH; slice++) {
+                enter_slice(slice, p.depths, p.anchor.y, true);
+                [[dont_unroll]] for (int row = 0; row < WINDOW_HEIGHT; row++) add_row(pass, slice, row, true);
+            }
+#else
+            [[dont_unroll]] for (int row = 0; row < WINDOW_HEIGHT; row++) add_row(pass, 0, row, true);
+#endif
         }
     }
 

@@ -1,7 +1,7 @@
 #version 450
 // Central differences, along x with GRAD_X and along y with GRAD_Y; with neither, along both.
 // The result's type holds every one, but for S32, whose differences saturate.
-// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 GRAD_X GRAD_Y
+// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 GRAD_X GRAD_Y UPRIGHT
 #extension GL_GOOGLE_include_directive : require
 
 #if defined(GRAD_X) == defined(GRAD_Y)

@@ -1,6 +1,6 @@
 #version 450
 // Resampling along both axes, with any number of taps: the portable path. Rows are summed first.
-// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 RUN=4 INPUTS=3 WIDE_SUMS COPY
+// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 RUN=4 INPUTS=3 WIDE_SUMS COPY UPRIGHT
 #extension GL_GOOGLE_include_directive : require
 #include "resampling.glsl"
 

@@ -1,6 +1,6 @@
 #version 450
 // Resampling along one axis, with any number of taps: DOWN, or else across.
-// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 RUN=4 INPUTS=2 WIDE_SUMS DOWN
+// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 RUN=4 INPUTS=2 WIDE_SUMS DOWN UPRIGHT
 #extension GL_GOOGLE_include_directive : require
 #include "resampling.glsl"
 

@@ -2,7 +2,7 @@
 // Resampling along both axes, with TAPS_X × TAPS_Y taps compiled in. It gives the bits of resample.comp.
 //
 // SLIDE: rows of the result share rows of the input, whose sums are therefore kept.
-// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 RUN=4 INPUTS=3 ROWS=2 TAPS_X=2 TAPS_Y=2 WIDE_SUMS COPY SLIDE
+// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 RUN=4 INPUTS=3 ROWS=2 TAPS_X=2 TAPS_Y=2 WIDE_SUMS COPY SLIDE UPRIGHT
 #extension GL_GOOGLE_include_directive : require
 #include "resampling.glsl"
 

@@ -26,6 +26,9 @@ spirv_execution_mode(extensions = ["SPV_KHR_float_controls"], capabilities = [44
 #define ROWS 1
 #endif
 
+// UPRIGHT lets a shader that works along columns work along the depth of volumes. Each row of a volume's slices is then
+// a plane, whose rows are the slices. seam_x is how many such planes a volume has, and seam_y the chunks from volume to volume.
+//
 // In a tile only a patch of each image is in memory, yet positions stay those of the whole image: `start` is
 // where its first row would be, modulo 2^32. An output's size then ends where the tile does.
 struct Plane {
@@ -60,6 +63,9 @@ ivec2 grid_position() { return group_position() + ivec2(gl_LocalInvocationID.xy)
 uint row_start(Plane image, int y, uint plane) {
 #ifdef SEAMS
     if (y < image.seam_y) y += image.height;
+#endif
+#ifdef UPRIGHT
+    image.start += plane / uint(image.seam_x) * uint(image.seam_y), plane %= uint(image.seam_x);
 #endif
     return image.start + plane * image.stride + uint(y) * image.pitch;
 }

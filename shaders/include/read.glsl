@@ -1,7 +1,7 @@
 // Reading the input, which is binding 0. Positions are (element, row) unless said otherwise.
 // `load_` functions take positions inside the image; `read_` functions take any, and apply the border.
 // Define SOURCE_REGION as an ivec4 (x, y, w, h) to make that rectangle the image, and SOURCE_PLANES
-// if the input has only so many planes, which the output's take in turn.
+// if the input has only so many planes, which the output's take in turn. With VOLUME, `choose_slice` says what is read.
 #ifndef READ_GLSL
 #define READ_GLSL
 #include "border.glsl"
@@ -19,12 +19,32 @@ layout(binding = 0) SOURCE_ACCESS buffer SourceChunks { uvec4 source_chunks[]; }
 
 ivec2 source_pixels() { return SOURCE_REGION.zw; }
 ivec2 source_elements() { return source_pixels() * ivec2(CHANNELS, 1); }
-#ifdef SOURCE_PLANES
+#if defined(VOLUME)
+uint source_plane;
+bool is_past_the_ends;
+
+// Slice z of a volume, in a batch whose volumes have this depth.
+void choose_slice(uint volume, int z, int depth) {
+    int slice = border_index(z, depth);
+    source_plane = volume * depth + clamp(slice < 0 ? z : slice, 0, depth - 1), is_past_the_ends = slice < 0;
+}
+void choose_slice_beside(int step, int depth) { choose_slice(plane_index() / depth, int(plane_index() % depth) + step, depth); }
+
+uint source_row(int y) { return row_start(geometry.images[0], y + SOURCE_REGION.y, source_plane); }
+#elif defined(SOURCE_PLANES)
 uint source_row(int y) { return row_start(geometry.images[0], y + SOURCE_REGION.y, plane_index() % SOURCE_PLANES); }
 #else
 uint source_row(int y) { return row_start(geometry.images[0], y + SOURCE_REGION.y); }
 #endif
 uint source_column(int element) { return column_of(geometry.images[0], element + SOURCE_REGION.x * CHANNELS, CHANNELS); }
+
+// Takes a run that has been read, and returns it with the border at a volume's ends applied.
+uvec4 in_slice(uvec4 run) {
+#if defined(VOLUME) && defined(FILL_IMAGE_BORDERS_CONSTANT)
+    if (is_past_the_ends) return uvec4(border_bits(0) * (~0u / (~0u >> 32 - SRC_BITS)));
+#endif
+    return run;
+}
 
 // Whether the rectangle with these corners, the last one excluded, lies inside the image.
 bool inside_source(ivec2 first, ivec2 last) {
@@ -83,7 +103,12 @@ ivec2 pixel_and_channel(int element) {
 uint read_word(inout ivec2 next, int y) {
     uint word = 0;
     [[unroll]] for (int j = 0; j < SRC_PER_WORD; j++) {
-        word |= read_mapped(ivec2(border_index(next.x, source_pixels().x), y), next.y) << (j * SRC_BITS);
+#ifdef UPRIGHT
+        int x = min(next.x, source_pixels().x - 1);  // only padding is made of what lies past a row's end
+#else
+        int x = border_index(next.x, source_pixels().x);
+#endif
+        word |= read_mapped(ivec2(x, y), next.y) << (j * SRC_BITS);
         next = next.y == CHANNELS - 1 ? ivec2(next.x + 1, 0) : next + ivec2(0, 1);
     }
     return word;

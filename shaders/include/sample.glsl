@@ -25,13 +25,12 @@ bool sample_is_inside(Point at) {
     return all(lessThan(uvec2(first_tap(at)), uvec2(max(source_pixels() - (TAPS - 1), 0))));
 }
 
-// The bits of channels `channel` and on, for a sample that is inside. `nearest` is the rounding of integers.
-uvec4 load_sample(Point at, int channel, bool nearest) {
+// The weighted sums of channels `channel` and on, for a sample that is inside.
+void load_totals(Point at, int channel, out Total totals[GROUP]) {
     // Neighbours that fit in one span are loaded as one.
     const int JOINT = CHANNELS > 4 ? 1 : min(TAPS, CHANNELS * SRC_BITS <= 32 ? 4 : CHANNELS * SRC_BITS <= 64 ? 2 : 1);
     ivec2 first = first_tap(at) * ivec2(CHANNELS, 1) + ivec2(channel, 0);
     ivec4 across = weights_at(at.x.x), down = weights_at(at.y.x);
-    Total totals[GROUP];
     [[unroll]] for (int y = 0; y < TAPS; y++) {
         uvec4 spans[TAPS], row;
         [[unroll]] for (int x = 0; x < TAPS; x += JOINT) spans[x] = load_span(first + ivec2(x * CHANNELS, y), JOINT * GROUP);
@@ -43,17 +42,13 @@ uvec4 load_sample(Point at, int channel, bool nearest) {
             totals[i] = add_row(y == 0 ? Total(0) : totals[i], row, across, down[y]);
         }
     }
-    uvec4 bits = uvec4(0);
-    [[unroll]] for (int i = 0; i < GROUP; i++) bits[i] = interpolated(totals[i], nearest);
-    return bits;
 }
 
 // The same for a sample anywhere.
-uvec4 read_sample(Point at, int channel, bool nearest) {
+void read_totals(Point at, int channel, out Total totals[GROUP]) {
     ivec2 size = source_pixels(), first = first_tap(at);
     ivec4 across = weights_at(at.x.x), down = weights_at(at.y.x), columns;
     [[unroll]] for (int x = 0; x < TAPS; x++) columns[x] = border_index(first.x + x, size.x);
-    Total totals[GROUP];
     [[unroll]] for (int i = 0; i < GROUP; i++) totals[i] = Total(0);
 #if TAPS == 4
     [[dont_unroll]]
@@ -69,9 +64,25 @@ uvec4 read_sample(Point at, int channel, bool nearest) {
         }
         down = down.yzwx;
     }
+}
+
+// The bits of those channels. `nearest` is the rounding of integers.
+uvec4 sample_bits(Total totals[GROUP], bool nearest) {
     uvec4 bits = uvec4(0);
     [[unroll]] for (int i = 0; i < GROUP; i++) bits[i] = interpolated(totals[i], nearest);
     return bits;
+}
+
+uvec4 load_sample(Point at, int channel, bool nearest) {
+    Total totals[GROUP];
+    load_totals(at, channel, totals);
+    return sample_bits(totals, nearest);
+}
+
+uvec4 read_sample(Point at, int channel, bool nearest) {
+    Total totals[GROUP];
+    read_totals(at, channel, totals);
+    return sample_bits(totals, nearest);
 }
 
 #endif

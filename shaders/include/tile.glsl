@@ -91,7 +91,7 @@ void load_tile(int rows_above) {
 // The run that lies `offset` runs and rows from the top left of the halo around this invocation's own.
 uvec4 tile_run(ivec2 offset, int rows_above, bool loaded) {
     ivec2 at = ivec2(gl_LocalInvocationID.xy) * ivec2(1, ROWS) + offset;
-    return loaded ? untile(tile[at.y * TILE_WIDTH + at.x]) : load_run(tile_corner(rows_above) + at);
+    return in_slice(loaded ? untile(tile[at.y * TILE_WIDTH + at.x]) : load_run(tile_corner(rows_above) + at));
 }
 
 #endif

@@ -1,4 +1,5 @@
 // A window whose size is compiled in, read through tile.glsl. Options: WINDOW_WIDTH, WINDOW_HEIGHT and ANCHOR_X.
+// With VOLUME it has WINDOW_DEPTH slices, which are read one after another.
 #ifndef WINDOW_GLSL
 #define WINDOW_GLSL
 #include "types.glsl"
@@ -8,6 +9,9 @@
 #endif
 #ifndef WINDOW_HEIGHT
 #define WINDOW_HEIGHT WINDOW_WIDTH
+#endif
+#ifndef WINDOW_DEPTH
+#define WINDOW_DEPTH 1
 #endif
 #ifndef ANCHOR_X
 #define ANCHOR_X (WINDOW_WIDTH / 2)
@@ -20,5 +24,14 @@ const int SPAN = HALO_LEFT + 1 + HALO_RIGHT;  // runs under an invocation's wind
 const int START = HALO_LEFT * RUN - LEFT;     // the element of those at which its first window starts
 
 #include "tile.glsl"
+
+// Makes a slice of the window the one that is read, given (the volumes' depth, the window's slices before its anchor).
+void enter_slice(int slice, ivec2 depths, int rows_above, bool from_tile) {
+#ifdef VOLUME
+    choose_slice_beside(slice - depths.y, depths.x);
+    if (from_tile) barrier();
+#endif
+    if (from_tile) load_tile(rows_above);
+}
 
 #endif

@@ -1,17 +1,22 @@
 #version 450
 // The least, the greatest or the median of the pixels under any mask, straight from memory: the portable path.
-// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 MINIMUM|MAXIMUM|MEDIAN RUN=
+// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 MINIMUM|MAXIMUM|MEDIAN RUN= UPRIGHT VOLUME
 #extension GL_GOOGLE_include_directive : require
 #include "order.glsl"
 #include "read.glsl"
 #include "store.glsl"
 
-layout(binding = 4) uniform Params { int count; } p;
-layout(binding = 6) uniform Mask { ivec4 offsets[1024]; };  // of each of its pixels: x in the low half, y in the high
+layout(binding = 4) uniform Params { int count, depth; } p;
+layout(binding = 6) uniform Mask { ivec4 offsets[1024]; };  // of each of its pixels, from the low bits up: x, y and z
 
 uvec4 neighbors(ivec2 run, int number) {
     int both = offsets[number >> 2][number & 3];
+#ifdef VOLUME
+    choose_slice_beside(both >> 20, p.depth);
+    return in_slice(read_run(run * ivec2(RUN, 1) + ivec2(bitfieldExtract(both, 0, 10), bitfieldExtract(both, 10, 10))));
+#else
     return read_run(run * ivec2(RUN, 1) + ivec2(bitfieldExtract(both, 0, 16) * CHANNELS, both >> 16));
+#endif
 }
 
 void main() {

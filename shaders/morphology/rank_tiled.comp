@@ -3,12 +3,13 @@
 // For MEDIAN, vkvision/ops/morphology/median_network.py supplies <network>.
 // PARTS=2: a median's run is found in two turns, each of which needs fewer registers.
 // Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 MINIMUM|MAXIMUM WINDOW_WIDTH=3 WINDOW_HEIGHT= ANCHOR_X= ROWS=1 RUN=
+// Options: UPRIGHT VOLUME WINDOW_DEPTH=
 #extension GL_GOOGLE_include_directive : require
 #include "order.glsl"
 #include "store.glsl"
 #include "window.glsl"
 
-layout(binding = 4) uniform Params { int rows_above; } p;
+layout(binding = 4) uniform Params { int rows_above; ivec2 depths; } p;
 
 #ifndef PARTS
 #define PARTS 1
@@ -16,22 +17,22 @@ layout(binding = 4) uniform Params { int rows_above; } p;
 
 const int PART = RUN / PARTS, COLUMNS = PART + REACH;  // the elements under a turn's windows
 #ifdef MEDIAN
-const int KEPT_ROWS = WINDOW_HEIGHT + ROWS - 1;
+const int SLICE_ROWS = WINDOW_HEIGHT + ROWS - 1, KEPT_ROWS = WINDOW_DEPTH * SLICE_ROWS;
 #else
 const int KEPT_ROWS = ROWS;  // each holds what is picked from a column of the window
 #endif
 uint keys[KEPT_ROWS][COLUMNS];
 
-void take_row(int row, int turn, bool from_tile) {
+void take_row(int slice, int row, int turn, bool from_tile) {
     [[unroll]] for (int x = 0; x < SPAN; x++) {
         uvec4 run = tile_run(ivec2(x, row), p.rows_above, from_tile);
         [[unroll]] for (int i = 0; i < RUN; i++) {
             int column = x * RUN + i - START;
             uint key = key_of(run[i / SRC_PER_WORD], i);
 #ifdef MEDIAN
-            if (column >= 0 && column < COLUMNS && turn == 0) keys[row][column] = key;
+            if (column >= 0 && column < COLUMNS && turn == 0) keys[slice * SLICE_ROWS + row][column] = key;
 #if PARTS == 2
-            if (column >= PART && column - PART < COLUMNS && turn == 1) keys[row][column - PART] = key;
+            if (column >= PART && column - PART < COLUMNS && turn == 1) keys[slice * SLICE_ROWS + row][column - PART] = key;
 #endif
 #else
             [[unroll]] for (int r = 0; r < ROWS; r++)
@@ -41,21 +42,22 @@ void take_row(int row, int turn, bool from_tile) {
     }
 }
 
-void take_rows(int turn, bool from_tile) {
+void take_rows(int slice, int turn, bool from_tile) {
 #if defined(MEDIAN) || WINDOW_HEIGHT <= 9
     [[unroll]]
 #else
     [[dont_unroll]]
 #endif
-    for (int row = 0; row < WINDOW_HEIGHT + ROWS - 1; row++) take_row(row, turn, from_tile);
+    for (int row = 0; row < WINDOW_HEIGHT + ROWS - 1; row++) take_row(slice, row, turn, from_tile);
 }
 
 uint window_key(int r, int first) {
 #ifdef MEDIAN
     // Neighbouring windows sort some of the same columns, which the compiler does once.
-    uint w[WINDOW_WIDTH * WINDOW_HEIGHT];
+    const uint COLUMN = WINDOW_DEPTH * WINDOW_HEIGHT;
+    uint w[WINDOW_WIDTH * COLUMN];
     [[unroll]] for (int x = 0; x < WINDOW_WIDTH; x++)
-        [[unroll]] for (int y = 0; y < WINDOW_HEIGHT; y++) w[x * WINDOW_HEIGHT + y] = keys[r + y][first + x * CHANNELS];
+        [[unroll]] for (uint n = 0; n < COLUMN; n++) w[x * COLUMN + n] = keys[n / WINDOW_HEIGHT * SLICE_ROWS + r + n % WINDOW_HEIGHT][first + x * CHANNELS];
 #define ORDER(a, b) { uint low = min(w[a], w[b]); w[b] = max(w[a], w[b]); w[a] = low; }
 #include <network>
 #else
@@ -76,10 +78,13 @@ void main() {
         [[unroll]] for (int r = 0; r < KEPT_ROWS; r++)
             [[unroll]] for (int i = 0; i < COLUMNS; i++) keys[r][i] = NEVER_PICKED;
         if (tile_is_inside(p.rows_above)) {
-            take_rows(turn, false);
+            [[unroll]] for (int slice = 0; slice < WINDOW_DEPTH; slice++)
+                enter_slice(slice, p.depths, p.rows_above, false), take_rows(slice, turn, false);
         } else {
-            if (turn == 0) load_tile(p.rows_above);
-            take_rows(turn, true);
+            [[unroll]] for (int slice = 0; slice < WINDOW_DEPTH; slice++) {
+                if (turn == 0 || WINDOW_DEPTH > 1) enter_slice(slice, p.depths, p.rows_above, true);
+                take_rows(slice, turn, true);
+            }
         }
         // Each turn moves the earlier results down, so that no index depends on it.
         [[unroll]] for (int r = 0; r < ROWS; r++)

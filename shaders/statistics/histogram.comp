@@ -6,26 +6,35 @@
 //   EDGES     the last input has a row of the bins' edges for each channel: float32 for floats, and else int32
 //   TOP_BYTE  by the first byte of their keys, for a radix select (searches.glsl)
 //   SEARCHES  by the byte at `shift`, in the bins of the searches that the last input holds
-// Options: DATA_TYPE_* CHANNELS=1 ROWS=16 COUNTERS= INPUTS=1 MASKED IGNORE_NAN EDGES|TOP_BYTE|SEARCHES
+// Options: DATA_TYPE_* CHANNELS=1 ROWS=16 COUNTERS= INPUTS=1 MASKED IGNORE_NAN EDGES|TOP_BYTE|SEARCHES VOLUME
 #extension GL_GOOGLE_include_directive : require
-#include "order.glsl"
-#include "searches.glsl"
-#include "selection.glsl"
+#include "grid.glsl"
 #include "wide.glsl"
 
-layout(binding = INPUTS) buffer Counts { uint counts[]; };
 layout(binding = 4) uniform Params {
     uint bins, shift;
     Wide bins_per_value;  // in 32.32, rounded up
     int low;
-    uint values;
+    uint values, depth;
 } p;
+
+// The slices of a volume share their tables and their counts.
+#ifdef VOLUME
+#define TABLE_PLANE (plane_index() / p.depth)
+#else
+#define TABLE_PLANE plane_index()
+#endif
+#include "order.glsl"
+#include "searches.glsl"
+#include "selection.glsl"
+
+layout(binding = INPUTS) buffer Counts { uint counts[]; };
 
 // Each bin_of is past the last bin for what is not counted.
 #if defined(EDGES)
 const int EDGE_TYPE = SRC_FLOAT ? FP32 : S32;
 
-uint edge(uint channel, uint number) { return input_element(INPUTS - 1, S32, ivec2(number, channel), plane_index()); }
+uint edge(uint channel, uint number) { return input_element(INPUTS - 1, S32, ivec2(number, channel), TABLE_PLANE); }
 int edge_rank(uint channel, uint number) { return rank_of(edge(channel, number), EDGE_TYPE); }
 
 // The last bin whose lower edge is not above the value. Floats only say where to look first.
@@ -63,7 +72,7 @@ uint bin_of(uint channel, uint bits) {
 #endif
 
 void add_to_output(uint channel, uint bin, uint count) {
-    if (bin < p.bins) atomicAdd(counts[4 * row_start(geometry.images[INPUTS], int(channel)) + bin], count);
+    if (bin < p.bins) atomicAdd(counts[4 * row_start(geometry.images[INPUTS], int(channel), TABLE_PLANE) + bin], count);
 }
 
 #ifdef COUNTERS

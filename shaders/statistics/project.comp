@@ -1,6 +1,6 @@
 #version 450
 // From the same element of every image of a batch to one. An image has PLANES planes.
-// Options: DATA_TYPE_* RESULT_TYPE_* CHANNELS=1 PLANES=1 RUN=4 MINIMUM|MAXIMUM|MEDIAN|SUM|MEAN|STDDEV IGNORE_NAN
+// Options: DATA_TYPE_* RESULT_TYPE_* CHANNELS=1 PLANES=1 RUN=4 MINIMUM|MAXIMUM|MEDIAN|SUM|MEAN|STDDEV IGNORE_NAN VOLUME
 #extension GL_GOOGLE_include_directive : require
 #include "../array/arithmetic.glsl"
 #include "order.glsl"
@@ -28,7 +28,12 @@ const uint AT_ONCE = 4, NAN = 0x7FC00000u;  // so many loads are in flight toget
 
 Unpacked run_of(uint image) {
     ivec2 at = grid_position();
-    return input_span(0, SRC_TYPE, RUN, CHANNELS, 1, at.x, uvec3(image * PLANES + plane_index(), at.y, 0), true, 0);
+#ifdef VOLUME
+    uint plane = plane_index() * p.images + image;
+#else
+    uint plane = image * PLANES + plane_index();
+#endif
+    return input_span(0, SRC_TYPE, RUN, CHANNELS, 1, at.x, uvec3(plane, at.y, 0), true, 0);
 }
 
 Unpacked results;

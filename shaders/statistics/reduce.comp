@@ -6,7 +6,7 @@
 //   by default  the sum of integers
 //   MOMENTS     that, and the sums of the squares' low and high words; with COUNTED, then the number of pixels
 //   EXTREMES    the least and the greatest rank, and where each first is: (-1, -1) if no pixel is selected
-// Options: DATA_TYPE_* CHANNELS=1 RUN=12 SUM|MOMENTS|EXTREMES DOWN|RECORDS INPUTS=1 MASKED IGNORE_NAN|FINITE COUNTED
+// Options: DATA_TYPE_* CHANNELS=1 RUN=12 SUM|MOMENTS|EXTREMES DOWN|RECORDS INPUTS=1 MASKED IGNORE_NAN|FINITE COUNTED UPRIGHT
 #extension GL_GOOGLE_include_directive : require
 #include "selection.glsl"
 #include "store.glsl"
@@ -103,6 +103,10 @@ void gather() {
             int y = first + n * int(LANES);
 #ifdef RECORDS
             Record other = others[n];
+#if defined(EXTREMES) && defined(UPRIGHT)  // a place in a volume is one number, with 20 bits for each of z, y and x
+            [[unroll]] for (int i = 1; i < 3; i++)
+                if (other[i].x != ~0u) other[i] = Wide(other[i].x | other[i].y << 20, other[i].y >> 12 | min(y, height - 1) << 8);
+#endif
 #ifndef EXTREMES  // which the last row cannot change twice
             [[unroll]] for (int i = 0; i < PARTS; i++) other[i] &= uint(y - height >> 31);
 #endif

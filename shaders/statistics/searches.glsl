@@ -9,9 +9,13 @@
 
 const uint RADIX = 256, NAN_BIN = RADIX, NO_BIN = ~0u;
 
+#ifndef TABLE_PLANE
+#define TABLE_PLANE plane_index()
+#endif
+
 // The table is the last input.
 uvec4 search_chunk(uint channel, uint search, uint chunk) {
-    return input_unit(INPUTS - 1, 4, row_start(geometry.images[INPUTS - 1], int(channel)), 2 * search + chunk);
+    return input_unit(INPUTS - 1, 4, row_start(geometry.images[INPUTS - 1], int(channel), TABLE_PLANE), 2 * search + chunk);
 }
 
 // The first of the bins for the next byte of keys that start so, if any search wants them. All that do share them.

@@ -1,7 +1,7 @@
 #version 450
 // Sums a float image exactly (accumulator.glsl). A workgroup, which is one row of invocations, makes the digits of
 // each channel's total for STRIP rows. With ROUNDED a total is stored as a float64, and with DOWN it is a column's.
-// Options: DATA_TYPE_FP16|DATA_TYPE_FP32 CHANNELS=1 RUN=12 STRIP=4 MOMENTS ROUNDED DOWN INPUTS=1 MASKED IGNORE_NAN COUNTED
+// Options: DATA_TYPE_FP16|DATA_TYPE_FP32 CHANNELS=1 RUN=12 STRIP=4 MOMENTS ROUNDED DOWN INPUTS=1 MASKED IGNORE_NAN COUNTED UPRIGHT
 #extension GL_GOOGLE_include_directive : require
 #if !defined(DATA_TYPE_FP16) && !defined(DATA_TYPE_FP32)
 #define DATA_TYPE_FP32

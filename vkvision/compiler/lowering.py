@@ -131,6 +131,7 @@ def lower(
             len(step.reads),
             nests.get(number, 0),
             step.keeps,
+            step.footprint.upright,
             step.control,
         )
         for number, step in enumerate(plan.steps)

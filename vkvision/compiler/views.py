@@ -106,6 +106,10 @@ def _vectors(axis: int) -> tuple[str, str]:
 
 def _coordinates(spec: Spec) -> list[str]:
     """Return GLSL for an element's position along each axis, or "" where that can only be 0."""
+    if spec.is_volume:
+        depth = _vectors(spec.layout.index("d"))[1] + ".w"
+        in_volume = {"n": f"({{plane}} / {depth})", "d": f"({{plane}} % {depth})"}
+        return [(_COORDINATES | in_volume)[letter] for letter in spec.layout]
     if not spec.is_flat:
         return [_COORDINATES[letter] for letter in spec.layout]
     return [

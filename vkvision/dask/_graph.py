@@ -44,7 +44,7 @@ def map(
         The results are chunked like it, with interleaved channels kept together.
     *args, **kwargs
         Further Dask arrays among them are images too. All else is sent whole to every worker.
-    layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw"}, optional
+    layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw", "dhw", "ndhw"}, optional
         Of the Dask arrays with that many axes. Needed where `vkvision.upload` would need it.
 
     Examples
@@ -198,13 +198,12 @@ def _edges_like(spec: Spec, model: Spec, chunks: tuple[tuple[int, ...], ...]) ->
             edges[axis] = sorted(set(_edges(sizes)))
         else:
             edges[axis] = [*range(0, size, max(sizes)), size]
-    if spec.layout == "nchw" and len(edges["c"]) > 2:
+    if spec.layout in ("nchw", "ndhw") and len(edges[spec.layout[1]]) > 2:
         edges["n"] = list(range(spec.shape[0] + 1))
     return list(edges.values())
 
 
 def _planes(spec: Spec, spans: dict[str, range]) -> range:
     images = spans.get("n", range(1))
-    if "chw" not in spec.layout:
-        return images
-    return range(images[0] * spec.channels + spans["c"].start, images[-1] * spec.channels + spans["c"].stop)
+    own, size = spans.get("d", spans["c"] if "chw" in spec.layout else range(1)), spec.planes_per_image
+    return range(images[0] * size + own.start, images[-1] * size + own.stop)

@@ -62,6 +62,14 @@ def _returnable(image: Symbol) -> Symbol:
     return apply(flattening_plan(image.spec), image) if image.spec.layout.startswith("hn") else image
 
 
+def _refuse_volumes(operator: str, name: str, images: Any) -> None:
+    if any(isinstance(each, Symbol) and "d" in (each.layout or "") for each in leaves_of(images)):
+        raise ValueError(
+            f"{name} must not be a volume, since {operator} works in two dimensions; "
+            "for each slice by itself, give it the layout 'nhw' with as_layout or to_layout"
+        )
+
+
 class Describer:
     """One pass over a tape's calls."""
 
@@ -85,6 +93,8 @@ class Describer:
         for name, tree in call.arguments.items():
             if name in call.images:
                 arguments[name] = map_leaves(self.image_of, tree)
+                if not call.operator.volumes:
+                    _refuse_volumes(call.operator.name, name, arguments[name])
             else:
                 values[name] = taken = []
                 arguments[name] = map_leaves(value_of, tree, _is_too_long)

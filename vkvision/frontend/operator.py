@@ -59,11 +59,12 @@ class Operator(Compiled):
         loose: tuple[str, ...] = (),
         any_shape: bool = False,
         is_value: IsValue | None = None,
+        volumes: bool = False,
     ) -> None:
         super().__init__()
         self.body, self.name, self.any_size, self.returns = body, body.__name__, any_size, returns
         self.images, self.image_lists, self.loose = images, image_lists, loose
-        self._any_shape, self._is_value = any_shape, is_value
+        self._any_shape, self._is_value, self.volumes = any_shape, is_value, volumes or any_shape
         self.written = ("out", *images) if in_place else ("out",)
         self._signature = inspect.signature(body)
         parameters = self._signature.parameters.values()
@@ -199,6 +200,7 @@ def operator(
     loose: tuple[str, ...] = (),
     any_shape: bool = False,
     is_value: IsValue | None = None,
+    volumes: bool = False,
 ) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
     """Declare a built-in operator.
 
@@ -219,11 +221,13 @@ def operator(
         Its images may be arrays of any shape.
     is_value : function of an argument and of all of them by name, optional
         Tells whether one that could be an image is a value in this call.
+    volumes : bool
+        Its images may be volumes.
     """
 
     def decorate(body: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
         made = registry[body.__name__] = Operator(
-            body, images, image_lists, in_place, any_size, returns, loose, any_shape, is_value
+            body, images, image_lists, in_place, any_size, returns, loose, any_shape, is_value, volumes
         )
         return made.public
 

@@ -8,7 +8,7 @@ from vkvision.frontend.binders import LateValue
 from vkvision.frontend.tape import Source
 from vkvision.plan.footprint import COLUMN_STEP
 from vkvision.plan.launch import Grid
-from vkvision.plan.spec import LAYOUTS, MAX_SIDE, forms_like, size_in, spec_from_form
+from vkvision.plan.spec import IMAGE_LAYOUTS, MAX_SIDE, forms_like, size_in, spec_from_form
 from vkvision.plan.steps import Bind, Bound, Dispatch, Late, Plan, Slot
 from vkvision.plan.strided import Mapped
 from vkvision.runtime.tensor import Tensor
@@ -29,7 +29,7 @@ def of_any_size(plan: Plan) -> Late | None:
         for reach, image in zip(step.footprint.reaches, step.reads, strict=False)
         if isinstance(reach, Mapped)
     ]
-    if any(spec.layout not in LAYOUTS for spec in images.values()) or not all(
+    if any(spec.layout not in IMAGE_LAYOUTS for spec in images.values()) or not all(
         each.keeps_pixels(source) for reach, source in views for each in reach.maps
     ):
         return None

@@ -33,6 +33,7 @@ class Callee(Protocol):
     body: Callable[..., Any]  # describes a call on symbols
     public: Callable[..., Any]  # makes a call on images
     defaults: dict[str, Any]
+    volumes: bool
 
     @property
     def returns(self) -> str: ...

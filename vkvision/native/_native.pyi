@@ -222,7 +222,7 @@ class Program:
         self,
         stream: Stream,
         images: Sequence[tuple[Role, int]],
-        steps: Sequence[tuple[Pipeline, int, int, Sequence[int], Sequence[int], int, int, bool, Any]],
+        steps: Sequence[tuple[Pipeline, int, int, Sequence[int], Sequence[int], int, int, bool, bool, Any]],
         outputs: Sequence[int],
         constants: list[_Tensor],
         /,

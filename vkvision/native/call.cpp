@@ -129,7 +129,7 @@ nb::object describe(nb::handle leaf, bool contents) {
 using Indices = std::vector<size_t>;
 using ControlFields = std::tuple<Indices, std::optional<size_t>, std::optional<size_t>, bool, size_t, size_t>;
 using StepFields = std::tuple<std::shared_ptr<Pipeline>, size_t, size_t, std::vector<uint32_t>, Indices, size_t, size_t,
-                              bool, ControlFields>;
+                              bool, bool, ControlFields>;
 
 std::shared_ptr<Program> make_program(std::shared_ptr<Stream> stream,
                                       const std::vector<std::tuple<Program::Role, size_t>>& image_fields,
@@ -141,9 +141,10 @@ std::shared_ptr<Program> make_program(std::shared_ptr<Stream> stream,
     images.reserve(image_fields.size());
     steps.reserve(step_fields.size());
     for (const auto& [role, number] : image_fields) images.push_back({role, number});
-    for (const auto& [pipeline, start, bytes, offsets, bound, reads, nested, keeps, fields] : step_fields) {
+    for (const auto& [pipeline, start, bytes, offsets, bound, reads, nested, keeps, upright, fields] : step_fields) {
         const auto control = std::apply([](const auto&... each) { return Program::Control{each...}; }, fields);
-        steps.push_back({pipeline, start, bytes, UniformOffsets::of(offsets), bound, reads, nested, keeps, control});
+        steps.push_back(
+            {pipeline, start, bytes, UniformOffsets::of(offsets), bound, reads, nested, keeps, upright, control});
     }
     for (const nb::handle table : tables) constants.push_back(*view_of(table));
     return std::make_shared<Program>(std::move(stream), std::move(images), std::move(steps), std::move(outputs),

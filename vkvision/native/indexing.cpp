@@ -32,23 +32,24 @@ bool is_integer(PyObject* item) {
     return PyLong_CheckExact(item) || (PyIndex_Check(item) && !PyBool_Check(item) && !nb::hasattr(item, "__len__"));
 }
 
-// Cuts a valid region along x (0) or y (1).
-void select_region(std::array<int32_t, 4>& valid, size_t along, const Pick& pick) {
-    const int64_t low = valid[along] - pick.start, high = low + valid[along + 2] - 1, size = std::abs(pick.step);
+// Cuts a valid region along one axis, whose start and size have these places in it.
+void select_region(std::array<int32_t, 6>& valid, size_t start, size_t length, const Pick& pick) {
+    const int64_t low = valid[start] - pick.start, high = low + valid[length] - 1, size = std::abs(pick.step);
     const int64_t from = pick.step > 0 ? low : -high, to = pick.step > 0 ? high : -low;
     const int64_t first = from <= 0 ? 0 : (from + size - 1) / size,
                   end = to < 0 ? 0 : std::min(to / size + 1, pick.count);
-    valid[along] = static_cast<int32_t>(first);
-    valid[along + 2] = static_cast<int32_t>(end - first);
+    valid[start] = static_cast<int32_t>(first);
+    valid[length] = static_cast<int32_t>(end - first);
     if (end <= first) valid = {};
 }
 
 // An axis that None has added is a batch's or a channel's, if it can be. Otherwise the result is no image.
 void name_new_axes(Form& form) {
     const size_t axes = form.axes(), first = form.axis('h'), last = form.axis('w');
-    const bool image = first < MAX_AXES && last == first + 1;
+    const bool image = first < MAX_AXES && last == first + 1, volume = form.axis('d') < MAX_AXES;
     if (image && form.layout[0] == '?' && form.axis('n') == MAX_AXES) form.layout[0] = 'n';
-    if (image && form.layout[axes - 1] == '?' && form.axis('c') == MAX_AXES) form.layout[axes - 1] = 'c';
+    if (image && !volume && form.layout[axes - 1] == '?' && form.axis('c') == MAX_AXES) form.layout[axes - 1] = 'c';
+    if (!volume) form.valid[4] = form.valid[5] = 0;
     if (form.axis('?') < MAX_AXES || form.axis('x') < MAX_AXES) {
         form = form.packed();
         form.valid = {0, 0, static_cast<int32_t>(View{nullptr, form}.rows().width), 1};
@@ -80,7 +81,9 @@ Selection select(const Form& whole, nb::handle index) {
     auto take = [&](int64_t start, int64_t step, int64_t count, bool drop) {
         const char letter = whole.layout[axis];
         const Pick pick{start, count > 1 ? step : 1, count, drop ? -1 : keep(letter, count)};
-        if (letter == 'h' || letter == 'w') select_region(result.form.valid, letter == 'h' ? 1 : 0, pick);
+        if (letter == 'w') select_region(result.form.valid, 0, 2, pick);
+        if (letter == 'h') select_region(result.form.valid, 1, 3, pick);
+        if (letter == 'd') select_region(result.form.valid, 4, 5, pick);
         result.picks[axis++] = pick;
     };
     for (const nb::handle item : items) {

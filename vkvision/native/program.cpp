@@ -138,7 +138,10 @@ Launch Program::launch_of(size_t number, std::string_view data, const std::vecto
                   {},
                   step.reads,
                   step.images.size()};
-    for (size_t i = 0; i < launch.count; i++) launch.bindings.at(i) = views.at(step.images[i]).binding();
+    for (size_t i = 0; i < launch.count; i++) {
+        const View& view = views.at(step.images[i]);
+        launch.bindings.at(i) = step.upright ? view.upright_binding() : view.binding();
+    }
     return launch;
 }
 

@@ -46,6 +46,7 @@ public:
         size_t reads;
         size_t nested;  // if not 0, so many steps from here on use only scratch and constants, and no late value
         bool keeps;     // see packed.hpp
+        bool upright;   // its volumes are bound so
         Control control;
     };
 

@@ -99,6 +99,18 @@ Binding View::binding() const {
             static_cast<uint32_t>(low % CHUNK)};
 }
 
+Binding View::upright_binding() const {
+    Binding bound = binding();
+    const auto [start, pitch, stride, width, height, seam_x, seam_y] = bound.geometry;
+    if (const size_t axis = form.axis('d'); axis < MAX_AXES) {
+        const auto depth = static_cast<int32_t>(form.shape[axis]);
+        bound.geometry = {start, stride, pitch, width, depth, height, static_cast<int32_t>(stride * depth)};
+    } else {
+        bound.geometry = {start, pitch, 0, width, height, 1, static_cast<int32_t>(stride)};
+    }
+    return bound;
+}
+
 bool View::readable(size_t binding_bytes, bool unaligned) const {
     return (unaligned || offset % CHUNK == 0) && rows().regular &&
            (block->size <= binding_bytes || binding().bytes <= binding_bytes);

@@ -14,7 +14,7 @@ struct Form {
     uint8_t itemsize;
     std::array<char, MAX_AXES + 6> layout;  // a letter for each axis, and then zeros
     std::array<int64_t, MAX_AXES> shape;    // zeros after the last axis
-    std::array<int32_t, 4> valid;           // x, y, w, h
+    std::array<int32_t, 6> valid;           // x, y, w, h; and z, d, which are 0 unless it has the axis 'd'
 
     size_t axes() const;
     size_t axis(char letter) const;  // MAX_AXES if there is none
@@ -69,6 +69,8 @@ struct View {
     std::pair<int64_t, int64_t> bounds() const;
     // Its range may be more than a device can bind.
     Binding binding() const;
+    // The same for a shader that is built UPRIGHT: see shaders/include/grid.glsl.
+    Binding upright_binding() const;
 
     // Whether an operator's shader can use it in place, on a device that binds so many bytes.
     bool readable(size_t binding_bytes, bool unaligned = false) const;

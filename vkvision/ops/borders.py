@@ -2,13 +2,14 @@
 
 import struct
 from functools import lru_cache
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from vkvision.ops import check
-from vkvision.plan.footprint import Window
-from vkvision.plan.spec import Region, Spec
+from vkvision.plan.footprint import Deep, Window
+from vkvision.plan.regions import Span, region_of
+from vkvision.plan.spec import Spec
 from vkvision.plan.types import DType
 
 BorderMode = Literal["constant", "replicate", "reflect", "reflect101", "wrap", "undefined"]
@@ -79,17 +80,24 @@ def window_of(height: int, width: int, border: Border, mirrored: bool = False) -
     return Window(after, before, border.mode) if mirrored else Window(before, after, border.mode)
 
 
-def valid_after_window(spec: Spec, window: Window) -> Region:
-    """Return the pixels whose window holds only valid ones."""
-    x, y, w, h = spec.valid
-    if w == 0:
-        return spec.valid
-    left, right = _valid_span(x, x + w, spec.width, window.border, window.before[0], window.after[0])
-    top, bottom = _valid_span(y, y + h, spec.height, window.border, window.before[1], window.after[1])
-    return Region.between(left, top, right, bottom)
+def deep_window_of(volume: Spec, sides: tuple[int, ...], border: Border, mirrored: bool = False) -> Deep:
+    """Do the same for (depth, height, width)."""
+    before = (sides[0] - mirrored) // 2
+    return Deep(window_of(sides[1], sides[2], border, mirrored), before, sides[0] - 1 - before, volume.depth)
 
 
-def _valid_span(start: int, end: int, size: int, mode: str, before: int, after: int) -> tuple[int, int]:
+def valid_after_window(spec: Spec, window: Window | Deep) -> Any:
+    """Return the region of the pixels whose window holds only valid ones."""
+    flat, deep = (window.window, window[1:3]) if isinstance(window, Deep) else (window, (0, 0))
+    axes = zip(
+        spec.valid.spans, spec.sides[::-1], (*zip(flat.before, flat.after, strict=True), deep), strict=False
+    )
+    spans = [_valid_span(span, size, flat.border, *reach) for span, size, reach in axes]
+    return region_of(spans) if spec.valid.w else spec.nowhere
+
+
+def _valid_span(span: Span, size: int, mode: str, before: int, after: int) -> Span:
+    start, end = span
     keep_start, keep_end = valid_sides(start, end, size, mode, before, after)
     return start if keep_start else start + before, end if keep_end else end - after
 

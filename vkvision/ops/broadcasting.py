@@ -9,7 +9,8 @@ from vkvision.compiler.views import Pick, view_plan
 from vkvision.device.capabilities import Capabilities
 from vkvision.frontend.operands import Argument, operand, run
 from vkvision.frontend.statistics import Statistic
-from vkvision.plan.spec import LAYOUTS, Region, Spec, array_spec, axes_spec, default_layout, spec_of
+from vkvision.plan.regions import region_of
+from vkvision.plan.spec import LAYOUTS, Spec, array_spec, axes_spec, default_layout, spec_of
 from vkvision.plan.steps import Plan
 from vkvision.plan.types import DType, narrowed
 
@@ -135,6 +136,10 @@ def _fitting(name: str, image: Symbol, sizes: Sizes, but: str) -> tuple[str, Siz
             layout = "".join(sizes)
             if "c" in letters and "c" not in layout:
                 layout = layout.replace("h", "ch") if "ch" in letters else layout + "c"
+            if "d" in letters and "d" not in layout:
+                layout = layout.replace("h", "dh")
+            if "c" in layout and "d" in layout:
+                continue
             layout = "n" * ("n" in letters and "n" not in layout) + layout
             return letters, {
                 each: own.get(each, 1) if sizes.get(each, 1) == 1 else sizes[each] for each in layout
@@ -181,8 +186,8 @@ def _describe(
         for letter, size in zip(letters, source.shape, strict=True)
     ]
     if source.valid != source.whole:
-        x, y, w, h = source.valid
-        across = (x, x + w) if source.width == result.width else (0, result.width * bool(w))
-        down = (y, y + h) if source.height == result.height else (0, result.height)
-        result = result._replace(valid=Region.between(across[0], down[0], across[1], down[1]))
+        own = zip(source.valid.spans, source.sides[::-1], result.sides[::-1], strict=False)
+        spans = [span if size == stretched else (0, stretched) for span, size, stretched in own]
+        valid = region_of([*spans, (0, result.depth)][: len(result.sides)])
+        result = result._replace(valid=valid if source.valid.w else result.nowhere)
     return view_plan(source, result, picks)

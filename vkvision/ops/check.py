@@ -22,6 +22,7 @@ Shape = tuple[int, ...]
 Rounding = Literal["nearest", "truncate"]
 
 MAX_REAL = 1e38  # about as much as float32 holds
+_SIDES = {2: "(height, width)", 3: "(depth, height, width)"}
 
 
 class Values(NamedTuple):
@@ -107,11 +108,17 @@ def integers(name: str, value: Any, fields: str, alternative: str = "") -> tuple
 
 
 def image_size(shape: object) -> tuple[int, int]:
-    """Check ``shape=``."""
-    height, width = integers("shape", shape, "(height, width)")
-    if not 1 <= min(height, width) <= max(height, width) <= MAX_SIDE:
-        raise ValueError(f"shape must be (height, width), each from 1 to {MAX_SIDE}, got {shape}")
+    """Check ``shape=`` of an image."""
+    height, width = sides_of(shape, 2)
     return height, width
+
+
+def sides_of(shape: object, axes: int) -> tuple[int, ...]:
+    """Check ``shape=`` of an image or a volume, which has so many axes."""
+    sides = integers("shape", shape, _SIDES[axes])
+    if not 1 <= min(sides) <= max(sides) <= MAX_SIDE:
+        raise ValueError(f"shape must be {_SIDES[axes]}, each from 1 to {MAX_SIDE}, got {shape}")
+    return sides
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
@@ -169,17 +176,18 @@ def per_channel(name: str, value: object, channels: int) -> tuple[float, ...]:
     return tuple(numbers)
 
 
-def window_size(name: str, value: object, most: int, least: int = 1) -> tuple[int, int]:
-    """Return (height, width), given that or one number for both."""
+def window_size(name: str, value: object, source: Spec, most: int, least: int = 1) -> tuple[int, ...]:
+    """Return a size for each of an image's sides, given those or one number for all."""
+    axes = len(source.sides)
     if type(value) is int and least <= value <= most:
-        return value, value
+        return (value,) * axes
     array = values(name, value).array()
-    if array.dtype.kind not in "iu" or array.shape not in ((), (2,)):
-        raise TypeError(f"{name} must be an int or (height, width) in ints, got {value!r:.80}")
-    height, width = np.broadcast_to(array, 2).tolist()
-    if not least <= min(height, width) <= max(height, width) <= most:
+    if array.dtype.kind not in "iu" or array.shape not in ((), (axes,)):
+        raise TypeError(f"{name} must be an int or {_SIDES[axes]} in ints, got {value!r:.80}")
+    sides = tuple(np.broadcast_to(array, axes).tolist())
+    if not least <= min(sides) <= max(sides) <= most:
         raise ValueError(f"{name} must be from {least} to {most}, got {value!r}")
-    return height, width
+    return sides
 
 
 def divisor(value: object) -> int | float:

@@ -1,7 +1,6 @@
 """What per-pixel operators share. They are formulas for compiler/expression.py."""
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,8 @@ from vkvision.frontend.trees import axes_of
 from vkvision.ops import check
 from vkvision.ops.broadcasting import broadcast
 from vkvision.plan.constants import Constant
-from vkvision.plan.spec import Region, Spec
+from vkvision.plan.regions import shared_by
+from vkvision.plan.spec import Spec
 from vkvision.plan.steps import PixelOp, Plan
 from vkvision.plan.types import BOOL, RESULT_TYPES, DType, narrowed, type_name
 
@@ -50,8 +50,12 @@ def pixel_plan(
 ) -> Plan:
     """Plan one step. If the formulas take a table, it is `table` or else the last source."""
     pixels = sources[:-1] if pixel_op.table and not table else sources
-    valid = reduce(Region.intersection, (source.valid for source in pixels))
-    images = (*sources, *([table.spec] if table else []), *(each._replace(valid=valid) for each in results))
+    seen = pixels[0]._replace(valid=shared_by(source.valid for source in pixels))
+    images = (
+        *sources,
+        *([table.spec] if table else []),
+        *(each._replace(valid=seen.valid_as(each)) for each in results),
+    )
     step = pixel_dispatch(images, pixel_op, values)
     constants = ((len(sources), table),) if table else ()
     return Plan(images, (step,), step.writes, tuple(range(len(sources))), constants)

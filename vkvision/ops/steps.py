@@ -6,7 +6,7 @@ import numpy as np
 
 from vkvision.plan.footprint import EVERYTHING, INDIVISIBLE, Footprint, runs_per_step
 from vkvision.plan.launch import LIGHT_WORK, Grid, KernelKey, Launch
-from vkvision.plan.spec import Region, Spec, plain_spec
+from vkvision.plan.spec import Spec, plain_spec
 from vkvision.plan.steps import Control, Dispatch, Plan
 from vkvision.plan.types import DType
 
@@ -18,14 +18,14 @@ _WORD = np.dtype(np.int32)
 
 def check_numbered(name: str, source: Spec) -> None:
     """Check an image whose pixels are known by their numbers."""
-    if source.height * source.width > MAX_NUMBERED_PIXELS:
+    if source.pixels > MAX_NUMBERED_PIXELS:
         raise ValueError(f"{name} may have 2**28 pixels, got shape {source.shape}")
 
 
 def from_all_of(source: Spec, dtype: DType, *others: Spec) -> Spec:
     """Describe a result in which any pixel may depend on any of the sources'."""
     is_valid = all(each.valid == each.whole for each in (source, *others))
-    return source._replace(dtype=dtype, valid=source.whole if is_valid else Region(0, 0, 0, 0))
+    return source._replace(dtype=dtype, valid=source.whole if is_valid else source.nowhere)
 
 
 def table_spec(planes: int, entries: int, words: int = 1) -> Spec:

@@ -1,8 +1,10 @@
 """Which pixels of its inputs a dispatch reads for a rectangle of its outputs. Tiling needs nothing else."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from vkvision.plan.spec import MAX_SIDE, Region, Spec
+from vkvision.plan.regions import Region
+from vkvision.plan.spec import MAX_SIDE, Spec
 
 COLUMN_STEP = 16  # tiles are cut every so many pixels, which in any image is whole chunks and whole runs
 
@@ -35,7 +37,11 @@ def through_border(first: int, last: int, size: int, border: str) -> list[range]
 
 
 class Reach(Protocol):
-    """How a dispatch reads one of its inputs."""
+    """How a dispatch reads one of its inputs.
+
+    One that depends on the layers of the grid has ``within(layers)``, which gives the reach of those alone.
+    One that reads other planes than those of its layers has ``planes_for(layers, box)``.
+    """
 
     def reads(self, box: Box, source: Spec) -> Spans:
         """Return spans that hold what is read for a box, which may lie past the output's end."""
@@ -52,7 +58,7 @@ class Window(NamedTuple):
     region: Region | None = None  # positions count from its corner, and the border is around it
 
     def reads(self, box: Box, source: Spec) -> Spans:
-        x, y, w, h = self.region or source.whole
+        x, y, w, h = self.region or (0, 0, source.width, source.height)
         return self._along(1, box.rows, y, h), self._along(0, box.columns, x, w)
 
     def _along(self, axis: int, span: range, start: int, size: int) -> list[range]:
@@ -64,6 +70,42 @@ SAME_PIXELS = Window()
 WHOLE_ROWS = Window((MAX_SIDE, 0), (MAX_SIDE, 0))
 WHOLE_COLUMNS = Window((0, MAX_SIDE), (0, MAX_SIDE))
 EVERYTHING = Window((MAX_SIDE, MAX_SIDE), (MAX_SIDE, MAX_SIDE))
+
+
+class Deep(NamedTuple):
+    """A window that also reaches so many slices before and after its own, in volumes of this depth."""
+
+    window: Window
+    before: int
+    after: int
+    depth: int
+
+    @property
+    def slices(self) -> int:
+        return self.before + 1 + self.after
+
+    def reads(self, box: Box, source: Spec) -> Spans:
+        return self.window.reads(box, source)
+
+    def planes_for(self, layers: range, _box: Box) -> range:
+        """Return those that are read for some layers of the grid."""
+        return in_volumes(layers, self.depth, self.depth, self._slices)
+
+    def _slices(self, own: range) -> list[range]:
+        return through_border(own[0] - self.before, own[-1] + self.after, self.depth, self.window.border)
+
+
+def slices_among(planes: range, depth: int) -> range:
+    """Return the slices that some planes are of one volume, or all if they lie in several."""
+    first, last = planes[0], planes[-1]
+    return range(first % depth, last % depth + 1) if first // depth == last // depth else range(depth)
+
+
+def in_volumes(layers: range, depth: int, source_depth: int, read: Callable[[range], list[range]]) -> range:
+    """Return the planes of a source that hold what `read` gives for the slices among some layers."""
+    spans = read(slices_among(layers, depth))
+    first, end = min(span.start for span in spans), max(span.stop for span in spans)
+    return range(layers[0] // depth * source_depth + first, layers[-1] // depth * source_depth + end)
 
 
 class Affine(NamedTuple):
@@ -129,6 +171,8 @@ class Footprint(NamedTuple):
     reduction: bool = False  # what it writes is made whole before anything reads it
     # Its grid covers its input, and it adds to an output that starts as zeros. Parts may run in any order.
     accumulates: bool = False
+    # It and its reaches take each row of a volume's slices as a plane, and the slices as that plane's rows.
+    upright: bool = False
 
 
 # For a dispatch that cannot run in tiles at all.

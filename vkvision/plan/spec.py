@@ -5,47 +5,28 @@ import struct
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from vkvision.plan.regions import AnyRegion, Region, VolumeRegion, region_of
 from vkvision.plan.types import DType
 
-LAYOUTS = ("hw", "hwc", "nhw", "chw", "nhwc", "nchw")
+IMAGE_LAYOUTS = ("hw", "hwc", "nhw", "chw", "nhwc", "nchw")
+LAYOUTS = (*IMAGE_LAYOUTS, "dhw", "ndhw")
 # Shaders count a row's elements in 32 signed bits, and look border values up in a table of this size.
 MAX_SIDE = 1 << 20
 MAX_CHANNELS = 1024
 MAX_CHANNEL_VALUES = 256  # that may have numbers of their own, at 32 bytes each in half a uniform binding
 MAX_ROW_BYTES = (1 << 31) - (1 << 20)  # for the shaders that count them, in 32 signed bits
 
-FORM = struct.Struct("cB14s8q4i")  # a Form of native/view.hpp
+FORM = struct.Struct("cB14s8q6i")  # a Form of native/view.hpp
 _SIZE = struct.Struct("2q")
 _MAX_AXES, _SHAPE_START = 8, 16
 
 
-class Region(NamedTuple):
-    """A rectangle of pixels."""
-
-    x: int
-    y: int
-    w: int
-    h: int
-
-    @classmethod
-    def between(cls, left: int, top: int, right: int, bottom: int) -> "Region":
-        """Make a region from its edges, right and bottom excluded. All empty ones are (0, 0, 0, 0)."""
-        return (
-            cls(left, top, right - left, bottom - top) if left < right and top < bottom else cls(0, 0, 0, 0)
-        )
-
-    def intersection(self, other: "Region") -> "Region":
-        """Return the pixels that are in both."""
-        right, bottom = min(self.x + self.w, other.x + other.w), min(self.y + self.h, other.y + other.h)
-        return Region.between(max(self.x, other.x), max(self.y, other.y), right, bottom)
-
-
 class Spec(NamedTuple):
-    """An image as shaders see it: planes of rows of interleaved channels.
+    """An image as shaders see it: planes of rows of interleaved channels. A volume's planes are its slices.
 
     Indexing can drop any axis from the layout, which then counts as one of length 1. An array that never was
     an image is flat: it is a single row, and has an "x" for each axis.
@@ -58,7 +39,7 @@ class Spec(NamedTuple):
     height: int
     width: int
     interleaved: int  # channels side by side in a row: 1 in the planar layouts
-    valid: Region
+    valid: Any  # a VolumeRegion if it has the axis "d", and otherwise a Region
     most: int = 0  # if it is a list, the most entries that it may need; see `Control` in plan/steps.py
 
     @property
@@ -67,8 +48,34 @@ class Spec(NamedTuple):
 
     @property
     def planar_channels(self) -> int:
-        """The planes of one image."""
         return self.channels // self.interleaved
+
+    @property
+    def is_volume(self) -> bool:
+        return "d" in self.layout
+
+    @property
+    def depth(self) -> int:
+        return self.shape[self.layout.index("d")] if "d" in self.layout else 1
+
+    @property
+    def planes_per_image(self) -> int:
+        return self.planar_channels * self.depth
+
+    @property
+    def statistic_planes(self) -> int:
+        """The planes of a table that has one for each of these, or for each volume."""
+        return self.planes // self.depth
+
+    @property
+    def sides(self) -> tuple[int, ...]:
+        """The height and the width, after the depth if it is a volume."""
+        return (self.depth, self.height, self.width) if "d" in self.layout else (self.height, self.width)
+
+    @property
+    def pixels(self) -> int:
+        """How many one image or volume has."""
+        return self.depth * self.height * self.width
 
     @property
     def is_flat(self) -> bool:
@@ -81,7 +88,8 @@ class Spec(NamedTuple):
             return [(0, 0, math.prod(self.shape[axis + 1 :])) for axis in range(len(self.shape))]
         channel = (0, 0, 1) if self.layout.endswith("c") else (1, 0, 0)
         steps = {
-            "n": (self.planar_channels, 0, 0),
+            "n": (self.planes_per_image, 0, 0),
+            "d": (1, 0, 0),
             "c": channel,
             "h": (0, 1, 0),
             "w": (0, 0, self.interleaved),
@@ -106,24 +114,35 @@ class Spec(NamedTuple):
         return self.width * self.interleaved * self.dtype.itemsize
 
     @property
-    def whole(self) -> Region:
+    def whole(self) -> Any:
+        if "d" in self.layout:
+            return VolumeRegion(0, 0, 0, self.width, self.height, self.depth)
         return Region(0, 0, self.width, self.height)
+
+    @property
+    def nowhere(self) -> AnyRegion:
+        """The empty region."""
+        return VolumeRegion(0, 0, 0, 0, 0, 0) if "d" in self.layout else Region(0, 0, 0, 0)
 
     @property
     def form(self) -> bytes:
         """This as native code takes it."""
         dtype, layout, shape = self[:3]
         padding = (0,) * (_MAX_AXES - len(shape))
-        return FORM.pack(dtype.kind.encode(), dtype.itemsize, layout.encode(), *shape, *padding, *self.valid)
+        return FORM.pack(
+            dtype.kind.encode(), dtype.itemsize, layout.encode(), *shape, *padding, *self.valid.words
+        )
 
-    def resized(self, height: int, width: int) -> "Spec":
-        """Return this with another size, all of it valid."""
-        sizes = {"h": height, "w": width}
+    def resized(self, *sides: int) -> "Spec":
+        """Return this with another height and width, and perhaps before those a depth. All of it is valid."""
+        sizes = dict(zip("whd", reversed(sides), strict=False))
         shape = tuple(sizes.get(axis, size) for axis, size in zip(self.layout, self.shape, strict=True))
         return self._like(shape, self.layout, "image")
 
     def with_channels(self, count: int) -> "Spec":
         """Return this with other channels. One has no axis, and a new axis comes last."""
+        if self.is_volume and count > 1:
+            raise ValueError(f"a volume cannot have channels, but the result would have {count}")
         without = self.layout.replace("c", "")
         return self.rearranged(
             without if count == 1 else self.layout + "c" * (without == self.layout), c=count
@@ -131,9 +150,18 @@ class Spec(NamedTuple):
 
     def rearranged(self, layout: str, **sizes: int) -> "Spec":
         """Return this in another layout, perhaps with other sizes of the axes n and c."""
-        sizes = {"n": 1, "c": 1} | dict(zip(self.layout, self.shape, strict=True)) | sizes
+        sizes = {"n": 1, "c": 1, "d": 1} | dict(zip(self.layout, self.shape, strict=True)) | sizes
         shape = tuple(sizes[axis] for axis in layout)
-        return self._like(shape, layout, "the result")._replace(valid=self.valid)
+        made = self._like(shape, layout, "the result")
+        return made._replace(valid=self.valid_as(made))
+
+    def valid_as(self, other: "Spec") -> AnyRegion:
+        """Return the valid region for an image like this one, which may have gained or lost its depth."""
+        spans = [*self.valid.spans, (0, other.depth)]
+        if self.is_volume and not other.is_volume and spans[2] != (0, self.depth):
+            return other.nowhere
+        valid: AnyRegion = region_of(spans[: len(other.sides)])
+        return valid
 
     def _like(self, shape: tuple[int, ...], layout: str, name: str) -> "Spec":
         """Only an operator can make a batch of no images."""
@@ -151,8 +179,8 @@ def plain_spec(dtype: DType, planes: int, height: int, width: int, interleaved: 
 def forms_like(spec: Spec) -> Callable[[int, int], bytes]:
     """Return a quick way from a height and a width to the form of the spec that is resized to them."""
     form, start = spec.form, _SHAPE_START + 8 * spec.layout.index("h")
-    before, after = form[:start], form[start + 16 : -16]
-    pack = struct.Struct(f"{len(before)}s2q{len(after)}s8x2i").pack
+    before, after = form[:start], form[start + 16 : -24]
+    pack = struct.Struct(f"{len(before)}s2q{len(after)}s8x2i8x").pack
     return lambda height, width: pack(before, height, width, after, width, height)
 
 
@@ -185,12 +213,12 @@ def spec_of(shape: tuple[int, ...], dtype: DType, layout: str | None, name: str 
 
     sizes = dict(zip(layout, shape, strict=True))
     height, width, channels = sizes["h"], sizes["w"], sizes.get("c", 1)
-    if max(height, width) > MAX_SIDE or channels > MAX_CHANNELS:
+    if max(height, width, sizes.get("d", 1)) > MAX_SIDE or channels > MAX_CHANNELS:
         raise ValueError(
             f"{name} may have {MAX_SIDE} pixels a side and {MAX_CHANNELS} channels, "
             f"got shape {shape} as {layout!r}"
         )
-    return _spec(dtype.newbyteorder("="), layout, shape, Region(0, 0, width, height))
+    return axes_spec(shape, dtype.newbyteorder("="), layout)
 
 
 def array_spec(shape: tuple[int, ...], dtype: DType, layout: str | None, name: str) -> Spec:
@@ -224,11 +252,12 @@ def spec_from_form(form: bytes) -> Spec:
     """Return the spec that has this `form`."""
     kind, itemsize, letters, *numbers = FORM.unpack(form)
     layout = letters.rstrip(b"\0").decode()
-    dtype, valid = np.dtype(f"{kind.decode()}{itemsize}"), Region(*numbers[_MAX_AXES:])
+    dtype, (x, y, w, h, z, d) = np.dtype(f"{kind.decode()}{itemsize}"), numbers[_MAX_AXES:]
+    valid = VolumeRegion(x, y, z, w, h, d) if "d" in layout else Region(x, y, w, h)
     return _spec(dtype, layout, tuple(numbers[: len(layout)]), valid)
 
 
-def _spec(dtype: DType, layout: str, shape: tuple[int, ...], valid: Region) -> Spec:
+def _spec(dtype: DType, layout: str, shape: tuple[int, ...], valid: AnyRegion) -> Spec:
     if "x" in layout:
         return Spec(dtype, layout, shape, 1, 1, math.prod(shape), 1, valid)
     sizes = dict(zip(layout, shape, strict=True))

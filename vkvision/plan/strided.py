@@ -62,12 +62,16 @@ class Mapped(NamedTuple):
             columns.append(range(left // source.interleaved, right // source.interleaved + 1))
         return rows, columns
 
-    def planes(self, layers: range) -> range:
+    def planes_for(self, layers: range, _box: Box) -> range:
         """Return those that are read for some layers of the grid."""
         ends: list[int] = []
         for each in self.maps:
-            size = 1 if self.whole_images else each.result.planar_channels
+            size = 1 if self.whole_images else each.result.planes_per_image
             (first, low), (last, high) = divmod(layers[0], size), divmod(layers[-1], size)
-            channels = {"c": range(low, high + 1)} if size > 1 and first == last else {}
+            channels = (
+                {"d" if each.result.is_volume else "c": range(low, high + 1)}
+                if size > 1 and first == last
+                else {}
+            )
             ends += each.bounds(0, {"n": range(first, last + 1)} | channels)
         return range(min(ends), max(ends) + 1)

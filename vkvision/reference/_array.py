@@ -101,13 +101,14 @@ def in_range(image: ArrayLike, low: ArrayLike, high: ArrayLike) -> Array:
     """Model `vkvision.in_range`."""
     layout, (pixels, *ends) = broadcast(image, low, high)
     least, most = (to_type(end, pixels.dtype) if pixels.dtype.kind == "f" else end for end in ends)
-    return in_layout(np.min((pixels >= least) & (pixels <= most), 3, keepdims=True), layout.replace("c", ""))
+    marks = (pixels >= least) & (pixels <= most)
+    return in_layout(np.min(marks, 3, keepdims=True) if "c" in layout else marks, layout.replace("c", ""))
 
 
 def flip(image: ArrayLike, axes: str) -> Array:
     """Model `vkvision.flip`."""
     batch = Batch(image)
-    return batch.like_input(np.flip(batch.pixels, tuple(map(" yx".index, axes.lower()))).astype(batch.dtype))
+    return batch.like_input(np.flip(batch.pixels, tuple(map(" yxz".index, axes.lower()))).astype(batch.dtype))
 
 
 def rotate90(image: ArrayLike, turns: int = 1) -> Array:
@@ -119,6 +120,8 @@ def rotate90(image: ArrayLike, turns: int = 1) -> Array:
 def to_layout(image: ArrayLike, layout: str) -> Array:
     """Model `vkvision.to_layout`."""
     batch = Batch(image)
+    if {batch.layout, layout.lower()} == {"dhw", "nhw"}:
+        return labeled_if_needed(np.array(image, batch.dtype), layout.lower())
     return in_layout(batch.pixels.astype(batch.dtype), layout.lower())
 
 

@@ -14,7 +14,7 @@ def pad(
     """Model `vkvision.pad`."""
     batch = Batch(image)
     return batch.like_input(
-        extend(batch.pixels, tuple(np.broadcast_to(size, 4).tolist()), border, border_value)
+        extend(batch.pixels, tuple(np.broadcast_to(size, 2 * batch.axes).tolist()), border, border_value)
     )
 
 

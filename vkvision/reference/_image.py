@@ -11,7 +11,7 @@ Array = NDArray[Any]
 
 
 class Batch:
-    """An image of any layout, seen as `pixels` of shape (N, H, W, C)."""
+    """An image of any layout, seen as `pixels` of shape (N, H, W, C). Slices stand for channels."""
 
     def __init__(self, image: ArrayLike) -> None:
         array = np.asarray(image)
@@ -19,6 +19,8 @@ class Batch:
         padded = array.reshape(array.shape + (1,) * (4 - array.ndim))
         self.pixels: Array = padded.transpose([_all_axes(self.layout).index(axis) for axis in "nhwc"])
         self.dtype = array.dtype.newbyteorder("=")
+        self.is_volume = "d" in self.layout
+        self.axes = 2 + self.is_volume
 
     def like_input(self, pixels: Array) -> Array:
         """Return (N, H, W, C) pixels in the layout of the image."""
@@ -82,10 +84,12 @@ def narrowed(array: Array) -> Array:
 
 
 def _all_axes(layout: str) -> str:
+    layout = layout.replace("d", "c")
     return layout + "".join(axis for axis in "nhwc" if axis not in layout)
 
 
-def _inside(positions: Array, size: int, border: str) -> Array:
+def inside(positions: Array, size: int, border: str) -> Array:
+    """Return the positions along an axis that a border takes its pixels from."""
     if border == "wrap":
         return positions % size
     if border == "reflect":
@@ -100,7 +104,7 @@ def _inside(positions: Array, size: int, border: str) -> Array:
 def read(pixels: Array, ys: Array, xs: Array, border: str, border_value: ArrayLike) -> Array:
     """Return the (N, H, W, C) pixels at any rows `ys` and columns `xs`, which broadcast together."""
     height, width, border = *pixels.shape[1:3], border.lower()
-    found: Array = pixels[:, _inside(ys, height, border), _inside(xs, width, border)]
+    found: Array = pixels[:, inside(ys, height, border), inside(xs, width, border)]
     found = found.astype(pixels.dtype.newbyteorder("="))
     if border == "constant":
         found[:, (ys < 0) | (ys >= height) | (xs < 0) | (xs >= width)] = np.asarray(border_value).astype(
@@ -109,9 +113,11 @@ def read(pixels: Array, ys: Array, xs: Array, border: str, border_value: ArrayLi
     return found
 
 
-def extend(pixels: Array, sides: tuple[int, int, int, int], border: str, border_value: ArrayLike) -> Array:
-    """Return the pixels with (top, right, bottom, left) more around them."""
-    top, right, bottom, left = sides
+def extend(pixels: Array, sides: tuple[int, ...], border: str, border_value: ArrayLike) -> Array:
+    """Return the pixels with (top, right, bottom, left) more around them, and perhaps (front, back)."""
+    top, right, bottom, left, front, back = (*sides, 0, 0)[:6]
+    if front or back:
+        pixels = extend(pixels.swapaxes(1, 3), (front, 0, back, 0), border, border_value).swapaxes(1, 3)
     ys, xs = np.arange(-top, pixels.shape[1] + bottom), np.arange(-left, pixels.shape[2] + right)
     return read(pixels, ys[:, None], xs, border, border_value)
 

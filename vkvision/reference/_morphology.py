@@ -48,14 +48,16 @@ def _pick(
 ) -> Array:
     """Each stage is which pixel to pick, and whether the footprint is mirrored."""
     batch, given = Batch(image), np.asarray(footprint)
-    mask = given != 0 if given.ndim == 2 else np.ones(np.broadcast_to(given, 2), bool)
-    pixels, (height, width) = batch.pixels, batch.pixels.shape[1:3]
+    mask = given != 0 if given.ndim > 1 else np.ones(np.broadcast_to(given, batch.axes), bool)
+    mask, pixels = mask.reshape(-1, *mask.shape[-2:]), batch.pixels
+    _, height, width, depth = pixels.shape
     for which, mirrored in stages:
         offsets = (np.argwhere(mask) - np.array(mask.shape) // 2) * (-1 if mirrored else 1)
-        down, across = np.abs(offsets).max(axis=0).tolist()
+        deep, down, across = np.abs(offsets).max(axis=0).tolist()
         outside = _ignored(batch.dtype, which) if border.lower() == "ignore" else (border, border_value)
-        around = extend(pixels, (down, across, down, across), *outside)
-        windows = np.stack([around[:, down + y :, across + x :][:, :height, :width] for y, x in offsets], -1)
+        around = extend(pixels, (down, across, down, across, deep, deep), *outside)
+        shifted = (around[:, down + y :, across + x :, deep + z :] for z, y, x in offsets)
+        windows = np.stack([each[:, :height, :width, :depth] for each in shifted], -1)
         rank = {"least": 0, "median": len(offsets) // 2, "greatest": -1}[which]
         pixels = _sorted(windows, nans_first=which == "least")[..., rank]
     return batch.like_input(pixels)

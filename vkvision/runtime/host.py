@@ -164,8 +164,8 @@ def as_layout(array: ArrayLike, layout: str) -> NDArray[Any]:
     Parameters
     ----------
     array : array
-    layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw"}
-        Batch, channel, height and width, in the order of the axes.
+    layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw", "dhw", "ndhw"}
+        Batch, channel, depth, height and width, in the order of the axes.
 
     Returns
     -------

@@ -16,13 +16,17 @@ _COLOR_TYPES = {1: 0, 3: 2, 4: 6}  # PNG's, by the number of channels
 
 
 def png_of(tensor: "Tensor") -> bytes | None:
-    """Return the first image, thinned out to a screen's size. Types other than uint8 are stretched."""
+    """Return the first image, or a volume's middle slice, thinned out to a screen's size.
+
+    Types other than uint8 are stretched.
+    """
     spec = tensor._spec
     if spec.layout not in LAYOUTS or not spec.planes:
         return None
     every = slice(None, None, -(-max(spec.height, spec.width) // _MAX_SIDE))
     parts = {
         "n": 0,
+        "d": spec.depth // 2,
         "c": slice(spec.channels if spec.channels in _COLOR_TYPES else 1),
         "h": every,
         "w": every,

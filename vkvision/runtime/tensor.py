@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from vkvision.native import _native
-from vkvision.plan.spec import Region, Spec, array_spec, parse_layout, spec_from_form, spec_of
+from vkvision.plan.regions import AnyRegion
+from vkvision.plan.spec import Spec, array_spec, parse_layout, spec_from_form, spec_of
 from vkvision.plan.types import COPYABLE_TYPES, DType
 from vkvision.runtime.context import current_context
 from vkvision.runtime.host import (
@@ -72,16 +73,16 @@ class Tensor(_Base):
 
     @property
     def layout(self) -> str:
-        """What the axes are: "hw", "hwc", "nhw", "chw", "nhwc" or "nchw".
+        """What the axes are: "hw", "hwc", "nhw", "chw", "nhwc" or "nchw"; or for volumes "dhw" or "ndhw".
 
         An integer index drops its letter. An array that never was an image has an "x" for each axis.
         """
         return self._spec.layout
 
     @property
-    def valid_region(self) -> Region:
-        """The rectangle (x, y, w, h) of pixels that owe nothing to an "undefined" border."""
-        return self._spec.valid
+    def valid_region(self) -> AnyRegion:
+        """The pixels that owe nothing to an "undefined" border: (x, y, w, h), or (x, y, z, w, h, d)."""
+        return cast("AnyRegion", self._spec.valid)
 
     def valid(self) -> "Tensor":
         """Return the view of the valid region."""
@@ -185,10 +186,10 @@ def _as_arrays(tree: Any, convert: Callable[[Tensor], Any] = np.asarray) -> Any:
 
 def valid_index(spec: Spec) -> tuple[slice, ...]:
     """Return the index of a valid region."""
-    x, y, w, h = spec.valid
-    if w == 0:
+    if spec.valid.w == 0:
         raise ValueError("the valid region is empty, but a view needs at least one pixel")
-    return tuple({"h": slice(y, y + h), "w": slice(x, x + w)}.get(axis, slice(None)) for axis in spec.layout)
+    spans = dict(zip("whd", spec.valid.spans, strict=False))
+    return tuple(slice(*spans.get(axis, [None])) for axis in spec.layout)
 
 
 def is_on_cuda(image: object) -> bool:
@@ -225,7 +226,7 @@ def upload(array: ArrayLike, *, layout: str | None = None) -> Tensor:
     array : array of bool, or of any 1-, 2- or 4-byte number
         Anything with ``__array__`` or ``__dlpack__``, with any strides and byte order. It may be
         changed as soon as this returns.
-    layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw"}, optional
+    layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw", "dhw", "ndhw"}, optional
         Needed for three or four axes, unless the shape is (H, W, C) or (N, H, W, C) with C <= 4.
 
     Examples

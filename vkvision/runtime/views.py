@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from vkvision.native import _native
 from vkvision.plan.launch import Launch
+from vkvision.plan.regions import Region
 from vkvision.plan.rows import dense_bytes
-from vkvision.plan.spec import Region, Spec, plain_spec
+from vkvision.plan.spec import Spec, plain_spec
 from vkvision.runtime.context import Context
 from vkvision.runtime.transfer import write
 

@@ -12,11 +12,17 @@ from vkvision.runtime.views import Binding, bytes_spec, dispatch, strided
 from vkvision.tiles.areas import Arc
 from vkvision.tiles.schedule import Patch, Run, Tile
 
+_PLANE = struct.Struct("7I")  # of shaders/include/grid.glsl
+
 
 def kernels_in_tiles(plan: Plan) -> list[KernelKey]:
     """Return the kernels that a plan's tiles may run."""
     steps = [step for step in plan.steps if not step.footprint.accumulates]
-    wrapping = [step for step in steps if ("FILL_IMAGE_BORDERS_WRAP", True) in step.launch.key.options]
+    wrapping = [
+        step
+        for step in steps
+        if ("FILL_IMAGE_BORDERS_WRAP", True) in step.launch.key.options and not step.footprint.upright
+    ]
     return [_kernel(step, False) for step in steps] + [_kernel(step, True) for step in wrapping]
 
 
@@ -42,15 +48,53 @@ class PlacedTile:
 
     def dispatch(self, run: Run, paced: bool) -> None:
         """Record a run."""
-        launch, reads, any_seam = run.step.launch, [], False
+        launch, (bindings, any_seam) = (
+            run.step.launch,
+            (self._upright if run.step.footprint.upright else self._lying)(run),
+        )
+        key, grid, count = _kernel(run.step, any_seam), launch.grid.over(*run.grid), len(run.reads)
+        dispatch(
+            self._arena._context,
+            launch._replace(key=key, grid=grid),
+            bindings[:count],
+            bindings[count:],
+            paced,
+        )
+
+    def _lying(self, run: Run) -> tuple[list[Binding], bool]:
+        """Return a run's bindings, and whether any has a seam."""
+        reads, any_seam = [], False
         for patch, touched in run.reads:
             spec, held = self._tile.plan.images[patch.image], patch.cover.held
             (y, seam_y), (x, seam_x) = map(_origin_and_seam, held, touched)
             reads.append(self._binding(patch, (x, y), (spec.width, spec.height), (seam_x, seam_y)))
             any_seam |= bool(seam_x or seam_y)
-        writes = [self._output(patch, run.box) for patch in run.writes]
-        key, grid = _kernel(run.step, any_seam), launch.grid.over(*run.grid)
-        dispatch(self._arena._context, launch._replace(key=key, grid=grid), reads, writes, paced)
+        return reads + [self._output(patch, run.box) for patch in run.writes], any_seam
+
+    def _upright(self, run: Run) -> tuple[list[Binding], bool]:
+        """Do the same as View::upright_binding of native/view.cpp would."""
+        images = self._tile.plan.images
+        height = images[run.writes[0].image].height
+
+        def binding(patch: Patch, x: int, y: int, size: tuple[int, int]) -> Binding:
+            spec, (rows, columns) = images[patch.image], patch.cover.held
+            origin = (columns.start_seen_from(x), rows.start_seen_from(y))
+            memory, plane = self._binding(patch, origin, size, (0, 0))
+            start, pitch, stride = _PLANE.unpack(plane or b"")[:3]
+            if not spec.is_volume:
+                return memory, _PLANE.pack(start, pitch, 0, spec.width, spec.height, 1, stride)
+            return memory, _PLANE.pack(start, stride, pitch, *size, height, stride * spec.depth % (1 << 32))
+
+        bindings = []
+        for patch, (rows, columns) in run.reads:
+            spec = images[patch.image]
+            bindings.append(binding(patch, columns.start, rows.start, (spec.width, spec.depth)))
+        slices, written = run.box
+        for patch in run.writes:
+            bindings.append(
+                binding(patch, written.start, run.grid[2].start % height, (written.stop, slices.stop))
+            )
+        return bindings, False
 
     def _output(self, patch: Patch, box: Box) -> Binding:
         rows, columns = patch.cover.held
@@ -64,7 +108,7 @@ class PlacedTile:
         start, pitch, stride = self._layout(patch)
         pixel_bytes = self._tile.plan.images[patch.image].pixel_bytes
         corner = -patch.cover.planes.start * stride - origin[1] * pitch - origin[0] * pixel_bytes
-        plane = struct.pack("7I", corner // CHUNK % (1 << 32), pitch // CHUNK, stride // CHUNK, *size, *seam)
+        plane = _PLANE.pack(corner // CHUNK % (1 << 32), pitch // CHUNK, stride // CHUNK, *size, *seam)
         length = stride * len(patch.cover.planes)
         return strided(self._arena, start, bytes_spec(length), (length, length, 1, 1)), plane
 

@@ -3,17 +3,17 @@
 Shaders go on working in the positions of the whole image, so a tile has the very bits of the untiled run.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import NamedTuple
 
 from vkvision.caches import memoized
 from vkvision.compiler.memory_plan import share_memory
-from vkvision.plan.footprint import COLUMN_STEP, Box, ByImage, Reach
+from vkvision.plan.footprint import COLUMN_STEP, SAME_PIXELS, Box, Reach, slices_among
 from vkvision.plan.rows import ALIGNMENT, pitch_of, round_up
 from vkvision.plan.spec import Spec
 from vkvision.plan.steps import Dispatch, Plan
-from vkvision.plan.strided import Mapped
 from vkvision.tiles.areas import Area, in_whole_steps
 
 _RUN_BYTES = 2048  # of the objects that describe one, roughly
@@ -46,7 +46,7 @@ class Run(NamedTuple):
     """A dispatch, for a box of its outputs."""
 
     step: Dispatch
-    box: Box
+    box: Box  # whose rows are slices if the step is upright
     grid: tuple[range, range, range]  # the runs, rows and planes of its grid that write the box
     reads: list[tuple[Patch, Area]]  # with the area that it may touch
     writes: list[Patch]
@@ -106,6 +106,10 @@ class Tile:
         return Patch(image, covers[-1])
 
     def _runs_of(self, step: Dispatch) -> list[Run]:
+        if step.footprint.upright:
+            return [
+                run for cover in self._covers_of(step.writes[0]) for run in self._upright_runs(step, cover)
+            ]
         runs, spread, grid = [], step.spreads[-1], step.launch.grid
         for cover in self._covers_of(step.writes[0]):
             layers = range(
@@ -122,18 +126,48 @@ class Tile:
                     runs.append(Run(step, box, extent, reads, [Patch(image, cover) for image in step.writes]))
         return runs
 
+    def _upright_runs(self, step: Dispatch, cover: Cover) -> Iterator[Run]:
+        """Yield a run for each volume, since the layers of several would have gaps."""
+        result, writes = self.plan.images[step.writes[0]], [Patch(image, cover) for image in step.writes]
+        volumes = range(cover.planes[0] // result.depth, cover.planes[-1] // result.depth + 1)
+        for volume, box in product(volumes, cover.needed.boxes(result.width)):
+            standing = Box(slices_among(cover.planes, result.depth), box.columns)
+            reads = [
+                self._upright_read(image, reach, volume, box.rows, standing, _invoked_for(step, standing))
+                for image, reach in zip(step.reads, step.footprint.reaches, strict=True)
+            ]
+            layers = range(volume * result.height + box.rows.start, volume * result.height + box.rows.stop)
+            yield Run(step, standing, (*_grid_for(step, standing), layers), reads, writes)
+
+    def _upright_read(
+        self, image: int, reach: Reach, volume: int, rows: range, box: Box, invoked: Box
+    ) -> tuple[Patch, Area]:
+        """A volume is read in the columns that are written. Anything else is a table."""
+        spec = self.plan.images[image]
+        if not spec.is_volume:
+            needed, touched = (Area.around(reach.reads(each, spec), spec) for each in (box, invoked))
+            return self._ask_for(image, range(spec.planes), needed, touched), touched
+        slices = reach.reads(invoked, spec._replace(height=spec.depth))[0]
+        first, end = min(span.start for span in slices), max(span.stop for span in slices)
+        needed, touched = (
+            Area.around(SAME_PIXELS.reads(Box(rows, each.columns), spec), spec) for each in (box, invoked)
+        )
+        return self._ask_for(
+            image, range(volume * spec.depth + first, volume * spec.depth + end), needed, touched
+        ), touched
+
     def _reads_of(self, step: Dispatch, written: Cover, box: Box, layers: range) -> list[tuple[Patch, Area]]:
         reads, invoked = [], _invoked_for(step, box)
         for image, reach, spread in zip(step.reads, step.footprint.reaches, step.spreads, strict=False):
             spec = self.plan.images[image]
-            reach = reach.within(layers) if isinstance(reach, ByImage) else reach
+            reach = reach.within(layers) if hasattr(reach, "within") else reach
             needed, touched = (Area.around(reach.reads(each, spec), spec) for each in (box, invoked))
             if image in step.writes:
                 written.add(needed, touched)
                 patch = Patch(image, written)
             else:
                 planes = range(layers.start * spread, layers.stop * spread) if spread else range(spec.planes)
-                planes = reach.planes(layers) if isinstance(reach, Mapped) else planes
+                planes = reach.planes_for(layers, invoked) if hasattr(reach, "planes_for") else planes
                 patch = self._ask_for(image, planes, needed, touched)
             patch.cover.readers.append((reach, box))
             reads.append((patch, touched))
@@ -141,8 +175,8 @@ class Tile:
 
 
 def _as_a_slice(planes: range, spec: Spec) -> range:
-    """Return the planes, with more if they are neither whole images nor channels of one."""
-    size = spec.planar_channels
+    """Return the planes, with more if they are neither whole images nor a part of one."""
+    size = spec.planes_per_image
     if planes[0] // size == planes[-1] // size:
         return planes
     return range(planes.start // size * size, round_up(planes.stop, size))

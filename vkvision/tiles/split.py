@@ -69,7 +69,7 @@ def _halves(plan: Plan, job: Job, room: int) -> list[Job]:
         first, second = zip(*halves, strict=True)
         return [] if first == job.wanted else [_job(plan, first), _job(plan, second)]
 
-    sizes = [plan.images[image].planar_channels for image in plan.outputs]
+    sizes = [plan.images[image].planes_per_image for image in plan.outputs]
     layers = cut([_halve_planes(*part, size, share) for part, size in zip(job.wanted, sizes, strict=True)])
     if layers and _total(layers) <= _CHEAP_CUT * job.bytes:
         return layers
@@ -88,7 +88,7 @@ def _total(halves: list[Job]) -> int:
 
 
 def _halve_planes(planes: range, box: Box, per_image: int, share: float) -> tuple[tuple[range, Box], ...]:
-    """Cut between images, or else between the channels of one."""
+    """Cut between images, or else between the channels or the slices of one."""
     step = per_image if len(planes) > per_image else 1
     middle = planes.start + max(int(len(planes) // step * share), 1) * step
     if middle == planes.stop or not (box.rows and box.columns):

@@ -72,13 +72,16 @@ def _accumulate(
     tables: Sequence[NDArray[Any]],
     totals: NDArray[Any],
 ) -> None:
-    """Give the step each tile of the plan's outputs, which have one shape, and after those the tables."""
+    """Give the step each tile of the plan's outputs, which have one shape, and after those the tables.
+
+    The slices of a volume share their tables and their totals.
+    """
     source = plan.images[step.reads[0]]
     ((_, box),) = _all_of([source])
-    image_bytes = dense_bytes(plain_spec(totals.dtype, source.planar_channels, *totals.shape[1:]))
-    together = max(_TOTALS_BYTES // image_bytes, 1) * source.planar_channels
+    size = source.planar_channels
+    together = max(_TOTALS_BYTES // dense_bytes(plain_spec(totals.dtype, size, *totals.shape[1:])), 1) * size
     tiles: list[Tensor] = []
-    for first in range(0, source.planes, together):
+    for first in range(0, len(totals), together):
         part = totals[first : first + together]
         part[...] = 0
         held = [_uploaded(context, each[first : first + together]) for each in (*tables, part)]
@@ -89,13 +92,13 @@ def _accumulate(
                 return
             runs = -(-tile._spec.width * step.footprint.runs // COLUMN_STEP)
             grid = step.launch.grid.over(range(runs), range(tile._spec.height), range(len(planes)))
-            own = [part_of(each, range(planes.start - first, planes.stop - first)) for each in held]
-            *reads, sums = [(each, None) for each in (*tiles, *own)]
+            theirs = range(planes[0] // source.depth - first, planes[-1] // source.depth + 1 - first)
+            *reads, sums = [(each, None) for each in (*tiles, *(part_of(each, theirs) for each in held))]
             tiles.clear()
             dispatch(context, step.launch._replace(grid=grid), reads, [sums], True)
 
-        count = len(plan.outputs)
-        run_tiles(context, plan, sources, [add] * count, ((range(first, first + len(part)), box),) * count)
+        count, planes = len(plan.outputs), range(first * source.depth, (first + len(part)) * source.depth)
+        run_tiles(context, plan, sources, [add] * count, ((planes, box),) * count)
         Download(held[-1], part).finish()
 
 

@@ -28,9 +28,9 @@ class Sliceable(Protocol):
 def index_of(spec: Spec, planes: range, box: Box) -> Index:
     """Return the slices of an array that hold a box of these planes. A flat one must be made one row."""
     spans = {"h": box.rows, "w": box.columns, "n": planes, "c": range(spec.channels)}
-    if spec.planar_channels > 1:
-        (first, low), (last, high) = divmod(planes[0], spec.channels), divmod(planes[-1], spec.channels)
-        spans |= {"n": range(first, last + 1), "c": range(low, high + 1)}
+    if (size := spec.planes_per_image) > 1 or spec.is_volume:
+        (first, low), (last, high) = divmod(planes[0], size), divmod(planes[-1], size)
+        spans |= {"n": range(first, last + 1), "d" if spec.is_volume else "c": range(low, high + 1)}
     return tuple(
         slice(spans[axis].start, spans[axis].stop) for axis in ("hw" if spec.is_flat else spec.layout)
     )

@@ -1,7 +1,6 @@
 """Moving pixels along axes and between them. Every bit is kept."""
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike, DTypeLike
@@ -27,19 +26,23 @@ from vkvision.ops.kit import (
     pixel_plan,
     run,
     selection,
+    shared_by,
     spec_for_tensor,
+    spec_of,
     view_plan,
 )
 
 
-@operator("image")
-def flip(image: check.ImageLike, axes: Literal["x", "y", "xy"], *, out: check.Out = None) -> Any:
+@operator("image", volumes=True)
+def flip(
+    image: check.ImageLike, axes: Literal["x", "y", "xy", "z", "xz", "yz", "xyz"], *, out: check.Out = None
+) -> Any:
     """Mirror an image.
 
     Parameters
     ----------
     image : array or Tensor
-    axes : {"x", "y", "xy"}
+    axes : {"x", "y", "xy", "z", "xz", "yz", "xyz"}
         "x" reverses the columns, and "y" the rows.
     out : array or Tensor, optional
         Where to put the result.
@@ -49,8 +52,10 @@ def flip(image: check.ImageLike, axes: Literal["x", "y", "xy"], *, out: check.Ou
     >>> flip(np.array([[1, 2, 3]], np.uint8), "x")
     array([[3, 2, 1]], dtype=uint8)
     """
-    letters = check.choice("axes", axes, ("x", "y", "xy")).replace("x", "w").replace("y", "h")
-    return run(_describe_turn, (operand("image", image, COPYABLE_TYPES),), (letters, False), out)[0]
+    source = operand("image", image, COPYABLE_TYPES)
+    accepted = ("x", "y", "xy") + ("z", "xz", "yz", "xyz") * source.spec.is_volume
+    letters = check.choice("axes", axes, accepted).translate(str.maketrans("xyz", "whd"))
+    return run(_describe_turn, (source,), (letters, False), out)[0]
 
 
 @operator("image")
@@ -75,14 +80,14 @@ def rotate90(image: check.ImageLike, turns: int = 1, *, out: check.Out = None) -
     return run(_describe_turn, (operand("image", image, COPYABLE_TYPES),), arguments, out)[0]
 
 
-@operator("image", any_size=True)
+@operator("image", any_size=True, volumes=True)
 def to_layout(image: check.ImageLike, layout: str, *, out: check.Out = None) -> Any:
     """Return the same pixels in another layout. This moves them, whereas `as_layout` only names the axes.
 
     Parameters
     ----------
     image : array or Tensor
-    layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw"}
+    layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw", "dhw", "ndhw"}
         Axes of length 1 come and go.
     out : array or Tensor, optional
         Where to put the result.
@@ -95,7 +100,7 @@ def to_layout(image: check.ImageLike, layout: str, *, out: check.Out = None) -> 
     return run(_describe_layout, (operand("image", image, COPYABLE_TYPES),), (parse_layout(layout),), out)[0]
 
 
-@operator(image_lists=("images",))
+@operator(image_lists=("images",), volumes=True)
 def stack(images: Sequence[check.ImageLike], *, out: check.Out = None) -> Any:
     """Return a batch of these images.
 
@@ -126,7 +131,7 @@ def full(shape: Sequence[int], value: ArrayLike, dtype: DTypeLike, *, layout: st
     value : number, or one per channel
         The type must hold it.
     dtype : bool, or any 1-, 2- or 4-byte number
-    layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw"}, optional
+    layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw", "dhw", "ndhw"}, optional
         As for `upload`.
 
     Examples
@@ -153,6 +158,8 @@ def _describe_turn(_: Capabilities, source: Spec, reversed_axes: str, transposed
 
 
 def _describe_layout(_: Capabilities, source: Spec, layout: str) -> Plan:
+    if {source.layout, layout} == {"dhw", "nhw"}:
+        return pixel_plan([source], [spec_of(source.shape, source.dtype, layout)], PixelOp(("{0}",)))
     if any(size > 1 for axis, size in zip(source.layout, source.shape, strict=True) if axis not in layout):
         raise ValueError(
             f"layout {layout!r} lacks an axis of the image, {source.layout} of shape {source.shape}"
@@ -170,7 +177,7 @@ def _describe_stack(capabilities: Capabilities, *sources: Spec) -> Plan:
     if len(types := dict.fromkeys(str(source.dtype) for source in sources)) > 1:
         raise TypeError(f"images must have one type, got {' and '.join(types)}")
     batch = first.rearranged("n" + first.layout, n=count)
-    batch = batch._replace(valid=reduce(Region.intersection, (source.valid for source in sources)))
+    batch = batch._replace(valid=shared_by(source.valid for source in sources))
     steps = [
         place_in_batch(capabilities, first, batch, n, (0, 0), REPLICATE).moved([n, count])
         for n in range(count)

@@ -181,7 +181,7 @@ def is_finite(image: check.ImageLike, *, out: check.Out = None) -> Any:
     return formula(_is_finite, (), {"image": image}, out)
 
 
-@operator("image", "low", "high", any_size=True)
+@operator("image", "low", "high", any_size=True, volumes=True)
 def in_range(
     image: check.ImageLike, low: check.ImageLike, high: check.ImageLike, *, out: check.Out = None
 ) -> Any:

@@ -1,6 +1,7 @@
 """Operators that write borders."""
 
 import struct
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,8 +24,11 @@ from vkvision.ops.kit import (
     Symbol,
     Tensor,
     Window,
+    along_depth,
+    by_slice,
     check,
     check_border,
+    in_series,
     is_read_only,
     kind_of,
     launch,
@@ -38,11 +42,11 @@ from vkvision.ops.kit import (
     valid_sides,
 )
 
-Size = int | tuple[int, int, int, int] | list[int]
+Size = int | tuple[int, ...] | list[int]
 _Image = TypeVar("_Image", Tensor, NDArray[Any])
 
 
-@operator("image")
+@operator("image", volumes=True)
 def pad(
     image: check.ImageLike,
     size: Size,
@@ -58,7 +62,7 @@ def pad(
     image : array or Tensor of any 1-, 2- or 4-byte number
         Elements are copied as bits.
     size : int or (top, right, bottom, left)
-        The border's width in pixels.
+        The border's width in pixels. A volume takes (top, right, bottom, left, front, back).
     border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What the border holds. With "undefined" it lies outside the result's valid region.
     border_value : number, or one per channel
@@ -72,9 +76,8 @@ def pad(
     array([[2, 1, 2, 3, 2, 1]], dtype=uint8)
     """
     source = operand("image", image, COPYABLE_TYPES)
-    return run(
-        _describe_pad, (source,), (_sides(size), check_border(border, border_value, source.spec)), out
-    )[0]
+    arguments = (_sides(size, source.spec), check_border(border, border_value, source.spec))
+    return run(_describe_volume_pad if source.spec.is_volume else _describe_pad, (source,), arguments, out)[0]
 
 
 @operator("image", in_place=True)
@@ -117,17 +120,18 @@ def fill_border(
         raise ValueError(
             "image must be writable to be filled in place, got a read-only array; pad() makes a new one"
         )
-    sides, ring = _sides(size), check_border(border, border_value, source.spec)
+    sides, ring = _sides(size, source.spec), check_border(border, border_value, source.spec)
     inner = None if region is None else _given_region(region, source.spec)
     if ring.mode != "undefined" and any(sides):
         run(_describe_fill, (source,), (sides, inner or _default_region(sides, source.spec), ring), image)
     return image
 
 
-def _sides(size: object) -> tuple[int, ...]:
+def _sides(size: object, source: Spec) -> tuple[int, ...]:
     if isinstance(size, int | np.integer) or (isinstance(size, np.ndarray) and size.ndim == 0):
-        size = (size,) * 4
-    sides = check.integers("size", size, "(top, right, bottom, left)", "an int or ")
+        size = (size,) * 2 * len(source.sides)
+    fields = f"(top, right, bottom, left{', front, back' * source.is_volume})"
+    sides = check.integers("size", size, fields, "an int or ")
     if max(sides) > MAX_SIDE:
         raise ValueError(f"size may be at most {MAX_SIDE}, got {size!r}")
     return sides
@@ -148,7 +152,8 @@ def _default_region(sides: tuple[int, ...], spec: Spec) -> Region:
     if spec.valid.w == 0:
         raise ValueError("image has an empty valid_region, so there is nothing to fill from; give a region")
     if spec.valid != spec.whole:
-        return spec.valid
+        valid: Region = spec.valid
+        return valid
     inner = Region.between(left, top, spec.width - right, spec.height - bottom)
     if inner.w == 0:
         raise ValueError(
@@ -177,6 +182,14 @@ def _describe_pad(capabilities: Capabilities, source: Spec, sides: tuple[int, ..
     return Plan((source, result._replace(valid=valid if w else source.valid)), (step,), (1,))
 
 
+def _describe_volume_pad(can: Capabilities, source: Spec, sides: tuple[int, ...], border: Border) -> Plan:
+    around, (front, back), describe = sides[:4], sides[4:], partial(_describe_pad, can, border=border)
+    stages = [partial(along_depth, partial(describe, sides=(front, 0, back, 0)))] if front or back else []
+    if any(around) or not stages:
+        stages.append(partial(by_slice, partial(describe, sides=around)))
+    return in_series(can, source, stages)
+
+
 def place_in_batch(
     capabilities: Capabilities,
     source: Spec,
@@ -187,7 +200,7 @@ def place_in_batch(
 ) -> Dispatch:
     """Describe a step from image 0 to one of the batch in image 1, with the border all around it."""
     rectangle = Region(0, 0, round_up(batch.row_bytes, CHUNK), batch.height)
-    step = _fill(capabilities, source, border, source.whole, corner, rectangle)
+    step = _fill(capabilities, source, border, Region(0, 0, source.width, source.height), corner, rectangle)
     key, grid = step.launch.key, step.launch.grid
     kernel = step.launch._replace(
         key=key._replace(options=(*key.options, ("SOURCE_PLANES", source.planes))),

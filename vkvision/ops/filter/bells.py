@@ -1,29 +1,31 @@
 """The taps of Gaussians, of their derivatives, and of binomials."""
 
 import math
+from collections.abc import Sequence
 from decimal import Context, Decimal
 
 from vkvision.ops.filter.taps import Kernel, Taps
 from vkvision.ops.kit import DType, bell
 
-Sides = tuple[int, int]
-Orders = tuple[int, int]
+Sides = tuple[int, ...]
+Orders = tuple[int, ...]
 
 _UNDECIDED = -1.0
 _NO_SIGMA = 1e-15  # up to which scipy leaves an axis alone, whatever the order
 _DIGITS = Context(prec=30)
 
 
-def bells(down: float, across: float, sides: Sides | None, orders: Orders) -> tuple[Taps, Taps, float]:
-    """Return the column, the row and the divisor for two sigmas."""
-    column = row = _bell(down, sides[0] if sides else 2 * int(4 * down + 0.5) + 1)
-    total = other = math.fsum(column)
-    if across != down or (sides and sides[0] != sides[1]):
-        row = _bell(across, sides[1] if sides else 2 * int(4 * across + 0.5) + 1)
-        other = math.fsum(row)
-    if orders != (0, 0):
-        column, row = _derivative(column, down, orders[0]), _derivative(row, across, orders[1])
-    return column, row, total * other
+def bells(sigmas: Sequence[float], sides: Sides | None, orders: Orders) -> tuple[list[Taps], float]:
+    """Return a vector for each sigma, and the divisor. A binder runs this, so equal axes share their work."""
+    vectors: list[Taps] = []
+    divisor, last = 1.0, None
+    for axis, sigma in enumerate(sigmas):
+        if (own := (sigma, sides[axis] if sides else 2 * int(4 * sigma + 0.5) + 1)) != last:
+            values, last = _bell(*own), own
+            total = math.fsum(values)
+        vectors.append(_derivative(values, sigma, orders[axis]) if orders[axis] else values)
+        divisor *= total
+    return vectors, divisor
 
 
 def _bell(sigma: float, side: int) -> list[float]:
@@ -53,8 +55,9 @@ def _derivative(values: list[float], sigma: float, order: int) -> list[float]:
 
 
 def binomials(sides: Sides, dtype: DType) -> Kernel:
-    """Return the column and the row, in whole numbers if their sums over such pixels fit two words."""
-    exact = max(sides) <= (15 if dtype == "int32" else 23)
+    """Return a vector for each side, in whole numbers if their sums over such pixels fit two words."""
+    longest = (15, 23) if len(sides) == 2 else (11, 15)
+    exact = max(sides) <= longest[dtype != "int32"]
     return [_binomial(side, exact) for side in sides]
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from vkvision.ops.filter.linear import Filter, filter_of
-from vkvision.ops.filter.taps import MAX_TAPS, listed
+from vkvision.ops.filter.taps import MAX_TAPS, Kernel, listed
+from vkvision.ops.filter.volume import describe_volume_filter
 from vkvision.ops.kit import (
     RESULT_TYPES,
     Bind,
@@ -34,6 +35,8 @@ _VECTORS = ("kernel.column", "kernel.row")
 class Separable:
     """The kernel ``np.outer(column, row)``, given as its two vectors so that it can run in two passes.
 
+    For a volume, `depth` is the third vector, along z.
+
     Examples
     --------
     >>> sobel_x = Separable([1, 2, 1], [-1, 0, 1])
@@ -43,9 +46,10 @@ class Separable:
 
     column: ArrayLike
     row: ArrayLike
+    depth: ArrayLike | None = None
 
 
-@operator("image")
+@operator("image", volumes=True)
 def correlate(
     image: check.ImageLike,
     kernel: ArrayLike | Separable,
@@ -67,7 +71,7 @@ def correlate(
     ----------
     image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
     kernel : 2-D array of real numbers, or Separable
-        Up to 4096 coefficients, or as many in each vector of a separable one.
+        It is 3-D for a volume. Up to 4096 coefficients, or as many in each vector of a separable one.
     divisor : positive number or "auto"
         "auto" (or 0) is the absolute value of the kernel's sum, or 1 if that is 0.
     dtype : one of those types, optional
@@ -89,7 +93,7 @@ def correlate(
     return _filter(image, kernel, False, divisor, dtype, rounding, border, border_value, out)
 
 
-@operator("image")
+@operator("image", volumes=True)
 def convolve(
     image: check.ImageLike,
     kernel: ArrayLike | Separable,
@@ -125,9 +129,16 @@ def _filter(
     out: object,
 ) -> Any:
     source = operand("image", image, RESULT_TYPES)
-    parts = (kernel.column, kernel.row) if isinstance(kernel, Separable) else (kernel,)
+    parts: tuple[object, ...] = (kernel,)
+    if isinstance(kernel, Separable):
+        if (kernel.depth is not None) != source.spec.is_volume:
+            raise ValueError(
+                "kernel must have a depth for a volume, and none for an image; "
+                "Separable(column, row, depth=[1]) filters each slice by itself"
+            )
+        parts = (kernel.depth, kernel.column, kernel.row)[-len(source.spec.sides) :]
     arguments = (
-        _check_kernel(*parts),
+        _check_kernel(source.spec, *parts),
         flip,
         check.divisor(divisor),
         check.result_type(dtype, source.spec.dtype),
@@ -137,11 +148,12 @@ def _filter(
     return run(describe_filter, (source,), arguments, out)[0]
 
 
-def _check_kernel(*parts: object) -> tuple[check.Values, ...]:
-    """Check a dense kernel, or a column and a row."""
+def _check_kernel(source: Spec, *parts: object) -> tuple[check.Values, ...]:
+    """Check a dense kernel, or a vector for each of the source's sides."""
     if len(parts) == 1:
-        return (check.values("kernel", parts[0], _check_dense),)
-    vectors = [check.values(name, part, _check_vector) for name, part in zip(_VECTORS, parts, strict=True)]
+        return (check.values("kernel", parts[0], _check_deep if source.is_volume else _check_dense),)
+    names = ("kernel.depth", *_VECTORS)[-len(parts) :]
+    vectors = [check.values(name, part, _check_vector) for name, part in zip(names, parts, strict=True)]
     return tuple(vector._replace(shape=(max(vector.shape),)) for vector in vectors)
 
 
@@ -150,6 +162,14 @@ def _check_dense(name: str, shape: check.Shape) -> None:
         cure = "; one row is [[a, b, c]], and Separable(column, row) takes two vectors" * (len(shape) == 1)
         raise ValueError(
             f"{name} must be 2-D with 1 to {MAX_TAPS} coefficients a side, got shape {shape}{cure}"
+        )
+
+
+def _check_deep(name: str, shape: check.Shape) -> None:
+    if len(shape) != 3 or not 1 <= math.prod(shape) <= MAX_TAPS:
+        cure = "; kernel[None] filters each slice by itself" * (len(shape) == 2)
+        raise ValueError(
+            f"{name} must be 3-D for a volume, with 1 to {MAX_TAPS} coefficients, got shape {shape}{cure}"
         )
 
 
@@ -169,19 +189,26 @@ def describe_filter(
     nearest: bool,
     border: Border,
 ) -> Plan:
-    """Plan a correlation, or with `flip` a convolution. `kernel` is (dense,) or (column, row)."""
+    """Plan a correlation, or with `flip` a convolution. `kernel` is (dense,) or its vectors."""
     linear = filter_of(capabilities, source, flip, dtype, nearest, border)
+    if source.is_volume:
+        sides = tuple(side for part in kernel for side in part.shape)
+        return describe_volume_filter(linear, _listed(linear, kernel, divisor), sides, divisor)
     names = ("divisor", *(_VECTORS if len(kernel) == 2 else ["kernel"]))
     return linear.plan(_fixed(linear, kernel, divisor), names, _binder(linear))
 
 
-def _fixed(linear: Filter, kernel: tuple[check.Values, ...], divisor: int | float) -> Bound:
+def _listed(linear: Filter, kernel: tuple[check.Values, ...], divisor: int | float) -> Kernel:
     parts = [np.flip(part.array()) if linear.flip else part.array() for part in kernel]
-    return linear.fix(
-        listed(parts, isinstance(divisor, int) or not linear.peak), kernel[-1].shape[-1], divisor
-    )
+    return listed(parts, isinstance(divisor, int) or not linear.peak)
+
+
+def _fixed(linear: Filter, kernel: tuple[check.Values, ...], divisor: int | float) -> Bound:
+    return linear.fix(_listed(linear, kernel, divisor), kernel[-1].shape[-1], divisor)
 
 
 @interned
 def _binder(linear: Filter) -> Bind:
-    return lambda divisor, *kernel: _fixed(linear, _check_kernel(*kernel), check.divisor(divisor))
+    return lambda divisor, *kernel: _fixed(
+        linear, _check_kernel(linear.source, *kernel), check.divisor(divisor)
+    )

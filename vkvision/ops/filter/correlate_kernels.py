@@ -13,6 +13,7 @@ from vkvision.ops.kit import (
     SQUARISH_WORKGROUPS,
     Border,
     Capabilities,
+    Deep,
     Dispatch,
     DType,
     Footprint,
@@ -183,6 +184,7 @@ def _choose_path(
         source,
         f"to {result.dtype}",
         f"{height}x{width}",
+        *["deep"] * source.is_volume,
         *(["packed", tap_bytes] if tap_bytes else ["wide"] * step.wide),
     )
     return capabilities.tuning.choose(
@@ -215,10 +217,16 @@ class PassShader:
         source: Spec,
         result: Spec,
         traits: Traits,
-        window: Window,
+        reach: Window | Deep,
         nearest: bool,
     ) -> None:
+        """The rows of a deep window's slices follow one another, and count in the height of its traits."""
+        window, self._slices = (reach.window, reach.slices) if isinstance(reach, Deep) else (reach, 1)
         self._source, self._result, self._traits, self._window = source, result, traits, window
+        self._reach = reach
+        self._depths = (
+            struct.pack("8x3i", reach.depth, reach.before, reach.slices) if isinstance(reach, Deep) else b""
+        )
         self._split_result = result.interleaved > source.interleaved
         self._split_source = source.interleaved > result.interleaved
         self._split = self._split_result or self._split_source
@@ -229,7 +237,7 @@ class PassShader:
         )
 
         height, width = traits[:2]
-        self._sizes = struct.pack("4i", width, height, *window.before)
+        self._sizes = struct.pack("4i", width, height // self._slices, *window.before)
         padding = -width % 4 * 4 * self._path.tiled
         self._signed_dots = bool(self._path.tap_bytes) and capabilities.signed_dot_product
         multiplies = self._path.tiled and not (self._path.tap_bytes or self._wide)
@@ -249,6 +257,7 @@ class PassShader:
             rounding
             + self._sizes
             + _LAST.pack(divisor.bit_length() - 1, self._signed_dots and 128 * sum(taps))
+            + self._depths
         )
         if self._path.tap_bytes:
             return [params, digits_of(taps).take(self._places).tobytes()]
@@ -266,8 +275,12 @@ class PassShader:
         source, result, path, wide = self._source, self._result, self._path, self._wide
         height, width = self._traits[:2]
         options: dict[str, object] = {f"RESULT_TYPE_{type_name(result.dtype)}": True, "WIDE_SUMS": wide}
+        if self._depths:
+            options.update(VOLUME=True, WINDOW_DEPTH=self._slices if path.tiled else None)
         if path.tiled:
-            options.update(WINDOW_WIDTH=width, WINDOW_HEIGHT=height, ANCHOR_X=self._window.before[0])
+            options.update(
+                WINDOW_WIDTH=width, WINDOW_HEIGHT=height // self._slices, ANCHOR_X=self._window.before[0]
+            )
             options.update(TAP_BYTES=path.tap_bytes or None, UNROLL_ROWS=path.unroll)
             options.update(UNDIVIDED=self._traits.undivided, ESTIMATED=self._traits.estimated)
             options.update(SIGNED_DOTS=self._signed_dots, FLOAT_SUMS=self._float_sums)
@@ -291,7 +304,7 @@ class PassShader:
             params=parts[0],
             tables=tuple(parts[1:]),
         )
-        footprint = Footprint((self._window,), runs_per_step(covered, run), path.tiled)
+        footprint = Footprint((self._reach,), runs_per_step(covered, run), path.tiled)
         return Dispatch(kernel, (0,), (1,), footprint, has_epilogue=not self._split)
 
 

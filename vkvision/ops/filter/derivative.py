@@ -1,6 +1,7 @@
 """Gradients."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,8 +16,13 @@ from vkvision.ops.kit import (
     Footprint,
     Plan,
     Spec,
+    Symbol,
+    along_depth,
+    by_slice,
     check,
     check_border,
+    compose,
+    deep_window_of,
     kind_of,
     launch,
     operand,
@@ -30,6 +36,8 @@ from vkvision.ops.kit import (
     window_of,
 )
 
+Axes = Literal["xy", "x", "y", "xyz", "z"]
+
 
 class Gradients(NamedTuple):
     """Both gradients: arrays for an array, Tensors for a Tensor."""
@@ -38,14 +46,22 @@ class Gradients(NamedTuple):
     gy: Any
 
 
-@operator("image", any_size=True)
+class VolumeGradients(NamedTuple):
+    """The three gradients of a volume."""
+
+    gx: Any
+    gy: Any
+    gz: Any
+
+
+@operator("image", any_size=True, volumes=True)
 def derivative(
     image: check.ImageLike,
     *,
-    axes: Literal["xy", "x", "y"] = "xy",
+    axes: Axes | None = None,
     border: BorderMode = "replicate",
     border_value: ArrayLike = 0,
-    out: check.Out | tuple[check.Out, check.Out] = None,
+    out: check.Out | tuple[check.Out, ...] = None,
 ) -> Any:
     """Compute central differences: ``gx = I(x+1, y) - I(x-1, y)``, and likewise ``gy``.
 
@@ -55,13 +71,14 @@ def derivative(
     Parameters
     ----------
     image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
-    axes : {"xy", "x", "y"}
-        "xy" returns the named tuple (gx, gy); "x" or "y" computes and returns that one alone.
+    axes : {"xy", "x", "y", "xyz", "z"}, optional
+        By default the named tuple (gx, gy) is returned, or for a volume (gx, gy, gz). One letter computes and
+        returns that one alone.
     border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
-        What lies outside the image. "undefined" takes a pixel off all four sides of the valid region.
+        What lies outside the image. "undefined" takes a pixel off all sides of the valid region.
     border_value : number, or one per channel
         The value for "constant".
-    out : array or Tensor, or a tuple of two, optional
+    out : array or Tensor, or a tuple of them, optional
         Where to put the results. One that is None in the tuple is not computed, and is returned as None.
 
     Examples
@@ -71,22 +88,42 @@ def derivative(
     """
     source = operand("image", image, RESULT_TYPES)
     edge = check_border(border, border_value, source.spec)
-    return gradients(axes, out, lambda wanted, targets: run(_describe, (source,), (wanted, edge), targets))
+    describe = _describe_volume if source.spec.is_volume else _describe
+    return gradients(
+        source.spec, axes, out, lambda wanted, targets: run(describe, (source,), (wanted, edge), targets)
+    )
 
 
-def gradients(axes: object, out: object, compute: Callable[[str, object], list[Any]]) -> Any:
-    """Return what ``compute(axes, out)`` gives, without an axis that has None in `out`."""
-    axes = check.choice("axes", axes, ("xy", "x", "y"))
-    if (
-        axes == "xy"
-        and isinstance(out, tuple | list)
-        and [each is None for each in out] in ([False, True], [True, False])
-    ):
-        if out[1] is None:
-            return Gradients(compute("x", out[0])[0], None)
-        return Gradients(None, compute("y", out[1])[0])
-    results = compute(axes, out)
-    return Gradients(*results) if len(results) == 2 else results[0]
+def gradients(source: Spec, axes: object, out: object, compute: Callable[[str, object], list[Any]]) -> Any:
+    """Return what ``compute(axes, out)`` gives, without the axes that have None in `out`."""
+    accepted = ("xy", "x", "y") + ("xyz", "z") * source.is_volume
+    letters = wanted = "xyz"[: len(source.sides)] if axes is None else check.choice("axes", axes, accepted)
+    if isinstance(out, tuple | list) and len(out) == len(letters) and any(each is not None for each in out):
+        targets = {axis: each for axis, each in zip(letters, out, strict=True) if each is not None}
+        wanted, out = "".join(targets), tuple(targets.values())
+    results = list(map(dict(zip(wanted, compute(wanted, out), strict=True)).get, letters))
+    return (
+        results[0]
+        if len(letters) == 1
+        else Gradients(*results)
+        if len(letters) == 2
+        else VolumeGradients(*results)
+    )
+
+
+def _describe_volume(capabilities: Capabilities, source: Spec, axes: str, border: Border) -> Plan:
+    valid = valid_after_window(source, deep_window_of(source, (3, 3, 3), border))
+
+    def steps(volume: Symbol) -> list[Symbol]:
+        results = []
+        for lift, wanted in ((by_slice, axes.removesuffix("z")), (along_depth, "y" * ("z" in axes))):
+            if wanted:
+                plan = lift(partial(_describe, capabilities, axes=wanted, border=border), source)
+                images = (source, *(each._replace(valid=valid) for each in plan.images[1:]))
+                results += volume.graph.add(plan._replace(images=images), [volume])
+        return results
+
+    return compose(capabilities, [source], steps)
 
 
 def _describe(capabilities: Capabilities, source: Spec, axes: str, border: Border) -> Plan:

@@ -56,7 +56,7 @@ class Filter:
             variant: tuple[Any, ...] = (traits_of(passes[0]),)
             return variant, *_shaders(self, *variant)[0].parts(passes[0])
         across, down = passes
-        between = self._type_between(across)
+        between = self.type_between(across)
         first, second = _shaders(self, *(variant := (traits_of(across), traits_of(down), between)))
         parts = first.parts(across) + second.parts(down)
         if self.border.mode == "constant":
@@ -101,12 +101,13 @@ class Filter:
         if dtype.itemsize < 8:
             return source._replace(dtype=dtype)
         words = plain_spec(_INT32, source.planes, source.height, source.width, 2 * source.interleaved)
-        return words._replace(valid=source.valid)
+        return words._replace(valid=source.valid_as(words))
 
     def _worth_separating(self, taps: Taps, width: int) -> bool:
         return _separates(self, Traits(len(taps) // width, width, bytes_per_tap(taps)))
 
-    def _type_between(self, row_pass: Pass) -> DType:
+    def type_between(self, row_pass: Pass) -> DType:
+        """Return the type that holds the results of a first pass."""
         if not self.peak:
             return _FLOAT32
         peak = -(-row_pass.bound // row_pass.divisor)

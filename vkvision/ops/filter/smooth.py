@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from vkvision.ops.filter.bells import Orders, Sides, bells, binomials
 from vkvision.ops.filter.linear import Filter, filter_of
 from vkvision.ops.filter.stack import Stack
-from vkvision.ops.filter.taps import MAX_TAPS
+from vkvision.ops.filter.taps import MAX_TAPS, Kernel
+from vkvision.ops.filter.volume import describe_volume_filter
 from vkvision.ops.kit import (
     RESULT_TYPES,
     Bind,
@@ -28,14 +29,15 @@ from vkvision.ops.kit import (
     run,
 )
 
-Size = int | tuple[int, int] | list[int]
-Sigmas = tuple[float, float] | check.Values | None  # Values have a pair for each image
+Size = int | tuple[int, ...] | list[int]
+Sigmas = tuple[float, ...] | check.Values | None  # Values have a pair for each image
 
 _MAX_SIGMA = 511  # whose window is within MAX_TAPS
 _MAX_ORDER = 8
+_ALONG = {2: "(along y, along x)", 3: "(along z, along y, along x)"}
 
 
-@operator("image")
+@operator("image", volumes=True)
 def box(
     image: check.ImageLike,
     size: Size,
@@ -52,7 +54,7 @@ def box(
     ----------
     image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
     size : int or (height, width)
-        Up to 4096 a side. The anchor is at ``size // 2``.
+        Up to 4096 a side. The anchor is at ``size // 2``. A volume takes (depth, height, width).
     dtype : one of the image types, optional
         The result's type; by default the image's.
     rounding : {"nearest", "truncate"}
@@ -71,7 +73,7 @@ def box(
     """
     source = operand("image", image, RESULT_TYPES)
     arguments = (
-        check.window_size("size", size, MAX_TAPS),
+        check.window_size("size", size, source.spec, MAX_TAPS),
         check.result_type(dtype, source.spec.dtype),
         check.rounds_to_nearest(rounding),
         check_border(border, border_value, source.spec),
@@ -79,7 +81,7 @@ def box(
     return run(_describe_box, (source,), arguments, out)[0]
 
 
-@operator("image")
+@operator("image", volumes=True)
 def gaussian(
     image: check.ImageLike,
     sigma: ArrayLike | None = None,
@@ -94,7 +96,8 @@ def gaussian(
 ) -> Any:
     """Blur with a Gaussian, or given only a size, with the binomial that approximates one.
 
-    Integer results are within 1 of exact, and a flat image stays flat.
+    Integer results are within 1 of exact, and a flat image stays flat. For a volume, `sigma`, `size` and
+    `order` have three entries, of which the first is along z.
 
     Parameters
     ----------
@@ -125,7 +128,7 @@ def gaussian(
     array([[ 17,  39,   0, -39, -17]], dtype=int16)
     """
     source = operand("image", image, RESULT_TYPES)
-    orders = _check_order(order, sigma)
+    orders = _check_order(order, sigma, len(source.spec.sides))
     sigmas, sides = _check_gaussian(sigma, size, source.spec)
     if _is_meant_to_blur(sigmas, sides):
         source.graph.warnings.append(
@@ -144,31 +147,32 @@ def gaussian(
     return run(_describe_gaussian, (source,), arguments, out)[0]
 
 
-def _check_order(order: object, sigma: object) -> Orders:
+def _check_order(order: object, sigma: object, axes: int) -> Orders:
     given = check.values("order", order).array()
-    if given.dtype.kind not in "iu" or given.shape not in ((), (2,)):
-        raise TypeError(f"order must be an int or (along y, along x) in ints, got {order!r:.80}")
-    down, across = np.broadcast_to(given, 2).tolist()
-    if not 0 <= min(down, across) <= max(down, across) <= _MAX_ORDER:
+    if given.dtype.kind not in "iu" or given.shape not in ((), (axes,)):
+        raise TypeError(f"order must be an int or {_ALONG[axes]} in ints, got {order!r:.80}")
+    orders = tuple(np.broadcast_to(given, axes).tolist())
+    if not 0 <= min(orders) <= max(orders) <= _MAX_ORDER:
         raise ValueError(f"order must be from 0 to {_MAX_ORDER}, got {order!r}")
-    if sigma is None and (down or across):
+    if sigma is None and any(orders):
         raise TypeError(f"a derivative needs a sigma, got only order={order!r}")
-    return down, across
+    return orders
 
 
 def _check_gaussian(sigma: object, size: object, source: Spec) -> tuple[Sigmas, Sides | None]:
     if sigma is None and size is None:
         raise TypeError("gaussian needs a sigma, a size, or both")
     sigmas = None if sigma is None else _check_sigma(sigma, source)
-    sides = None if size is None else check.window_size("size", size, MAX_TAPS - 1)
-    if sides and not sides[0] & sides[1] & 1:
+    sides = None if size is None else check.window_size("size", size, source, MAX_TAPS - 1)
+    if sides and not all(side & 1 for side in sides):
         raise ValueError(f"size must be odd, or the image would shift by half a pixel, got {size!r}")
     return sigmas, sides
 
 
 def _check_sigma(sigma: object, source: Spec) -> Sigmas:
+    axes = len(source.sides)
     if isinstance(sigma, float):
-        down = across = float(sigma)
+        sigmas = (float(sigma),) * axes
     else:
         given = check.values("sigma", sigma, partial(_check_sigma_shape, source)).array()
         if given.ndim == 2:
@@ -178,16 +182,17 @@ def _check_sigma(sigma: object, source: Spec) -> Sigmas:
                     f"sigma must be from 0 to {_MAX_SIGMA}, got {given[image].tolist()} for image {image}"
                 )
             return check.Values.of(given.astype(np.float64))
-        down, across = (given.ravel().tolist() * 2)[:2]
-    if not (0 <= down <= _MAX_SIGMA and 0 <= across <= _MAX_SIGMA):
-        raise ValueError(
-            f"sigma must be a number or (along y, along x), from 0 to {_MAX_SIGMA}, got {sigma!r}"
-        )
-    return float(down), float(across)
+        sigmas = tuple(map(float, given.ravel().tolist() * axes))[:axes]
+    if not all(0 <= each <= _MAX_SIGMA for each in sigmas):
+        raise ValueError(f"sigma must be a number or {_ALONG[axes]}, from 0 to {_MAX_SIGMA}, got {sigma!r}")
+    return sigmas
 
 
 def _check_sigma_shape(source: Spec, name: str, shape: check.Shape) -> None:
-    if shape not in ((), (2,)) and (shape != (source.shape[0], 2) or "n" not in source.layout):
+    if source.is_volume:
+        if shape not in ((), (3,)):
+            raise ValueError(f"{name} must be a number or {_ALONG[3]} for a volume, got shape {shape}")
+    elif shape not in ((), (2,)) and (shape != (source.shape[0], 2) or "n" not in source.layout):
         each = f"({source.shape[0]}, 2)" if "n" in source.layout else "(N, 2)"
         raise ValueError(
             f"{name} must be a number or (along y, along x), or have shape {each} with such a pair for each "
@@ -197,14 +202,17 @@ def _check_sigma_shape(source: Spec, name: str, shape: check.Shape) -> None:
 
 def _is_meant_to_blur(sigmas: Sigmas, sides: Sides | None) -> bool:
     """Tell whether this is OpenCV's way to ask for a sigma that suits the size."""
-    return sigmas == (0, 0) and sides not in (None, (1, 1))
+    return sides is not None and max(sides) > 1 and sigmas == (0,) * len(sides)
 
 
 def _describe_box(
     capabilities: Capabilities, source: Spec, sides: Sides, dtype: DType, nearest: bool, border: Border
 ) -> Plan:
     linear = filter_of(capabilities, source, False, dtype, nearest, border)
-    return linear.plan(linear.fix([[1] * side for side in sides], sides[1], 0))
+    kernel = [[1] * side for side in sides]
+    if source.is_volume:
+        return describe_volume_filter(linear, kernel, sides, 0)
+    return linear.plan(linear.fix(kernel, sides[1], 0))
 
 
 def _describe_gaussian(
@@ -218,22 +226,33 @@ def _describe_gaussian(
     border: Border,
 ) -> Plan:
     linear = filter_of(capabilities, source, False, dtype, nearest, border)
+    if source.is_volume:
+        kernel, divisor = _vectors(source, sigmas, sides, orders)
+        return describe_volume_filter(linear, kernel, tuple(map(len, kernel)), divisor)
     bound, late = _fixed(linear, sigmas, sides, orders), (("sigma", "size"), _binder(linear, orders))
     if isinstance(sigmas, check.Values):
         return Stack(linear, not any(orders)).plan(bound, *late)
     return linear.plan(bound, *late)
 
 
-def _fixed(linear: Filter, sigmas: Sigmas, sides: Sides | None, orders: Orders) -> Bound:
+def _vectors(source: Spec, sigmas: Any, sides: Sides | None, orders: Orders) -> tuple[Kernel, float]:
+    """Return the kernel and its divisor, which is 0 for its sum."""
     if not sigmas:
         assert sides
-        return linear.fix(binomials(sides, linear.source.dtype), sides[1], 0)
+        return binomials(sides, source.dtype), 0
+    vectors, total = bells(sigmas, sides, orders)
+    return vectors, 1 if total == 1 else total
+
+
+def _fixed(linear: Filter, sigmas: Sigmas, sides: Sides | None, orders: Orders) -> Bound:
     try:
         if isinstance(sigmas, check.Values):
-            kernels = [bells(down, across, sides, orders) for down, across in sigmas.array().tolist()]
-            return Stack(linear, not any(orders)).fix(kernels)
-        column, row, total = bells(sigmas[0], sigmas[1], sides, orders)
-        return linear.fix((column, row), len(row), 1 if total == 1 else total)
+            kernels = [bells(pair, sides, orders) for pair in sigmas.array().tolist()]
+            return Stack(linear, not any(orders)).fix(
+                [(column, row, total) for (column, row), total in kernels]
+            )
+        kernel, divisor = _vectors(linear.source, sigmas, sides, orders)
+        return linear.fix(kernel, len(kernel[1]), divisor)
     except ValueError:  # only a derivative's taps can be too large
         given = sigmas.array().tolist() if isinstance(sigmas, check.Values) else sigmas
         raise ValueError(

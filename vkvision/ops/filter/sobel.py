@@ -1,13 +1,13 @@
 """Smoothed gradients. They are kernels for `correlate`."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from vkvision.ops.filter.correlate import describe_filter
 from vkvision.ops.filter.correlate_kernels import side_by_side
-from vkvision.ops.filter.derivative import gradients
+from vkvision.ops.filter.derivative import Axes, gradients
 from vkvision.ops.kit import (
     RESULT_TYPES,
     Border,
@@ -37,16 +37,16 @@ _SOBEL: dict[int, Vectors] = {
 _SCHARR: Vectors = ((3, 10, 3), (-1, 0, 1))
 
 
-@operator("image")
+@operator("image", volumes=True)
 def sobel(
     image: check.ImageLike,
     *,
     size: int = 3,
-    axes: Literal["xy", "x", "y"] = "xy",
+    axes: Axes | None = None,
     dtype: DTypeLike | None = None,
     border: BorderMode = "replicate",
     border_value: ArrayLike = 0,
-    out: check.Out | tuple[check.Out, check.Out] = None,
+    out: check.Out | tuple[check.Out, ...] = None,
 ) -> Any:
     """Compute Sobel's gradients, unscaled. gx is positive where the image brightens to the right.
 
@@ -54,8 +54,9 @@ def sobel(
     ----------
     image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
     size : {3, 5, 7}
-    axes : {"xy", "x", "y"}
-        "xy" returns the named tuple (gx, gy); "x" or "y" computes and returns that one alone.
+    axes : {"xy", "x", "y", "xyz", "z"}, optional
+        By default the named tuple (gx, gy) is returned, or for a volume (gx, gy, gz). One letter computes and
+        returns that one alone.
     dtype : one of those types, optional
         The result's type. By default an integer image gets the smaller of int16 and int32 that holds every
         result, and a float image keeps its own. So does an int32 image, whose gradients saturate.
@@ -63,7 +64,7 @@ def sobel(
         What lies outside the image. "undefined" takes the window's reach off the valid region.
     border_value : number, or one per channel
         The value for "constant".
-    out : array or Tensor, or a tuple of two, optional
+    out : array or Tensor, or a tuple of them, optional
         Where to put the results. One that is None in the tuple is not computed, and is returned as None.
 
     Examples
@@ -74,23 +75,24 @@ def sobel(
     return _gradients(image, _SOBEL[sobel_size(size)], axes, dtype, border, border_value, out)
 
 
-@operator("image")
+@operator("image", volumes=True)
 def scharr(
     image: check.ImageLike,
     *,
-    axes: Literal["xy", "x", "y"] = "xy",
+    axes: Axes | None = None,
     dtype: DTypeLike | None = None,
     border: BorderMode = "replicate",
     border_value: ArrayLike = 0,
-    out: check.Out | tuple[check.Out, check.Out] = None,
+    out: check.Out | tuple[check.Out, ...] = None,
 ) -> Any:
     """Compute Scharr's 3×3 gradients, unscaled. Their direction is truer than Sobel's.
 
     Parameters
     ----------
     image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
-    axes : {"xy", "x", "y"}
-        "xy" returns the named tuple (gx, gy); "x" or "y" computes and returns that one alone.
+    axes : {"xy", "x", "y", "xyz", "z"}, optional
+        By default the named tuple (gx, gy) is returned, or for a volume (gx, gy, gz). One letter computes and
+        returns that one alone.
     dtype : one of those types, optional
         The result's type. By default an integer image gets the smaller of int16 and int32 that holds every
         result, and a float image keeps its own. So does an int32 image, whose gradients saturate.
@@ -98,7 +100,7 @@ def scharr(
         What lies outside the image. "undefined" takes the window's reach off the valid region.
     border_value : number, or one per channel
         The value for "constant".
-    out : array or Tensor, or a tuple of two, optional
+    out : array or Tensor, or a tuple of them, optional
         Where to put the results. One that is None in the tuple is not computed, and is returned as None.
 
     Examples
@@ -151,7 +153,10 @@ def _gradients(
         check_border(border, border_value, source.spec),
     )
     return gradients(
-        axes, out, lambda wanted, targets: run(_describe, (source,), (vectors, wanted, *options), targets)
+        source.spec,
+        axes,
+        out,
+        lambda wanted, targets: run(_describe, (source,), (vectors, wanted, *options), targets),
     )
 
 
@@ -165,12 +170,13 @@ def _describe(
     divisor: int = 1,
 ) -> Plan:
     if dtype is None:
-        peak = _gain(vectors) // 2 << 8 * source.dtype.itemsize
+        peak = _gain(vectors) * sum(vectors[0]) ** source.is_volume // 2 << 8 * source.dtype.itemsize
         dtype = (
             source.dtype if source.dtype.kind == "f" else np.dtype("int16" if peak <= 1 << 15 else "int32")
         )
     smoothing, difference = (check.values("kernel", vector) for vector in vectors)
-    kernels = {"x": (smoothing, difference), "y": (difference, smoothing)}
+    letters = "zyx"[-len(source.sides) :]
+    kernels = {axis: tuple(difference if each == axis else smoothing for each in letters) for axis in axes}
     plans = [
         describe_filter(capabilities, source, kernels[axis], False, divisor, dtype, True, border)
         for axis in axes

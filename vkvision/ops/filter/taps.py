@@ -16,9 +16,11 @@ from vkvision.ops.kit import check, fixed_point, fixed_separable
 MAX_TAPS = 4096  # per pass: what a uniform binding is sure to hold
 _MAX_SUM = 1 << 62
 INT32_PEAK = 1 << 31
+_FEW_TAPS = 27  # of a volume's kernel, which is then applied in one pass
+_KEPT_BITS = 5  # as in native/taps.cpp
 
 Taps = list[Any]  # all ints or all floats, row by row
-Kernel = Sequence[Taps]  # (dense,) or (column, row)
+Kernel = Sequence[Taps]  # (dense,), (column, row), or for a volume (depth, column, row)
 WorthSeparating = Callable[[Taps, int], bool]  # of dense taps and their width
 
 
@@ -53,11 +55,7 @@ def plan_passes(
     kernel: Kernel, width: int, divisor: int | float, peak: int | None, worth_separating: WorthSeparating
 ) -> list[Pass]:
     """Return one pass, or a row pass and a column pass. With no `peak` of the pixels, they use floats."""
-    whole = all(map(_is_whole, kernel))
-    if whole:
-        kernel = [list(map(int, part)) for part in kernel]
-    if divisor == 0:
-        divisor = math.prod(map(_absolute_sum, kernel)) or 1
+    kernel, divisor, whole = _settled(kernel, divisor)
     exact = whole and isinstance(divisor, int)
     if whole and (exact or not peak):
         kernel = _cheapest_form(kernel, width, worth_separating)
@@ -67,6 +65,56 @@ def plan_passes(
     if exact:
         return _integer_passes(kernel, width, (1, int(divisor)), peak)
     return fixed_passes(kernel, width, float(divisor), peak, peak == INT32_PEAK)
+
+
+def volume_passes(kernel: Kernel, divisor: int | float, peak: int | None) -> list[Pass]:
+    """Do the same for (depth, column, row): return one dense pass, or one along z and those on a slice."""
+    (depth, column, row), divisor, whole = _settled(kernel, divisor)
+    width, exact = len(row), whole and isinstance(divisor, int)
+
+    def on_slices(divisor: int | float, peak: int | None) -> list[Pass]:
+        return plan_passes((column, row), width, divisor, peak, lambda taps, _: len(taps) > _FEW_TAPS)
+
+    if (exact or not peak) and len(depth) * len(column) * width <= _FEW_TAPS:
+        dense = [deep * above * beside for deep in depth for above in column for beside in row]
+        return plan_passes((dense,), width, divisor, peak, lambda *_: False)
+    if not peak:
+        scale = 2.0 ** row_shift(depth)
+        return float_passes((depth,), 1, scale) + on_slices(divisor / scale, None)
+    if exact and (bound := peak * sum(map(abs, depth))) < INT32_PEAK:
+        return [Pass(depth, 1, 1, bound), *on_slices(divisor, bound or 1)]
+    if not exact and peak < INT32_PEAK:
+        return _fixed_volume_passes(depth, column, row, divisor, peak)
+    # Sums of two words can be kept between two passes, but not between three.
+    if len(column) * width > MAX_TAPS:
+        raise ValueError(
+            f"with sums as large as these, a kernel may have {MAX_TAPS} coefficients in each slice, got "
+            f"{len(column)}×{width}; pass dtype='float32'"
+        )
+    plane = [above * beside for above in column for beside in row]
+    first, second = plan_passes((plane, depth), len(depth), divisor, peak, lambda *_: True)
+    return [first._replace(width=1), second._replace(width=width)]
+
+
+def _fixed_volume_passes(depth: Taps, column: Taps, row: Taps, divisor: float, peak: int) -> list[Pass]:
+    """The pass along z keeps as many fraction bits as a row pass does, and the row pass drops them again."""
+    scale = _gain(depth) or 1.0
+    gain = max(1.0, _gain(column) * _gain(row) * scale / divisor)
+    first = fixed_point([tap / scale for tap in depth], peak * gain)
+    if not first or not (rest := fixed_separable(column, row, divisor / scale, peak)):
+        raise _too_large()
+    taps, kept = first[0], min(first[1], _KEPT_BITS + math.ceil(math.log2(round(gain))))
+    (along_z,) = _integer_passes((taps,), 1, (1, 1 << first[1] - kept), peak)
+    if (between := -(-along_z.bound // along_z.divisor)) >= INT32_PEAK:
+        raise _too_large()
+    return [along_z, *_integer_passes(rest[:2], len(row), (1 << rest[2] + kept, 1 << rest[3]), between or 1)]
+
+
+def _settled(kernel: Kernel, divisor: int | float) -> tuple[Kernel, int | float, bool]:
+    """Return the kernel, in ints if it can be; the divisor, which was 0 for "auto"; and whether it can."""
+    if whole := all(map(_is_whole, kernel)):
+        kernel = [list(map(int, part)) for part in kernel]
+    return kernel, divisor or math.prod(map(_absolute_sum, kernel)) or 1, whole
 
 
 def fixed_passes(kernel: Kernel, width: int, divisor: float, peak: int, long: bool) -> list[Pass]:

@@ -168,6 +168,14 @@ def check_finite(stack: list[Rows]) -> None:
             raise ValueError(f"matrix must be finite, got {rows}")
 
 
+def check_reach(farthest: float) -> None:
+    """Check how far from the origin a matrix leads along an axis."""
+    if not farthest < _MAX_COORDINATE:
+        raise ValueError(
+            f"matrix must keep coordinates within ±{_MAX_COORDINATE}, but they reach {farthest:.3g}"
+        )
+
+
 def affine(rows: Rows, forward: bool, width: int, height: int, bias: int) -> Fixed:
     """Return a matrix in 32.32 fixed point, column by column, for a result of this size.
 
@@ -193,9 +201,8 @@ def affine(rows: Rows, forward: bool, width: int, height: int, bias: int) -> Fix
         )
     x, y = abs(a) * width + abs(b) * height + abs(e), abs(c) * width + abs(d) * height + abs(f)
     if not (x < _MAX_COORDINATE and y < _MAX_COORDINATE):
-        raise ValueError(
-            f"matrix must keep coordinates within ±{_MAX_COORDINATE}, but they reach {max(x, y):.3g}"
-        )
+        check_reach(x)
+        check_reach(y)
     # Rounding up keeps 3 * (1 / 3) from falling short of 1; the slack absorbs noise such as cos(pi / 2).
     one, slack = float(ONE), 1 / 256
     return (

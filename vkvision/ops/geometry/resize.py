@@ -22,8 +22,11 @@ from vkvision.ops.kit import (
     Dispatch,
     Plan,
     Spec,
+    along_depth,
+    by_slice,
     check,
     check_border,
+    in_series,
     interned,
     operand,
     operator,
@@ -34,10 +37,10 @@ Interpolation = Literal["bilinear", "bicubic", "catmull-rom", "nearest", "area"]
 INTERPOLATIONS: tuple[str, ...] = get_args(Interpolation)
 
 
-@operator("image")
+@operator("image", volumes=True)
 def resize(
     image: check.ImageLike,
-    shape: tuple[int, int] | list[int],
+    shape: tuple[int, ...] | list[int],
     *,
     interpolation: Interpolation = "bilinear",
     antialias: bool = False,
@@ -50,7 +53,7 @@ def resize(
     ----------
     image : array or Tensor of uint8, uint16, int16, float16 or float32
         With "nearest", also of bool, int8, int32 or uint32.
-    shape : (height, width)
+    shape : (height, width), or for a volume (depth, height, width)
     interpolation : {"bilinear", "bicubic", "catmull-rom", "nearest", "area"}
         "area" is the mean of what each result pixel covers. "bicubic" is OpenCV's, and "catmull-rom" is the
         cubic that does not bias positions.
@@ -68,12 +71,12 @@ def resize(
     """
     source = operand("image", image, COPYABLE_TYPES)
     arguments = (
-        check.image_size(shape),
+        check.sides_of(shape, len(source.spec.sides)),
         check_interpolation(interpolation, INTERPOLATIONS, "image", source.spec),
         check.flag("antialias", antialias),
         check.rounds_to_nearest(rounding),
     )
-    return run(_describe, (source,), arguments, out)[0]
+    return run(_describe_volume if source.spec.is_volume else _describe, (source,), arguments, out)[0]
 
 
 @operator(image_lists=("images",))
@@ -178,6 +181,24 @@ def _describe(
     bind = _binder(capabilities, source.resized(1, 1), shape, interpolation, antialias, nearest)
     resampling = Resampling(capabilities, source, nearest, REPLICATE)
     return resampling.plan(source, *taps, bind if source.valid == source.whole else None)
+
+
+def _describe_volume(
+    capabilities: Capabilities,
+    source: Spec,
+    shape: tuple[int, int, int],
+    interpolation: str,
+    antialias: bool,
+    nearest: bool,
+) -> Plan:
+    describe = partial(_describe, capabilities, interpolation=interpolation, antialias=antialias)
+    stages, keeps_slices = [], shape[1:] == source.sides[1:]
+    if shape[0] != source.depth:
+        along_z = partial(describe, shape=(shape[0], source.width), nearest=nearest or not keeps_slices)
+        stages.append(partial(along_depth, along_z))
+    if not (stages and keeps_slices):
+        stages.append(partial(by_slice, partial(describe, shape=shape[1:], nearest=nearest)))
+    return in_series(capabilities, source, stages)
 
 
 def _axes(

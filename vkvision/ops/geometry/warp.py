@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vkvision.ops.geometry import matrices
+from vkvision.ops.geometry import matrices, warp_volume
 from vkvision.ops.geometry.sources import check_interpolation
 from vkvision.ops.geometry.warp_plans import Sampling, describe_remap, describe_warp
 from vkvision.ops.kit import (
@@ -27,12 +27,12 @@ _INTERPOLATIONS: tuple[str, ...] = get_args(Interpolation)
 _MAP_TYPES = (np.dtype(np.float32),)
 
 
-@operator("image")
+@operator("image", volumes=True)
 def warp_affine(
     image: check.ImageLike,
     matrix: ArrayLike,
     *,
-    shape: tuple[int, int] | list[int] | None = None,
+    shape: tuple[int, ...] | list[int] | None = None,
     interpolation: Interpolation = "bilinear",
     forward: bool = False,
     rounding: check.Rounding = "nearest",
@@ -43,7 +43,8 @@ def warp_affine(
     """Resample an image: the result at (x, y) is the image at ``matrix @ (x, y, 1)``.
 
     Integer coordinates are pixel centres. They are computed in fixed point, so every device picks the
-    same pixels, and integer images get the same bits.
+    same pixels, and integer images get the same bits. A volume takes one 3×4 or 4×4 matrix over (x, y, z, 1),
+    and a `shape` of (depth, height, width).
 
     Parameters
     ----------
@@ -160,6 +161,14 @@ def _warp(
     out: object,
 ) -> Any:
     source = operand("image", image, COPYABLE_TYPES)
+    if source.spec.is_volume:
+        settings = (
+            check.values("matrix", matrix, warp_volume.check_shape),
+            None if shape is None else check.sides_of(shape, 3),
+            check.flag("forward", forward),
+            _sampling(source.spec, *sampling),
+        )
+        return run(warp_volume.describe_volume_warp, (source,), settings, out)[0]
     arguments = (
         check.values("matrix", matrix, partial(matrices.check_shape, perspective)),
         perspective,

@@ -49,9 +49,13 @@ class Sampling(NamedTuple):
     nearest: bool
     border: Border
 
+    @property
+    def taps(self) -> int:
+        return _TAPS[self.interpolation]
+
     def bias(self, source: Spec) -> int:
         """Shaders cut coordinates short, to a weight or to a pixel; half of that step makes it a rounding."""
-        if _TAPS[self.interpolation] == 1:
+        if self.taps == 1:
             return matrices.ONE // 2 * (self.interpolation == "nearest")
         # WEIGHT_BITS of shaders/include/interpolate.glsl.
         return matrices.ONE >> 1 + (
@@ -64,7 +68,7 @@ def _launch(
     capabilities: Capabilities, source: Spec, result: Spec, sampling: Sampling, *options: tuple[str, object]
 ) -> tuple[Launch, int]:
     """Return the launch, but for its matrix, and `Footprint.runs`."""
-    length, taps = 4 * (source.interleaved if source.interleaved <= 4 else 1), _TAPS[sampling.interpolation]
+    length, taps = 4 * (source.interleaved if source.interleaved <= 4 else 1), sampling.taps
     squarish = (8, 32 if capabilities.max_invocations >= 256 else 16)  # keeps a rotation's gathers together
     kind = kind_of("warp", source, sampling.interpolation if taps > 1 else "nearest")
     if "PATCH_WORDS" in dict(options):
@@ -99,7 +103,7 @@ class _Warp:
         sampling: Sampling,
     ) -> None:
         self._result, self._perspective, self._forward = result, perspective, forward
-        self._taps, self._border = _TAPS[sampling.interpolation], sampling.border.mode
+        self._taps, self._border = sampling.taps, sampling.border.mode
         self._settings = (forward, result.width, result.height, sampling.bias(source))
         self._patches = warp_patch.Patches(can) if warp_patch.suits(can, source, self._taps) else None
         self._patch_options: Options = (("PATCH_WORDS", self._patches.words),) if self._patches else ()

@@ -1,5 +1,6 @@
 """Filters that pick one of the pixels in a window: the median, and grey-level morphology."""
 
+import math
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -16,8 +17,11 @@ from vkvision.ops.kit import (
     Capabilities,
     Plan,
     Spec,
+    along_depth,
+    by_slice,
     check,
     check_border,
+    deep_window_of,
     in_series,
     operand,
     operator,
@@ -31,6 +35,7 @@ MorphologyBorder = BorderMode | Literal["ignore"]
 
 _MAX_MEDIAN_PIXELS = 49  # as in shaders/morphology/rank.comp
 _MAX_ONE_PASS_SIDE = 15
+_MAX_DEEP_SIDE = 1023  # of a 3-D mask, whose offsets have 10 bits in that shader
 
 
 class _Stage(NamedTuple):
@@ -41,7 +46,7 @@ class _Stage(NamedTuple):
 _ERODE, _UNDO_EROSION = _Stage("MINIMUM"), _Stage("MAXIMUM", mirrored=True)
 
 
-@operator("image", any_size=True)
+@operator("image", any_size=True, volumes=True)
 def median(
     image: check.ImageLike,
     footprint: ArrayLike = 3,
@@ -59,6 +64,7 @@ def median(
     image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
+        A volume takes (depth, height, width) or a 3-D mask.
         It may have 49 pixels.
     border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. "undefined" takes the window's reach off the valid region.
@@ -75,7 +81,7 @@ def median(
     return _rank(image, footprint, (_Stage("MEDIAN"),), border, border_value, out)
 
 
-@operator("image", any_size=True)
+@operator("image", any_size=True, volumes=True)
 def erode(
     image: check.ImageLike,
     footprint: ArrayLike = 3,
@@ -91,6 +97,7 @@ def erode(
     image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
+        A volume takes (depth, height, width) or a 3-D mask.
         A rectangle may have 4096 pixels a side, and any other mask as many in all.
     border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
@@ -108,7 +115,7 @@ def erode(
     return _rank(image, footprint, (_ERODE,), border, border_value, out)
 
 
-@operator("image", any_size=True)
+@operator("image", any_size=True, volumes=True)
 def dilate(
     image: check.ImageLike,
     footprint: ArrayLike = 3,
@@ -126,6 +133,7 @@ def dilate(
     image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
+        A volume takes (depth, height, width) or a 3-D mask.
         A rectangle may have 4096 pixels a side, and any other mask as many in all.
     border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
@@ -143,7 +151,7 @@ def dilate(
     return _rank(image, footprint, (_Stage("MAXIMUM"),), border, border_value, out)
 
 
-@operator("image", any_size=True)
+@operator("image", any_size=True, volumes=True)
 def opening(
     image: check.ImageLike,
     footprint: ArrayLike = 3,
@@ -162,6 +170,7 @@ def opening(
     image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
+        A volume takes (depth, height, width) or a 3-D mask.
         A rectangle may have 4096 pixels a side, and any other mask as many in all.
     border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
@@ -179,7 +188,7 @@ def opening(
     return _rank(image, footprint, (_ERODE, _UNDO_EROSION), border, border_value, out)
 
 
-@operator("image", any_size=True)
+@operator("image", any_size=True, volumes=True)
 def closing(
     image: check.ImageLike,
     footprint: ArrayLike = 3,
@@ -198,6 +207,7 @@ def closing(
     image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
+        A volume takes (depth, height, width) or a 3-D mask.
         A rectangle may have 4096 pixels a side, and any other mask as many in all.
     border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
@@ -226,34 +236,57 @@ def _rank(
     source = operand("image", image, (*RESULT_TYPES, BOOL))
     borders = BORDERS if stages[0].pick == "MEDIAN" else (*BORDERS, "ignore")
     arguments = (
-        check.values("footprint", footprint, _check_shape),
+        check.values("footprint", footprint, partial(_check_shape, source.spec)),
         stages,
         check_border(border, border_value, source.spec, borders),
     )
     return run(_describe, (source,), arguments, out)[0]
 
 
-def _check_shape(name: str, shape: check.Shape) -> None:
-    if len(shape) != 2 and shape not in ((), (2,)):
-        raise TypeError(f"{name} must be an int, (height, width) or a 2-D mask, got shape {shape}")
-    if max(shape, default=0) > MAX_TAPS:
-        raise ValueError(f"{name} may have {MAX_TAPS} pixels a side, got shape {shape}")
+def _accepted(source: Spec) -> str:
+    return (
+        "an int, (depth, height, width) or a 3-D mask"
+        if source.is_volume
+        else "an int, (height, width) or a 2-D mask"
+    )
 
 
-def _mask(footprint: check.Values, pick: Pick) -> Mask:
+def _check_shape(source: Spec, name: str, shape: check.Shape) -> None:
+    if len(shape) != len(source.sides) and shape not in ((), (len(source.sides),)):
+        raise TypeError(f"{name} must be {_accepted(source)}, got shape {shape}")
+    if max(shape, default=0) > (most := _MAX_DEEP_SIDE if source.is_volume else MAX_TAPS):
+        raise ValueError(f"{name} may have {most} pixels a side, got shape {shape}")
+
+
+def _masks(capabilities: Capabilities, source: Spec, footprint: check.Values, pick: Pick) -> list[Mask]:
+    """Return those of the passes. The extreme of a box is that of its lines' extremes, one axis at a time."""
     given = footprint.array()
-    if given.ndim != 2:
+    if given.ndim < 2:
         if given.dtype.kind not in "iu":
-            raise TypeError(f"footprint must be an int, (height, width) or a 2-D mask, got {given.tolist()}")
-        mask = np.broadcast_to(True, check.window_size("footprint", given.tolist(), MAX_TAPS))
+            raise TypeError(f"footprint must be {_accepted(source)}, got {given.tolist()}")
+        sides = check.window_size("footprint", given.tolist(), source, MAX_TAPS)
+        mask, count = np.broadcast_to(True, sides), math.prod(sides)
     elif not (mask := given != 0).any() or not np.isfinite(given).all():
         raise ValueError(
             f"footprint must be finite, with a pixel that is not zero, got one of shape {given.shape}"
         )
-    most, count = _MAX_MEDIAN_PIXELS if pick == "MEDIAN" else MAX_TAPS, np.count_nonzero(mask)
-    if count > most and (pick == "MEDIAN" or count < mask.size):
+    else:
+        count = int(np.count_nonzero(mask))
+    most, is_box = _MAX_MEDIAN_PIXELS if pick == "MEDIAN" else MAX_TAPS, count == mask.size
+    if count > most and (pick == "MEDIAN" or not is_box):
         raise ValueError(f"footprint may have {most} pixels, got {count} in shape {mask.shape}")
-    return mask
+    if pick == "MEDIAN" or not is_box:
+        return [mask]
+    *depth, height, width = mask.shape
+    boxes = [(height, width)]
+    if min(height, width) > 1 and max(height, width) > (
+        _MAX_ONE_PASS_SIDE if capabilities.fast_shaders else 3
+    ):
+        boxes = [(1, width), (height, 1)]
+    shapes = [(1,) * len(depth) + each for each in boxes]
+    if math.prod(depth) > 1:
+        shapes = [(*depth, 1, 1), *shapes[: len(shapes) * (height * width > 1)]]
+    return [np.broadcast_to(True, shape) for shape in shapes]
 
 
 def _describe(
@@ -263,11 +296,7 @@ def _describe(
     stages: tuple[_Stage, ...],
     border: Border,
 ) -> Plan:
-    mask = _mask(footprint, stages[0].pick)
-    # The extreme of a rectangle is the extreme of its rows' extremes.
-    separate = stages[0].pick != "MEDIAN" and mask.all() and min(mask.shape) > 1
-    separate = separate and max(mask.shape) > (_MAX_ONE_PASS_SIDE if capabilities.fast_shaders else 3)
-    masks = (mask[:1], mask[:, :1]) if separate else (mask,)
+    masks = _masks(capabilities, source, footprint, stages[0].pick)
     passes = [
         partial(_describe_pass, capabilities, border, stage, each) for stage in stages for each in masks
     ]
@@ -290,9 +319,17 @@ def _describe_pass(
 ) -> Plan:
     if border.mode == "ignore":
         border = _never_picked(source, stage.pick)
-    height, width = mask.shape
-    window = window_of(height, width, border, stage.mirrored)
-    mask = mask[::-1, ::-1] if stage.mirrored else mask
+    flat = partial(_describe_pass, capabilities, border, stage)
+    if mask.ndim == 3 and len(mask) == 1:
+        return by_slice(partial(flat, mask[0]), source)
+    if mask.shape[1:] == (1, 1):
+        return along_depth(partial(flat, mask[:, 0]), source)
+    window = (
+        deep_window_of(source, mask.shape, border, stage.mirrored)
+        if mask.ndim == 3
+        else window_of(mask.shape[0], mask.shape[1], border, stage.mirrored)
+    )
+    mask = np.flip(mask) if stage.mirrored else mask
     result = source._replace(valid=valid_after_window(source, window))
     return Plan(
         (source, result), (dispatch_rank(capabilities, source, border, stage.pick, mask, window),), (1,)

@@ -11,6 +11,7 @@ from vkvision.ops.kit import (
     SQUARISH_WORKGROUPS,
     Border,
     Capabilities,
+    Deep,
     Dispatch,
     Footprint,
     Spec,
@@ -31,13 +32,15 @@ _MANY_KEYS = 25  # in one window
 
 
 def dispatch_rank(
-    capabilities: Capabilities, source: Spec, border: Border, pick: Pick, mask: Mask, window: Window
+    capabilities: Capabilities, source: Spec, border: Border, pick: Pick, mask: Mask, reach: Window | Deep
 ) -> Dispatch:
     """Describe a pass from image 0 to image 1."""
-    (height, width), count, anchor = mask.shape, int(mask.sum()), window.before
+    window, deep = (reach.window, reach) if isinstance(reach, Deep) else (reach, None)
+    (depth, height, width), count, anchor = (1, *mask.shape)[-3:], int(mask.sum()), window.before
     compiled = bool(mask.all()) and capabilities.fast_shaders
     paired = (
         compiled
+        and not deep
         and pick == "MEDIAN"
         and source.dtype.itemsize == 1
         and capabilities.float16
@@ -47,11 +50,11 @@ def dispatch_rank(
     run = run_length(source.dtype)
     if pick == "MEDIAN" and count > 9:
         run = 8 if paired and max(height, width) <= 5 else 4
-    options = {pick: True, "RUN": run}
+    options: dict[str, object] = {pick: True, "RUN": run, **({"VOLUME": True} if deep else {})}
 
     if pick == "MEDIAN":
         rows = 2 if paired or (count <= 9 and source.interleaved == 1 < source.dtype.itemsize) else 1
-        kept_rows = height if paired else height + rows - 1
+        kept_rows = height if paired else depth * (height + rows - 1)
     else:
         rows = kept_rows = 2 if height > 1 and width * source.interleaved <= 33 else 1
     keys = (run + (width - 1) * source.interleaved) * kept_rows
@@ -69,16 +72,22 @@ def dispatch_rank(
                 "WINDOW_WIDTH": width,
                 "WINDOW_HEIGHT": height,
                 "ANCHOR_X": anchor[0],
+                **({"WINDOW_DEPTH": depth} if deep else {}),
             },
             extent=runs_of(source, run),
             workgroup=workgroup,
             rows=rows,
             work=LIGHT_WORK + (16 * run * count if pick == "MEDIAN" else 4 * keys * height + run * width),
-            params=struct.pack("i", anchor[1]),
-            supplied=(("network", network_source(height, width) if pick == "MEDIAN" else ""),),
+            params=struct.pack("i4x2i", anchor[1], source.depth, deep.before if deep else 0),
+            supplied=(("network", network_source(depth * height, width) if pick == "MEDIAN" else ""),),
         )
     else:
-        offsets = (np.argwhere(mask)[:, ::-1] - anchor).astype("<i2")
+        places = np.argwhere(mask)[:, ::-1] - ((*anchor, deep.before) if deep else anchor)
+        offsets = (
+            ((places & (1023, 1023, 4095)) << (0, 10, 20)).sum(1).astype("<u4")
+            if deep
+            else places.astype("<i2")
+        )
         kernel = launch(
             "rank",
             source,
@@ -87,8 +96,8 @@ def dispatch_rank(
             extent=runs_of(source, run),
             workgroup=(32, 4),
             work=LIGHT_WORK + run * count * (8 + 32 * source.dtype.itemsize * (pick == "MEDIAN")),
-            params=struct.pack("i", count),
+            params=struct.pack("2i", count, source.depth),
             tables=(offsets.tobytes(),),
         )
-    footprint = Footprint((window,), runs_per_step(source, run), whole_groups=fast)
+    footprint = Footprint((reach,), runs_per_step(source, run), whole_groups=fast)
     return Dispatch(kernel, (0,), (1,), footprint, has_epilogue=True)

@@ -97,7 +97,7 @@ def peaks(
     source = operand("image", image, STATISTIC_TYPES)
     check.one_channel("image", source.spec)
     check_numbered("image", source.spec)
-    down, across = check.window_size("min_distance", min_distance, _MAX_DISTANCE, least=0)
+    down, across = check.window_size("min_distance", min_distance, source.spec, _MAX_DISTANCE, least=0)
     box = (2 * min(down, source.spec.height - 1) + 1, 2 * min(across, source.spec.width - 1) + 1)
     extremes = min_max(source, ignore_nan=True)
     level = extremes.min if threshold is None else threshold

@@ -35,7 +35,7 @@ _FACTOR_NAMES: dict[str, tuple[str, ...]] = {
 _TYPES = (*RESULT_TYPES, BOOL)
 
 
-@operator("a", "b", any_size=True)
+@operator("a", "b", any_size=True, volumes=True)
 def add(
     a: check.ImageLike,
     b: check.ImageLike,
@@ -66,7 +66,7 @@ def add(
     return _combine(a, b, "add", 1, dtype, Form(wrap=_wraps(overflow)), out)
 
 
-@operator("a", "b", any_size=True)
+@operator("a", "b", any_size=True, volumes=True)
 def subtract(
     a: check.ImageLike,
     b: check.ImageLike,
@@ -85,7 +85,7 @@ def subtract(
     return _combine(a, b, "add", -1, dtype, Form(wrap=_wraps(overflow)), out)
 
 
-@operator("a", "b", any_size=True)
+@operator("a", "b", any_size=True, volumes=True)
 def multiply(
     a: check.ImageLike,
     b: check.ImageLike,
@@ -113,7 +113,7 @@ def multiply(
     return _combine(a, b, "multiply", check.number("scale", scale), dtype, form, out)
 
 
-@operator("a", "b", any_size=True)
+@operator("a", "b", any_size=True, volumes=True)
 def divide(
     a: check.ImageLike,
     b: check.ImageLike,
@@ -144,7 +144,7 @@ def divide(
     return formula(quotient, settings, {"a": a, "b": b}, out, accepted=_TYPES, any_shape=False)
 
 
-@operator("a", "b", any_size=True)
+@operator("a", "b", any_size=True, volumes=True)
 def absolute_difference(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None) -> Any:
     """Compute ``abs(a - b)``, saturated. The parameters are those of `add`.
 
@@ -156,7 +156,7 @@ def absolute_difference(a: check.ImageLike, b: check.ImageLike, *, out: check.Ou
     return _combine(a, b, "add", -1, None, Form(absolute=True), out)
 
 
-@operator("a", "b", "alpha", any_size=True)
+@operator("a", "b", "alpha", any_size=True, volumes=True)
 def blend(
     a: check.ImageLike,
     b: check.ImageLike,

@@ -27,7 +27,7 @@ from vkvision.ops.kit import (
 _INTEGER_TYPES = (*(dtype for dtype in RESULT_TYPES if dtype.kind != "f"), BOOL)
 
 
-@operator("a", "b", any_size=True)
+@operator("a", "b", any_size=True, volumes=True)
 def bitwise_and(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None) -> Any:
     """Compute ``a & b``.
 
@@ -47,7 +47,7 @@ def bitwise_and(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None
     return _bitwise(a, b, "&", out)
 
 
-@operator("a", "b", any_size=True)
+@operator("a", "b", any_size=True, volumes=True)
 def bitwise_or(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None) -> Any:
     """Compute ``a | b``. The parameters are those of `bitwise_and`.
 
@@ -59,7 +59,7 @@ def bitwise_or(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None)
     return _bitwise(a, b, "|", out)
 
 
-@operator("a", "b", any_size=True)
+@operator("a", "b", any_size=True, volumes=True)
 def bitwise_xor(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None) -> Any:
     """Compute ``a ^ b``. The parameters are those of `bitwise_and`.
 
@@ -71,7 +71,7 @@ def bitwise_xor(a: check.ImageLike, b: check.ImageLike, *, out: check.Out = None
     return _bitwise(a, b, "^", out)
 
 
-@operator("image", any_size=True)
+@operator("image", any_size=True, volumes=True)
 def bitwise_not(image: check.ImageLike, *, out: check.Out = None) -> Any:
     """Invert every bit of an image of bool, uint8, uint16, int16 or int32.
 

@@ -36,7 +36,7 @@ from vkvision.ops.pixel.weighted import Form, LateWeights, Weights, ratio, weigh
 _FLOAT32 = np.dtype(np.float32)
 
 
-@operator("image", any_size=True)
+@operator("image", any_size=True, volumes=True)
 def convert(
     image: check.ImageLike,
     dtype: DTypeLike,
@@ -77,7 +77,7 @@ def convert(
     return run(_describe_convert, (source,), arguments, out)[0]
 
 
-@operator("image", any_size=True)
+@operator("image", any_size=True, volumes=True)
 def normalize(
     image: check.ImageLike,
     mean: ArrayLike,

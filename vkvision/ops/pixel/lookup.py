@@ -26,7 +26,7 @@ from vkvision.ops.kit import (
 _MAX_COLORS = 4
 
 
-@operator("image", any_size=True)
+@operator("image", any_size=True, volumes=True)
 def lookup(image: check.ImageLike, table: ArrayLike, *, out: check.Out = None) -> Any:
     """Replace each value by its entry in a table.
 

@@ -27,7 +27,7 @@ from vkvision.ops.kit import (
 _PHASE_TYPES = tuple(map(np.dtype, ("float32", "float16", "uint8")))
 
 
-@operator("gx", "gy", any_size=True)
+@operator("gx", "gy", any_size=True, volumes=True)
 def magnitude(
     gx: check.ImageLike, gy: check.ImageLike, *, norm: Literal["l2", "l1"] = "l2", out: check.Out = None
 ) -> Any:
@@ -52,7 +52,7 @@ def magnitude(
     return run(_describe_magnitude, sources, arguments, out)[0]
 
 
-@operator("gx", "gy", any_size=True)
+@operator("gx", "gy", any_size=True, volumes=True)
 def phase(
     gx: check.ImageLike, gy: check.ImageLike, *, dtype: DTypeLike = "float32", out: check.Out = None
 ) -> Any:

@@ -56,7 +56,7 @@ def _is_levels(value: Any, arguments: dict[str, Any]) -> bool:
     return known_shape(value) == tuple(sizes[axis] for axis in "nc" if axis in sizes)
 
 
-@operator("image", "level", "upper", any_size=True, is_value=_is_levels)
+@operator("image", "level", "upper", any_size=True, is_value=_is_levels, volumes=True)
 def threshold(
     image: check.ImageLike,
     level: ArrayLike,
@@ -98,7 +98,7 @@ def threshold(
     return run(_describe, (source,), (check.values("level", level, check_shape), top, marks), out)[0]
 
 
-@operator("image")
+@operator("image", volumes=True)
 def adaptive_threshold(
     image: check.ImageLike,
     size: int,
@@ -205,7 +205,7 @@ def _describe(
     if len(ranges) == 1:
         plan = _plan(source, "%s", ranges[0], marks)
         return plan._replace(late=Late(("level", "upper"), partial(_bind, source, marks), ranges.shape))
-    table = Constant.of(ranges.reshape(source.planes, source.interleaved, 2))
+    table = Constant.of(ranges.reshape(-1, source.interleaved, 2).repeat(source.depth, 0))
     return _plan(source, f"{_ENTRY % 0}, {_ENTRY % 1}", ranges[0, :1], marks, table)
 
 

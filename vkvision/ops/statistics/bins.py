@@ -54,7 +54,7 @@ class Bins(NamedTuple):
             row = np.linspace(low, high, self.number + 1).astype(np.float32)
         else:  # where 2**31 wraps, which the shaders expect
             row = (low - np.arange(self.number + 1) * (low - high) // self.number).astype(np.int32)
-        table = Constant.of(np.broadcast_to(row, (source.planes, source.interleaved, len(row))))
+        table = Constant.of(np.broadcast_to(row, (source.statistic_planes, source.interleaved, len(row))))
         return graph.add(Plan((table.spec,), (), (0,), (), ((0, table),)), [])[0]
 
     def counts(self, selection: Selection, edges: Symbol | None = None, width: int = 0) -> Symbol:
@@ -96,7 +96,7 @@ def _found_edges(selection: Selection, bins: int, widened: bool) -> Symbol:
         selection.image.spec,
         add_records(selection._replace(floats="FINITE"), "EXTREMES", "hw"),
     )
-    edges = plain_spec(np.dtype(np.float32), source.planes, source.interleaved, bins + 1)
+    edges = plain_spec(np.dtype(np.float32), source.statistic_planes, source.interleaved, bins + 1)
     key = KernelKey("edges", ((f"DATA_TYPE_{type_name(source.dtype)}", True), ("WIDENED", widened)), (128, 1))
     kernel = Launch.of(key, (edges.width, edges.height, edges.planes), [struct.pack("I", bins)], _EDGE_WORK)
     step = Dispatch(kernel, (0,), (1,), Footprint((EVERYTHING,), COLUMN_STEP, reduction=True))

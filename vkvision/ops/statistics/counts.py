@@ -62,18 +62,19 @@ def _count(
     params: bytes,
 ) -> Symbol:
     source, inputs = selection.image.spec, (*selection.sources, *tables)
-    if source.height * source.width >= 1 << 32:
+    if source.pixels >= 1 << 32:
         raise ValueError(
             f"image must have fewer than 2**32 pixels for uint32 counts, got shape {source.shape}"
         )
-    counts = plain_spec(np.dtype(np.uint32), source.planes, source.interleaved, width)
+    counts = plain_spec(np.dtype(np.uint32), source.statistic_planes, source.interleaved, width)
     needed = source.interleaved * (256 if source.dtype.itemsize == 1 else bins)
     counters = (
         None if needed > _SHARED_COUNTERS else needed if source.dtype.itemsize == 1 else _SHARED_COUNTERS
     )
     options = source_options(source) | selection.options(len(tables)) | {"ROWS": _ROWS, "COUNTERS": counters}
+    options |= {"VOLUME": True} if source.is_volume else {}
     key = KernelKey("histogram", (*options.items(), *([(rule, True)] if rule else [])))
-    length, values = run_length(source.dtype), struct.pack("I", bins) + params
+    length, values = run_length(source.dtype), struct.pack("I20sI", bins, params, source.depth)
     work = (_SEARCH_WORK if tables else _WORK) * length * _ROWS
     kernel = Launch.of(key, (*runs_of(source, length), source.planes), (values,), work, _ROWS)
     reaches = (SAME_PIXELS,) * len(selection.sources) + (EVERYTHING,) * len(tables)

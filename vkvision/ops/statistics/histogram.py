@@ -1,5 +1,6 @@
 """Histograms, and what is worked out from them."""
 
+import struct
 from functools import partial
 from typing import Any
 
@@ -18,12 +19,12 @@ from vkvision.ops.kit import (
     Footprint,
     PixelOp,
     Plan,
-    Region,
     Spec,
     Symbol,
     apply,
     check,
     compose,
+    from_all_of,
     from_float,
     from_word,
     line_launch,
@@ -42,7 +43,7 @@ from vkvision.ops.statistics.selection import Selection, statistic_of
 Range = tuple[float, float] | list[float] | None
 
 
-@operator("image", "mask", returns="statistic")
+@operator("image", "mask", returns="statistic", volumes=True)
 def histogram(
     image: check.ImageLike,
     bins: int = 256,
@@ -81,7 +82,7 @@ def histogram(
     return statistic_of(selection, _counts, (checked,), Decoder("histogram", partial(_read_counts, source)))
 
 
-@operator("image")
+@operator("image", volumes=True)
 def equalize(image: check.ImageLike, *, out: check.Out = None) -> Any:
     """Spread the values of each image and channel evenly over their type's range. A flat image is left alone.
 
@@ -99,7 +100,7 @@ def equalize(image: check.ImageLike, *, out: check.Out = None) -> Any:
     return run(_describe_equalize, (operand("image", image, COUNTABLE_TYPES),), (), out)[0]
 
 
-@operator("image", "mask", returns="statistic")
+@operator("image", "mask", returns="statistic", volumes=True)
 def otsu(
     image: check.ImageLike,
     *,
@@ -193,8 +194,11 @@ def _otsu_levels(selection: Selection, bins: Bins) -> Symbol:
 def _describe_equalize(capabilities: Capabilities, source: Spec) -> Plan:
     def steps(image: Symbol) -> Symbol:
         table = _levels(Bins.of(source.dtype, None, None).counts(Selection(image)), source.dtype, False)
-        pixel_op = PixelOp((entry(source, table.spec, "0", "{row}", "{plane}"),), table="own")
-        seen = source if source.valid == source.whole else source._replace(valid=Region(0, 0, 0, 0))
-        return apply(pixel_plan([seen, table.spec], [source], pixel_op), image, table)
+        pixel_op, values = PixelOp((entry(source, table.spec, "0", "{row}", "{plane}"),), table="own"), b""
+        if source.is_volume:
+            code = entry(source, table.spec, "0", "0", "{plane} / constants[{k}].x")
+            pixel_op, values = PixelOp((code,), table="shared"), struct.pack("I12x", source.depth)
+        seen = from_all_of(source, source.dtype)
+        return apply(pixel_plan([seen, table.spec], [source], pixel_op, values), image, table)
 
     return compose(capabilities, [source], steps)

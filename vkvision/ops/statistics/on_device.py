@@ -62,15 +62,15 @@ def figures_of(records: Symbol, source: Spec, summed: str, figure: Figure, count
     """Add the steps that work a number out of each record of sums, as figures.comp does."""
     dtype, made = np.dtype(np.int32 if figure == "SATURATED" else np.float32), records.spec
     if summed == "hw":
-        result = plain_spec(dtype, source.planes, 1, 1, source.interleaved)
+        result = plain_spec(dtype, made.planes, 1, 1, source.interleaved)
     else:
         axis = source.layout.index(summed)
         shape = source.shape[:axis] + source.shape[axis + 1 :]
         result = axes_spec(shape, dtype, source.layout.replace(summed, ""))
     options = {figure: True, "PARTS": made.interleaved // source.interleaved // 2, "COUNTED": counted}
     key = KernelKey("figures", tuple((source_options(source) | options).items()), (32, 1))
-    pixels = struct.pack("Q", source.height * source.width)
-    kernel = Launch.of(key, (*runs_of(result, 1), source.planes), [pixels], _FIGURE_WORK)
+    pixels = struct.pack("Q", source.pixels)
+    kernel = Launch.of(key, (*runs_of(result, 1), made.planes), [pixels], _FIGURE_WORK)
     step = Dispatch(kernel, (0,), (1,), Footprint((SAME_PIXELS,), runs_per_step(result, 1)))
     figures = apply(Plan((made, result), (step,), (1,)), records)
     if summed != "hw":

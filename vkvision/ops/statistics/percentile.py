@@ -36,7 +36,7 @@ _SHARE = np.dtype([("share", np.float64), ("place", np.uint64)])
 _WORK = 1 << 13
 
 
-@operator("image", "mask", returns="statistic")
+@operator("image", "mask", returns="statistic", volumes=True)
 def percentile(
     image: check.ImageLike, q: ArrayLike, *, mask: check.ImageLike | None = None, ignore_nan: bool = False
 ) -> Any:
@@ -84,7 +84,9 @@ def _shares(q: object) -> Bound:
 
 
 def _read(source: Spec, several: tuple[int, ...], results: NDArray[np.int32]) -> Any:
-    values = np.asarray(results).view(np.float64)[..., 0].reshape(source.planes * source.interleaved, -1)
+    values = (
+        np.asarray(results).view(np.float64)[..., 0].reshape(source.statistic_planes * source.interleaved, -1)
+    )
     return values.T.copy().reshape((*several, *source.per_image_and_channel))[()]
 
 
@@ -102,7 +104,9 @@ def _select(selection: Selection, _several: tuple[int, ...], shares: bytes) -> S
     searches: Symbol | None = None
     for shift in reversed(range(0, 8 * source.dtype.itemsize, 8)):
         inputs = [count_bytes(selection, searches, shift), *([searches] if searches else [])]
-        table = plain_spec(np.dtype(np.int32), source.planes, source.interleaved, count, 8 if shift else 4)
+        table = plain_spec(
+            np.dtype(np.int32), source.statistic_planes, source.interleaved, count, 8 if shift else 4
+        )
         options = {
             "FIRST": not searches,
             "LAST": not shift,

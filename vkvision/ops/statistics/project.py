@@ -41,7 +41,7 @@ _WORK_PER_ELEMENT = 16
 _HEAVY_WORK = 1 << 18  # of an invocation, beyond which workgroups are small: the watchdog cannot cut one
 
 
-@operator("stack")
+@operator("stack", volumes=True)
 def project(
     stack: check.ImageLike,
     how: Literal["min", "max", "sum", "mean", "std", "median"],
@@ -50,6 +50,8 @@ def project(
     out: check.Out = None,
 ) -> Any:
     """Reduce a batch to one image, pixel by pixel, as numpy does along the first axis.
+
+    A volume is reduced along z, and so is each volume of a batch.
 
     Parameters
     ----------
@@ -104,7 +106,8 @@ def _without(axis: str, source: Spec, name: str, what: str) -> Spec:
 
 
 def _describe_project(_: Capabilities, source: Spec, how: str, ignore_nan: bool) -> Plan:
-    result, count = _without("n", source, "stack", "images"), source.shape[0]
+    axis = "d" if source.is_volume else "n"
+    result, count = _without(axis, source, "stack", "images"), source.shape[source.layout.index(axis)]
     if not 1 <= count <= (most := _MAX_MEDIAN_IMAGES if how == "median" else _MAX_IMAGES):
         raise ValueError(f"stack must have from 1 to {most} images for {how!r}, got shape {source.shape}")
     if how not in ("min", "max"):
@@ -112,7 +115,7 @@ def _describe_project(_: Capabilities, source: Spec, how: str, ignore_nan: bool)
     length, passes = run_length(result.dtype), {"std": 4, "median": 4 * source.dtype.itemsize + 1}.get(how, 1)
     options = source_options(source) | {
         f"RESULT_TYPE_{type_name(result.dtype)}": True,
-        "PLANES": result.planes,
+        **({"VOLUME": True} if source.is_volume else {"PLANES": result.planes}),
         "RUN": length,
         _OPTIONS[how]: True,
         "IGNORE_NAN": ignore_nan,
@@ -120,7 +123,9 @@ def _describe_project(_: Capabilities, source: Spec, how: str, ignore_nan: bool)
     work = LIGHT_WORK + _WORK_PER_ELEMENT * length * passes * count
     key = KernelKey("project", tuple(options.items()), (16, 1) if work > _HEAVY_WORK else (32, 4))
     kernel = Launch.of(key, (*runs_of(result, length), result.planes), [struct.pack("I", count)], work)
-    footprint = Footprint((SAME_PIXELS,), runs_per_step(result, length), spreads=(0, 1))
+    footprint = Footprint(
+        (SAME_PIXELS,), runs_per_step(result, length), spreads=(count * source.is_volume, 1)
+    )
     return Plan((source, result), (Dispatch(kernel, (0,), (1,), footprint, has_epilogue=True),), (1,))
 
 

@@ -15,6 +15,7 @@ from vkvision.ops.kit import (
     MAX_SIDE,
     WHOLE_COLUMNS,
     Box,
+    Capabilities,
     Decoder,
     Dispatch,
     Footprint,
@@ -24,7 +25,9 @@ from vkvision.ops.kit import (
     Spans,
     Spec,
     Symbol,
+    along_depth,
     apply,
+    by_slice,
     check,
     from_word,
     operator,
@@ -57,7 +60,10 @@ class MeanStddev(NamedTuple):
 
 
 class MinMax(NamedTuple):
-    """The values have the image's type and its axes n and c. The locations have a further axis, (x, y)."""
+    """The values have the image's type and its axes n and c.
+
+    The locations have a further axis: (x, y), or in a volume (x, y, z).
+    """
 
     min: Any
     max: Any
@@ -75,11 +81,11 @@ class _Strips(NamedTuple):
         return [rows], [range(source.width)]
 
 
-@operator("image", "mask", returns="statistic")
+@operator("image", "mask", returns="statistic", volumes=True)
 def sum(
     image: check.ImageLike,
     *,
-    axis: int | Literal["x", "y"] | None = None,
+    axis: int | Literal["x", "y", "z"] | None = None,
     mask: check.ImageLike | None = None,
     ignore_nan: bool = False,
 ) -> Any:
@@ -113,7 +119,7 @@ def sum(
     return statistic_of(selection, add_records, ("SUM", summed), decoder)
 
 
-@operator("image", "mask", returns="statistic")
+@operator("image", "mask", returns="statistic", volumes=True)
 def mean_stddev(
     image: check.ImageLike, *, mask: check.ImageLike | None = None, ignore_nan: bool = False
 ) -> MeanStddev:
@@ -140,7 +146,7 @@ def mean_stddev(
     return cast("MeanStddev", statistic_of(selection, add_records, ("MOMENTS", "hw"), decoder))
 
 
-@operator("image", "mask", returns="statistic")
+@operator("image", "mask", returns="statistic", volumes=True)
 def min_max(
     image: check.ImageLike, *, mask: check.ImageLike | None = None, ignore_nan: bool = False
 ) -> MinMax:
@@ -171,12 +177,15 @@ def min_max(
 
 
 def _axis(axis: object, source: Spec) -> str:
+    letters = dict(zip("xyz"[: len(source.sides)], "whd", strict=False))
     if isinstance(axis, str):
-        return {"x": "w", "y": "h"}[check.choice("axis", axis, ("x", "y"))]
+        return letters[check.choice("axis", axis, tuple(letters))]
     name = source.layout[check.whole_number("axis", axis, -len(source.shape), len(source.shape) - 1)]
-    if name not in "hw":
-        numbers = " or ".join(str(source.layout.index(each)) for each in "hw")
-        raise ValueError(f"axis must be 'x', 'y', or for {source.layout!r} {numbers}, got {axis}")
+    if name not in letters.values():
+        numbers = " or ".join(str(n) for n, each in enumerate(source.layout) if each in letters.values())
+        raise ValueError(
+            f"axis must be {', '.join(map(repr, letters))}, or for {source.layout!r} {numbers}, got {axis}"
+        )
     return name
 
 
@@ -204,7 +213,8 @@ def _number(digits: list[int]) -> int:
 
 
 def _read_sums(source: Spec, summed: str, records: Records) -> Any:
-    shape = [size for axis, size in zip(source.layout, source.shape, strict=True) if axis not in summed]
+    gone = "dhw" if summed == "hw" else summed
+    shape = [size for axis, size in zip(source.layout, source.shape, strict=True) if axis not in gone]
     if source.dtype.kind == "f" and summed == "hw":
         sums = np.array([total / one for total, _, one in _exact_moments(source, _SUM_DIGITS.stop, records)])
     else:
@@ -217,7 +227,7 @@ def _read_moments(source: Spec, counted: bool, records: Records) -> MeanStddev:
     counts = (
         np.asarray(records).view(np.int64).ravel()[parts - 1 :: parts].tolist()
         if counted
-        else repeat(source.height * source.width)
+        else repeat(source.pixels)
     )
     for (total, squares, one), count in zip(_exact_moments(source, parts, records), counts, strict=False):
         is_finite = count and type(total) is int
@@ -234,8 +244,12 @@ def _read_extremes(source: Spec, records: Records) -> MinMax:
         bits = np.where(np.abs(ranks) >= sign - 1, sign - 1, np.abs(ranks) + sign * (ranks < 0))
         values = bits.astype(f"u{source.dtype.itemsize}").view(source.dtype)
     else:
-        values = (ranks * (parts[..., 1, :] >= 0)).astype(source.dtype)
-    return MinMax(values[..., 0][()], values[..., 1][()], parts[..., 1, :].copy(), parts[..., 2, :].copy())
+        values = (ranks * (parts[..., 1, 1:] >= 0)).astype(source.dtype)
+    places = parts[..., 1:, :].copy()
+    if source.is_volume:
+        packed = places.view(np.int64)
+        places = np.where(packed < 0, -1, packed >> (0, 20, 40) & MAX_SIDE - 1).astype(np.int32)
+    return MinMax(values[..., 0][()], values[..., 1][()], places[..., 0, :].copy(), places[..., 1, :].copy())
 
 
 def _sums_on_device(
@@ -258,9 +272,9 @@ def _extremes_on_device(source: Spec, records: Symbol, member: int | None, _as_f
         raise TypeError("inside a pipeline, the locations of min_max can only be returned")
 
     def code(plane: str, channel: str) -> str:
-        rank, x = (word_at(f"6 * {channel} + {word}", "0", plane) for word in (member, 2))
+        rank, row = (word_at(f"6 * {channel} + {word}", "0", plane) for word in (member, 3))
         if source.dtype.kind != "f":
-            return from_word(f"{x} == ~0u ? 0 : {rank}", source.dtype)
+            return from_word(f"{row} == ~0u ? 0 : {rank}", source.dtype)
         sign = 1 << 8 * source.dtype.itemsize - 1
         return f"(min(int({rank}) < 0 ? -{rank} : {rank}, {sign - 1}u) | ({rank} >> 31) * {sign}u)"
 
@@ -268,33 +282,39 @@ def _extremes_on_device(source: Spec, records: Symbol, member: int | None, _as_f
 
 
 def add_records(selection: Selection, kind: str, summed: str) -> Symbol:
-    """Add the steps that reduce some axes, "h", "w" or "hw", to records of a kind: one of reduce.comp's."""
+    """Add the steps that reduce an axis, or with "hw" a whole image or volume, to records of a kind.
+
+    That is one of reduce.comp's.
+    """
     source, counted = selection.image.spec, kind == "MOMENTS" and selection.is_partial
     if source.dtype.kind != "f" and kind != "EXTREMES":
         peak = peak_of(source.dtype)
         most = (1 << 64) // min(peak * peak, 1 << 32) if kind == "MOMENTS" else (1 << 63) // peak
-        if source.height * source.width >= most:
+        if source.pixels >= most:
             raise ValueError(
                 f"image must have fewer than {most} pixels of {source.dtype}, got shape {source.shape}"
             )
 
-    def records(height: int, width: int) -> Spec:
-        words = 2 * source.interleaved * (_parts(source, kind, summed) + counted)
-        return plain_spec(_INT32, source.planes, height, width, words)
-
     options = selection.options() | {kind: True, "COUNTED": counted}
-    if summed == "h":
-        (kernel, footprint), made = _down(source, kind, options), records(1, source.width)
-    else:
-        kernel, footprint, height = _across(source, kind, summed, options)
-        made = records(height, 1)
-    reads = tuple(range(count := len(selection.sources)))
-    step = Dispatch(kernel, reads, (count,), footprint._replace(reaches=footprint.reaches * count))
-    plan = Plan((*(each.spec for each in selection.sources), made), (step,), (count,), reads)
-    lines = apply(plan, *selection.sources)
-    if summed != "hw":
-        return lines
-    return apply(Plan((made, records(1, 1)), (_merging(lines, source, kind, counted),), (1,)), lines)
+    words = 2 * source.interleaved * (_parts(source, kind, summed) + counted)
+
+    def lines(*sources: Spec) -> Plan:
+        flat = sources[0]
+        if summed in ("h", "d"):
+            (kernel, footprint), sides = _down(flat, kind, options), (1, flat.width)
+        else:
+            kernel, footprint, height = _across(flat, kind, summed, options)
+            sides = (height, 1)
+        reads = tuple(range(count := len(sources)))
+        step = Dispatch(kernel, reads, (count,), footprint._replace(reaches=footprint.reaches * count))
+        return Plan((*sources, plain_spec(_INT32, flat.planes, *sides, words)), (step,), (count,), reads)
+
+    lift, specs = along_depth if summed == "d" else by_slice, [each.spec for each in selection.sources]
+    records = apply(lift(lines, *specs), *selection.sources)
+    merge = partial(_merging, records.graph.capabilities, source, kind, counted)
+    for lift in (by_slice, along_depth)[: len(source.sides) - 1] if summed == "hw" else ():
+        records = apply(lift(merge, records.spec), records)
+    return records
 
 
 def _in_digits(source: Spec, kind: str) -> bool:
@@ -349,12 +369,14 @@ def _across(source: Spec, kind: str, summed: str, common: Options) -> tuple[Laun
     return kernel, footprint, height
 
 
-def _merging(lines: Symbol, source: Spec, kind: str, counted: bool) -> Dispatch:
-    """Describe the step that merges a column of records. Each digit of a float total is a sum by itself."""
-    columns, height = source.interleaved, lines.spec.height
+def _merging(capabilities: Capabilities, source: Spec, kind: str, counted: bool, lines: Spec) -> Plan:
+    """Plan the merging of a column of records. Each digit of a float total is a sum by itself."""
+    columns, height = source.interleaved, lines.height
     if _in_digits(source, kind):
-        columns, kind, counted = lines.spec.interleaved // 2, "SUM", False
-    lanes = 512 if height > 2048 and lines.graph.capabilities.max_invocations >= 512 else _INVOCATIONS
+        columns, kind, counted = lines.interleaved // 2, "SUM", False
+    lanes = 512 if height > 2048 and capabilities.max_invocations >= 512 else _INVOCATIONS
     options: Options = {kind: True, "RECORDS": True, "CHANNELS": columns, "COUNTED": counted}
-    kernel = _launch("reduce", source, (1, lanes), (columns, 1), height // lanes, options)
-    return Dispatch(kernel, (0,), (1,), Footprint((WHOLE_COLUMNS,), COLUMN_STEP * columns, reduction=True))
+    like = source._replace(planes=lines.planes)
+    kernel = _launch("reduce", like, (1, lanes), (columns, 1), height // lanes, options)
+    step = Dispatch(kernel, (0,), (1,), Footprint((WHOLE_COLUMNS,), COLUMN_STEP * columns, reduction=True))
+    return Plan((lines, plain_spec(_INT32, lines.planes, 1, 1, lines.interleaved)), (step,), (1,))

@@ -14,6 +14,7 @@ class Vectors(NamedTuple):
 
     column: ArrayLike
     row: ArrayLike
+    depth: ArrayLike | None = None
 
 
 def correlate(
@@ -41,18 +42,22 @@ def convolve(
     border_value: ArrayLike = 0,
 ) -> Array:
     """Model `vkvision.convolve`."""
-    flipped = [stage[::-1, ::-1] for stage in _stages(kernel)]
+    flipped = [np.flip(stage) for stage in _stages(kernel)]
     return _filter(Batch(image), flipped, True, divisor, dtype, rounding, border, border_value)
 
 
 def _stages(kernel: Any) -> list[Array]:
-    """Return the 2-D kernels to apply in turn: a Separable's row and column, or the one."""
-    separable = hasattr(kernel, "column")
-    stages = (
-        [np.reshape(kernel.row, (1, -1)), np.reshape(kernel.column, (-1, 1))]
-        if separable
-        else [np.asarray(kernel)]
-    )
+    """Return the 3-D kernels to apply in turn: a Separable's depth, row and column, or the one."""
+    if not hasattr(kernel, "column"):
+        return _typed([np.reshape(kernel, (-1, *np.shape(kernel)[-2:]))])
+    row, column = np.reshape(kernel.row, (1, 1, -1)), np.reshape(kernel.column, (1, -1, 1))
+    if kernel.depth is None:
+        return _typed([row, column])
+    depth, row, column = _typed([np.reshape(kernel.depth, (-1, 1, 1)), row, column])
+    return [depth, row, column] if depth.size > 1 else _typed([row, depth * column])
+
+
+def _typed(stages: list[Array]) -> list[Array]:
     whole = all(np.all(stage % 1 == 0) and np.abs(stage.astype(np.float64)).max() < 2**62 for stage in stages)
     return [stage.astype(np.int64 if whole else np.float64) for stage in stages]
 
@@ -70,10 +75,10 @@ def _filter(
     dtype = dtype.lower() if isinstance(dtype, str) and len(dtype) > 3 else dtype
     dtype = np.dtype(batch.dtype if dtype is None else dtype)
     if isinstance(divisor, str) or divisor == 0:
-        divisor = math.prod(map(_absolute_sum, stages)) or 1
-    height, width = stages[-1].shape[0], stages[0].shape[1]
-    top, left = (height - flipped) // 2, (width - flipped) // 2
-    values = extend(batch.pixels, (top, width - 1 - left, height - 1 - top, left), border, border_value)
+        divisor = math.prod(map(_absolute_sum, stages[:-2] + stages[-2:][::-1])) or 1
+    sides = np.max([stage.shape for stage in stages], 0)
+    (front, top, left), (back, bottom, right) = (before := (sides - flipped) // 2), sides - 1 - before
+    values = extend(batch.pixels, (top, right, bottom, left, front, back), border, border_value)
 
     if "f" in (batch.dtype.kind, dtype.kind):
         values = values.astype(np.float64)
@@ -83,6 +88,8 @@ def _filter(
         return batch.like_input(to_type(values / divisor, dtype, rounding))
 
     values = values.astype(np.int64)
+    if len(stages) == 3 and batch.dtype == np.int32:
+        stages = _typed([stages[0], stages[2] * stages[1]])
     if stages[0].dtype.kind == "i" and divisor == int(divisor):
         steps = [*((stage, 1) for stage in stages[:-1]), (stages[-1], int(divisor))]
     else:
@@ -98,10 +105,10 @@ def _filter(
 
 def _window_sums(values: Array, taps: Array) -> Array:
     """Return the weighted sum of every window that fits in the (N, H, W, C) values."""
-    height, width = values.shape[1] - taps.shape[0] + 1, values.shape[2] - taps.shape[1] + 1
-    sums = np.zeros_like(values[:, :height, :width])
-    for (y, x), tap in np.ndenumerate(taps):
-        sums += tap * values[:, y : y + height, x : x + width]
+    height, width, depth = (values.shape[axis] - taps.shape[axis % 3] + 1 for axis in (1, 2, 3))
+    sums = np.zeros_like(values[:, :height, :width, :depth])
+    for (z, y, x), tap in np.ndenumerate(taps):
+        sums += tap * values[:, y : y + height, x : x + width, z : z + depth]
     return sums
 
 
@@ -122,6 +129,12 @@ def _in_fixed_point(stages: list[Array], divisor: float, peak: int) -> list[tupl
         taps, bits = _quantize(stages[0] / divisor, peak)
         return [(taps, 2**bits)]
     scale = _gain(stages[0]) or 1.0
+    if len(stages) == 3:
+        gain = max(1.0, _gain(stages[2]) * _gain(stages[1]) * scale / divisor)
+        taps, bits = _quantize(stages[0] / scale, peak * gain)
+        kept_bits = min(bits, 5 + math.ceil(math.log2(round(gain))))
+        (row_taps, by), last = _in_fixed_point(stages[1:], divisor / scale, peak)
+        return [(taps, 2 ** (bits - kept_bits)), (row_taps, by * 2**kept_bits), last]
     row, column = stages[0] / scale, stages[1] * (scale / divisor)
     gain = max(1.0, _gain(column))
     (row_taps, row_bits), (column_taps, column_bits) = _quantize(row, peak * gain), _quantize(column, peak)

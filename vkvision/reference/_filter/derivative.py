@@ -1,5 +1,6 @@
 """The model of the gradients."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,17 +16,33 @@ class Gradients(NamedTuple):
     gy: Array
 
 
+class VolumeGradients(NamedTuple):
+    """The three of a volume."""
+
+    gx: Array
+    gy: Array
+    gz: Array
+
+
+def gradients(batch: Batch, axes: str | None, along: Callable[[str], Array]) -> Any:
+    """Return those that are asked for."""
+    found = [along(axis) for axis in (axes or "xyz"[: batch.axes]).lower()]
+    return found[0] if len(found) == 1 else Gradients(*found) if len(found) == 2 else VolumeGradients(*found)
+
+
 def derivative(
-    image: ArrayLike, *, axes: str = "xy", border: str = "replicate", border_value: ArrayLike = 0
+    image: ArrayLike, *, axes: str | None = None, border: str = "replicate", border_value: ArrayLike = 0
 ) -> Any:
     """Model `vkvision.derivative`."""
     batch = Batch(image)
     floats = batch.dtype.kind == "f"
     dtype = batch.dtype if floats else np.dtype(np.int16 if batch.dtype.itemsize == 1 else np.int32)
-    around = extend(batch.pixels, (1, 1, 1, 1), border, border_value).astype(
-        np.float64 if floats else np.int64
-    )
-    with np.errstate(invalid="ignore"):
-        differences = around[:, 1:-1, 2:] - around[:, 1:-1, :-2], around[:, 2:, 1:-1] - around[:, :-2, 1:-1]
-    both = Gradients(*(batch.like_input(to_type(difference, dtype)) for difference in differences))
-    return {"xy": both, "x": both.gx, "y": both.gy}[axes.lower()]
+
+    def along(axis: str) -> Array:
+        sides = {"x": (0, 1, 0, 1), "y": (1, 0, 1, 0), "z": (0, 0, 0, 0, 1, 1)}[axis]
+        around = extend(batch.pixels, sides, border, border_value).astype(np.float64 if floats else np.int64)
+        lines = around.swapaxes(0, number := " yxz".index(axis))
+        with np.errstate(invalid="ignore"):
+            return batch.like_input(to_type((lines[2:] - lines[:-2]).swapaxes(0, number), dtype))
+
+    return gradients(batch, axes, along)

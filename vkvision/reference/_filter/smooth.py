@@ -21,7 +21,7 @@ def box(
     border_value: ArrayLike = 0,
 ) -> Array:
     """Model `vkvision.box`."""
-    kernel = Vectors(*map(np.ones, np.broadcast_to(size, 2)))
+    kernel = _separable([np.ones(side) for side in np.broadcast_to(size, Batch(image).axes)])
     return correlate(
         image,
         kernel,
@@ -45,7 +45,8 @@ def gaussian(
     border_value: ArrayLike = 0,
 ) -> Array:
     """Model `vkvision.gaussian`."""
-    batch, orders = Batch(image), np.broadcast_to(order, 2).tolist()
+    batch = Batch(image)
+    orders = np.broadcast_to(order, batch.axes).tolist()
     if dtype is None and any(orders) and batch.dtype.kind != "f":
         dtype = np.float32
     options: dict[str, Any] = {
@@ -61,21 +62,28 @@ def gaussian(
         ]
         return batch.like_input(np.stack(alone))
 
-    sigmas = [] if sigma is None else np.broadcast_to(sigma, 2).astype(float).tolist()
+    sigmas = [] if sigma is None else np.broadcast_to(sigma, batch.axes).astype(float).tolist()
     radii = (
-        [int(4 * each + 0.5) for each in sigmas] if size is None else (np.broadcast_to(size, 2) // 2).tolist()
+        [int(4 * each + 0.5) for each in sigmas]
+        if size is None
+        else (np.broadcast_to(size, batch.axes) // 2).tolist()
     )
     if sigmas:
         vectors = [[_bell(x, each) for x in range(-r, r + 1)] for each, r in zip(sigmas, radii, strict=True)]
-        total = math.fsum(vectors[0]) * math.fsum(vectors[1])
-        kernel = Vectors(*map(_differentiated, vectors, sigmas, orders))
+        total = math.prod(map(math.fsum, vectors))
+        kernel = _separable(list(map(_differentiated, vectors, sigmas, orders)))
         return correlate(image, kernel, divisor=total, **options)
-    sums_fit = max(radii) <= (7 if batch.dtype == np.int32 else 11)
+    sums_fit = max(radii) <= ((5, 7) if batch.is_volume else (7, 11))[batch.dtype != np.int32]
     vectors = [
         [math.comb(2 * r, k) / (1 if sums_fit else math.comb(2 * r, r)) for k in range(2 * r + 1)]
         for r in radii
     ]
-    return correlate(image, Vectors(*vectors), divisor="auto", **options)
+    return correlate(image, _separable(vectors), divisor="auto", **options)
+
+
+def _separable(vectors: list[Any]) -> Vectors:
+    """They are in the order of the axes."""
+    return Vectors(*vectors[-2:], *vectors[:-2])
 
 
 def _differentiated(bell: list[float], sigma: float, order: int) -> Array:

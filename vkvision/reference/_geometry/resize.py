@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from vkvision.layouts import labeled
 from vkvision.reference._image import Array, Batch, divide, extend, in_layout, to_type
 
 Taps = list[dict[int, int]]  # for each position of the result, the weights by position in the image
@@ -23,7 +24,14 @@ def resize(
 ) -> Array:
     """Model `vkvision.resize`."""
     batch = Batch(image)
-    return batch.like_input(_resize(batch, shape, interpolation.lower(), antialias, rounding))
+    pixels, word = batch.pixels, interpolation.lower()
+    if batch.is_volume:  # along z first
+        depth, *shape = shape
+        first = rounding if tuple(shape) == pixels.shape[1:3] else "nearest"
+        pixels = _resize(
+            Batch(labeled(pixels.swapaxes(1, 3), "nhwc")), (depth, pixels.shape[2]), word, antialias, first
+        ).swapaxes(1, 3)
+    return batch.like_input(_resize(Batch(labeled(pixels, "nhwc")), shape, word, antialias, rounding))
 
 
 def letterbox(

@@ -1,16 +1,18 @@
 """Models of the warps."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vkvision.reference._image import Array, Batch, divide, in_layout, read, to_type
+from vkvision.reference._image import Array, Batch, divide, in_layout, inside, read, to_type
 
 Points = Callable[[Array, bool, Array, Array], Sequence[Array]]
 
 _FAR = 2**61  # in the 32.32 fixed point of coordinates
+_QUARTERS = {"bilinear": 0, "bicubic": 3, "catmull-rom": 2}
 
 
 def warp_affine(
@@ -25,6 +27,11 @@ def warp_affine(
     border_value: ArrayLike = 0,
 ) -> Array:
     """Model `vkvision.warp_affine`."""
+    if (batch := Batch(image)).is_volume:
+        at = _points_in_volume(matrix, forward, np.shape(image)[-3:] if shape is None else shape)
+        return batch.like_input(
+            _sample_volume(batch.pixels, at, (interpolation, rounding, border), border_value)
+        )
     return _warp(_affine, image, matrix, shape, forward, (interpolation, rounding, border), border_value)
 
 
@@ -113,6 +120,10 @@ def _projective(rows: Array, forward: bool, xs: Array, ys: Array) -> list[Array]
     return [np.frompyfunc(quotient, 2, 1)(dividend, z).astype(np.int64) for dividend in dividends]
 
 
+def _weight_bits(dtype: np.dtype[Any]) -> int:
+    return 24 if dtype.kind == "f" else 11 if dtype.itemsize == 1 else 20
+
+
 def _weights(fraction: Array, bits: int, quarters: int) -> list[Array]:
     """With `quarters`, they are Keys's for a = -quarters / 4."""
     if not quarters:
@@ -136,8 +147,8 @@ def _sample(
         half = 2**31 if interpolation == "nearest" else 0
         return read(pixels, (ys + half) >> 32, (xs + half) >> 32, border, border_value)
 
-    floats, quarters = dtype.kind == "f", {"bilinear": 0, "bicubic": 3, "catmull-rom": 2}[interpolation]
-    bits = 24 if floats else 11 if dtype.itemsize == 1 else 20
+    floats, quarters = dtype.kind == "f", _QUARTERS[interpolation]
+    bits = _weight_bits(dtype)
     (left, across), (top, down) = (
         np.divmod((at + 2 ** (31 - bits)) >> (32 - bits), 2**bits) for at in (xs, ys)
     )
@@ -149,4 +160,60 @@ def _sample(
             tap = read(pixels, top + y, left + x, border, border_value).astype(total.dtype)
             with np.errstate(invalid="ignore"):
                 total += weight * np.where(weight == 0, 0, tap)
+    return to_type(total / 4.0**bits if floats else divide(total, 4**bits, rounding), dtype)
+
+
+def _points_in_volume(matrix: ArrayLike, forward: bool, shape: Sequence[int]) -> list[Array]:
+    """Return x, y and z for each voxel of a result, as (H, W, D)."""
+    rows = np.asarray(matrix, np.float64)[:3]
+    if forward:
+        turned = np.array([np.cross(rows[:, (i + 1) % 3], rows[:, (i + 2) % 3]) for i in range(3)])
+        size, shift = sum(rows[0, :3] * turned[:, 0]), -sum(turned.T * rows[:, 3:])
+        rows = np.column_stack([turned, shift]) / size
+    ys, xs, zs = np.indices((shape[1], shape[2], shape[0]), np.int64)
+    fixed = np.ceil(rows * 2.0**32 - 2.0**-8).astype(np.int64)
+    return [a * xs + b * ys + c * zs + d for a, b, c, d in fixed]
+
+
+def _sample_volume(
+    voxels: Array, at: list[Array], words: tuple[str, str, str], border_value: ArrayLike
+) -> Array:
+    """Do as `_sample` does. An integer slice's sum loses the bits of one weight."""
+    (interpolation, rounding, border), dtype = map(str.lower, words), voxels.dtype.newbyteorder("=")
+
+    def tap(x: Array, y: Array, z: Array) -> Array:
+        sides = voxels.shape[1:]
+        rows, columns, slices = map(inside, (y, x, z), sides, [border] * 3)
+        found: Array = voxels[:, rows, columns, slices].astype(dtype)
+        if border == "constant":
+            outside = np.any(
+                [(each < 0) | (each >= side) for each, side in zip((y, x, z), sides, strict=True)], 0
+            )
+            found[:, outside] = np.asarray(border_value).astype(dtype)
+        return found
+
+    if interpolation in ("nearest", "floor"):
+        return tap(*(each + 2**31 * (interpolation == "nearest") >> 32 for each in at))
+    floats, quarters = dtype.kind == "f", _QUARTERS[interpolation]
+    bits, kind = _weight_bits(dtype), np.float64 if floats else np.int64
+
+    def taps(positions: Array) -> list[tuple[Array, Array]]:
+        first, fraction = np.divmod((positions + 2 ** (31 - bits)) >> (32 - bits), 2**bits)
+        return [
+            (first + n, each) for n, each in enumerate(_weights(fraction, bits, quarters), -bool(quarters))
+        ]
+
+    def weighted(terms: Iterable[tuple[Array, Array]]) -> Array:
+        with np.errstate(invalid="ignore"):
+            total: Array = np.sum(
+                [weight * np.where(weight == 0, 0, value.astype(kind)) for value, weight in terms], 0
+            )
+        return total
+
+    def in_slice(z: Array) -> Array:
+        sums = weighted((tap(x, y, z), a * b) for y, b in down for x, a in across)
+        return sums / 2.0**bits if floats else sums >> bits
+
+    across, down, deep = map(taps, at)
+    total = weighted((in_slice(z), weight) for z, weight in deep)
     return to_type(total / 4.0**bits if floats else divide(total, 4**bits, rounding), dtype)

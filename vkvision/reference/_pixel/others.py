@@ -51,7 +51,7 @@ def threshold(
 
     def spread(levels: Any) -> Any:
         if np.ndim(levels) < 2 or np.shape(levels) == batch.figures(batch.pixels[:, 0, 0]).shape:
-            channels = batch.pixels.shape[3] if np.size(levels) > 1 else 1
+            channels = batch.pixels.shape[3] if np.size(levels) > 1 and not batch.is_volume else 1
             return in_layout(np.reshape(levels, (-1, 1, 1, channels)), batch.layout)
         return levels
 

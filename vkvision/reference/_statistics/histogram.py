@@ -78,7 +78,7 @@ def equalize(image: ArrayLike) -> Array:
         return table[ranks]
 
     planes = each_plane(batch, chosen, equalized, batch.dtype)
-    return batch.like_input(np.moveaxis(planes, 1, 2).reshape(batch.pixels.shape))
+    return batch.like_input(np.moveaxis(planes.reshape(np.moveaxis(batch.pixels, 3, 1).shape), 1, 3))
 
 
 def otsu(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vkvision.reference._image import Array, Batch
-from vkvision.reference._statistics.selection import each_plane, selected
+from vkvision.reference._statistics.selection import by_channel, each_plane, selected
 
 
 class MeanStddev(NamedTuple):
@@ -37,15 +37,16 @@ def sum(
 ) -> Any:
     """Model `vkvision.sum`."""
     batch, chosen = selected(image, mask, ignore_nan)
-    rows = batch.layout.index("h")
-    axes = (
-        (rows, rows + 1) if axis is None else rows + (axis.lower() == "x") if isinstance(axis, str) else axis
-    )
+    if axis is None or isinstance(axis, str):
+        letters = "dhw" if axis is None else "whd"["xyz".index(axis.lower())]
+        axes = [number for number, letter in enumerate(batch.layout) if letter in letters]
+    else:
+        axes = [axis]
     pixels = np.asarray(batch.like_input(np.where(chosen, batch.pixels, 0)))
     if batch.dtype.kind != "f":
-        return pixels.sum(axes, np.int64)
-    lines = np.moveaxis(pixels, axes, (-2, -1) if axis is None else -1)
-    lines = lines.reshape(*lines.shape[: -2 if axis is None else -1], -1)
+        return pixels.sum(tuple(axes), np.int64)
+    lines = np.moveaxis(pixels, axes, range(-len(axes), 0))
+    lines = lines.reshape(*lines.shape[: -len(axes)], -1)
     return np.apply_along_axis(_exact_sum, -1, lines)[()]
 
 
@@ -76,16 +77,13 @@ def mean_stddev(image: ArrayLike, *, mask: ArrayLike | None = None, ignore_nan: 
 def min_max(image: ArrayLike, *, mask: ArrayLike | None = None, ignore_nan: bool = False) -> MinMax:
     """Model `vkvision.min_max`."""
     batch, chosen = selected(image, mask, ignore_nan)
-    images, _, _, channels = batch.pixels.shape
-    values = np.full((2, images, channels), np.nan if batch.dtype.kind == "f" else 0, batch.dtype)
-    locations = np.full((2, images, channels, 2), -1, np.int32)
+    pixels, chosen = by_channel(batch, batch.pixels), by_channel(batch, chosen)
+    values = np.full((2, *pixels.shape[:2]), np.nan if batch.dtype.kind == "f" else 0, batch.dtype)
+    locations = np.full((*values.shape, batch.axes), -1, np.int32)
     for end, n, c in np.ndindex(values.shape):
-        if len(taken := batch.pixels[n, ..., c][chosen[n, ..., c]]):
+        if len(taken := pixels[n, c][chosen[n, c]]):
             first = taken.argmax() if end else taken.argmin()
-            values[end, n, c], locations[end, n, c] = (
-                taken[first],
-                np.argwhere(chosen[n, ..., c])[first, ::-1],
-            )
+            values[end, n, c], locations[end, n, c] = taken[first], np.argwhere(chosen[n, c])[first, ::-1]
     return MinMax(*map(batch.figures, (*values, *locations)))
 
 

@@ -20,9 +20,15 @@ def selected(
     return batch, chosen & ~np.isnan(pixels) if ignore_nan else chosen
 
 
+def by_channel(batch: Batch, pixels: Array) -> Array:
+    """Return (N, C, H, W), or for volumes (N, 1, D, H, W)."""
+    planes = np.moveaxis(pixels, 3, 1)
+    return planes[:, None] if batch.is_volume else planes
+
+
 def each_plane(batch: Batch, chosen: Array, function: Callable[[Array], Any], dtype: Any) -> Array:
-    """Return, as (N, C, ...), a function of the chosen values of each plane, in raster order."""
-    images, masks = np.moveaxis(batch.pixels, 3, 1), np.moveaxis(chosen, 3, 1)
+    """Return, as (N, C, ...), a function of the chosen values of each plane or volume, in raster order."""
+    images, masks = by_channel(batch, batch.pixels), by_channel(batch, chosen)
     with np.errstate(invalid="ignore"):
         figures = [function(images[at][masks[at]]) for at in np.ndindex(images.shape[:2])]
     return np.array(figures, dtype).reshape(images.shape[:2] + np.shape(figures[0]))
