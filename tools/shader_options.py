@@ -41,6 +41,8 @@ def _integer_math(options: Options) -> bool:
 
 
 def _correlate_allowed(options: Options) -> bool:
+    if _has(options, "VOLUME") and _has(options, "STACK", "SPLIT_RESULT", "SPLIT_SOURCE"):
+        return False
     if _has(options, "SPLIT_RESULT") and not _has(options, "RESULT_TYPE_S32"):
         return False
     if _has(options, "SPLIT_SOURCE") and not (
@@ -148,7 +150,16 @@ _PROJECTIONS: list[Options] = [
     *({how: True, "RESULT_TYPE_FP32": True} for how in ("MEDIAN", "SUM", "MEAN", "STDDEV")),
 ]
 _WIDTHS = _one_of("DATA_TYPE_", "U8", "U16", "S32")
-_DIAGONALS, _EQUAL = _values("DIAGONALS", False, True), _values("EQUAL", False, True)
+_EQUAL, _VOLUME, _UPRIGHT = (_values(name, False, True) for name in ("EQUAL", "VOLUME", "UPRIGHT"))
+_DEPTHS: list[Options] = [{}, {"UPRIGHT": True}, {"VOLUME": True}]
+_SLICES: list[Options] = [*_DEPTHS[:2], {"VOLUME": True, "WINDOW_DEPTH": 3}]
+_NEIGHBOURS = _values("CONNECTIVITY", 1, 2) + [{"CONNECTIVITY": n, "VOLUME": True} for n in (1, 2, 3)]
+_SEARCH = [
+    _WIDTHS,
+    _values("FLOAT_COSTS", False, True),
+    _values("COARSEST", False, True),
+    [{}, *_one_of("", "DISTANCES", "SQUARES", "NEAREST")],
+]
 _LABEL_BITS = _values("LABEL_BITS", 8, 16, 32)
 _GRADIENT_CHANNELS = [{"CHANNELS": 3, "PLANES": 1}, {"CHANNELS": 1, "PLANES": 3}]
 _BLOCKS: list[Options] = [
@@ -191,11 +202,13 @@ DECLARED = {
         _user_kernel_allowed,
         UserSource("vec4 pixel(ivec2 at) { return a(at + 1) * gain + b(at); }", ["a", "b"], ["gain"]).files,
     ),
-    "fill_border": Declared(_ANY_TYPE),
+    "fill_border": Declared([*_ANY_TYPE, _UPRIGHT]),
     "derivative": Declared(
-        [*_ANY_TYPE, [{"GRAD_X": True}, {"GRAD_Y": True}, {"GRAD_X": True, "GRAD_Y": True}]]
+        [*_ANY_TYPE, [{"GRAD_X": True}, {"GRAD_Y": True}, {"GRAD_X": True, "GRAD_Y": True}], _UPRIGHT]
     ),
-    "correlate": Declared([*_ANY_TYPE, _RESULTS, _SUMS, [{}, {"STACK": 3, "INPUTS": 2}]], _correlate_allowed),
+    "correlate": Declared(
+        [*_ANY_TYPE, _RESULTS, _SUMS, [{}, {"STACK": 3, "INPUTS": 2}], _DEPTHS], _correlate_allowed
+    ),
     "correlate_tiled": Declared(
         [
             *_ANY_TYPE,
@@ -209,6 +222,7 @@ DECLARED = {
                 *({"WIDE_SUMS": True, "ESTIMATED": e} for e in (False, True)),
             ],
             [{}, {"UNROLL_ROWS": True}, {"OUTPUTS": 2, "UNDIVIDED": True}],
+            _SLICES,
         ],
         _tiled_allowed,
         feature=lambda options: "dot_product" if _has(options, "TAP_BYTES") else None,
@@ -222,9 +236,16 @@ DECLARED = {
         ],
         feature=lambda _: "matrices",
     ),
-    "rank": Declared([*_ANY_TYPE, _PICKS, [{}, {"RUN": 4}]]),
+    "rank": Declared([*_ANY_TYPE, _PICKS, [{}, {"RUN": 4}], _DEPTHS]),
     "rank_tiled": Declared(
-        [*_ANY_TYPE, _PICKS, _WINDOWS[:4], _values("ROWS", 1, 2), [{}, {"RUN": 4}, {"RUN": 4, "PARTS": 2}]],
+        [
+            *_ANY_TYPE,
+            _PICKS,
+            _WINDOWS[:4],
+            _values("ROWS", 1, 2),
+            [{}, {"RUN": 4}, {"RUN": 4, "PARTS": 2}],
+            _SLICES,
+        ],
         lambda options: options["WINDOW_WIDTH"] == 3 if _has(options, "MEDIAN") else "PARTS" not in options,
         (("network", network_source(3, 3)),),
     ),
@@ -236,6 +257,7 @@ DECLARED = {
     "gather": Declared([_TYPES, _CHANNELS, _values("PACKED", False, True)]),
     "scatter": Declared([_TYPES, _CHANNELS]),
     "warp": Declared([*_IMAGE, _one_of("", "NEAREST", "BILINEAR", "BICUBIC", "CATMULL_ROM"), _POINTS]),
+    "warp_volume": Declared([*_IMAGE[:2], _one_of("", "NEAREST", "BILINEAR", "BICUBIC", "CATMULL_ROM")]),
     "crop_resize": Declared(
         [
             _TYPES,
@@ -253,11 +275,13 @@ DECLARED = {
             _values("IN_TILE", False, True),
         ]
     ),
-    "resample": Declared([*_RESAMPLING, [{"INPUTS": 3}, {"INPUTS": 3, "COPY": True}]], _resample_allowed),
-    "resample_axis": Declared(
-        [*_RESAMPLING, [{"INPUTS": 2}, {"INPUTS": 2, "DOWN": True}]], _resample_allowed
+    "resample": Declared(
+        [*_RESAMPLING, [{"INPUTS": 3}, {"INPUTS": 3, "COPY": True}], _UPRIGHT], _resample_allowed
     ),
-    "resample_unrolled": Declared([*_RESAMPLING, _TAPS], _resample_allowed),
+    "resample_axis": Declared(
+        [*_RESAMPLING, [{"INPUTS": 2}, {"INPUTS": 2, "DOWN": True}], _UPRIGHT], _resample_allowed
+    ),
+    "resample_unrolled": Declared([*_RESAMPLING, _TAPS, _UPRIGHT], _resample_allowed),
     "halve": Declared([[{"RUN": 8, "ROWS": 4}], _BORDERS]),
     "pixel": Declared([[dict(_PIXEL.options)]], supplied=_PIXEL.supplied),
     "unpack_yuv": Declared([[{"CHANNELS": 3, "RUN": 48, "INPUTS": 3}], _YUV, _values("STAGED", None, 3)]),
@@ -271,13 +295,17 @@ DECLARED = {
             _one_of("", "SUM", "MOMENTS", "EXTREMES"),
             _LINES,
             [*_SELECTIONS, {"FINITE": True}, {"MASKED": True, "INPUTS": 2, "COUNTED": True}],
+            _UPRIGHT,
         ],
         _reduce_allowed,
     ),
-    "sum_floats": Declared([_one_of("DATA_TYPE_", "FP16", "FP32"), _CHANNELS, _FLOAT_SUMS, _SELECTIONS]),
+    "sum_floats": Declared(
+        [_one_of("DATA_TYPE_", "FP16", "FP32"), _CHANNELS, _FLOAT_SUMS, _SELECTIONS, _UPRIGHT]
+    ),
     "scan": Declared([_one_of("DATA_TYPE_", "U8", "U16", "S32"), _CHANNELS, _values("DOWN", False, True)]),
     "histogram": Declared(
-        [_TYPES, _CHANNELS, _values("COUNTERS", None, 4096), _values("ROWS", 16), _BINS], _histogram_allowed
+        [_TYPES, _CHANNELS, _values("COUNTERS", None, 4096), _values("ROWS", 16), _BINS, _VOLUME],
+        _histogram_allowed,
     ),
     "edges": Declared([_one_of("DATA_TYPE_", "FP16", "FP32"), _values("WIDENED", False, True)]),
     "figures": Declared(
@@ -289,7 +317,7 @@ DECLARED = {
     ),
     "percentile": Declared([_TYPES, _values("FIRST", False, True), _values("LAST", False, True)]),
     "project": Declared(
-        [_TYPES, _PROJECTIONS, [{"PLANES": 1, "CHANNELS": 3}, {"PLANES": 3, "IGNORE_NAN": True}]]
+        [_TYPES, _PROJECTIONS, [{"PLANES": 1, "CHANNELS": 3}, {"PLANES": 3, "IGNORE_NAN": True}], _VOLUME]
     ),
     "argmax": Declared([_TYPES, [{"PLANES": 1, "CHANNELS": 3}, {"PLANES": 1024}]]),
     "canny_thin": Declared(
@@ -306,38 +334,33 @@ DECLARED = {
             _values("PEAKS", False, True),
             _values("MASKED", False, True),
             _values("COUNT", False, True),
+            _VOLUME,
         ]
     ),
-    "space_out": Declared([_values("TURNS", 64)]),
+    "space_out": Declared([_values("TURNS", 64), _VOLUME]),
     "flow_start": Declared([]),
     "merge_runs": Declared([_values("WAYS", 8), _values("STRONGEST_FIRST", False, True)]),
     "flow": Declared([_IMAGE[0], [{"WINDOW": 3, "UNROLL": True}, {"WINDOW": 55}]]),
-    "find_segments": Declared([_WIDTHS, [{}, *_one_of("", "INVERTED", "EQUAL")]]),
-    "join_segments": Declared([_WIDTHS, _EQUAL, _DIAGONALS]),
-    "tally_segments": Declared([_EQUAL, [{}, *_one_of("", "AREA", "BORDER")]]),
+    "find_segments": Declared([_WIDTHS, [{}, *_one_of("", "INVERTED", "EQUAL")], _VOLUME]),
+    "join_segments": Declared([_WIDTHS, _EQUAL, _NEIGHBOURS]),
+    "tally_segments": Declared([_EQUAL, [{}, *_one_of("", "AREA", "BORDER")], _VOLUME]),
     "number_objects": Declared([[{}, *_one_of("", "COUNT", "ADD_UP")]]),
-    "paint_objects": Declared([_EQUAL]),
-    "find_regions": Declared([_LABEL_BITS, _values("ROWS", 4), _values("COUNT", False, True)]),
+    "paint_objects": Declared([_EQUAL, _VOLUME]),
+    "find_regions": Declared([_LABEL_BITS, _values("ROWS", 4), _values("COUNT", False, True), _VOLUME]),
     "measure_regions": Declared(
-        [_LABEL_BITS, _TYPES, [{}, {"IMAGE": True}, {"IMAGE": True, "FLOAT_SUMS": True}]],
+        [_LABEL_BITS, _TYPES, [{}, {"IMAGE": True}, {"IMAGE": True, "FLOAT_SUMS": True}], _VOLUME],
         lambda options: not (_integer_math(options) and _has(options, "FLOAT_SUMS")),
     ),
     "site_bits": Declared([_WIDTHS, _values("INVERTED", False, True)]),
     "site_columns": Declared([_values("ROWS", 8)]),
-    "site_rows": Declared(
-        [
-            _WIDTHS,
-            _values("FLOAT_COSTS", False, True),
-            _values("COARSEST", False, True),
-            [{}, *_one_of("", "DISTANCES", "SQUARES", "NEAREST")],
-        ]
-    ),
-    "reconstruct": Declared([[{}, *_one_of("", "OFFER", "HOOK")], _DIAGONALS, _values("ROWS", 4)]),
-    "flood_start": Declared([_DIAGONALS]),
+    "site_rows": Declared(_SEARCH),
+    "site_slices": Declared([*_SEARCH, _values("RUN", 4)]),
+    "reconstruct": Declared([[{}, *_one_of("", "OFFER", "HOOK")], _NEIGHBOURS, _values("ROWS", 4)]),
+    "flood_start": Declared([_NEIGHBOURS]),
     "flood_take": Declared([]),
-    "flood_settle": Declared([_DIAGONALS]),
-    "flood_link": Declared([_DIAGONALS]),
-    "flood_follow": Declared([_values("HOPS", 64), _values("MARKERS", False, True)]),
+    "flood_settle": Declared([_NEIGHBOURS]),
+    "flood_link": Declared([_NEIGHBOURS]),
+    "flood_follow": Declared([_values("HOPS", 64), _values("MARKERS", False, True), _VOLUME]),
     "place_markers": Declared([]),
     "levels": Declared([_COUNTABLE, _values("OTSU", False, True)]),
 }

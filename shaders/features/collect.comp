@@ -2,9 +2,9 @@
 // Appends the pixels that are strong enough to a list, in any order; with PEAKS, only local maxima.
 // With MASKED, only those that are set in a second input, of bytes.
 //
-// An entry is (y * width + x, the strength as `rank_of` gives it). With COUNT there are none, but only a head:
-// (enough room, the greatest strength). Without, that head is the last input.
-// Options: DATA_TYPE_* PEAKS MASKED COUNT
+// An entry is (the pixel's number in raster order, the strength as `rank_of` gives it). With COUNT there are none, but only
+// a head: (enough room, the greatest strength). Without, that head is the last input.
+// Options: DATA_TYPE_* PEAKS MASKED COUNT VOLUME
 #extension GL_GOOGLE_include_directive : require
 #define RUN 4
 #if defined(MASKED) && !defined(COUNT)
@@ -15,6 +15,7 @@
 #include "atomic_load.glsl"
 #include "inputs.glsl"
 #include "peaks.glsl"
+#include "volume.glsl"
 
 layout(binding = INPUTS) coherent buffer List { uvec2 list[]; };
 layout(binding = 4) uniform Params {
@@ -22,6 +23,7 @@ layout(binding = 4) uniform Params {
     int least;
     float quality;     // if it is not 0, the strengths are positive floats...
     bool keys;         // ...or the keys of vkvision/ops/features/strength_keys.py
+    uint depth, first_slice, end_slice;
 } p;
 
 shared uint taken, greatest;
@@ -55,17 +57,20 @@ void main() {
     [[unroll]] for (int y = 0; y < ROWS + 2; y++)
         [[unroll]] for (int x = 0; x < RUN + 2; x++) strengths[y][x] = strength_at(corner + ivec2(x, y) - 1);
 
-    uint head = 2 * row_start(geometry.images[INPUTS], 0), chosen = 0;
+    uint head = 2 * TABLE_START(INPUTS), chosen = 0;
 #ifdef COUNT
     uint strongest = atomic_load(list[head].y);  // so far
 #else
-    uint strongest = input_element(INPUTS - 1, S32, ivec2(1, 0), plane_index());
+    uint strongest = input_element(INPUTS - 1, S32, ivec2(1, 0), TABLE_PLANE);
 #endif
     int least = p.quality > 0 ? max(p.least, share_of(int(strongest)) + 1) : p.least;
     [[unroll]] for (uint n = 0; n < ROWS * RUN; n++) {
         ivec2 at = ivec2(n % RUN, n / RUN);
         int own = strengths[at.y + 1][at.x + 1];
         bool wanted = own >= least && all(greaterThanEqual(corner + at, p.first)) && all(lessThan(corner + at, p.end));
+#ifdef VOLUME
+        wanted = wanted && OWN_SLICE >= p.first_slice && OWN_SLICE < p.end_slice;
+#endif
 #ifdef PEAKS
         [[unroll]] for (uint i = 0; i < 9; i++) wanted = wanted && stands(own, strengths[at.y + i / 3][at.x + i % 3], ivec2(i % 3, i / 3) - 1);
 #endif
@@ -86,7 +91,7 @@ void main() {
     barrier();
     place += head + 1 + taken;
     [[unroll]] for (uint n = 0; n < ROWS * RUN; n++) {
-        ivec2 at = ivec2(n % RUN, n / RUN), pixel = corner + at;
+        ivec2 at = ivec2(n % RUN, n / RUN), pixel = corner + at + ivec2(0, OWN_SLICE * geometry.images[0].height);
         if ((chosen >> n & 1u) != 0) list[place++] = uvec2(pixel.y * geometry.images[0].width + pixel.x, strengths[at.y + 1][at.x + 1]);
     }
 #endif

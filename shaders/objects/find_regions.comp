@@ -1,7 +1,7 @@
 #version 450
 // Enters each label in a table of slots.glsl. Only pixels that differ from their four earlier neighbours need to try.
 // With COUNT those are only counted, which tells how much room is enough.
-// Options: LABEL_BITS=32 ROWS=4 COUNT
+// Options: LABEL_BITS=32 ROWS=4 COUNT VOLUME
 #extension GL_GOOGLE_include_directive : require
 #define RUN 4
 #include "atomic_load.glsl"
@@ -14,7 +14,7 @@
 #endif
 layout(binding = TABLE) coherent buffer Table { uint table[]; };
 
-#define HEAD table[4 * row_start(geometry.images[TABLE], 0)]
+#define HEAD table[4 * TABLE_START(TABLE)]
 
 shared uint counted;
 

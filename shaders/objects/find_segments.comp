@@ -1,7 +1,8 @@
 #version 450
 // From a mask to its strips, and to a root for each segment. With INVERTED, the pixels that are 0 are the set ones.
-// Options: DATA_TYPE_* INVERTED|EQUAL
+// Options: DATA_TYPE_* INVERTED|EQUAL VOLUME
 #extension GL_GOOGLE_include_directive : require
+#define BY_TABLE
 #define RUN 32
 #include "inputs.glsl"
 #include "segments.glsl"
@@ -13,7 +14,8 @@ void main() {
     uint strip = grid_position().x, set = 0, changes = 1;
     uvec2 corner = corner_of(strip);
     if (corner.y >= p.height) return;
-    Unpacked pixels = input_run(0, SRC_TYPE, RUN, 1, 1, ivec2(corner.x / RUN, corner.y));
+    uvec2 row = row_and_slice(corner.y);
+    Unpacked pixels = input_span(0, SRC_TYPE, RUN, 1, 1, int(corner.x / RUN), uvec3(SLICE_PLANE(row.y), row.x, 0), true, 0);
     [[unroll]] for (uint i = 0; i < RUN; i++) set |= uint(pixels[i] != 0) << i;
 #ifdef INVERTED
     set = ~set;

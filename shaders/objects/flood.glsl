@@ -11,19 +11,33 @@
 #include "atomic_load.glsl"
 #include "neighbours.glsl"
 
-const int BLOCK = 16;
+#ifdef VOLUME
+const uvec3 BLOCK = uvec3(8, 8, 4);
+#else
+const uvec3 BLOCK = uvec3(16, 16, 1);
+#endif
 const uint UNKNOWN = 1u << 30;
 
 layout(binding = QUEUE) coherent restrict buffer Queue { uvec2 queue[]; };
 
-#define QUEUE_HEAD queue[2 * row_start(geometry.images[QUEUE], 0)]
-#define QUEUE_ENTRY(n) queue[2 * row_start(geometry.images[QUEUE], 0) + 1 + (n)]
+#define QUEUE_HEAD queue[2 * TABLE_START(QUEUE)]
+#define QUEUE_ENTRY(n) queue[2 * TABLE_START(QUEUE) + 1 + (n)]
 #define RING(place) QUEUE_ENTRY((QUEUE_HEAD.y + (place)) % uint(geometry.images[QUEUE].width - 1)).x
 
-uint blocks_per_row() { return (image_size().x + BLOCK - 1) / BLOCK; }
+uvec3 block_counts() { return (uvec3(image_size()) + BLOCK - 1) / BLOCK; }
 
-void enqueue_block_of(ivec2 at) {
-    uint block = at.y / BLOCK * blocks_per_row() + at.x / BLOCK;
+// The place that has this number, in the raster order of a box.
+ivec3 place_in(uvec3 box, uint number) {
+#ifdef VOLUME
+    return ivec3(number % box.x, number / box.x % box.y, number / box.x / box.y);
+#else
+    return ivec3(number % box.x, number / box.x, 0);
+#endif
+}
+
+void enqueue_block_of(ivec3 at) {
+    uvec3 own = uvec3(at.xy, slice_of(at)) / BLOCK;
+    uint block = (own.z * block_counts().y + own.y) * block_counts().x + own.x;
     if (atomic_load(QUEUE_ENTRY(block).y) != 0 || atomicExchange(QUEUE_ENTRY(block).y, 1) != 0) return;
     uint place = atomicAdd(QUEUE_HEAD.x, 1);
     RING(place) = block;

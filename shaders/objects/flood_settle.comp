@@ -1,8 +1,9 @@
 #version 450
 // Lowers the delays of a listed block until they agree with their neighbours', and queues the blocks which that affects.
 // Delays only fall, and they end the same in any order. See flood.glsl.
-// Options: DIAGONALS VK_WORKGROUP_X=128 VK_WORKGROUP_Y=1
+// Options: CONNECTIVITY=1 VK_WORKGROUP_X=128 VK_WORKGROUP_Y=1 VOLUME
 #extension GL_GOOGLE_include_directive : require
+#define BY_TABLE
 #define QUEUE 3
 #include "flood.glsl"
 
@@ -10,16 +11,18 @@ layout(binding = 0) readonly restrict buffer Levels { uint levels[]; };
 layout(binding = 1) readonly restrict buffer Taken { uint taken[]; };
 layout(binding = 2) coherent restrict buffer Delays { uint delays[]; };
 
-const uint LANES = 128, SIDE = BLOCK + 2, EACH = BLOCK * BLOCK / LANES;
+const ivec3 FRAME = ivec3(1, 1, BLOCK.z > 1);
+const uvec3 FRAMED = BLOCK + 2 * FRAME;
+const uint LANES = 128, NEAR_PIXELS = FRAMED.x * FRAMED.y * FRAMED.z, EACH = BLOCK.x * BLOCK.y * BLOCK.z / LANES;
 
-shared uint near[SIDE * SIDE], last_change;
+shared uint near[NEAR_PIXELS], last_change;
 
-#define NEAR(at) near[((at).y + 1) * SIDE + (at).x + 1]
+#define NEAR(at) near[((slice_of(at) + FRAME.z) * FRAMED.y + (at).y + 1) * FRAMED.x + (at).x + 1]
 
-ivec2 own_pixel(uint k) { return ivec2(gl_LocalInvocationIndex % BLOCK, (gl_LocalInvocationIndex + k * LANES) / BLOCK); }
+ivec3 own_pixel(uint k) { return place_in(BLOCK, gl_LocalInvocationIndex + k * LANES); }
 
 // A bit for each neighbour of the same level.
-uint peers_of(ivec2 at) {
+uint peers_of(ivec3 at) {
     uint level = levels[WORD(0, at)], peers = 0;
     [[unroll]] for (int n = 0; n < NEIGHBOURS; n++)
         peers |= uint(levels[WORD(0, neighbour(at, n))] == level && is_inside(at + STEPS[n])) << n;
@@ -30,11 +33,11 @@ void main() {
     uint list = 4 * row_start(geometry.images[1], 0);
     bool is_listed = group_run() < taken[list];
     uint block = is_listed ? taken[list + 1 + group_run()] : 0, peers[EACH], first[EACH], own[EACH];
-    ivec2 corner = BLOCK * ivec2(block % blocks_per_row(), block / blocks_per_row());
-    [[unroll]] for (uint k = 0; k < (SIDE * SIDE + LANES - 1) / LANES; k++) {
+    ivec3 corner = ivec3(BLOCK) * place_in(block_counts(), block);
+    [[unroll]] for (uint k = 0; k < (NEAR_PIXELS + LANES - 1) / LANES; k++) {
         uint n = gl_LocalInvocationIndex + k * LANES;
-        ivec2 at = corner + ivec2(n % SIDE, n / SIDE) - 1;
-        if (n < SIDE * SIDE) near[n] = is_listed && is_inside(at) ? atomic_load(delays[WORD(2, at)]) : 0;
+        ivec3 at = corner + place_in(FRAMED, n) - FRAME;
+        if (n < NEAR_PIXELS) near[n] = is_listed && is_inside(at) ? atomic_load(delays[WORD(2, at)]) : 0;
     }
     if (gl_LocalInvocationIndex == 0) last_change = 0;
     barrier();

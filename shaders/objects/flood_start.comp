@@ -1,6 +1,6 @@
 #version 450
 // Writes the delays that are 0 or 1, and puts the blocks that have others in a queue that starts as zeros. See flood.glsl.
-// Options: DIAGONALS
+// Options: CONNECTIVITY=1 VOLUME
 #extension GL_GOOGLE_include_directive : require
 #define QUEUE 3
 #include "flood.glsl"
@@ -10,7 +10,7 @@ layout(binding = 1) readonly restrict buffer Markers { uint markers[]; };
 layout(binding = 2) writeonly restrict buffer Delays { uint delays[]; };
 
 void main() {
-    ivec2 at = grid_position();
+    ivec3 at = ivec3(grid_position(), OWN_SLICE);
     if (!is_inside(at)) return;
     uint level = levels[WORD(0, at)], greatest = 0;
     [[unroll]] for (int n = 0; n < NEIGHBOURS; n++) greatest = max(greatest, levels[WORD(0, neighbour(at, n))]);

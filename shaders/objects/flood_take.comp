@@ -2,6 +2,7 @@
 // Moves the first blocks of the queue to a list, as many as that has room for. One workgroup takes a plane. See flood.glsl.
 // Options:
 #extension GL_GOOGLE_include_directive : require
+#define BY_TABLE
 #define QUEUE 0
 #include "flood.glsl"
 

@@ -3,7 +3,7 @@
 //
 // Records hold only sums of integers and maxima, so the order of the pixels does not matter. A minimum is kept as the
 // maximum of the complements. Floats are summed in a second pass, FLOAT_SUMS, in units that give a region's largest 31 bits.
-// Options: LABEL_BITS=32 DATA_TYPE_* IMAGE FLOAT_SUMS
+// Options: LABEL_BITS=32 DATA_TYPE_* IMAGE FLOAT_SUMS VOLUME
 #extension GL_GOOGLE_include_directive : require
 #define RUN 4
 #ifdef IMAGE
@@ -16,7 +16,12 @@
 layout(binding = INPUTS) coherent buffer Records { uint records[]; };
 
 // The words of a record, as vkvision/ops/objects/regions.py reads them.
-const uint LABEL = 0, AREA = 1, BOX = 2, SUM_X = 6, SUM_Y = 8, EXTREMES = 10, SUM = 12, WORDS = INPUTS == 3 ? 14 : 10;
+const uint LABEL = 0, AREA = 1, BOX = 2, SUM_X = 6, SUM_Y = 8, EXTREMES = 10, SUM = 12, SLICES = INPUTS == 3 ? 14 : 10;
+#ifdef VOLUME
+const uint SUM_Z = SLICES + 2, WORDS = SLICES + 4;
+#else
+const uint WORDS = SLICES;
+#endif
 const uint TABLE = INPUTS - 1, SIGN = 1u << 31, FRACTION_BITS = SRC_BITS == 16 ? 10 : 23;
 
 // What this invocation has gathered of the label that it saw last.
@@ -33,7 +38,7 @@ void start(uint other) {
     uint slot = first_slot(geometry.images[TABLE], other);
     uvec2 found = slot_at(slot);
     while (found.x != other) slot = next_slot(geometry.images[TABLE], slot), found = slot_at(slot);
-    label = other, record = 4 * row_start(geometry.images[INPUTS], 0) + found.y * WORDS;
+    label = other, record = 4 * TABLE_START(INPUTS) + found.y * WORDS;
     area = 0, sums = extremes = sum = uvec2(0), box = uvec4(0);
 #ifdef FLOAT_SUMS
     exponent = max(exponent_of(int(~records[record + EXTREMES] ^ SIGN)), exponent_of(int(records[record + EXTREMES + 1] ^ SIGN)));
@@ -54,6 +59,10 @@ void finish() {
 #endif
     if (atomicAdd(records[record + AREA], area) == 0) records[record + LABEL] = label;
     add_wide(SUM_X, Wide(sums.x, 0)), add_wide(SUM_Y, Wide(sums.y, 0));
+#ifdef VOLUME
+    atomicMax(records[record + SLICES], ~OWN_SLICE), atomicMax(records[record + SLICES + 1], OWN_SLICE + 1);
+    add_wide(SUM_Z, Wide(area * OWN_SLICE, 0));
+#endif
 #endif
 #if defined(FLOAT_SUMS) || defined(IMAGE) && !SRC_FLOAT
     add_wide(SUM, sum);
@@ -72,7 +81,7 @@ void add(uvec2 at, int ranked) {
 
 void main() {
     ivec2 run = grid_position();
-    if (run == ivec2(0)) records[4 * row_start(geometry.images[INPUTS], 0)] = input_element(int(TABLE), S32, ivec2(0), plane_index());
+    if (run == ivec2(0)) records[4 * TABLE_START(INPUTS)] = input_element(int(TABLE), S32, ivec2(0), TABLE_PLANE);
     [[dont_unroll]] for (int y = run.y; y < run.y + ROWS; y++) {
         uvec4 labels = labels_at(ivec2(run.x, y)), values = uvec4(0);
 #ifdef IMAGE

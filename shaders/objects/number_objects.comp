@@ -5,6 +5,7 @@
 // ADD_UP, in one workgroup, counts those before each workgroup, and all. The last writes the labels.
 // Options: COUNT|ADD_UP VK_WORKGROUP_X=128 VK_WORKGROUP_Y=1
 #extension GL_GOOGLE_include_directive : require
+#define BY_TABLE
 #include "segments.glsl"
 
 layout(binding = 0) restrict buffer Strips { uvec4 strips[]; };

@@ -1,6 +1,6 @@
 #version 450
 // Gives each set pixel its object's tally, and the others 0.
-// Options: EQUAL
+// Options: EQUAL VOLUME
 #extension GL_GOOGLE_include_directive : require
 #define DATA_TYPE_S32
 #define RUN 4
@@ -19,7 +19,8 @@ uint tally_of(uint segment) {
 void main() {
     ivec2 run = grid_position();
     if (!inside_result(run)) return;
-    uvec2 at = uvec2(run * ivec2(RUN, 1)), strip = input_unit(0, 4, STRIP_CHUNK(0, at.y * strips_per_row() + at.x / 32), 0).xy;
+    uvec2 at = uvec2(run.x * RUN, OWN_SLICE * p.slice_height + run.y);
+    uvec2 strip = input_unit(0, 4, STRIP_CHUNK(0, at.y * strips_per_row() + at.x / 32), 0).xy;
     uvec2 own = strip >> at.x % 32;
     uint tally = 0;
     Unpacked tallies;

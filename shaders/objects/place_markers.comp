@@ -5,11 +5,11 @@
 #include "inputs.glsl"
 
 layout(binding = 1) restrict buffer Markers { uint markers[]; };
-layout(binding = 4) uniform Params { uint width; } p;  // by which the list numbers pixels
+layout(binding = 4) uniform Params { uint width, height, depth; } p;  // by which the list numbers pixels; the markers' depth
 
 void main() {
     uint list = row_start(geometry.images[0], 0), number = grid_position().x + 1;
     if (number > input_unit(0, 1, list, 0).x) return;
-    uint pixel = input_unit(0, 2, list, number).x;
-    atomicMax(markers[4 * row_start(geometry.images[1], int(pixel / p.width)) + pixel % p.width], number);
+    uint pixel = input_unit(0, 2, list, number).x, row = pixel / p.width;
+    atomicMax(markers[4 * row_start(geometry.images[1], int(row % p.height), plane_index() * p.depth + row / p.height) + pixel % p.width], number);
 }

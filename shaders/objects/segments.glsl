@@ -6,11 +6,12 @@
 // Its node is two words: that of forest.glsl, and in a root the object's tally. Only the nodes of segments are ever set.
 #ifndef SEGMENTS_GLSL
 #define SEGMENTS_GLSL
-#include "grid.glsl"
+#include "volume.glsl"
 
 layout(binding = 4) uniform Params {
     uint enough;  // an area, past which the tally may stop
-    uint width, height;
+    uint width, height;  // in a volume, rows are counted through all of its slices
+    uint slice_height, depth;
 } p;
 
 const uint PARENT = ~0u >> 1;
@@ -19,6 +20,15 @@ uint strips_per_row() { return (p.width + 31) / 32; }
 
 // The first pixel of a strip. Past the last strip, it is below the image.
 uvec2 corner_of(uint strip) { return uvec2(strip % strips_per_row() * 32, strip / strips_per_row()); }
+
+// Such a row as (its row in its slice, that slice).
+uvec2 row_and_slice(uint row) {
+#ifdef VOLUME
+    return uvec2(row % p.slice_height, row / p.slice_height);
+#else
+    return uvec2(row, 0);
+#endif
+}
 
 // The number of the segment that starts at a pixel. These are in raster order.
 uint segment_from(uvec2 at) {
@@ -32,7 +42,7 @@ uint segment_from(uvec2 at) {
 // The number of the segment that holds a pixel, given the starts of its strip.
 uint segment_at(uvec2 at, uint starts) { return segment_from(uvec2(at.x & ~31u | findMSB(starts << 31 - at.x % 32) - (31 - at.x % 32), at.y)); }
 
-#define STRIP_CHUNK(binding, strip) (row_start(geometry.images[binding], 0) + (strip))
-#define NODE_WORD(binding, number) (4 * row_start(geometry.images[binding], 0) + 2 * (number))
+#define STRIP_CHUNK(binding, strip) (TABLE_START(binding) + (strip))
+#define NODE_WORD(binding, number) (4 * TABLE_START(binding) + 2 * (number))
 
 #endif

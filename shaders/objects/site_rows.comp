@@ -13,28 +13,7 @@
 #else
 #define RUN 1
 #endif
-#if defined(NEAREST) && !defined(COARSEST)
-#define LABELS 2
-#else
-#define LABELS 1
-#endif
-#ifndef INPUTS
-#define INPUTS (LABELS + 1)
-#endif
-#ifndef NEAREST
-#define RESULT_TYPE_S32
-#endif
-#include "inputs.glsl"
-#include "store.glsl"
-
-// A squared distance. Sums with that of a column without sites do not overflow.
-#ifdef FLOAT_COSTS
-#define Cost float
-const float NO_SITE = 1e38;
-#else
-#define Cost uint
-const uint NO_SITE = 1u << 31;
-#endif
+#include "costs.glsl"
 
 layout(binding = 4) uniform Params {
     Cost across, down;  // the spacing
@@ -46,11 +25,6 @@ const int MAX_HEIGHT = 1 << 17, TOGETHER = 4;
 
 int xs[RUN], nearest[RUN];
 Cost best[RUN];
-
-Cost squared(int pixels, Cost spacing) {
-    precise Cost size = Cost(abs(pixels)) * spacing, square = size * size;
-    return square;
-}
 
 // How far below a pixel the nearest site of its column is.
 int drop_at(ivec2 at) {
@@ -84,15 +58,12 @@ ivec2 range_for(ivec2 at) {
     return ivec2(min(range.x, range.y), max(range.x, range.y));  // floats may have swapped two that are as near
 }
 
-uint result_of(int i, int y) {
+uint result_at(int i, int y) {
     bool found = best[i] < p.limit;
 #if defined(NEAREST)
     return found ? input_element(LABELS, SRC_TYPE, ivec2(nearest[i], y + drop_at(ivec2(nearest[i], y))), plane_index()) : 0;
-#elif defined(SQUARES)
-    return uint(best[i]);
-#elif defined(DISTANCES)
-    float root = best[i] > 0 ? sqrt(float(best[i])) : 0, whole = roundEven(root);
-    return found ? floatBitsToUint(Cost(whole) * Cost(whole) == best[i] ? whole : root) : 0x7F800000u;
+#elif defined(SQUARES) || defined(DISTANCES)
+    return result_of(best[i], p.limit);
 #else
     return found ? nearest[i] : -1;
 #endif
@@ -115,6 +86,6 @@ void main() {
     }
 
     Unpacked results;
-    [[unroll]] for (int i = 0; i < RUN; i++) results[i] = result_of(i, run.y);
+    [[unroll]] for (int i = 0; i < RUN; i++) results[i] = result_at(i, run.y);
     store(run, results);
 }

@@ -4,9 +4,14 @@
 #ifndef SLOTS_GLSL
 #define SLOTS_GLSL
 #include "inputs.glsl"
+#include "volume.glsl"
 #include "wide.glsl"
 
-#define SLOT_WORD(binding, slot) (4 * (row_start(geometry.images[binding], 0) + 1) + 2 * (slot))
+#ifdef VOLUME
+layout(binding = 4) uniform Params { uint depth; } p;
+#endif
+
+#define SLOT_WORD(binding, slot) (4 * (TABLE_START(binding) + 1) + 2 * (slot))
 
 uint slots_in(Plane table) { return 2 * (table.width - 1); }
 

@@ -1,8 +1,9 @@
 #version 450
 // Makes each segment's root its parent, and tallies it there. The tally is the complement of the object's first segment;
 // with AREA, its area; and with BORDER, whether it touches the image's edge.
-// Options: EQUAL AREA|BORDER
+// Options: EQUAL AREA|BORDER VOLUME
 #extension GL_GOOGLE_include_directive : require
+#define BY_TABLE
 #include "atomic_load.glsl"
 #include "segments.glsl"
 
@@ -26,7 +27,12 @@ void main() {
 #if defined(AREA)
         if (atomic_load(TALLY(root)) < p.enough) atomicAdd(TALLY(root), length);
 #elif defined(BORDER)
-        if (at.x == 0 || at.y == 0 || at.x + length == p.width || at.y + 1 == p.height) atomicOr(TALLY(root), 1);
+        uvec2 row = row_and_slice(at.y);
+        bool touches = at.x == 0 || row.x == 0 || at.x + length == p.width || row.x + 1 == p.slice_height;
+#ifdef VOLUME
+        touches = touches || row.y == 0 || row.y + 1 == p.depth;
+#endif
+        if (touches) atomicOr(TALLY(root), 1);
 #else
         if (atomic_load(TALLY(root)) < ~segment) atomicMax(TALLY(root), ~segment);
 #endif

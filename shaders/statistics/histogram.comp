@@ -8,7 +8,7 @@
 //   SEARCHES  by the byte at `shift`, in the bins of the searches that the last input holds
 // Options: DATA_TYPE_* CHANNELS=1 ROWS=16 COUNTERS= INPUTS=1 MASKED IGNORE_NAN EDGES|TOP_BYTE|SEARCHES VOLUME
 #extension GL_GOOGLE_include_directive : require
-#include "grid.glsl"
+#include "volume.glsl"
 #include "wide.glsl"
 
 layout(binding = 4) uniform Params {
@@ -18,12 +18,6 @@ layout(binding = 4) uniform Params {
     uint values, depth;
 } p;
 
-// The slices of a volume share their tables and their counts.
-#ifdef VOLUME
-#define TABLE_PLANE (plane_index() / p.depth)
-#else
-#define TABLE_PLANE plane_index()
-#endif
 #include "order.glsl"
 #include "searches.glsl"
 #include "selection.glsl"

@@ -6,12 +6,9 @@
 #ifndef SEARCHES_GLSL
 #define SEARCHES_GLSL
 #include "inputs.glsl"
+#include "volume.glsl"
 
 const uint RADIX = 256, NAN_BIN = RADIX, NO_BIN = ~0u;
-
-#ifndef TABLE_PLANE
-#define TABLE_PLANE plane_index()
-#endif
 
 // The table is the last input.
 uvec4 search_chunk(uint channel, uint search, uint chunk) {

@@ -67,6 +67,7 @@ from vkvision.ops.launch import (
     source_options,
     tile_bytes,
     tuned_workgroup,
+    volume_option,
     workgroups,
 )
 from vkvision.ops.rounding import pack_rounding
@@ -314,6 +315,7 @@ __all__ = [
     "valid_index",
     "valid_sides",
     "view_plan",
+    "volume_option",
     "white_of",
     "window_of",
     "word",

@@ -81,6 +81,11 @@ def source_options(source: Spec) -> dict[str, object]:
     return {f"DATA_TYPE_{type_name(source.dtype)}": True, "CHANNELS": source.interleaved}
 
 
+def volume_option(source: Spec) -> dict[str, object]:
+    """Return the option of a shader that takes images and volumes."""
+    return {"VOLUME": True} if source.is_volume else {}
+
+
 def launch(
     kernel: str,
     source: Spec,

@@ -18,7 +18,7 @@ from vkvision.ops.kit import (
 from vkvision.ops.statistics.selection import as_bytes
 
 
-@operator("mask", returns="points")
+@operator("mask", returns="points", volumes=True)
 def nonzero(mask: check.ImageLike) -> Any:
     """Return the points at which an image is not 0, in raster order.
 

@@ -1,6 +1,6 @@
 """Lists of the strong pixels of an image: making, sorting and thinning them on the device, and reading them.
 
-An entry is (y * width + x, the strength). See shaders/features/collect.comp.
+An entry is (the pixel's number in raster order, the strength). See shaders/features/collect.comp.
 """
 
 import math
@@ -17,12 +17,12 @@ from vkvision.ops.kit import (
     LINE,
     MAX_NUMBERED_PIXELS,
     MAX_SIDE,
+    AnyRegion,
     Capabilities,
     Constant,
     DType,
     Late,
     Plan,
-    Region,
     Slot,
     Spec,
     Statistic,
@@ -36,6 +36,7 @@ from vkvision.ops.kit import (
     runs_of,
     source_options,
     table_spec,
+    volume_option,
 )
 
 Decode = Callable[[NDArray[np.int32]], NDArray[Any]]  # from the strengths in a list to those for users
@@ -55,7 +56,7 @@ class Corners(NamedTuple):
 class Choice(NamedTuple):
     """Which pixels go into a list. Strengths are as `rank_of` in types.glsl gives them."""
 
-    region: Region
+    region: AnyRegion
     least: int
     peaks: bool = False  # only local maxima
     quality: float = 0  # only those above this share of the strongest
@@ -67,8 +68,8 @@ class Order(NamedTuple):
 
     strongest_first: bool = False
     most: int = MAX_NUMBERED_PIXELS
-    # A point is dropped if one that was kept is nearer than `reach` along x and y, and than `distance`.
-    reach: tuple[int, int] = (1, 1)
+    # A point is dropped if one that was kept is nearer than `reach` along x, y and z, and than `distance`.
+    reach: tuple[int, ...] = (1, 1)
     distance: float = 2 * MAX_SIDE
 
 
@@ -86,8 +87,10 @@ class ListReader:
         return self.members(*both) if self.members else both[0]
 
     def _one(self, entries: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[Any]]:
-        points = np.empty((len(entries), 2), np.int32)
+        points = np.empty((len(entries), len(self.source.sides)), np.int32)
         np.divmod(entries[:, 0], self.source.width, points[:, 1], points[:, 0])
+        if self.source.is_volume:
+            points[:, 2], points[:, 1] = np.divmod(points[:, 1], self.source.height)
         return points, self.decode(entries[:, 1].copy())
 
 
@@ -137,9 +140,8 @@ def values_of(dtype: DType, ranks: NDArray[np.int32]) -> NDArray[Any]:
 def describe_list(strengths: Spec, choice: Choice, order: Order, mask: Spec | None = None) -> Plan:
     """Plan a list. A mask is the plan's second input, and has bytes."""
     check_numbered("image", strengths)
-    steps, planes = Steps(strengths, mask) if mask else Steps(strengths), strengths.planes
-    _, _, w, h = choice.region
-    most = -(-w // 2) * -(-h // 2) if choice.peaks else w * h
+    steps, planes = Steps(strengths, mask) if mask else Steps(strengths), strengths.statistic_planes
+    most = math.prod(-((start - end) // (2 if choice.peaks else 1)) for start, end in choice.region.spans)
     spaced, last, length = max(order.reach) > 1, _add_collection(steps, choice, most), 1
     spare = steps.image(steps.images[last])
     while True:
@@ -156,11 +158,15 @@ def describe_list(strengths: Spec, choice: Choice, order: Order, mask: Spec | No
 
 def _add_collection(steps: Steps, choice: Choice, most: int) -> int:
     """The pixels are counted first, so that the list has no more room than it needs."""
-    strengths, (x, y, w, h) = steps.images[0], choice.region
-    tally = steps.image(table_spec(strengths.planes, 1, 2))
-    found = steps.image(list_spec(strengths.planes, most, 2))
+    strengths = steps.images[0]
+    x, y, w, h, z, d = choice.region.words
+    tally = steps.image(table_spec(strengths.statistic_planes, 1, 2))
+    found = steps.image(list_spec(strengths.statistic_planes, most, 2))
     options = source_options(strengths) | {"PEAKS": choice.peaks, "MASKED": len(steps.sources) > 1}
-    params = struct.pack("5ifI", x, y, x + w, y + h, choice.least, choice.quality, choice.keys)
+    options |= volume_option(strengths)
+    params = struct.pack(
+        "5if4I", x, y, x + w, y + h, choice.least, choice.quality, choice.keys, strengths.depth, z, z + d
+    )
     extent = (*runs_of(strengths, 4), strengths.planes)
     count, collect = (
         kernel("collect", options | {"COUNT": each}, extent, params, _WORK, rows=_ROWS)
@@ -176,8 +182,16 @@ def _add_spacing(steps: Steps, candidates: int, order: Order) -> int:
     most = min(spec.most, order.most)
     kept, chains = (steps.image(list_spec(spec.planes, most, words)) for words in (2, 4))
     square = math.ceil(min(order.distance, 2 * MAX_SIDE) ** 2)
-    params = struct.pack("2iq2I", *order.reach, square, most, steps.images[0].width)
-    launch = kernel("space_out", {"TURNS": _TURNS}, (1, 1, spec.planes), params, 2 * _TURNS * _WORK, LINE)
+    source, (across, down, deep) = steps.images[0], (*order.reach, 1)[:3]
+    params = struct.pack("2iq4I", across, down, square, most, source.width, source.height, deep)
+    launch = kernel(
+        "space_out",
+        {"TURNS": _TURNS, **volume_option(source)},
+        (1, 1, spec.planes),
+        params,
+        2 * _TURNS * _WORK,
+        LINE,
+    )
     steps.add(by_workgroup(launch, 1), [candidates], [kept, chains], clears=[kept, chains])
     if spec.most > _TURNS * LINE[0]:
         steps.repeat(1, until=chains)

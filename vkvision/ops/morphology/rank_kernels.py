@@ -21,6 +21,7 @@ from vkvision.ops.kit import (
     runs_of,
     runs_per_step,
     tile_bytes,
+    volume_option,
 )
 from vkvision.ops.morphology.median_network import network_source
 
@@ -50,7 +51,7 @@ def dispatch_rank(
     run = run_length(source.dtype)
     if pick == "MEDIAN" and count > 9:
         run = 8 if paired and max(height, width) <= 5 else 4
-    options: dict[str, object] = {pick: True, "RUN": run, **({"VOLUME": True} if deep else {})}
+    options: dict[str, object] = {pick: True, "RUN": run, **volume_option(source)}
 
     if pick == "MEDIAN":
         rows = 2 if paired or (count <= 9 and source.interleaved == 1 < source.dtype.itemsize) else 1

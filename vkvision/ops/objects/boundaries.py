@@ -6,12 +6,12 @@ import numpy as np
 
 from vkvision.ops.array.rules import comparison
 from vkvision.ops.kit import check, formula, operator
-from vkvision.ops.morphology.footprints import disk
+from vkvision.ops.morphology.footprints import ball, disk
 from vkvision.ops.morphology.rank import dilate, erode
 from vkvision.ops.objects.arguments import as_int32, integer_image
 
 
-@operator("labels")
+@operator("labels", volumes=True)
 def boundaries(labels: check.ImageLike, *, out: check.Out = None) -> Any:
     """Mark the pixels that have another value beside, above or below them. The result is bool.
 
@@ -32,5 +32,5 @@ def boundaries(labels: check.ImageLike, *, out: check.Out = None) -> Any:
     source = integer_image("labels", labels)
     if source.dtype in (np.int8, np.uint32):  # which morphology does not take
         source = as_int32(source)
-    cross = disk(1)
+    cross = ball(1) if source.spec.is_volume else disk(1)
     return formula(comparison, ("not_equal",), {"a": dilate(source, cross), "b": erode(source, cross)}, out)

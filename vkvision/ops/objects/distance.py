@@ -2,6 +2,7 @@
 
 import math
 import struct
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from vkvision.ops.kit import (
     MAX_SIDE,
     Box,
     Capabilities,
+    Deep,
     Dispatch,
     Footprint,
     Plan,
@@ -19,8 +21,12 @@ from vkvision.ops.kit import (
     Spans,
     Spec,
     Steps,
+    Symbol,
     Window,
+    apply,
+    by_slice,
     check,
+    compose,
     from_all_of,
     kernel,
     operator,
@@ -32,6 +38,9 @@ from vkvision.ops.kit import (
     valid_after_window,
 )
 from vkvision.ops.objects.arguments import INT32, integer_image
+from vkvision.ops.objects.distance_depth import MAX_DEPTH, describe_depth_search
+
+_Result = Literal["DISTANCES", "SQUARES", "NEAREST"] | None
 
 _MAX_SIDE = 1 << 17  # which keeps an invocation's search within lavapipe's cap on loops
 _MAX_SQUARE, _MAX_FLOAT_SQUARE = 2**31 - 1, 1e37
@@ -58,8 +67,9 @@ class _Scaled(NamedTuple):
 class _Search(NamedTuple):
     """What is written of each pixel's nearest site, and how far away that may be."""
 
-    result: Literal["DISTANCES", "SQUARES", "NEAREST"] | None
-    spacing: tuple[float, float] = (1, 1)
+    result: _Result
+    spacing: tuple[float, ...]
+    floats: bool  # the squares do not fit integers
     square: int | None = None
 
     @property
@@ -67,7 +77,7 @@ class _Search(NamedTuple):
         return MAX_SIDE if self.square is None else math.isqrt(self.square)
 
 
-@operator("mask")
+@operator("mask", volumes=True)
 def distance(
     mask: check.ImageLike, *, spacing: ArrayLike = 1, squared: bool = False, out: check.Out = None
 ) -> Any:
@@ -92,17 +102,19 @@ def distance(
     >>> distance(np.array([[0, 1, 1], [1, 1, 1]], bool), squared=True).tolist()
     [[0, 1, 4], [1, 2, 5]]
     """
-    source, steps = integer_image("mask", mask), _spacing(spacing)
+    source = integer_image("mask", mask)
+    steps = _spacing(spacing, len(source.spec.sides))
+    floats = not _fits_integers(source.spec, steps)
     _check_sides("mask", source.spec)
-    if check.flag("squared", squared) and not _fits_integers(source.spec, steps):
+    if check.flag("squared", squared) and floats:
         raise ValueError(
             "squared needs a spacing of whole numbers, and a diagonal whose square fits int32, "
             f"got spacing {spacing!r} and shape {source.shape}"
         )
-    return run(_describe, (source,), (_Search("SQUARES" if squared else "DISTANCES", steps),), out)[0]
+    return run(_describe, (source,), (_Search("SQUARES" if squared else "DISTANCES", steps, floats),), out)[0]
 
 
-@operator("labels")
+@operator("labels", volumes=True)
 def expand_labels(labels: check.ImageLike, distance: float, *, out: check.Out = None) -> Any:
     """Give each pixel that is 0 the nearest label, if that is no further away than `distance`.
 
@@ -126,33 +138,64 @@ def expand_labels(labels: check.ImageLike, distance: float, *, out: check.Out = 
     _check_sides("labels", source.spec)
     reach = min(check.at_least("distance", distance, 0), 2 * _MAX_SIDE)
     nearest = round(reach * reach)  # the square of sqrt(3) is below 3
-    return run(
-        _describe, (source,), (_Search("NEAREST", square=nearest - (math.sqrt(nearest) > reach)),), out
-    )[0]
+    steps = (1,) * len(source.spec.sides)
+    search = _Search(
+        "NEAREST", steps, not _fits_integers(source.spec, steps), nearest - (math.sqrt(nearest) > reach)
+    )
+    return run(_describe, (source,), (search,), out)[0]
 
 
-def _spacing(spacing: object) -> tuple[float, float]:
+def _spacing(spacing: object, axes: int) -> tuple[float, ...]:
     numbers = check.values("spacing", spacing).array()
-    if numbers.shape not in ((), (2,)) or not ((numbers >= _SPACINGS[0]) & (numbers <= _SPACINGS[1])).all():
+    if (
+        numbers.shape not in ((), (axes,))
+        or not ((numbers >= _SPACINGS[0]) & (numbers <= _SPACINGS[1])).all()
+    ):
         raise ValueError(
-            f"spacing must be one number or (y, x), from {_SPACINGS[0]:g} to {_SPACINGS[1]:g}, "
-            f"got {spacing!r:.80}"
+            f"spacing must be one number or ({', '.join('zyx'[-axes:])}), from {_SPACINGS[0]:g} to "
+            f"{_SPACINGS[1]:g}, got {spacing!r:.80}"
         )
-    down, across = np.broadcast_to(numbers, 2).tolist()
-    return down, across
+    return tuple(np.broadcast_to(numbers, axes).tolist())
 
 
 def _check_sides(name: str, source: Spec) -> None:
-    if max(source.height, source.width) > _MAX_SIDE:
-        raise ValueError(f"{name} may have 2**17 pixels a side, got shape {source.shape}")
+    if max(source.height, source.width) > _MAX_SIDE or source.depth > MAX_DEPTH:
+        raise ValueError(f"{name} may have 2**17 pixels a side and 2**14 slices, got shape {source.shape}")
 
 
-def _fits_integers(source: Spec, spacing: tuple[float, float]) -> bool:
-    square = ((source.height - 1) * spacing[0]) ** 2 + ((source.width - 1) * spacing[1]) ** 2
+def _fits_integers(source: Spec, spacing: tuple[float, ...]) -> bool:
+    square = sum(((side - 1) * step) ** 2 for side, step in zip(source.sides, spacing, strict=True))
     return square < _MAX_SQUARE and not any(each % 1 for each in spacing)
 
 
-def _describe(_: Capabilities, source: Spec, search: _Search) -> Plan:
+def _describe(capabilities: Capabilities, source: Spec, search: _Search) -> Plan:
+    if not source.is_volume:
+        return _describe_planes(search, (search.result,), source)
+    kinds: tuple[_Result, ...] = ("SQUARES", "NEAREST") if search.result == "NEAREST" else ("SQUARES",)
+    spacing, limit = _costs(search, search.spacing[0])
+    limits = limit, 2 * _MAX_FLOAT_SQUARE if search.floats else 2 * _MAX_SQUARE + 1
+
+    def steps(volume: Symbol) -> Symbol:
+        planes = volume.graph.add(by_slice(partial(_describe_planes, search, kinds), source), [volume])
+        specs, result = [each.spec for each in planes], _result(source, search, search.result)
+        return apply(
+            describe_depth_search(specs, result, str(search.result), spacing, limits, search.reach), *planes
+        )
+
+    return compose(capabilities, [source], steps)
+
+
+def _result(source: Spec, search: _Search, kind: _Result) -> Spec:
+    dtype = source.dtype if kind == "NEAREST" else INT32 if kind == "SQUARES" else np.dtype(np.float32)
+    if search.square is None:
+        return from_all_of(source, dtype)
+    window = Window((reach := search.reach, reach), (reach, reach))
+    return source._replace(
+        dtype=dtype, valid=valid_after_window(source, Deep(window, reach, reach, source.depth))
+    )
+
+
+def _describe_planes(search: _Search, kinds: tuple[_Result, ...], source: Spec) -> Plan:
     steps, reach, strides = Steps(source), search.reach, [1]
     reads = [_add_columns(steps, reach, search.square is None)]
     while _RATIO * strides[0] < min(reach, source.width):
@@ -162,22 +205,18 @@ def _describe(_: Capabilities, source: Spec, search: _Search) -> Plan:
         # If a pixel has a site within reach, the pixels that bound its search must find theirs.
         square = None if search.square is None else (reach + 1 + sum(strides[level:])) ** 2
         made = plain_spec(INT32, source.planes, source.height, (source.width - 1) // stride + 2)
-        reads[1:] = [_add_rows(steps, reads, made, _Search(None, search.spacing, square), stride, margin)]
+        reads[1:] = [
+            _add_rows(steps, reads, made, search._replace(result=None, square=square), stride, margin)
+        ]
 
-    if search.square is None:
-        result = from_all_of(source, INT32 if search.result == "SQUARES" else np.dtype(np.float32))
-    else:
-        result = source._replace(valid=valid_after_window(source, Window((reach, reach), (reach, reach))))
-    return steps.plan(_add_rows(steps, reads, result, search, 1, margin))
+    made_of = [(_result(source, search, kind), search._replace(result=kind)) for kind in kinds]
+    return steps.plan(*(_add_rows(steps, reads, *each, 1, margin) for each in made_of))
 
 
 def _add_rows(steps: Steps, reads: list[int], made: Spec, search: _Search, stride: int, margin: int) -> int:
     """Add a pass that reads the columns, and perhaps what a coarser pass has found."""
     source, run_length, is_coarsest = steps.images[0], _RATIO if search.result else 1, len(reads) == 1
-    options: dict[str, object] = {
-        "FLOAT_COSTS": not _fits_integers(source, search.spacing),
-        "COARSEST": is_coarsest,
-    }
+    options: dict[str, object] = {"FLOAT_COSTS": search.floats, "COARSEST": is_coarsest}
     reaches: list[Reach] = [_Scaled((stride, 1 / _ROWS_PER_WORD), margin), _Scaled((1 / _RATIO, 1), 1)]
     del reaches[len(reads) :]
     if search.result == "NEAREST":
@@ -186,7 +225,7 @@ def _add_rows(steps: Steps, reads: list[int], made: Spec, search: _Search, strid
     options |= {"INPUTS": len(reads)} | ({search.result: True} if search.result else {})
 
     tried = min(2 * margin, source.width) if is_coarsest else _RATIO * (stride + 2)  # on average, at worst
-    extent, params = (*runs_of(made, run_length), source.planes), _params(source, search, stride)
+    extent, params = (*runs_of(made, run_length), source.planes), _params(search, stride)
     launch = kernel("site_rows", options, extent, params, _COLUMN_WORK * run_length * tried, (4, 32))
     footprint, written = Footprint(tuple(reaches), COLUMN_STEP // run_length), steps.image(made)
     steps.steps.append(
@@ -216,11 +255,14 @@ def _add_columns(steps: Steps, reach: int, unset: bool) -> int:
     return columns
 
 
-def _params(source: Spec, search: _Search, stride: int) -> bytes:
-    _, spacing, square = search
-    if _fits_integers(source, spacing):
-        down, across = (min(int(each), _MAX_SQUARE) for each in spacing)  # an axis may have one pixel
-        return struct.pack(
-            "4I", across, down, _MAX_SQUARE if square is None else min(square + 1, _MAX_SQUARE), stride
-        )
-    return struct.pack("3fI", *spacing[::-1], _MAX_FLOAT_SQUARE if square is None else square + 1, stride)
+def _costs(search: _Search, spacing: float) -> tuple[float, float]:
+    """Return a spacing and the least square that is too far, as floats or as ints."""
+    if search.floats:
+        return float(spacing), _MAX_FLOAT_SQUARE if search.square is None else search.square + 1
+    limit = _MAX_SQUARE if search.square is None else min(search.square + 1, _MAX_SQUARE)
+    return min(int(spacing), _MAX_SQUARE), limit  # an axis may have one pixel
+
+
+def _params(search: _Search, stride: int) -> bytes:
+    across = _costs(search, search.spacing[-1])[0]
+    return struct.pack("3fI" if search.floats else "4I", across, *_costs(search, search.spacing[-2]), stride)

@@ -24,7 +24,7 @@ from vkvision.ops.kit import (
     run,
     statistics_of,
 )
-from vkvision.ops.objects.arguments import INT32, Connectivity, has_diagonals, integer_image
+from vkvision.ops.objects.arguments import INT32, Connectivity, connectivity_of, integer_image
 from vkvision.ops.objects.segments import Tally, describe_forest, describe_painting
 from vkvision.ops.statistics.on_device import numbers_of, word_at
 
@@ -36,7 +36,7 @@ class Labels(NamedTuple):
     count: Any
 
 
-@operator("mask", returns="labels")
+@operator("mask", returns="labels", volumes=True)
 def label(mask: check.ImageLike, *, connectivity: Connectivity = 1, out: check.Out = None) -> Labels:
     """Number the objects of a mask from 1, in the raster order of their first pixels, as scipy does.
 
@@ -59,7 +59,8 @@ def label(mask: check.ImageLike, *, connectivity: Connectivity = 1, out: check.O
     >>> labels.tolist(), int(count)
     ([[1, 0, 2], [0, 2, 2]], 2)
     """
-    source, tally = integer_image("mask", mask), Tally(has_diagonals(connectivity))
+    source = integer_image("mask", mask)
+    tally = Tally(connectivity_of(connectivity, source.spec))
     *forest, count = run(describe_forest, (source,), (tally,), None)
     decoder = Decoder(
         "label", partial(_read_count, source.spec), None, partial(_count_on_device, source.spec)
@@ -67,7 +68,7 @@ def label(mask: check.ImageLike, *, connectivity: Connectivity = 1, out: check.O
     return Labels(run(describe_painting, forest, (source.spec, tally), out)[0], statistics_of(count, decoder))
 
 
-@operator("mask")
+@operator("mask", volumes=True)
 def fill_holes(mask: check.ImageLike, *, out: check.Out = None) -> Any:
     """Set the pixels from which no path of unset ones leads to the image's edge. The result is bool.
 
@@ -85,11 +86,11 @@ def fill_holes(mask: check.ImageLike, *, out: check.Out = None) -> Any:
     >>> fill_holes(np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], bool)).astype(int).tolist()
     [[0, 1, 0], [1, 1, 1], [0, 1, 0]]
     """
-    outside = _tallies(integer_image("mask", mask), Tally(False, "BORDER", "INVERTED"))
+    outside = _tallies(integer_image("mask", mask), Tally(1, "BORDER", "INVERTED"))
     return formula(_is_zero, (), {"mask": outside}, out)
 
 
-@operator("mask")
+@operator("mask", volumes=True)
 def remove_small(
     mask: check.ImageLike, min_area: int, *, connectivity: Connectivity = 1, out: check.Out = None
 ) -> Any:
@@ -111,13 +112,13 @@ def remove_small(
     array([[False, False,  True,  True]])
     """
     source = integer_image("mask", mask)
-    tally = Tally(has_diagonals(connectivity), "AREA")
+    tally = Tally(connectivity_of(connectivity, source.spec), "AREA")
     forest = run(_describe_areas, (source,), (tally, _enough(min_area)), None)
     areas = run(describe_painting, forest, (source.spec, tally), None)[0]
     return formula(_is_enough, (), {"mask": areas, "min_area": min_area}, out)
 
 
-@operator("labels")
+@operator("labels", volumes=True)
 def clear_border(labels: check.ImageLike, *, out: check.Out = None) -> Any:
     """Set the objects that touch the image's edge to 0.
 
@@ -136,7 +137,7 @@ def clear_border(labels: check.ImageLike, *, out: check.Out = None) -> Any:
     [[0, 0, 0], [0, 2, 0], [0, 0, 0]]
     """
     source = integer_image("labels", labels)
-    touches = _tallies(source, Tally(True, "BORDER", "EQUAL"))
+    touches = _tallies(source, Tally(len(source.spec.sides), "BORDER", "EQUAL"))
     return formula(_unless, (), {"labels": source, "touches": touches}, out)
 
 

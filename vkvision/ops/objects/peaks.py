@@ -1,8 +1,9 @@
 """Local maxima as points, and points as markers."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from functools import partial
+from operator import gt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,7 +61,7 @@ class Peaks(NamedTuple):
     values: Any
 
 
-@operator("image", "threshold", "mask", returns="points")
+@operator("image", "threshold", "mask", returns="points", volumes=True)
 def peaks(
     image: check.ImageLike,
     *,
@@ -97,21 +98,21 @@ def peaks(
     source = operand("image", image, STATISTIC_TYPES)
     check.one_channel("image", source.spec)
     check_numbered("image", source.spec)
-    down, across = check.window_size("min_distance", min_distance, source.spec, _MAX_DISTANCE, least=0)
-    box = (2 * min(down, source.spec.height - 1) + 1, 2 * min(across, source.spec.width - 1) + 1)
+    reach = check.window_size("min_distance", min_distance, source.spec, _MAX_DISTANCE, least=0)
+    box = tuple(2 * min(each, side - 1) + 1 for each, side in zip(reach, source.spec.sides, strict=True))
     extremes = min_max(source, ignore_nan=True)
     level = extremes.min if threshold is None else threshold
     chosen = formula(_is_peak, (), {"image": source, "highest": dilate(source, box), "threshold": level})
-    if threshold is not None and box != (1, 1):
+    if threshold is not None and max(box) > 1:
         chosen = formula(_unless_constant, (), {"image": chosen, "min": extremes.min, "max": extremes.max})
     if mask is not None:
-        chosen = formula(_and, (), {"image": chosen, "mask": integer_image("mask", mask)})
+        chosen = formula(_and, (), {"image": chosen, "mask": integer_image("mask", mask, source)})
     if chosen.shape != source.shape:
         raise ValueError(
             f"threshold and mask must broadcast to the image's {source.shape}, not to {chosen.shape}"
         )
 
-    order = Order(True, reach=(max(across, 1), max(down, 1)))
+    order = Order(True, reach=tuple(max(each, 1) for each in reversed(reach)))
     decoder = Decoder("peaks", ListReader(source.spec, Peaks, partial(values_of, source.spec.dtype)), Peaks)
     return Peaks(*statistic(_describe_peaks, (source, chosen), (order,), decoder))
 
@@ -134,20 +135,19 @@ def markers(points: ArrayLike, shape: Sequence[int], *, out: check.Out = None) -
     >>> markers([[2, 0], [0, 1]], (2, 3)).tolist()
     [[0, 0, 1], [2, 0, 0]]
     """
-    size = check.image_size(shape)
-    check_numbered("shape", spec_of(size, INT32, "hw"))
+    size = check.sides_of(shape, 3 if isinstance(shape, Sized) and len(shape) == 3 else 2)
+    layout = "dhw"[-len(size) :]
+    check_numbered("shape", spec_of(size, INT32, layout))
     if isinstance(points, Statistic):
         source, listed = listed_in(points), points.image
-        if source.height > size[0] or source.width > size[1]:
-            raise ValueError(
-                f"shape must hold the points' image, of {source.height, source.width}, got {size}"
-            )
-        is_batch, width = "n" in source.layout, source.width
+        if len(source.sides) != len(size) or any(map(gt, source.sides, size)):
+            raise ValueError(f"shape must hold the points' image, of {source.sides}, got {size}")
+        is_batch, numbered = "n" in source.layout, source.sides
     else:
-        is_batch, width = _is_batch(points), size[1]
+        is_batch, numbered = _is_batch(points), size
         listed = list_from_host(_listed, (size, is_batch), points)
-    result = spec_of((listed.spec.planes, *size), INT32, "nhw") if is_batch else spec_of(size, INT32, "hw")
-    return run(_describe_markers, (listed,), (result, width), out)[0]
+    result = spec_of((listed.spec.planes,) * is_batch + size, INT32, "n" * is_batch + layout)
+    return run(_describe_markers, (listed,), (result, numbered), out)[0]
 
 
 def _is_peak(image: Term, highest: Term, threshold: Term) -> Formula:
@@ -171,30 +171,32 @@ def _is_batch(points: object) -> bool:
     return axes_of(points) == 3 and isinstance(points, list | tuple)
 
 
-def _check_points(name: str, shape: check.Shape) -> None:
-    if (shape[1:] != (2,) and shape != (0,)) or shape[0] > MAX_NUMBERED_PIXELS:
-        raise ValueError(f"{name} must have shape (N, 2), with N up to 2**28, got {shape}")
+def _check_points(axes: int, name: str, shape: check.Shape) -> None:
+    if (shape[1:] != (axes,) and shape != (0,)) or shape[0] > MAX_NUMBERED_PIXELS:
+        raise ValueError(f"{name} must have shape (N, {axes}), with N up to 2**28, got {shape}")
 
 
-def _entries(size: tuple[int, int], points: object) -> NDArray[np.int32]:
-    given = check.values("points", points, _check_points).array().reshape(-1, 2)
+def _entries(size: tuple[int, ...], points: object) -> NDArray[np.int32]:
+    given = check.values("points", points, partial(_check_points, len(size))).array().reshape(-1, len(size))
     if given.dtype.kind not in "iu" and given.size:
         raise TypeError(f"points must be ints, got {given.dtype}; round them first")
     if (outside := ((given < 0) | (given >= size[::-1])).any(1)).any():
-        raise ValueError(f"points must be (x, y) within shape {size}, got {given[outside][0].tolist()}")
-    entries = np.zeros(given.shape, np.int32)
-    entries[:, 0] = given.astype(np.int32) @ (1, size[1])
+        axes = ", ".join("xyz"[: len(size)])
+        raise ValueError(f"points must be ({axes}) within shape {size}, got {given[outside][0].tolist()}")
+    entries = np.zeros((len(given), 2), np.int32)
+    entries[:, 0] = given.astype(np.int32) @ np.cumprod((1, *size[:0:-1]))
     return entries
 
 
-def _listed(size: tuple[int, int], is_batch: bool, points: Any) -> Constant:
+def _listed(size: tuple[int, ...], is_batch: bool, points: Any) -> Constant:
     return as_list([_entries(size, each) for each in (points if is_batch else [points])])
 
 
-def _describe_markers(_: Capabilities, listed: Spec, result: Spec, width: int) -> Plan:
+def _describe_markers(_: Capabilities, listed: Spec, result: Spec, numbered: tuple[int, ...]) -> Plan:
     steps = Steps(listed)
     made = steps.image(result)
     steps.steps.append(pixel_dispatch([result], PixelOp(("0u",))).moved([made]))
-    launch = kernel("place_markers", {}, (1, 1, result.planes), struct.pack("I", width), workgroup=LINE)
+    params = struct.pack("3I", numbered[-1], numbered[-2], result.depth)
+    launch = kernel("place_markers", {}, (1, 1, listed.planes), params, workgroup=LINE)
     steps.add(launch, [0], [made], along=0)
     return steps.plan(made)

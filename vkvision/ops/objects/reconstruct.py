@@ -1,12 +1,13 @@
 """Gray reconstruction. See shaders/objects/reconstruct.comp."""
 
-from functools import partial
+import struct
 from typing import Any
 
 from vkvision.ops.kit import (
     Capabilities,
     DType,
     Formula,
+    Launch,
     Plan,
     Spec,
     Steps,
@@ -23,15 +24,16 @@ from vkvision.ops.kit import (
     runs_of,
     table_spec,
     type_name,
+    volume_option,
     word,
 )
-from vkvision.ops.objects.arguments import INT32, Connectivity, gray_image, has_diagonals
+from vkvision.ops.objects.arguments import INT32, Connectivity, connectivity_of, gray_image
 
 _ROWS, _WORK = 4, 1024
 _SIGN = "0x80000000u"
 
 
-@operator("seed", "mask")
+@operator("seed", "mask", volumes=True)
 def reconstruct(
     seed: check.ImageLike, mask: check.ImageLike, *, connectivity: Connectivity = 1, out: check.Out = None
 ) -> Any:
@@ -56,20 +58,21 @@ def reconstruct(
     >>> reconstruct(np.array([[0, 7, 0, 0, 0]], np.uint8), np.array([[5, 9, 8, 2, 6]], np.uint8))
     array([[5, 7, 7, 2, 2]], dtype=uint8)
     """
-    diagonals, bound = has_diagonals(connectivity), gray_image("mask", mask)
+    bound = gray_image("mask", mask)
+    reach = connectivity_of(connectivity, bound.spec)
     both: dict[str, Any] = {
-        "seed": gray_image("seed", seed) if isinstance(seed, Symbol) else seed,
+        "seed": gray_image("seed", seed, bound) if isinstance(seed, Symbol) else seed,
         "mask": bound,
     }
     seeds, levels = formula(_key_of, (), both), formula(_key_of, (), {"mask": bound})
     if seeds.shape != levels.shape:
         raise ValueError(f"seed must broadcast to the mask's shape {levels.shape}, got {both['seed'].shape}")
-    return formula(_value_of, (bound.dtype,), {"mask": add_reconstruction(seeds, levels, diagonals)}, out)
+    return formula(_value_of, (bound.dtype,), {"mask": add_reconstruction(seeds, levels, reach)}, out)
 
 
-def add_reconstruction(seeds: Symbol, levels: Symbol, diagonals: bool) -> Symbol:
+def add_reconstruction(seeds: Symbol, levels: Symbol, connectivity: int) -> Symbol:
     """Add the steps for two images of unsigned keys. The levels are changed in place."""
-    made: Symbol = run(_describe, (seeds, levels), (diagonals,), None)[0]
+    made: Symbol = run(_describe, (seeds, levels), (connectivity,), None)[0]
     return made
 
 
@@ -79,6 +82,16 @@ def key_of(bits: str, dtype: DType, nan: str) -> str:
         return f"({word(bits, dtype)} ^ {_SIGN})" if dtype.kind == "i" else f"({bits})"
     rank = f"rank_of({bits}, {type_name(dtype)})"
     return f"(is_nan({rank}, {type_name(dtype)}) ? {nan} : uint({rank}) ^ {_SIGN})"
+
+
+def depth_params(source: Spec) -> bytes:
+    """Return the values of neighbours.glsl."""
+    return struct.pack("I", source.depth) * source.is_volume
+
+
+def neighbour_work(source: Spec) -> int:
+    """Return how many times as many neighbours a voxel may have as a pixel."""
+    return 3 if source.is_volume else 1
 
 
 def _key_of(*terms: Term) -> Formula:
@@ -94,16 +107,22 @@ def _value_of(dtype: DType, keys: Term) -> Formula:
     return Formula(dtype, f"({key} == 0 ? {nan}u : {key} < {_SIGN} ? {negative} : {key} ^ {_SIGN})")
 
 
-def _describe(_: Capabilities, seeds: Spec, levels: Spec, diagonals: bool) -> Plan:
+def _describe(_: Capabilities, seeds: Spec, levels: Spec, connectivity: int) -> Plan:
     check_numbered("mask", levels)
     steps = Steps(seeds, from_all_of(levels, INT32, seeds))
     sets = steps.image(plain_spec(INT32, levels.planes, levels.height, levels.width))
-    forest = steps.image(table_spec(levels.planes, 1 + levels.height * levels.width, 2))
-    launch = partial(
-        kernel, "reconstruct", extent=(*runs_of(levels, 1), levels.planes), work=_WORK, rows=_ROWS
+    forest = steps.image(table_spec(levels.statistic_planes, 1 + levels.pixels, 2))
+
+    def launch(options: dict[str, object]) -> Launch:
+        extent, own = (*runs_of(levels, 1), levels.planes), options | volume_option(levels)
+        return kernel(
+            "reconstruct", own, extent, depth_params(levels), _WORK * neighbour_work(levels), rows=_ROWS
+        )
+
+    steps.add(
+        launch({"OFFER": True, "CONNECTIVITY": connectivity}), [0, 1, sets], [forest], clears=[sets, forest]
     )
-    steps.add(launch({"OFFER": True, "DIAGONALS": diagonals}), [0, 1, sets], [forest], clears=[sets, forest])
-    steps.add(launch({"HOOK": True, "DIAGONALS": diagonals}), [0], [1, sets, forest])
+    steps.add(launch({"HOOK": True, "CONNECTIVITY": connectivity}), [0], [1, sets, forest])
     steps.add(launch({}), [0, 1], [sets, forest])
     steps.repeat(3, until=forest)
     return steps.plan(1)

@@ -1,5 +1,6 @@
 """A table with a row for each label."""
 
+import struct
 from functools import partial
 from typing import Any
 
@@ -27,8 +28,9 @@ from vkvision.ops.kit import (
     source_options,
     statistic,
     table_spec,
+    volume_option,
 )
-from vkvision.ops.objects.arguments import integer_image
+from vkvision.ops.objects.arguments import gray_image, integer_image
 from vkvision.ops.statistics.selection import STATISTIC_TYPES
 
 Table = dict[str, NDArray[Any]]
@@ -38,12 +40,12 @@ _FIELDS = [
     *((name, "i4") for name in ("label", "area", "not_x0", "not_y0", "x1", "y1")),
     *(("sum_x", "i8"), ("sum_y", "i8"), ("not_min", "i4"), ("max", "i4"), ("sum", "i8")),
 ]
-_RECORDS = (np.dtype(_FIELDS[:-3]), np.dtype(_FIELDS))
+_DEPTH_FIELDS = [("not_z0", "i4"), ("z1", "i4"), ("sum_z", "i8")]  # which follow those, in a volume
 _SIGN = np.int32(-(2**31))
 _FINDING_ROWS, _MEASURING_ROWS, _WORK = 4, 16, 1024
 
 
-@operator("labels", "image", returns="table")
+@operator("labels", "image", returns="table", volumes=True)
 def regions(labels: check.ImageLike, image: check.ImageLike | None = None) -> Any:
     """Measure each label but 0, and return a dict of columns with a row for each, in ascending order.
 
@@ -69,24 +71,31 @@ def regions(labels: check.ImageLike, image: check.ImageLike | None = None) -> An
     if sources[0].dtype == BOOL:
         raise TypeError("labels must be of an integer type, got bool; number the mask's objects with label")
     if image is not None:
-        check.one_channel("image", (values := operand("image", image, STATISTIC_TYPES)).spec)
+        given = gray_image("image", image, sources[0]) if sources[0].spec.is_volume else image
+        check.one_channel("image", (values := operand("image", given, STATISTIC_TYPES)).spec)
         sources = broadcast({"labels": sources[0], "image": values}, COPYABLE_TYPES).images
     read = partial(_read, sources[0].spec, sources[1].dtype if image is not None else None)
     return statistic(_describe, sources, (), Decoder("regions", read))
 
 
+def _record(labels: Spec, has_values: bool) -> DType:
+    return np.dtype(_FIELDS[: None if has_values else -3] + _DEPTH_FIELDS * labels.is_volume)
+
+
 def _describe(_: Capabilities, labels: Spec, image: Spec | None = None) -> Plan:
     check_numbered("labels", labels)
-    steps, planes, most = (
-        Steps(labels, image) if image else Steps(labels),
-        labels.planes,
-        labels.height * labels.width,
-    )
+    steps = Steps(labels, image) if image else Steps(labels)
+    planes, most = labels.statistic_planes, labels.pixels
     tally, slots = steps.image(table_spec(planes, 1)), steps.image(list_spec(planes, most, 4))
-    records = steps.image(list_spec(planes, most, _RECORDS[image is not None].itemsize // 4))
-    launch = partial(kernel, extent=(*runs_of(labels, 4), planes), work=_WORK)
+    records = steps.image(list_spec(planes, most, _record(labels, image is not None).itemsize // 4))
+    launch = partial(
+        kernel,
+        extent=(*runs_of(labels, 4), labels.planes),
+        params=struct.pack("I", labels.depth) * labels.is_volume,
+        work=_WORK,
+    )
 
-    options: dict[str, object] = {"LABEL_BITS": 8 * labels.dtype.itemsize}
+    options: dict[str, object] = {"LABEL_BITS": 8 * labels.dtype.itemsize, **volume_option(labels)}
     steps.add(
         launch("find_regions", options | {"COUNT": True}, rows=_FINDING_ROWS), [0], [tally], clears=[tally]
     )
@@ -103,26 +112,23 @@ def _describe(_: Capabilities, labels: Spec, image: Spec | None = None) -> Plan:
 
 
 def _read(labels: Spec, values: DType | None, lists: Any) -> Table | list[Table]:
-    tables = [_table(entries, labels.dtype, values) for entries in entries_of(lists)]
+    tables = [_table(entries, labels, values) for entries in entries_of(lists)]
     return tables if "n" in labels.layout else tables[0]
 
 
-def _table(entries: NDArray[np.int32], labels: DType, values: DType | None) -> Table:
-    names = entries[:, 0].astype(labels)
-    if labels == np.uint32 and entries[:, 0].min(initial=0) < 0:
+def _table(entries: NDArray[np.int32], labels: Spec, values: DType | None) -> Table:
+    names = entries[:, 0].astype(labels.dtype)
+    if labels.dtype == np.uint32 and entries[:, 0].min(initial=0) < 0:
         raise ValueError(f"labels must fit int32, got {names.max()}")
     order = np.argsort(names)
-    records = entries.take(order, 0).view(_RECORDS[values is not None])[:, 0]
-    area = records["area"].astype(np.int64)
+    records = entries.take(order, 0).view(_record(labels, values is not None))[:, 0]
+    area, axes = records["area"].astype(np.int64), "xyz"[: len(labels.sides)]
     table = {
         "label": names[order].astype(np.int32),
         "area": area,
-        "x0": ~records["not_x0"],
-        "y0": ~records["not_y0"],
-        "x1": records["x1"].copy(),
-        "y1": records["y1"].copy(),
-        "x": records["sum_x"] / area,
-        "y": records["sum_y"] / area,
+        **{f"{axis}0": ~records[f"not_{axis}0"] for axis in axes},
+        **{f"{axis}1": records[f"{axis}1"].copy() for axis in axes},
+        **{axis: records[f"sum_{axis}"] / area for axis in axes},
     }
     if values is None:
         return table

@@ -1,6 +1,6 @@
 """The watershed from markers. See shaders/objects/flood.glsl."""
 
-from functools import partial
+import math
 from typing import Any
 
 from vkvision.ops.kit import (
@@ -9,6 +9,7 @@ from vkvision.ops.kit import (
     LINE,
     Capabilities,
     Formula,
+    Launch,
     Plan,
     Spec,
     Steps,
@@ -25,23 +26,24 @@ from vkvision.ops.kit import (
     run,
     runs_of,
     table_spec,
+    volume_option,
 )
 from vkvision.ops.objects.arguments import (
     INT32,
     Connectivity,
     as_int32,
+    connectivity_of,
     gray_image,
-    has_diagonals,
     integer_image,
 )
-from vkvision.ops.objects.reconstruct import add_reconstruction, key_of
+from vkvision.ops.objects.reconstruct import add_reconstruction, depth_params, key_of, neighbour_work
 
-_BLOCK, _HOPS = 16, 64
-_SETTLING_WORK = 64 * _BLOCK**2  # a block may take a turn for each of its pixels
+_BLOCKS, _HOPS = {2: (16, 16), 3: (4, 8, 8)}, 64
+_SETTLING_WORK = 64 * 256  # a block may take a turn for each of its pixels
 _ROUNDS_PER_SUBMISSION = 4
 
 
-@operator("image", "markers", "mask")
+@operator("image", "markers", "mask", volumes=True)
 def watershed(
     image: check.ImageLike,
     markers: check.ImageLike,
@@ -73,15 +75,16 @@ def watershed(
     >>> watershed(np.array([[0, 1, 2, 9, 0]], np.uint8), np.array([[1, 0, 0, 0, 2]], np.int32))
     array([[1, 1, 1, 2, 2]], dtype=int32)
     """
-    diagonals = has_diagonals(connectivity)
-    given = {"image": gray_image("image", image), "markers": integer_image("markers", markers)}
-    check_numbered("image", given["image"].spec)
-    given |= {} if mask is None else {"mask": integer_image("mask", mask)}
+    relief = gray_image("image", image)
+    given = {"image": relief, "markers": integer_image("markers", markers, relief)}
+    check_numbered("image", relief.spec)
+    reach = connectivity_of(connectivity, relief.spec)
+    given |= {} if mask is None else {"mask": integer_image("mask", mask, relief)}
     heights, starts, *inside = broadcast(given, COPYABLE_TYPES).images
     starts = as_int32(starts)
     levels = formula(_level_of, (), dict(zip(("image", "mask"), (heights, *inside), strict=False)))
     seeds = formula(_seed_of, (), {"markers": starts})
-    return run(_describe, (add_reconstruction(seeds, levels, diagonals), starts), (diagonals,), out)[0]
+    return run(_describe, (add_reconstruction(seeds, levels, reach), starts), (reach,), out)[0]
 
 
 def _level_of(image: Term, mask: Term | None = None) -> Formula:
@@ -94,30 +97,37 @@ def _seed_of(markers: Term) -> Formula:
     return Formula(INT32, f"-{markers.bits(BOOL)}")
 
 
-def _describe(capabilities: Capabilities, levels: Spec, markers: Spec, diagonals: bool) -> Plan:
-    steps, options = Steps(levels, markers), {"DIAGONALS": diagonals}
-    words = plain_spec(INT32, levels.planes, levels.height, levels.width)
+def _describe(capabilities: Capabilities, levels: Spec, markers: Spec, connectivity: int) -> Plan:
+    steps, options = Steps(levels, markers), {"CONNECTIVITY": connectivity, **volume_option(levels)}
+    words, params = plain_spec(INT32, levels.planes, levels.height, levels.width), depth_params(levels)
     delays, links = _add_delays(capabilities, steps, words, options), steps.image(words)
-    steps.add(kernel("flood_link", options, (*runs_of(words, 1), words.planes)), [0, delays], [links])
+    steps.add(kernel("flood_link", options, (*runs_of(words, 1), words.planes), params), [0, delays], [links])
 
-    follow = partial(kernel, "flood_follow", extent=(*runs_of(words, 4), words.planes), work=32 * _HOPS)
+    def follow(options: dict[str, object]) -> Launch:
+        extent = (*runs_of(words, 4), words.planes)
+        return kernel("flood_follow", options | volume_option(levels), extent, params, 32 * _HOPS)
+
     reach = _HOPS
-    while reach < words.height * words.width:
+    while reach < levels.pixels:
         steps.add(follow({"HOPS": _HOPS}), [links], [links := steps.image(words)])
         reach *= _HOPS
     result = from_all_of(levels, INT32, markers)
     return steps.ending_in(follow({"HOPS": _HOPS, "MARKERS": True}), (links, 1), result, 4)
 
 
-def _add_delays(capabilities: Capabilities, steps: Steps, words: Spec, options: dict[str, bool]) -> int:
+def _add_delays(capabilities: Capabilities, steps: Steps, words: Spec, options: dict[str, object]) -> int:
     """A round takes a bounded number of blocks, so that its cost does not grow with the image."""
-    blocks, planes = -(-words.height // _BLOCK) * -(-words.width // _BLOCK), words.planes
-    settle = kernel("flood_settle", options, (1, 1, planes), work=_SETTLING_WORK, workgroup=LINE)
+    levels = steps.images[0]
+    planes, params, sides = levels.statistic_planes, depth_params(levels), levels.sides
+    blocks = math.prod(-(-side // block) for side, block in zip(sides, _BLOCKS[len(sides)], strict=True))
+    settle = kernel(
+        "flood_settle", options, (1, 1, planes), params, _SETTLING_WORK * neighbour_work(levels), LINE
+    )
     most = min(max(capabilities.max_work // (_ROUNDS_PER_SUBMISSION * settle.grid.total_work), 1), blocks)
     delays, queue = steps.image(words), steps.image(table_spec(planes, 1 + blocks, 2))
     taken = steps.image(table_spec(planes, 1 + most))
 
-    start = kernel("flood_start", options, (*runs_of(words, 1), planes))
+    start = kernel("flood_start", options, (*runs_of(words, 1), words.planes), params)
     steps.add(start, [0, 1], [delays, queue], clears=[queue])
     steps.add(kernel("flood_take", {}, (1, 1, planes), work=256 + most, workgroup=LINE), [], [queue, taken])
     steps.add(by_workgroup(settle, most), [0, taken], [delays, queue], along=taken, indirect=True)

@@ -22,6 +22,7 @@ from vkvision.ops.kit import (
     runs_of,
     runs_per_step,
     source_options,
+    volume_option,
 )
 from vkvision.ops.statistics.selection import Selection
 
@@ -72,7 +73,7 @@ def _count(
         None if needed > _SHARED_COUNTERS else needed if source.dtype.itemsize == 1 else _SHARED_COUNTERS
     )
     options = source_options(source) | selection.options(len(tables)) | {"ROWS": _ROWS, "COUNTERS": counters}
-    options |= {"VOLUME": True} if source.is_volume else {}
+    options |= volume_option(source)
     key = KernelKey("histogram", (*options.items(), *([(rule, True)] if rule else [])))
     length, values = run_length(source.dtype), struct.pack("I20sI", bins, params, source.depth)
     work = (_SEARCH_WORK if tables else _WORK) * length * _ROWS

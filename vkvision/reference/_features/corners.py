@@ -136,4 +136,6 @@ def fast_corners(image: ArrayLike, threshold: float, *, suppress: bool = True) -
 def nonzero(mask: ArrayLike) -> Any:
     """Model `vkvision.nonzero`."""
     batch = Batch(mask)
-    return _per_image(batch, [_listed(each != 0, 0, 0) for each in batch.pixels]).points
+    planes = np.moveaxis(batch.pixels, 3, 1) if batch.is_volume else batch.pixels[..., 0]
+    points = [np.argwhere(each)[:, ::-1].astype(np.int32) for each in planes]
+    return points if "n" in batch.layout else points[0]

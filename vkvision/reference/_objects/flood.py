@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vkvision.reference._image import Array, to_type
-from vkvision.reference._objects.planes import each_image, ends_of, offsets
+from vkvision.reference._objects.planes import each_image, ends_of, offsets, unframed
 
 
 def _ranks(values: Array) -> tuple[Array, Array]:
@@ -34,7 +34,7 @@ def reconstruct(seed: ArrayLike, mask: ArrayLike, *, connectivity: int = 1) -> A
     def rebuilt(start: Array, bound: Array) -> Array:
         start = start != 0 if bound.dtype == bool else to_type(start.astype(np.float64), bound.dtype)
         distinct, (seeds, bounds) = _ranks(np.stack([start, bound]))
-        values = distinct[_spread(seeds, bounds, connectivity)[1:-1, 1:-1] - 1]  # a NaN is the last
+        values = distinct[unframed(_spread(seeds, bounds, connectivity)) - 1]  # a NaN is the last
         return np.asarray(values + values.dtype.type(0))  # which leaves no -0
 
     return each_image(rebuilt, seed, mask)
@@ -58,7 +58,7 @@ def watershed(
         around = others[:, None] + steps
         links = np.arange(levels.size)
         links[others] += np.array(steps)[(levels[around] * levels.size - delays[around]).argmax(1)]
-        return np.asarray(names[ends_of(links)].reshape(framed.shape)[1:-1, 1:-1])
+        return unframed(names[ends_of(links)].reshape(framed.shape))
 
     return each_image(flooded, image, markers, True if mask is None else mask)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vkvision.reference._image import Array, Batch
-from vkvision.reference._objects.planes import each_image, ends_of, offsets
+from vkvision.reference._objects.planes import each_image, ends_of, offsets, unframed
 
 
 class Labels(NamedTuple):
@@ -29,18 +29,18 @@ def _objects(values: Array, connectivity: int) -> Array:
         pairs = firsts[pairs]
         pairs = pairs[:, pairs[0] != pairs[1]]
     numbers = np.cumsum((firsts == np.arange(framed.size)) & (flat != 0), dtype=np.int32)
-    return np.where(flat != 0, numbers[firsts], 0).reshape(framed.shape)[1:-1, 1:-1]
+    return unframed(np.where(flat != 0, numbers[firsts], 0).reshape(framed.shape))
 
 
 def _touches_the_edge(labels: Array) -> Array:
-    edge = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    edge = np.concatenate([labels.take((0, -1), axis).ravel() for axis in range(labels.ndim)])
     return np.isin(labels, edge[edge != 0])
 
 
 def label(mask: ArrayLike, *, connectivity: int = 1) -> Labels:
     """Model `vkvision.label`."""
     labels = each_image(lambda plane: _objects(plane != 0, connectivity), mask)
-    return Labels(labels, Batch(labels).figures(Batch(labels).pixels.max((1, 2))))
+    return Labels(labels, Batch(labels).figures(Batch(labels).pixels.max((1, 2, 3))[:, None]))
 
 
 def fill_holes(mask: ArrayLike) -> Array:
@@ -60,7 +60,7 @@ def remove_small(mask: ArrayLike, min_area: int, *, connectivity: int = 1) -> Ar
 
 def clear_border(labels: ArrayLike) -> Array:
     """Model `vkvision.clear_border`."""
-    return each_image(lambda plane: plane * ~_touches_the_edge(_objects(plane, 2)), labels)
+    return each_image(lambda plane: plane * ~_touches_the_edge(_objects(plane, plane.ndim)), labels)
 
 
 def boundaries(labels: ArrayLike) -> Array:
@@ -68,7 +68,7 @@ def boundaries(labels: ArrayLike) -> Array:
 
     def outlines(plane: Array) -> Array:
         framed = np.pad(plane, 1, "edge")
-        beside = (framed[:-2, 1:-1], framed[2:, 1:-1], framed[1:-1, :-2], framed[1:-1, 2:])
+        beside = [unframed(np.roll(framed, step, axis)) for axis in range(plane.ndim) for step in (-1, 1)]
         return np.asarray((np.array(beside) != plane).any(0))
 
     return each_image(outlines, labels)

@@ -1,6 +1,7 @@
-"""What the models of objects share: each works on one image of one channel at a time."""
+"""What the models of objects share: each works on one image of one channel, or one volume, at a time."""
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -8,21 +9,22 @@ from numpy.typing import ArrayLike
 
 from vkvision.reference._image import Array, Batch, broadcast, in_layout, narrowed
 
-# As (y, x), in the order that settles ties. The first four touch at their sides.
-STEPS = ((-1, 0), (0, -1), (0, 1), (1, 0), (-1, -1), (-1, 1), (1, -1), (1, 1))
-
 
 def planes_of(*images: ArrayLike) -> tuple[str, list[tuple[Array, ...]]]:
     """Return the layout to which images broadcast, and their planes for each image of the batch."""
     layout, arrays = broadcast(*images)
     native = [narrowed(each.astype(each.dtype.newbyteorder("="))) for each in arrays]
-    return layout, list(zip(*(each[..., 0] for each in np.broadcast_arrays(*native)), strict=True))
+    planes = [
+        np.moveaxis(each, 3, 1) if "d" in layout else each[..., 0] for each in np.broadcast_arrays(*native)
+    ]
+    return layout, list(zip(*planes, strict=True))
 
 
 def each_image(function: Callable[..., Array], *images: ArrayLike) -> Array:
     """Return the image that a function makes of each image's planes."""
     layout, planes = planes_of(*images)
-    return in_layout(np.stack([function(*each) for each in planes])[..., None], layout)
+    results = np.stack([function(*each) for each in planes])
+    return in_layout(np.moveaxis(results, 1, 3) if "d" in layout else results[..., None], layout)
 
 
 def per_image(image: ArrayLike, results: list[Any]) -> Any:
@@ -31,8 +33,18 @@ def per_image(image: ArrayLike, results: list[Any]) -> Any:
 
 
 def offsets(framed: Array, connectivity: int) -> list[int]:
-    """Return how far a pixel's neighbours are from it in a flattened plane, which needs a frame around it."""
-    return [dy * framed.shape[1] + dx for dy, dx in STEPS[: 4 * connectivity]]
+    """Return how far a pixel's neighbours are from it in a flattened plane, which needs a frame around it.
+
+    They are in the order that settles ties: the nearest first, and then in raster order.
+    """
+    steps = sorted(product((-1, 0, 1), repeat=framed.ndim), key=np.count_nonzero)[1:]
+    sizes = np.cumprod((1, *framed.shape[:0:-1]))[::-1]
+    return [int(sizes @ step) for step in steps if np.count_nonzero(step) <= connectivity]
+
+
+def unframed(framed: Array) -> Array:
+    """Return what a frame of one pixel holds."""
+    return framed[(slice(1, -1),) * framed.ndim]
 
 
 def ends_of(links: Array) -> Array:
