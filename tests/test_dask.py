@@ -5,6 +5,7 @@ import os
 import pickle
 from pathlib import Path
 
+import dask
 import dask.array as da
 import numpy as np
 import pytest
@@ -177,3 +178,46 @@ def test_query_planning_is_refused_with_the_way_out():
             print(error)
     """
     assert "set the option array.query-planning" in run_python(code, DASK_ARRAY__QUERY_PLANNING="True").stdout
+
+
+def test_leading_axes_are_images_of_their_own(rng):
+    def steps(volume, dark):
+        return vk.sobel(vk.subtract(volume, dark), axes="xy")
+
+    stack, dark = noise(rng, (3, 2, 6, 9, 20), "uint8"), noise(rng, (9, 20), "uint8")
+    lazy = vkvision.dask.map(
+        steps, da.from_array(stack, (2, 1, 4, 5, 16)), da.from_array(dark, 7), layout="dhw"
+    )
+    gx, gy = dask.compute(*lazy, scheduler="sync")
+    for index in np.ndindex(3, 2):
+        for got, wanted in zip((gx, gy), steps(vk.as_layout(stack[index], "dhw"), dark), strict=True):
+            assert_same_bits(got[index], wanted)
+    with pytest.raises(ValueError, match=r"leading axes \(3, 2\) or none"):
+        vkvision.dask.map(vk.add, da.from_array(stack), da.from_array(stack[:2]), layout="dhw")
+
+
+def test_statistics_of_whole_planes(rng):
+    def steps(plane):
+        moments, labels = vk.mean_stddev(plane), vk.label(plane > vk.otsu(plane))
+        return {
+            "level": vk.percentile(plane, [5, 95]),
+            "moments": moments,
+            "objects": labels,
+            "name": "plane",
+        }
+
+    stack = noise(rng, (2, 3, 9, 20), "uint8")
+    lazy = vkvision.dask.map(steps, da.from_array(stack, (1, 2, 9, 20)), layout="hw")
+    assert (lazy.pop("name"), lazy["level"].shape, lazy["objects"].count.shape) == (
+        "plane",
+        (2, 3, 2),
+        (2, 3),
+    )
+    found = dask.compute(*leaves_of(lazy), scheduler="sync")
+    for index in np.ndindex(2, 3):
+        for got, wanted in zip(found, leaves_of(vk.pipeline(steps)(stack[index]))[:-1], strict=True):
+            assert_same_bits(np.asarray(got[index]), np.asarray(wanted))
+    with pytest.raises(TypeError, match="whole images"):
+        vkvision.dask.map(vk.otsu, da.from_array(stack, (1, 1, 5, 20)), layout="hw")
+    with pytest.raises(TypeError, match="tables and lists"):
+        vkvision.dask.map(vk.regions, da.from_array(stack), layout="hw")

@@ -56,7 +56,7 @@ def test_every_way_gives_the_model_s_result(guards, tile_counts, row, case):
         assert max(tile_counts) > 1
     lazy = dask.array.from_array(np.asarray(case.image), chunks=[-(-side // 2) for side in case.image.shape])
     if any(step.footprint.reduction for step in steps):
-        with pytest.raises(TypeError, match="whole images"):
+        with pytest.raises(TypeError, match=r"whole images|tables and lists"):
             vkvision.dask.map(function, lazy, layout=layout)
     else:
         ways["Dask"] = dask.compute(vkvision.dask.map(function, lazy, layout=layout), scheduler="sync")

@@ -12,7 +12,9 @@ import numpy as np
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import DataNode, List, Task, TaskRef
 
+from vkvision.dask._leading import Key, Leading
 from vkvision.dask._recipe import Recipe, Remote, intersection, relative
+from vkvision.dask._whole import whole_results
 from vkvision.device.capabilities import GUARANTEED
 from vkvision.frontend.description import Description
 from vkvision.frontend.trees import leaves_of, map_leaves
@@ -33,7 +35,8 @@ def map(
     """Return ``function(array, *args, **kwargs)`` as Dask arrays, with the bits that one machine gives.
 
     Each block is computed from the pixels that it needs, wherever they are: the overlap of filters, borders
-    at the edges of the whole image, and the far reads of warps are all worked out.
+    at the edges of the whole image, and the far reads of warps are all worked out. Statistics, and what else
+    needs whole images, take arrays whose chunks are whole images.
 
     Parameters
     ----------
@@ -45,7 +48,8 @@ def map(
     *args, **kwargs
         Further Dask arrays among them are images too. All else is sent whole to every worker.
     layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw", "dhw", "ndhw"}, optional
-        Of the Dask arrays with that many axes. Needed where `vkvision.upload` would need it.
+        Of the Dask arrays with that many axes. Needed where `vkvision.upload` would need it. Any axes before
+        those are leading axes: the function is called for each image along them, and they lead the results.
 
     Examples
     --------
@@ -66,6 +70,7 @@ def map(
         raise TypeError("out cannot be used with Dask arrays; store the result with dask.array.store")
     layout = None if layout is None else parse_layout(layout)
     arrays: list[Any] = []
+    leading = Leading(array, layout)
 
     def stand_in(leaf: Any) -> Any:
         if not isinstance(leaf, dask.array.Array):
@@ -74,11 +79,13 @@ def map(
         if np.isnan(leaf.shape).any():
             raise ValueError("a Dask array's chunks must have known sizes; call its compute_chunk_sizes()")
         arrays.append(leaf)
-        own_layout = layout if layout and len(layout) == leaf.ndim else None
-        return Remote(len(arrays) - 1, leaf.shape, leaf.dtype, own_layout)
+        shape = leading.add(leaf)
+        return Remote(
+            len(arrays) - 1, shape, leaf.dtype, layout if layout and len(layout) == len(shape) else None
+        )
 
     recipe = Recipe(function, *map_leaves(stand_in, ((array, *args), kwargs)))
-    model = spec_of(array.shape, array.dtype, layout, "array")
+    model = spec_of(array.shape[len(leading.shape) :], array.dtype, layout, "array")
     held = leaves_of([recipe.sources, [call.arguments for call in recipe.tape.calls]])
     if any(isinstance(leaf, Tensor) for leaf in held):
         raise TypeError("a Tensor cannot go to Dask's workers; pass its .numpy()")
@@ -87,10 +94,7 @@ def map(
     if any(isinstance(recipe.sources[number], Remote) for number in values):
         raise TypeError("a Dask array can be an image but no other argument; pass its .compute()")
     if any(step.footprint.reduction for step in description.plan.steps):
-        raise TypeError(
-            "statistics, equalize, integral, canny, lists of points and shaders need whole images, and "
-            "cannot be mapped over blocks; use Dask's reductions, or map_blocks over whole images"
-        )
+        return whole_results(recipe, description, arrays, leading)
     plan = description.plan
     remote = [
         i
@@ -101,65 +105,69 @@ def map(
         if spec.layout not in LAYOUTS:
             raise TypeError(f"Dask's arrays must be images, with rows and columns, got shape {spec.shape}")
 
-    results = _Graph(recipe, description, arrays).results(model, array.chunks)
+    results = _Graph(recipe, description, arrays, leading).results(model, array.chunks[len(leading.shape) :])
     given = [arrays[leaf.number] if isinstance(leaf, Remote) else leaf for leaf in recipe.sources]
     return description.results.assemble(results, given)
 
 
 class _Graph:
-    def __init__(self, recipe: Recipe, description: Description, arrays: list[Any]) -> None:
-        self._plan, self._arrays = description.plan, arrays
+    def __init__(self, recipe: Recipe, description: Description, arrays: list[Any], leading: Leading) -> None:
+        self._plan, self._arrays, self._leading = description.plan, arrays, leading
         self._inputs = [(source, recipe.sources[source]) for source in description.inputs]
-        self._edges = [[_edges(sizes) for sizes in array.chunks] for array in arrays]
+        self._edges = [
+            [_edges(sizes) for sizes in array.chunks[leading.axes_of(array) :]] for array in arrays
+        ]
         self._name = f"vkvision-{uuid.uuid4().hex}"
         self._recipe = f"recipe-{self._name}"
         self._tasks: dict[Any, Any] = {self._recipe: DataNode(self._recipe, recipe.for_workers())}
-        self._picks: dict[Any, Any] = {}  # the tasks that take a result's block out of a list of them
 
     def results(self, model: Spec, chunks: tuple[tuple[int, ...], ...]) -> list[Any]:
         """Return the plan's outputs. Those of one shape come from the same tasks."""
         specs = [self._plan.images[image] for image in self._plan.outputs]
-        names = [f"result{number}-{self._name}" for number in range(len(specs))]
         edges = [_edges_like(spec, model, chunks) for spec in specs]
         forms = [(spec.layout, spec.shape) for spec in specs]
-        for form in dict.fromkeys(forms):
-            self._add_blocks(
-                {n: names[n] for n in range(len(specs)) if forms[n] == form}, edges[forms.index(form)]
+        picks = {
+            form: self._add_blocks(
+                [n for n, each in enumerate(forms) if each == form], edges[forms.index(form)]
             )
-
+            for form in dict.fromkeys(forms)
+        }
         graph = HighLevelGraph.from_collections(self._name, self._tasks, self._arrays)
-        results = []
-        for name, spec, axes in zip(names, specs, edges, strict=True):
-            layer = {key: task for key, task in self._picks.items() if key[0] == name}
-            own = HighLevelGraph({**graph.layers, name: layer}, {**graph.dependencies, name: {self._name}})
-            sizes = tuple(tuple(np.diff(axis).tolist()) for axis in axes)
-            results.append(dask.array.Array(own, name, sizes, meta=np.empty((0,) * len(axes), spec.dtype)))
-        return results
+        sizes = [[tuple(np.diff(axis).tolist()) for axis in axes] for axes in edges]
+        return [
+            self._leading.array(graph, self._name, number, picks[forms[number]], sizes[number], spec.dtype)
+            for number, spec in enumerate(specs)
+        ]
 
-    def _add_blocks(self, names: dict[int, str], edges: list[Edges]) -> None:
-        spec = self._plan.images[self._plan.outputs[min(names)]]
+    def _add_blocks(self, outputs: list[int], edges: list[Edges]) -> dict[Key, Key]:
+        """Return the key of each block's task."""
+        spec, name, keys = self._plan.images[self._plan.outputs[outputs[0]]], f"{outputs[0]}-{self._name}", {}
         for block in np.ndindex(*(len(axis) - 1 for axis in edges)):
             spans = {
                 axis: range(*ends[i : i + 2]) for axis, ends, i in zip(spec.layout, edges, block, strict=True)
             }
             planes, box = _planes(spec, spans), Box(spans["h"], spans["w"])
-            wanted = tuple((planes, box if n in names else NO_BOX) for n in range(len(self._plan.outputs)))
-            key = (f"block{min(names)}-{self._name}", *block)
+            wanted = tuple((planes, box if n in outputs else NO_BOX) for n in range(len(self._plan.outputs)))
+            needed = list(self._pieces(wanted))
+            places = [(source, index) for source, index, *_ in needed]
+            for image in self._leading.indices():
+                pieces = []
+                for number, (_, _, array, chunk, within) in enumerate(needed):
+                    start, at = self._leading.place(array, image)
+                    piece, holder = (
+                        (f"piece{name}", *image, *block, number),
+                        (self._arrays[array].name, *start, *chunk),
+                    )
+                    self._tasks[piece] = Task(piece, getitem, TaskRef(holder), (*at, *within))
+                    pieces.append(TaskRef(piece))
+                key = keys[(*image, *block)] = (f"block{name}", *image, *block)
+                self._tasks[key] = Task(
+                    key, Recipe.make_block, TaskRef(self._recipe), wanted, places, List(*pieces)
+                )
+        return keys
 
-            places, pieces = [], []
-            for number, (source, index, chunk, within) in enumerate(self._pieces(wanted)):
-                piece = (f"piece{min(names)}-{self._name}", *block, number)
-                self._tasks[piece] = Task(piece, getitem, TaskRef(chunk), within)
-                places.append((source, index))
-                pieces.append(TaskRef(piece))
-            self._tasks[key] = Task(
-                key, Recipe.make_block, TaskRef(self._recipe), wanted, places, List(*pieces)
-            )
-            for number, name in names.items():
-                self._picks[(name, *block)] = Task((name, *block), getitem, TaskRef(key), number)
-
-    def _pieces(self, wanted: Wanted) -> Iterator[tuple[int, Index, Any, Index]]:
-        """Yield each piece's source, its index in that, the key of its chunk, and its index in the chunk."""
+    def _pieces(self, wanted: Wanted) -> Iterator[tuple[int, Index, int, Key, Index]]:
+        """Yield each piece's source and its index in that; and its array, its chunk and its index in that."""
         for number, patch in Tile(self._plan, wanted).inputs:
             (source, remote), spec = self._inputs[number], self._plan.images[patch.image]
             if not isinstance(remote, Remote):
@@ -177,7 +185,8 @@ class _Graph:
                         yield (
                             source,
                             shared,
-                            (self._arrays[remote.number].name, *block),
+                            remote.number,
+                            block,
                             relative(shared, chunk),
                         )
 

@@ -12,6 +12,7 @@ from vkvision.dask._workers import worker_context
 from vkvision.device.capabilities import Capabilities
 from vkvision.frontend.arguments import snapshot
 from vkvision.frontend.description import Description, describe
+from vkvision.frontend.pipeline import Pipeline
 from vkvision.frontend.stand_ins import ready_now
 from vkvision.frontend.tape import Result, Source
 from vkvision.frontend.tracing import flattener, trace
@@ -83,7 +84,7 @@ class Recipe:
     def __init__(self, function: Callable[..., Any], args: Any, kwargs: Any) -> None:
         given = flattener.flatten(args, kwargs)[1]
         self._leaves = [leaf if isinstance(leaf, Remote) else snapshot(leaf) for leaf in given]
-        blanks = self._blanks()
+        blanks = self.blanks()
         self.tape = trace(None, function, args, kwargs, given, blanks)
         self.sources = [*self._leaves, *self.tape.constants]
 
@@ -96,12 +97,24 @@ class Recipe:
 
     def describe(self, capabilities: Capabilities) -> Description:
         """Describe the call for a device."""
-        description = describe(self.tape, capabilities, self._blanks())
+        description = describe(self.tape, capabilities, self.blanks())
         assert description
         return description
 
-    def _blanks(self) -> list[Any]:
+    def blanks(self) -> list[Any]:
+        """Return the leaves, with arrays that hold nothing for the Dask arrays."""
         return [leaf.blank() if isinstance(leaf, Remote) else leaf for leaf in self._leaves]
+
+    def make_whole(self, images: Sequence[NDArray[Any]]) -> Any:
+        """Return a list of the results for a whole image of each Dask array."""
+        worker_context()
+
+        def taken(leaf: Remote) -> NDArray[Any]:
+            image = as_array("a chunk", images[leaf.number]).copy()  # which the function may write to
+            return labeled(image, leaf.layout) if leaf.layout else image
+
+        leaves = [taken(leaf) if isinstance(leaf, Remote) else snapshot(leaf) for leaf in self._leaves]
+        return Pipeline(lambda *traced: self.tape.call_by_call(traced, lambda each: each))(*leaves)
 
     def make_block(
         self, wanted: Wanted, places: Sequence[tuple[int, Index]], pieces: Sequence[NDArray[Any]]

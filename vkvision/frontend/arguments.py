@@ -12,6 +12,7 @@ from vkvision.plan.spec import MAX_SIDE, array_spec
 from vkvision.plan.types import COPYABLE_TYPES
 from vkvision.runtime.context import Context, current_context
 from vkvision.runtime.host import as_array, known_shape
+from vkvision.runtime.stored import Stored, is_stored
 from vkvision.runtime.tensor import Tensor, is_on_cuda, uploaded
 from vkvision.runtime.views import copy_of, wait_for_borrowers
 
@@ -25,10 +26,14 @@ class Arguments(NamedTuple):
     kwargs: dict[str, Any]
     key: Hashable
     given: list[Any]  # the leaves
-    leaves: list[Any]  # the same, with other libraries' images made arrays or Tensors
+    leaves: list[Any]  # the same, with other libraries' images made arrays, Tensors or Stored
     context: Context
     frames: Collection[int] = ()  # the leaves that must not be written to
     detached: bool = False  # no leaf may be returned itself, since it will have changed when it is read
+
+    def in_memory(self) -> "Arguments":
+        """Return these with stored arrays read."""
+        return self._replace(leaves=[leaf.read() if type(leaf) is Stored else leaf for leaf in self.leaves])
 
 
 def context_of(leaves: Sequence[object]) -> Context:
@@ -50,11 +55,16 @@ def context_of(leaves: Sequence[object]) -> Context:
 
 
 def adopted(leaf: Any) -> Any:
-    """Return another library's image as a Tensor if it is on a CUDA device, and otherwise as an array."""
+    """Return another library's image as a Tensor if it is on a CUDA device, and otherwise as an array.
+
+    One of Zarr or HDF5 is left unread.
+    """
     if isinstance(leaf, Tensor | np.ndarray) or not is_array(leaf):
         return leaf
     if len(shape := known_shape(leaf) or ()) > 1 and max(shape) > MAX_SIDE:  # before a file is read
         raise ValueError(f"an argument may have {MAX_SIDE} pixels a side, got shape {shape}")
+    if is_stored(leaf):
+        return Stored(leaf)
     if is_on_cuda(leaf):
         with suppress(TypeError, ValueError):  # a kernel or a matrix, perhaps
             return uploaded("image", leaf, COPYABLE_TYPES, None, array_spec)

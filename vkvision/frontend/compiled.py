@@ -25,10 +25,11 @@ from vkvision.plan.launch import KernelKey
 from vkvision.plan.steps import Plan
 from vkvision.runtime.aliasing import overlap
 from vkvision.runtime.context import Context
+from vkvision.runtime.stored import Stored, is_stored
 from vkvision.runtime.tensor import Tensor
 from vkvision.runtime.transfer import Download
 from vkvision.tiles.arena import kernels_in_tiles
-from vkvision.tiles.images import check_divisible, in_tiles
+from vkvision.tiles.images import check_divisible, in_tiles, is_divisible
 
 Found = tuple[Executable, _native.Data]
 
@@ -112,7 +113,11 @@ class Compiled:
     def start(self, call: Arguments, found: Found | None) -> Started:
         """Queue a call's work. No lock is held until its function has been traced."""
         description = None
-        if not found:
+        if not found and Stored in map(type, call.leaves):
+            is_large = any(leaf.is_large for leaf in call.leaves if type(leaf) is Stored)
+            if not (is_large and _takes_slices((description := self.describe(call)).plan)):
+                return self._start_in_memory(call)
+        elif not found:
             found = self.compile(call, description := self.describe(call))
         known = found[0] if found else description
         assert known
@@ -139,6 +144,26 @@ class Compiled:
             )
             return _delivered(call, results, targets, images, [])
 
+    def _start_in_memory(self, call: Arguments) -> Started:
+        """Read the stored arrays whole, and write back those that are changed."""
+        whole = call.in_memory()
+        found = self.find(whole)
+        results = (found[0] if found else self.describe(whole)).results
+        started = self.start(whole, found)
+        written = [n for n in results.targets if type(call.leaves[n]) is Stored and n not in call.frames]
+        if not written:
+            return started
+        result = started.finish()
+        for number in written:
+            call.leaves[number][...] = whole.leaves[number]
+        return Started(call.context, [], lambda: result)
+
+
+def _takes_slices(plan: Plan) -> bool:
+    """Tell whether tiles can take a plan's images as boxes of rows."""
+    images = (plan.images[image] for image in (*plan.inputs, *plan.outputs))
+    return is_divisible(plan) and not any(spec.is_flat for spec in images)
+
 
 def _ready(
     call: Arguments, best: Description, kernels_of: Callable[[Plan], list[KernelKey]]
@@ -150,7 +175,11 @@ def _targets(call: Arguments, results: Results) -> list[Image | None]:
     """Return where each output is written, if anywhere."""
     targets: list[Image | None] = []
     for number, _, _ in results.outputs:
-        if number is not None and call.leaves[number] is not call.given[number]:
+        if (
+            number is not None
+            and call.leaves[number] is not call.given[number]
+            and not is_stored(call.given[number])
+        ):
             raise TypeError(
                 f"only an array or a Tensor can be written to, got {type(call.given[number]).__name__}"
             )
@@ -196,6 +225,9 @@ def _delivered(
         else:
             download.finish()
     if not call.detached:
+        for output, (number, _, _) in enumerate(results.outputs):
+            if number is not None and is_stored(call.given[number]):
+                images[output] = call.given[number]
         return Started(call.context, [], lambda: results.assemble(images, call.given))
     images, leaves = results.detach(images, targets, call.leaves)
     return Started(call.context, later, lambda: results.assemble(images, leaves))

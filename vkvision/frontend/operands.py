@@ -17,6 +17,7 @@ from vkvision.plan.steps import Plan
 from vkvision.plan.types import DType
 from vkvision.runtime.aliasing import overlap
 from vkvision.runtime.host import SpecFor, check_meaning, check_type, host_image
+from vkvision.runtime.stored import Stored
 from vkvision.runtime.tensor import Tensor
 
 Image = Tensor | NDArray[Any]
@@ -32,7 +33,7 @@ class Argument(Symbol):
 
     __slots__ = ("input_slot", "pixels", "source")
 
-    def __init__(self, graph: Graph, pixels: Image, source: int) -> None:
+    def __init__(self, graph: Graph, pixels: Image | Stored, source: int) -> None:
         self.graph, self.pixels, self.source = graph, pixels, source
         self.is_tensor, self.written = isinstance(pixels, Tensor), False
         self.slot = self.input_slot = _UNREAD
@@ -54,6 +55,9 @@ class Argument(Symbol):
         pixels = self.pixels
         if isinstance(pixels, Tensor):
             spec = pixels._spec
+        elif isinstance(pixels, Stored):
+            spec = (loose or spec_of)(pixels.shape, pixels.dtype, pixels.layout, name)
+            check_type(name, spec.dtype, accepted)
         else:
             spec = host_image(name, pixels, None if loose else accepted, None, loose or spec_of)[1]
             check_type(name, spec.dtype, accepted)

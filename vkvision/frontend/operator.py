@@ -20,6 +20,7 @@ from vkvision.native import _native
 from vkvision.plan.spec import MAX_CHANNEL_VALUES, array_spec, spec_of
 from vkvision.plan.types import COPYABLE_TYPES
 from vkvision.runtime.host import SpecFor, host_image, known_shape, layout_of
+from vkvision.runtime.stored import Stored, is_stored
 from vkvision.runtime.tensor import Tensor, is_on_cuda, uploaded
 
 _Arguments = ParamSpec("_Arguments")
@@ -133,7 +134,7 @@ class Operator(Compiled):
         images = self.map_images(lambda _, image: image, given)
         for name, value in images.items():
             if not all(
-                isinstance(each, (*_OWN_IMAGES, NoneType))
+                isinstance(each, (*_OWN_IMAGES, NoneType)) or is_stored(each)
                 for each in (type(value) is list and value) or [value]
             ):
                 arguments[name] = value  # for the operator to refuse
@@ -154,6 +155,8 @@ class Operator(Compiled):
         call = Arguments(args, kwargs, key, leaves, leaves, context_of(leaves))
         if not (found := self.find(call)) and (converted := self._converted(self.bound(args, kwargs))):
             return self.public(**converted)
+        if not found:
+            call = call._replace(leaves=[Stored(leaf) if is_stored(leaf) else leaf for leaf in leaves])
         return self.start(call, found).finish()
 
     def _within_another(self, graph: Graph, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -171,7 +174,7 @@ class Operator(Compiled):
 
         def convert(name: str, image: Any) -> Any:
             nonlocal changed
-            if isinstance(image, _OWN_IMAGES) or name in self.written:
+            if isinstance(image, _OWN_IMAGES) or is_stored(image) or name in self.written:
                 return image
             changed = True
             if is_on_cuda(image):

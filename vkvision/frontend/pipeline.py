@@ -72,7 +72,7 @@ class Pipeline(Generic[_Arguments, _Result]):
 
         The first frame then costs what later ones do. The images' pixels are not read, so `empty` will do.
         """
-        self._current_traces().configure(_outside_a_trace(args, kwargs))
+        self._current_traces().configure(_outside_a_trace(args, kwargs).in_memory())
 
     def stream(
         self, frames: Iterable[Any], /, *, in_flight: int = 2, **kwargs: Any
@@ -115,7 +115,7 @@ class Pipeline(Generic[_Arguments, _Result]):
         return profile
 
     def _measure(self, args: Any, kwargs: Any, warm_up: float) -> Profile:
-        return measure(self._current_traces(), _outside_a_trace(args, kwargs), warm_up)
+        return measure(self._current_traces(), _outside_a_trace(args, kwargs).in_memory(), warm_up)
 
     def _current_traces(self) -> Traces:
         if name := (traces := self._traces).variables.changed():

@@ -17,6 +17,7 @@ from vkvision.frontend.trees import fields_of, is_array, is_array_type, leaves_o
 from vkvision.native import _native
 from vkvision.runtime.context import Context
 from vkvision.runtime.host import SpecFor, host_image
+from vkvision.runtime.stored import Stored
 from vkvision.runtime.tensor import Tensor
 
 
@@ -153,4 +154,6 @@ class _Tracer:
                     f"all Tensors of a pipeline must be on one device, but {image} is on another"
                 )
             return image
+        if isinstance(image, Stored):
+            return image.read()
         return image if isinstance(image, np.ndarray) else host_image(name, image, None, None, describe)[0]

@@ -39,7 +39,7 @@ def axes_of(value: Any) -> int:
 @lru_cache(maxsize=256)
 def fields_of(kind: type) -> tuple[str, ...] | None:
     """Return the names of a dataclass's fields, and None for any other type."""
-    if not dataclasses.is_dataclass(kind):
+    if not dataclasses.is_dataclass(kind) or is_array_type(kind):  # as Zarr's is
         return None
     return tuple(field.name for field in dataclasses.fields(kind))
 

@@ -1,4 +1,4 @@
-"""Whether two images are the same memory: two views, two arrays, or two maps of one file."""
+"""Whether two images are the same memory: two views, two arrays, or two maps or arrays of one file."""
 
 import mmap
 import sys
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
 
+from vkvision.runtime.stored import Stored
 from vkvision.runtime.tensor import Tensor
 
 
@@ -35,6 +36,8 @@ def overlap(first: object, second: object, if_unknown: bool = True) -> bool:
     """
     if isinstance(first, Tensor) and isinstance(second, Tensor):
         return first._block == second._block and np.shares_memory(_placed(first), _placed(second))
+    if isinstance(first, Stored) and isinstance(second, Stored):
+        return bool(first.place == second.place)
     if not (isinstance(first, np.ndarray) and isinstance(second, np.ndarray)):
         return first is second
     one, other = _home(first), _home(second)

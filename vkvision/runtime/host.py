@@ -11,6 +11,7 @@ from vkvision.layouts import LabeledArray, labeled, labeled_if_needed
 from vkvision.plan.spec import Spec, default_layout, parse_layout, spec_of
 from vkvision.plan.types import COPYABLE_TYPES, DType
 from vkvision.runtime.pages import empty_array
+from vkvision.runtime.stored import Stored, is_stored
 
 DLPACK_CPU, DLPACK_CUDA = 1, 2  # DLPack's device types
 _ON_HOST = (DLPACK_CPU, 3, 11)  # the others are memory that CUDA or ROCm has pinned
@@ -148,7 +149,7 @@ def host_image(
         raise TypeError(f"{name} must be an image, got ({', '.join(fields)}); pass its .{fields[0]}")
     if layout is not None:
         layout = parse_layout(layout)
-    elif isinstance(image, LabeledArray):
+    elif isinstance(image, LabeledArray | Stored):
         layout = image.layout
     if not isinstance(image, np.ndarray) and len(shape := known_shape(image) or ()) >= 2:
         describe(shape, COPYABLE_TYPES[0], layout, name)  # refuses before a file or a list is read
@@ -158,7 +159,7 @@ def host_image(
     return array, describe(array.shape, array.dtype, layout, name)
 
 
-def as_layout(array: ArrayLike, layout: str) -> NDArray[Any]:
+def as_layout(array: ArrayLike, layout: str) -> Any:
     """Say what an array's axes are, without copying it.
 
     Parameters
@@ -171,7 +172,8 @@ def as_layout(array: ArrayLike, layout: str) -> NDArray[Any]:
     -------
     array
         A view that carries the layout. Its copies and pickles do too, as do results computed from it;
-        slices of it do not.
+        slices of it do not. An array of Zarr or HDF5 is not read: what stands for it can be indexed, and
+        given to operators and to numpy.
 
     Examples
     --------
@@ -181,5 +183,9 @@ def as_layout(array: ArrayLike, layout: str) -> NDArray[Any]:
     """
     if hasattr(array, "valid_region") or dlpack_device(array)[0] != DLPACK_CPU:
         raise TypeError(f"array must be on the host, got a {type(array).__name__}; give upload its layout=")
+    if is_stored(array):
+        stored = Stored(array, parse_layout(layout))
+        spec_of(stored.shape, stored.dtype, stored.layout, "array")
+        return stored
     plain, spec = host_image("array", array, None, parse_layout(layout))
     return labeled(plain, spec.layout)

@@ -6,6 +6,7 @@ import numpy as np
 
 from vkvision.plan.steps import Plan
 from vkvision.runtime.aliasing import overlap, same_elements
+from vkvision.runtime.stored import Stored
 from vkvision.tiles.schedule import tile_of
 from vkvision.tiles.split import Job
 
@@ -14,12 +15,12 @@ def last_readers(
     plan: Plan, jobs: Sequence[Job], sources: Sequence[object], output: int, target: object
 ) -> list[int]:
     """Return, for each job, the last one that reads the pixels which its box of this output replaces."""
-    if not isinstance(target, np.ndarray):
+    if not isinstance(target, np.ndarray | Stored):
         return [0] * len(jobs)
     shared = {
         number: source
         for number, source in enumerate(sources)
-        if isinstance(source, np.ndarray)
+        if isinstance(source, np.ndarray | Stored)
         and plan.inputs[number] != plan.outputs[output]
         and overlap(source, target)
     }
@@ -27,7 +28,8 @@ def last_readers(
         return [0] * len(jobs)
     spec = plan.images[plan.outputs[output]]
     for number, source in shared.items():
-        if not same_elements(source, target) or plan.images[plan.inputs[number]].layout != spec.layout:
+        alike = isinstance(source, Stored) or isinstance(target, Stored) or same_elements(source, target)
+        if not alike or plan.images[plan.inputs[number]].layout != spec.layout:
             return [len(jobs) - 1] * len(jobs)
 
     reads = [

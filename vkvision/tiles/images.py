@@ -21,6 +21,7 @@ from vkvision.runtime.aliasing import overlap
 from vkvision.runtime.context import Context
 from vkvision.runtime.flags import StrayReadError
 from vkvision.runtime.host import new_array
+from vkvision.runtime.stored import Stored
 from vkvision.runtime.tensor import Tensor
 from vkvision.runtime.views import allocate, copy_of
 from vkvision.tiles.stages import run_stages
@@ -66,9 +67,14 @@ def in_tiles(
     return results
 
 
+def is_divisible(plan: Plan) -> bool:
+    """Tell whether a plan can run in tiles."""
+    return all(step.footprint != INDIVISIBLE for step in plan.steps)
+
+
 def check_divisible(context: Context, plan: Plan) -> None:
     """Raise MemoryError for a plan that cannot run in tiles at all."""
-    if any(step.footprint == INDIVISIBLE for step in plan.steps):
+    if not is_divisible(plan):
         raise no_room(context, plan, "lists, objects and shaders of your own cannot run in tiles")
 
 
@@ -81,10 +87,10 @@ def no_room(context: Context, plan: Plan, reason: str) -> MemoryError:
     return MemoryError(f"{reason}; whole, it needs {needed} bytes, but {allowed}")
 
 
-def _pixels(image: Image) -> Tensor | Sliceable:
+def _pixels(image: Image | Stored) -> Tensor | Sliceable:
     if isinstance(image, Tensor):
         return image if image._regular else copy_of(image)
-    return np.asarray(image)
+    return image if isinstance(image, Stored) else np.asarray(image)
 
 
 def _new_array(spec: Spec) -> Image:
@@ -95,5 +101,5 @@ def _new_array(spec: Spec) -> Image:
             return new_array(spec)
     raise MemoryError(
         f"a result of shape {spec.shape} and type {spec.dtype} needs {needed} bytes, "
-        "which is more than this machine has; give a np.memmap as out="
+        "which is more than this machine has; give a np.memmap, or an array of Zarr or HDF5, as out="
     )

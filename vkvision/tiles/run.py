@@ -12,6 +12,7 @@ from vkvision.plan.spec import Spec
 from vkvision.plan.steps import Plan
 from vkvision.runtime.context import Context, evict_all
 from vkvision.runtime.flags import checking_flags
+from vkvision.runtime.stored import Stored
 from vkvision.runtime.tensor import Tensor
 from vkvision.runtime.transfer import Download
 from vkvision.runtime.views import allocate, bytes_spec, part_of
@@ -19,7 +20,7 @@ from vkvision.tiles.aliasing import last_readers
 from vkvision.tiles.arena import PlacedTile
 from vkvision.tiles.schedule import Wanted, tile_of
 from vkvision.tiles.split import USUAL_TILE_BYTES, Job, NoRoomError, split
-from vkvision.tiles.transfer import Sliceable, fill_patch, index_of, start_download
+from vkvision.tiles.transfer import Index, Sliceable, fill_patch, index_of, start_download
 
 # Takes a part of an output, and its planes, while that is in the arena.
 Sink = Callable[[Tensor, range], None]
@@ -28,11 +29,12 @@ _SMALLEST_RETRY_BYTES = 1 << 20
 
 
 class _Early(NamedTuple):
-    """Results that may not be written yet, because they replace pixels that are still to be read."""
+    """Results that are written later: to a stored array, or over pixels that are still to be read."""
 
     last_reader: int
     pixels: NDArray[Any]
-    place: NDArray[Any]
+    target: Any
+    at: Index
 
 
 def run_tiles(
@@ -80,15 +82,18 @@ def run_tiles(
             if isinstance(target, Tensor):
                 _native.copy(view, part_of(target, planes, *box))
                 continue
-            pixels = place = target[index_of(plan.images[patch.image], planes, box)]
-            if readers[index][number] > number:
-                pixels = np.empty(place.shape, place.dtype)
-                new.append(_Early(readers[index][number], pixels, place))
-            started.append(start_download(view, pixels, plan.images[patch.image]))
+            at = index_of(spec := plan.images[patch.image], planes, box)
+            if readers[index][number] > number or isinstance(target, Stored):
+                pixels = np.empty([each.stop - each.start for each in at], spec.dtype)
+                new.append(_Early(readers[index][number], pixels, target, at))
+            else:
+                pixels = target[at]
+            started.append(start_download(view, pixels, spec))
         # The device works on this tile while the host takes the one before.
         _finish(underway)
         underway, early = started, _write(early, number) + new
     _finish(underway)
+    _write(early, len(jobs))
 
 
 def _as_rows(pixels: Any, spec: Spec, copy: bool | None = None) -> Any:
@@ -133,5 +138,5 @@ def _write(early: list[_Early], last_read: int) -> list[_Early]:
     """Write the results that no job after `last_read` stands in the way of, and return the others."""
     for each in early:
         if each.last_reader <= last_read:
-            each.place[...] = each.pixels
+            each.target[each.at] = each.pixels
     return [each for each in early if each.last_reader > last_read]

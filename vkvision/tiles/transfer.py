@@ -20,7 +20,7 @@ Index = tuple[slice, ...]
 
 
 class Sliceable(Protocol):
-    """An array, or what stands for one. A slice of an output must be a view."""
+    """An array, or what stands for one. A slice of an output must be a view, unless it is Stored."""
 
     def __getitem__(self, index: Index, /) -> NDArray[Any]: ...
 
