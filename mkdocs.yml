@@ -41,6 +41,7 @@ nav:
       - statistics.md
       - features.md
       - objects.md
+      - volumes.md
       - api.md
   - Guides:
       - pipelines.md

@@ -5,6 +5,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
+import zarr
 from PIL import Image, ImageSequence
 from skimage import data
 
@@ -166,6 +167,25 @@ def test_nuclei(tmp_path):
     assert objects.same_nuclei(columns, objects.scikit_image_nuclei(data.immunohistochemistry()))
     with Image.open(tmp_path / "outlines.jpg") as drawn, Image.open(ROOT / "docs" / "nuclei.jpg") as shown:
         assert cv2.absdiff(np.asarray(drawn), np.asarray(shown)).mean() < 1
+
+
+def test_nuclei_in_a_stack(rng, tmp_path):
+    """Two of the balls touch."""
+    centres, radius, spacing = (
+        np.array([[6, 6, 6], [6, 6, 12.5], [13, 16, 9], [9, 17, 19]]),
+        3.5,
+        (1, 0.25, 0.25),
+    )
+    places = np.moveaxis(np.indices((20, 96, 100)), 0, -1) * spacing
+    inside = (np.linalg.norm(places[..., None, :] - centres, axis=-1) < radius).any(-1)
+    zarr.create_array(
+        tmp_path / "stack", data=rng.poisson(100 + 400 * inside).astype(np.uint16), chunks=(8, 32, 32)
+    )
+    assert run("nuclei_3d", tmp_path / "stack", tmp_path / "nuclei.csv") == "4 nuclei\n"
+    table = np.genfromtxt(tmp_path / "nuclei.csv", delimiter=",", names=True)
+    found = np.column_stack([table[axis] for axis in "zyx"])
+    assert np.linalg.norm(found[:, None] - centres, axis=-1).min(0).max() < 0.2
+    np.testing.assert_allclose(table["volume"], 4 / 3 * np.pi * radius**3, 0.1)
 
 
 def test_nuclei_take_one_upload_and_only_the_table_comes_back(monkeypatch):

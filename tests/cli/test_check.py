@@ -18,7 +18,7 @@ from vkvision.frontend import executable
 from vkvision.kernels.sources import built_in_shaders
 from vkvision.ops.catalog import all_rows
 
-LAST_LINE = "digest of the integer results: 453b6d7d57878d86"
+LAST_LINE = "digest of the integer results: 5b4fb4b8c5e66529"
 
 
 def test_it_passes_on_every_operator_shader_and_path(capsys, log, tile_counts):

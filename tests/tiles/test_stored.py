@@ -49,7 +49,7 @@ def moved(monkeypatch):
 def test_tiles_are_read_and_written_one_by_one(rng, opened, moved):
     @vk.pipeline
     def steps(volume, out):
-        return vk.threshold(vk.median(volume), vk.otsu(volume), out=out)
+        return vk.threshold(vk.median(volume), vk.mean_stddev(volume).mean, out=out)
 
     voxels = vk.as_layout(noise(rng, SHAPE, "uint16"), "dhw")
     source, target = (

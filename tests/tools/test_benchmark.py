@@ -11,7 +11,14 @@ from vkvision.ops.catalog import all_rows
 
 @pytest.mark.parametrize(
     ("group", "side"),
-    [("calls", 512), ("operators", 256), ("settings", 128), ("features", 512), ("objects", 768)],
+    [
+        ("calls", 512),
+        ("operators", 256),
+        ("settings", 128),
+        ("features", 512),
+        ("objects", 768),
+        ("volumes", 384),
+    ],
 )
 def test_every_row_agrees_with_the_model_and_with_opencv(monkeypatch, tile_counts, group, side):
     opencv = {"OpenCV": measure.peers()["OpenCV"]}

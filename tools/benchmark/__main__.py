@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from benchmark import arrays, features, host, objects, report, starts
+from benchmark import arrays, features, host, objects, report, starts, volumes
 from benchmark.examples import all_examples
 from benchmark.jobs import operator_jobs, setting_jobs
 from benchmark.measure import measure, measure_example, peers
 from benchmark.results import SAVED, Result, save
 from vkvision.device.discovery import current_device
 
-GROUPS = ("calls", "operators", "settings", "arrays", "features", "objects", "examples", "start")
+GROUPS = ("calls", "operators", "settings", "arrays", "features", "objects", "volumes", "examples", "start")
 
 
 def _to_model(batch: Any) -> Any:
@@ -50,6 +50,8 @@ def results(group: str, side: int, only: str) -> Iterator[Result]:
         yield from map(features.measure_feature, chosen(features.all_features(*frame)))
     elif group == "objects":
         yield from map(objects.measure_task, chosen(objects.all_tasks(*frame, side // 2)))
+    elif group == "volumes":
+        yield from map(objects.measure_task, chosen(volumes.all_tasks((side // 32, side // 16, side // 16))))
     elif group == "examples":
         yield from map(measure_example, chosen(all_examples(min(max(8192 // side, 1), 4), _to_model)))
     else:

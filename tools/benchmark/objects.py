@@ -35,6 +35,7 @@ class Task(NamedTuple):
     goal: float = 0
     agree: Callable[[Any, Any], Any] = np.array_equal
     on_host: bool = False  # the call includes its upload
+    anywhere: Callable[..., Any] | None = None  # the answer, given numpy or CuPy and its ndimage first
 
 
 @cache
@@ -205,7 +206,7 @@ def all_tasks(height: int, width: int, side: int) -> Iterator[Task]:
 def measure_task(task: Task) -> Result:
     """Check a task against its answer, and time it beside its peer."""
     inputs = task.inputs()
-    size = "{1}×{0}".format(*inputs[0].shape)
+    size = "×".join(map(str, inputs[0].shape[2 if task.anywhere else 1 :: -1]))
     copies = [inputs if task.on_host else [*map(vk.upload, inputs)] for _ in range(ROTATION)]
     start, answer = time.perf_counter(), task.answer(*inputs)
     seconds = time.perf_counter() - start
@@ -215,7 +216,7 @@ def measure_task(task: Task) -> Result:
     if "CuPy" in peers():
         from benchmark.objects_cuda import contender
 
-        if peer := contender(task.name.partition(",")[0], inputs[0]):
+        if peer := contender(task, inputs[0]):
             theirs = time_per_call(peer.call, peer.wait) * bool(task.agree(peer.results()[0], answer))
             return Result(task.name, size, ours, 0, peer.library, theirs, task.goal)
     if seconds > _LONG_SECONDS:

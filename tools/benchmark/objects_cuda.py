@@ -1,7 +1,8 @@
-"""CuPy's labels and holes, and NPP's distances."""
+"""CuPy's labels, holes and volumes, and NPP's distances."""
 
 from collections.abc import Callable
 from ctypes import c_uint8
+from functools import partial
 from typing import Any
 
 import cupy
@@ -9,7 +10,7 @@ from cupyx.scipy import ndimage
 
 from benchmark.jobs import ROTATION, Contender
 from benchmark.measure import peers
-from benchmark.objects import LEAST_AREA
+from benchmark.objects import LEAST_AREA, Task
 from benchmark.peer_cupy import wait
 from vkvision.ops.cases import Array
 
@@ -28,11 +29,12 @@ _OF_CUPY: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def contender(operator: str, mask: Array) -> Contender | None:
+def contender(task: Task, mask: Array) -> Contender | None:
     """Return the fastest way of those two, if there is one."""
-    if operator == "distance" and "NPP" in peers():
+    operator = task.name.partition(",")[0]
+    if operator == "distance" and not task.anywhere and "NPP" in peers():
         return _distances(mask)
-    if not (function := _OF_CUPY.get(operator)):
+    if not (function := partial(task.anywhere, cupy, ndimage) if task.anywhere else _OF_CUPY.get(operator)):
         return None
     copies = [cupy.asarray(mask) for _ in range(ROTATION)]
     return Contender(

@@ -13,9 +13,10 @@ from vkvision.compiler.lowering import runtime_kernels
 from vkvision.device.capabilities import Capabilities
 from vkvision.device.discovery import current_device
 from vkvision.kernels.library import kernel_for
-from vkvision.ops.catalog import rows_of
+from vkvision.ops.catalog import all_rows, rows_of
 from vkvision.plan.launch import KernelKey
 from vkvision.plan.steps import Plan
+from vkvision.runtime.host import layout_of
 
 _SIDE = 1024  # rows of this length take the shaders that larger images do
 
@@ -24,8 +25,9 @@ def _plans(can: Capabilities) -> Iterator[tuple[str, Plan]]:
     for job in operator_jobs(_SIDE, (2 * _SIDE, 2 * _SIDE)):
         if job.height <= _SIDE:
             yield job.name, plan_of(lambda *images, job=job: job.call(vk, list(images)), job.inputs(), can)
-    for row in rows_of("objects"):  # which are not timed on noise
-        for case in row.cases:
+    objects = [row.name for row in rows_of("objects")]
+    for row in all_rows().values():  # objects and volumes have no loads
+        for case in (each for each in row.cases if row.name in objects or "d" in layout_of(each.image)):
             yield (
                 f"{row.name} {case.image.dtype}",
                 plan_of(partial(row.call, vk, case), [case.image.copy()], can),

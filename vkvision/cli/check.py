@@ -53,8 +53,10 @@ def _on_arrays(row: Row, case: Case) -> Any:
 
 
 def _on_a_view(row: Row, case: Case) -> Any:
-    parent = vk.pad(vk.upload(case.image), (1, 0, 0, 1), border=case.options.get("border", "replicate"))
-    view = parent[tuple(slice(int(axis in "hw"), None) for axis in parent.layout)]
+    image = vk.upload(case.image)
+    sides = (1, 0, 0, 1) + (1, 0) * ("d" in image.layout)
+    parent = vk.pad(image, sides, border=case.options.get("border", "replicate"))
+    view = parent[tuple(slice(int(axis in "dhw"), None) for axis in parent.layout)]
     return row.call(vk, case, view)
 
 

@@ -48,6 +48,8 @@ IMAGES = GRAY, RGB, WORDS, SIGNED, HALVES, FLOATS = tuple(
         ("float32", "nhw", (2, 75, 130)),
     )
 )
+VOLUME = labeled(noise((9, 37, 110), "uint16"), "dhw")
+VOLUMES = labeled(noise((2, 6, 21, 70), "float32"), "ndhw")
 _BORDERS = ("replicate", "wrap", "reflect", "constant", "reflect101", "constant")
 
 

@@ -14,6 +14,8 @@ from vkvision.ops.cases import (
     IMAGES,
     RGB,
     SIGNED,
+    VOLUME,
+    VOLUMES,
     WORDS,
     Array,
     Case,
@@ -66,6 +68,7 @@ ROWS = [
             *(_filter(image, _SMALL) for image in (SIGNED, HALVES, FLOATS)),
             _filter(FLOATS, _LINE, _LINE[:15]),
             Case(_INTEGERS, {"kernel": _SMALL, "divisor": 99}),
+            Case(VOLUME, {"kernel": noise((2, 3, 3), "uint8"), "divisor": "auto", "border": "constant"}),
         ],
         "vk.correlate(photo, [[-2, -1, 0], [-1, 1, 1], [0, 1, 2]])",
         [
@@ -88,7 +91,7 @@ ROWS = [
     ),
     Row(
         "derivative",
-        [*(bordered(image, 0) for image in IMAGES), Case(_INTEGERS)],
+        [*(bordered(image, 0) for image in IMAGES), Case(_INTEGERS), Case(VOLUME)],
         "vk.derivative(gray)",
         [Load()],
         "linear",
@@ -111,6 +114,8 @@ ROWS = [
             Case(_INTEGERS, {"sigma": 0.8}),  # sums of four words
             bordered(WORDS, sigma=_SIGMAS),
             bordered(FLOATS, 2.0**-17 * FLOAT_PEAK, sigma=_SIGMAS),
+            Case(VOLUME, {"sigma": (0.6, 0.8, 1.0)}),
+            Case(VOLUMES, {"sigma": 0.6, "border": "reflect"}, 2.0**-17 * FLOAT_PEAK),
         ],
         "vk.gaussian(photo, 3.0)",
         [_gaussian(5), _gaussian(17, kinds=EVERY_KIND, on_frames=True), _gaussian(41)],

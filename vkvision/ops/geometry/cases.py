@@ -19,6 +19,8 @@ from vkvision.ops.cases import (
     SIGNED,
     STRIP,
     U8,
+    VOLUME,
+    VOLUMES,
     WORDS,
     Array,
     Case,
@@ -31,6 +33,7 @@ from vkvision.ops.cases import (
 )
 from vkvision.ops.geometry.pyramid import laplacian_pyramid
 
+_SLANT = [[0.9, -0.3, 0.2, 2.5], [0.1, 0.8, -0.25, 1.25], [-0.02, 0.05, 0.9, 0.5]]
 _TURN = [[0.8125, -0.4, 11.3], [0.4, 0.8125, -20.7]]
 _TILT = [[0.9, 0.2, -3.5], [-0.1, 1.1, 4.25], [0.0002, -0.001, 1]]
 _BOXES = [[3, 2, 77, 60], [10.25, -3.5, 390.7, 58.1], [60.5, 20, 70, 31.3]]
@@ -115,6 +118,7 @@ ROWS = [
             Case(RGB, {"shape": (19, 40), "interpolation": "area"}),
             Case(WORDS, {"shape": (100, 33), "interpolation": "bicubic", "antialias": True}),
             Case(SIGNED, {"shape": (100, 170), "interpolation": "catmull-rom"}),
+            Case(VOLUME, {"shape": (12, 30, 130)}),
         ],
         "vk.resize(photo, (40, 40), interpolation='area')",
         [
@@ -168,6 +172,8 @@ ROWS = [
             ),
             Case(WORDS, {"matrix": [_TURN, np.eye(2, 3) / 3], "interpolation": "bicubic"}),
             Case(GRAY, {"matrix": _TURN, "interpolation": "catmull-rom"}),
+            Case(VOLUME, {"matrix": _SLANT}),
+            Case(VOLUMES, {"matrix": _SLANT}, _WARP_ERROR),
         ],
         "vk.warp_affine(photo, vk.rotation_matrix(25, (127.5, 127.5), scale=0.8))",
         [

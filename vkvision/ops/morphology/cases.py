@@ -5,7 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from vkvision.ops.cases import EVERY_KIND, FLOATS, GRAY, SIGNED, Case, Load, Row, bordered, noise
+from vkvision.ops.cases import (
+    EVERY_KIND,
+    FLOATS,
+    GRAY,
+    SIGNED,
+    VOLUME,
+    Case,
+    Load,
+    Row,
+    bordered,
+    noise,
+)
 from vkvision.ops.morphology.footprints import disk
 
 _row = partial(Row, alpha="mixed")
@@ -21,12 +32,17 @@ _EVERYWHERE = _squares(3, kinds=EVERY_KIND, on_frames=True)
 ROWS = [
     _row(
         "median",
-        [bordered(GRAY), bordered(SIGNED, footprint=5), Case(_INTEGERS)],
+        [bordered(GRAY), bordered(SIGNED, footprint=5), Case(_INTEGERS), Case(VOLUME)],
         "vk.median(speckled, 3)",
         _EVERYWHERE + _squares(5, 7),
     ),
     _row("erode", [bordered(FLOATS, footprint=(11, 4))], "vk.erode(photo, 5)", _EVERYWHERE + _squares(9, 31)),
-    _row("dilate", [bordered(FLOATS)], "vk.dilate(photo, 5)", _squares(5)),
+    _row(
+        "dilate",
+        [bordered(FLOATS), Case(VOLUME, {"footprint": (5, 3, 3)})],
+        "vk.dilate(photo, 5)",
+        _squares(5),
+    ),
     _row(
         "opening",
         [bordered(GRAY), Case(FLOATS, {"footprint": np.eye(3)}), Case(GRAY > 50, {"footprint": disk(1)})],

@@ -6,12 +6,21 @@ from typing import Any
 import numpy as np
 
 from vkvision.layouts import labeled
-from vkvision.ops.cases import FLOAT_PEAK, FLOATS, GRAY, Case, Row, noise
+from vkvision.ops.cases import (
+    FLOAT_PEAK,
+    FLOATS,
+    GRAY,
+    VOLUME,
+    Case,
+    Row,
+    noise,
+)
 
 _row = partial(Row, alpha="found", measures=True)
 
 _BYTES = noise((2, 70, 150), "uint8")
 _SPECKLE = labeled(_BYTES > 110, "nhw")  # about as much as lets an object cross the image
+_FOAM = VOLUME > 58000
 _FEW = GRAY * (GRAY % 128 == 127)
 _PATCHES = np.kron(noise((14, 160), "int16") % 7 - 2, np.ones((5, 7), np.int16))
 _RELIEF = np.kron(noise((20, 40), "uint8") // 64, np.ones((3, 3), np.uint8))
@@ -28,12 +37,12 @@ def _peaks_of(library: Any, image: Any) -> tuple[Any, ...]:
 ROWS = [
     _row(
         "label",
-        [Case(_SPECKLE), Case(GRAY // 150, {"connectivity": 2})],
+        [Case(_SPECKLE), Case(GRAY // 150, {"connectivity": 2}), Case(_FOAM, {"connectivity": 3})],
         "vk.label(coins > 120).labels * 37 % 256",
     ),
     _row(
         "regions",
-        [Case(_PATCHES), Case(FLOATS, {}, 2.0**-23 * FLOAT_PEAK * 64, _own_labels)],
+        [Case(_PATCHES), Case(FLOATS, {}, 2.0**-23 * FLOAT_PEAK * 64, _own_labels), Case(VOLUME >> 13)],
         'np.column_stack([vk.regions(vk.label(coins > 120).labels)[axis] for axis in "xy"])',
     ),
     _row("fill_holes", [Case(_SPECKLE)], "vk.fill_holes(coins > 120)"),
@@ -47,12 +56,20 @@ ROWS = [
     _row("boundaries", [Case(_PATCHES)], "vk.boundaries(vk.fill_holes(coins > 120))"),
     _row(
         "distance",
-        [Case(_FEW == 0, {"squared": True}), Case(GRAY, {"spacing": (0.75, 1.5)}, 2.0**-14)],
+        [
+            Case(_FEW == 0, {"squared": True}),
+            Case(GRAY, {"spacing": (0.75, 1.5)}, 2.0**-14),
+            Case(VOLUME > 300, {"spacing": (3, 1, 1), "squared": True}),
+        ],
         "vk.distance(vk.fill_holes(coins > 120))",
     ),
     _row(
         "peaks",
-        [Case(_RELIEF, {"min_distance": (2, 3)}), Case(FLOATS, {"threshold": 100})],
+        [
+            Case(_RELIEF, {"min_distance": (2, 3)}),
+            Case(FLOATS, {"threshold": 100}),
+            Case(VOLUME, {"min_distance": 2}),
+        ],
         "vk.peaks(vk.gaussian(coins, 8.0), min_distance=10).points",
     ),
     _row(
@@ -78,6 +95,7 @@ ROWS = [
                 {"connectivity": 2, "mask": _BYTES[0, :1, :130] > 9},
                 others=lambda _: (_FEW[:1, :130].T[:75] + _FEW[1:2, :130],),
             ),
+            Case(VOLUME >> 14, others=lambda volume: (volume * (volume < 300),)),
         ],
         "vk.boundaries(vk.watershed(vk.magnitude(*vk.sobel(coins)), (coins < 30) + 2 * (coins > 150)))",
     ),

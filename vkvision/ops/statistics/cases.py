@@ -17,6 +17,8 @@ from vkvision.ops.cases import (
     RGB8,
     SIGNED,
     U8,
+    VOLUME,
+    VOLUMES,
     Array,
     Case,
     Load,
@@ -65,7 +67,11 @@ ROWS = [
     ),
     Row(
         "percentile",
-        [Case(RGB, {"q": 37.5, **_mask(*RGB.shape[:2])}), Case(_GAPS, {"q": (98, 2), "ignore_nan": True})],
+        [
+            Case(RGB, {"q": 37.5, **_mask(*RGB.shape[:2])}),
+            Case(_GAPS, {"q": (98, 2), "ignore_nan": True}),
+            Case(VOLUME, {"q": 30}),
+        ],
         "vk.threshold(gray, vk.percentile(gray, 90))",
         [_timed(options={"q": (2, 98)}, kinds=(U8, F32))],
     ),
@@ -96,7 +102,7 @@ ROWS = [
     ),
     Row(
         "min_max",
-        [Case(RGB), Case(_GAPS, {"ignore_nan": True, **_mask(*FLOATS.shape[1:])})],
+        [Case(RGB), Case(_GAPS, {"ignore_nan": True, **_mask(*FLOATS.shape[1:])}), Case(VOLUMES)],
         "np.stack(vk.min_max(vk.gaussian(gray, 4.0))[2:])",
         [_timed()],
     ),
@@ -106,6 +112,7 @@ ROWS = [
             *(Case(_STACK, {"how": how}) for how in ("max", "sum", "median")),
             Case(FLOATS, {"how": "std"}, 2.0**-21 * FLOAT_PEAK),
             Case(_GAPS, {"how": "sum", "ignore_nan": True}, 2.0**-21 * FLOAT_PEAK),
+            Case(VOLUME, {"how": "max"}),
         ],
         "vk.project(vk.stack([gray, turned]), 'max')",
         [_timed(f"{how} of {_FRAMES} {{}}", {"how": how}, (U8, F32), _frames) for how in ("mean", "median")],
