@@ -160,6 +160,7 @@ _SEARCH = [
     _values("COARSEST", False, True),
     [{}, *_one_of("", "DISTANCES", "SQUARES", "NEAREST")],
 ]
+_WORDS = _one_of("DATA_TYPE_", "S32", "FP32")
 _LABEL_BITS = _values("LABEL_BITS", 8, 16, 32)
 _GRADIENT_CHANNELS = [{"CHANNELS": 3, "PLANES": 1}, {"CHANNELS": 1, "PLANES": 3}]
 _BLOCKS: list[Options] = [
@@ -361,6 +362,16 @@ DECLARED = {
     "flood_settle": Declared([_NEIGHBOURS]),
     "flood_link": Declared([_NEIGHBOURS]),
     "flood_follow": Declared([_values("HOPS", 64), _values("MARKERS", False, True), _VOLUME]),
+    "footprint": Declared([_WORDS, _one_of("", "RANK", "MINIMUM", "MAXIMUM"), _values("INPUTS", 2)]),
+    "spline": Declared(
+        [
+            _WORDS[1:],
+            [{}, {"ORDER_X": 5}, {"ORDER_X": 3, "ORDER_Y": 2, "ORDER_Z": 1}],
+            [{}, {"MAPS": True, "INPUTS": 2}],
+        ]
+    ),
+    "chamfer": Declared([_WORDS[:1], _values("DISTANCES", False, True)]),
+    "search": Declared([_WORDS, [{"RESULT_TYPE_S32": True, "INPUTS": 3}]]),
     "place_markers": Declared([]),
     "levels": Declared([_COUNTABLE, _values("OTSU", False, True)]),
 }

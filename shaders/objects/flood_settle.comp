@@ -21,6 +21,13 @@ shared uint near[NEAR_PIXELS], last_change;
 
 ivec3 own_pixel(uint k) { return place_in(BLOCK, gl_LocalInvocationIndex + k * LANES); }
 
+// STEPS[number], for a number that the compiler does not know, which would put the table in scratch memory.
+ivec3 step_to(int number) {
+    ivec3 step = ivec3(0);
+    [[unroll]] for (int n = 0; n < NEIGHBOURS; n++) step = n == number ? STEPS[n] : step;
+    return step;
+}
+
 // A bit for each neighbour of the same level.
 uint peers_of(ivec3 at) {
     uint level = levels[WORD(0, at)], peers = 0;
@@ -61,7 +68,7 @@ void main() {
             atomicMin(delays[WORD(2, corner + own_pixel(k))], own[k]);
             uint behind = 0;  // which can only lie in other blocks
             [[unroll]] for (int n = 0; n < NEIGHBOURS; n++) behind |= uint(NEAR(own_pixel(k) + STEPS[n]) > own[k] + 1) << n;
-            for (behind &= peers[k]; behind != 0; behind &= behind - 1) enqueue_block_of(corner + own_pixel(k) + STEPS[findLSB(behind)]);
+            for (behind &= peers[k]; behind != 0; behind &= behind - 1) enqueue_block_of(corner + own_pixel(k) + step_to(findLSB(behind)));
         }
     }
 }

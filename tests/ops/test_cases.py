@@ -28,7 +28,11 @@ def test_operators_models_and_rows_have_the_same_names_and_families():
             assert {*registry[name].images, *registry[name].image_lists} <= {
                 *inspect.signature(getattr(vk, name)).parameters
             }
-    for folder, others in (("vkvision/ops", ()), ("tests/ops", ()), ("shaders", ("include", "runtime"))):
+    for folder, others in (
+        ("vkvision/ops", ()),
+        ("tests/ops", ()),
+        ("shaders", ("include", "ndimage", "runtime")),
+    ):
         found = {
             path.parent.name
             for pattern in ("*/*.py", "*/*.comp", "*/*.glsl")

@@ -33,7 +33,7 @@ from vkvision.ops.morphology.rank_kernels import Mask, Pick, dispatch_rank
 
 MorphologyBorder = BorderMode | Literal["ignore"]
 
-_MAX_MEDIAN_PIXELS = 49  # as in shaders/morphology/rank.comp
+MAX_MEDIAN_PIXELS = 49  # as in shaders/morphology/rank.comp
 _MAX_ONE_PASS_SIDE = 15
 _MAX_DEEP_SIDE = 1023  # of a 3-D mask, whose offsets have 10 bits in that shader
 
@@ -272,7 +272,7 @@ def _masks(capabilities: Capabilities, source: Spec, footprint: check.Values, pi
         )
     else:
         count = int(np.count_nonzero(mask))
-    most, is_box = _MAX_MEDIAN_PIXELS if pick == "MEDIAN" else MAX_TAPS, count == mask.size
+    most, is_box = MAX_MEDIAN_PIXELS if pick == "MEDIAN" else MAX_TAPS, count == mask.size
     if count > most and (pick == "MEDIAN" or not is_box):
         raise ValueError(f"footprint may have {most} pixels, got {count} in shape {mask.shape}")
     if pick == "MEDIAN" or not is_box:

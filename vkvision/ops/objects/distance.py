@@ -145,6 +145,16 @@ def expand_labels(labels: check.ImageLike, distance: float, *, out: check.Out = 
     return run(_describe, (source,), (search,), out)[0]
 
 
+def nearest_values(labels: Symbol, spacing: ArrayLike) -> Any:
+    """Add the steps of `expand_labels` for any distance, and with a spacing."""
+    source = integer_image("labels", labels)
+    _check_sides("labels", source.spec)
+    steps = _spacing(spacing, len(source.spec.sides))
+    return run(
+        _describe, (source,), (_Search("NEAREST", steps, not _fits_integers(source.spec, steps)),), None
+    )[0]
+
+
 def _spacing(spacing: object, axes: int) -> tuple[float, ...]:
     numbers = check.values("spacing", spacing).array()
     if (
@@ -197,7 +207,7 @@ def _result(source: Spec, search: _Search, kind: _Result) -> Spec:
 
 def _describe_planes(search: _Search, kinds: tuple[_Result, ...], source: Spec) -> Plan:
     steps, reach, strides = Steps(source), search.reach, [1]
-    reads = [_add_columns(steps, reach, search.square is None)]
+    reads = [_add_columns(steps, reach, "NEAREST" not in kinds)]
     while _RATIO * strides[0] < min(reach, source.width):
         strides.insert(0, _RATIO * strides[0])
     margin = reach + 4 * (strides[0] + _RATIO)
