@@ -54,6 +54,7 @@ nav:
       - files.md
       - examples.md
       - from-opencv.md
+      - from-scipy.md
       - from-acl.md
   - limits.md
   - performance.md

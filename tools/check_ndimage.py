@@ -102,7 +102,9 @@ def main() -> int:
     settings = [
         "-c",
         os.devnull,
-        "--rootdir", str(folder), "--confcutdir",
+        "--rootdir",
+        str(folder),
+        "--confcutdir",
         str(folder.parent),
         "-p",
         "no:cacheprovider",

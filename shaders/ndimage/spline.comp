@@ -55,9 +55,10 @@ ivec2 brought_in(ivec2 at, int size) {
     if (size == 1) return ivec2(0);
     if (p.mode == WRAP) return at.x < 0 && at.y == 0 && modulo(at.x, size - 1) == 0 ? ivec2(size - 1, 0) : ivec2(modulo(at.x, size - 1), at.y);
     int period = p.mode == REFLECT ? 2 * size : 2 * size - 2;
+    bool was_before = at.x < 0;
     at.x = modulo(at.x, period);
     if (p.mode == REFLECT) return at.x >= size ? counted_back(at, period - 1) : at;
-    return is_outside(at, size) ? counted_back(at, period) : at;
+    return at.x >= size || was_before && is_outside(at, size) ? counted_back(at, period) : at;
 }
 
 struct Taps {

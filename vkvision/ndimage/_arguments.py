@@ -56,6 +56,15 @@ def per_axis(name: str, value: Any, count: int) -> list[Any]:
     return values
 
 
+def in_order(axes: Sequence[int], origin: Any, ndim: int) -> tuple[list[int], list[Any]]:
+    """Return the axes of a kernel or a footprint, and their origins.
+
+    scipy keeps those in the input's order. Only the origins follow `axes`, unless that names every axis.
+    """
+    origins = per_axis("origin", origin, len(axes))
+    return sorted(axes), origins if len(axes) == ndim else [origins[number] for number in np.argsort(axes)]
+
+
 def origins_of(origin: Any, sizes: Sequence[int]) -> list[int]:
     """Check ``origin=`` for a window."""
     origins = list(map(operator.index, per_axis("origin", origin, len(sizes))))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import vkvision as vk
-from vkvision.ndimage._arguments import axes_of, lack, mirrored, origins_of, per_axis
+from vkvision.ndimage._arguments import axes_of, in_order, lack, mirrored, origins_of, per_axis
 from vkvision.ndimage._frames import Frame, cropped, given, padded
 from vkvision.ops.filter.taps import MAX_TAPS
 from vkvision.runtime.tensor import Tensor
@@ -53,7 +53,8 @@ class _Element:
 
     def __init__(self, input: Any, structure: Any, origin: Any, axes: Any, mask: Any = None) -> None:
         input = given("input", input)
-        self.frame = frame = Frame(input, axes_of(axes, input.ndim))
+        axes, origin = in_order(axes_of(axes, input.ndim), origin, input.ndim)
+        self.frame = frame = Frame(input, axes)
         count = len(frame.axes)
         self.structure = (
             generate_binary_structure(count, 1) if structure is None else np.asarray(structure, bool)

@@ -103,7 +103,7 @@ def distance_transform_edt(
     indices: Any = None,
 ) -> Any:
     """Find the Euclidean distance to the nearest element that is 0, or where that is."""
-    frame = Frame(input)
+    frame = Frame(input if np.ndim(input) else np.atleast_1d(input))
     return _transform(
         frame, _euclidean(frame, sampling), np.float64, (return_distances, return_indices), distances, indices
     )

@@ -11,7 +11,17 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import NDArray
 
 import vkvision as vk
-from vkvision.ndimage._arguments import BORDERS, axes_of, lack, mirrored, mode_of, origins_of, per_axis, real
+from vkvision.ndimage._arguments import (
+    BORDERS,
+    axes_of,
+    in_order,
+    lack,
+    mirrored,
+    mode_of,
+    origins_of,
+    per_axis,
+    real,
+)
 from vkvision.ndimage._frames import FLOAT32, INT32, Frame, given, holding, wrapped
 from vkvision.ops.filter.bells import bells
 from vkvision.ops.filter.taps import MAX_TAPS
@@ -81,7 +91,8 @@ def _dense(
     input: Any, weights: Any, flip: bool, output: Any, mode: Any, cval: Any, origin: Any, axes: Any
 ) -> Any:
     kernel, input = np.asarray(real("weights", weights)), given("input", input)
-    frame = Frame(input, axes_of(axes, input.ndim))
+    axes, origin = in_order(axes_of(axes, input.ndim), origin, input.ndim)
+    frame = Frame(input, axes)
     if kernel.ndim != len(frame.axes) or not kernel.size:
         raise RuntimeError(f"weights must have {len(frame.axes)} axes and a number, got shape {kernel.shape}")
     origins = origins_of(mirrored(origin, kernel.shape) if flip else origin, kernel.shape)

@@ -10,11 +10,22 @@ from numpy.typing import NDArray
 
 import vkvision as vk
 from vkvision.frontend.compiled import warn
-from vkvision.ndimage._arguments import BORDERS, axes_of, lack, mirrored, mode_of, origins_of, per_axis, real
+from vkvision.ndimage._arguments import (
+    BORDERS,
+    axes_of,
+    in_order,
+    lack,
+    mirrored,
+    mode_of,
+    origins_of,
+    per_axis,
+    real,
+)
 from vkvision.ndimage._frames import FLOAT32, INT32, Frame, as_type, given, holding, wrapped
 from vkvision.ndimage._operators import by_shader
 from vkvision.ops.filter.taps import MAX_TAPS
 from vkvision.ops.morphology.rank import MAX_MEDIAN_PIXELS
+from vkvision.plan.types import DType
 
 _MAX_TURNS = 60_000  # of an invocation's loops, which is within lavapipe's cap
 _NEIGHBOUR_WORK = 64
@@ -33,10 +44,10 @@ class Window:
         cval: Any,
         origin: Any,
         axes: Any,
+        ranks: bool = False,
     ) -> None:
         input = given("input", input)
-        self.frame = frame = Frame(input, axes_of(axes, input.ndim))
-        count = len(frame.axes)
+        count = len(axes := axes_of(axes, input.ndim))
         if size is not None and footprint is not None:
             warn("size has no effect, since there is a footprint")
         self.structure = None if structure is None else np.asarray(real("structure", structure))
@@ -56,6 +67,9 @@ class Window:
         shape = self.footprint.shape
         if len(shape) != count or (self.structure is not None and self.structure.shape != shape):
             raise RuntimeError(f"footprint and structure must have one shape, of {count} axes, got {shape}")
+        if ranks or not self.is_box:
+            axes, origin = in_order(axes, origin, input.ndim)
+        self.frame = Frame(input, axes)
         self.modes, self.cval = mode, float(real("cval", cval))
         self.origins = origins_of(origin, shape)
 
@@ -137,21 +151,30 @@ class Window:
             "footprint", [as_type(image, word), vk.upload(table.ravel())], params, work, **options
         )
 
+    @property
+    def _kept(self) -> DType:
+        """scipy adds a structure to the bytes of a mask."""
+        return (
+            np.dtype(np.uint8)
+            if self.frame.dtype == bool and self.structure is not None
+            else self.frame.dtype
+        )
+
+    def difference(self, first: Any, second: Any) -> Any:
+        """Subtract two images that stand for the input's type."""
+        return (first != 0) ^ (second != 0) if self.frame.dtype == bool else first - second
+
     def eroded(self, image: Any) -> Any:
         """Return the erosion in the input's type."""
-        return wrapped(self.extreme(image, False), self.frame.dtype)
+        return wrapped(self.extreme(image, False), self._kept)
 
     def dilated(self, image: Any) -> Any:
         """Return the dilation in the input's type."""
-        return wrapped(self.extreme(image, True, True), self.frame.dtype)
+        return wrapped(self.extreme(image, True, True), self._kept)
 
     def result(self, image: Any, output: Any) -> Any:
         """Return an image as ``output=`` asks."""
         return self.frame.result(image, output, self.frame.type_of(output))
-
-
-def _difference(first: Any, second: Any) -> Any:
-    return first ^ second if first.dtype == bool else first - second
 
 
 def _check_size(size: int) -> int:
@@ -238,7 +261,7 @@ def rank_filter(
     axes: Any = None,
 ) -> Any:
     """Take the value that has a rank among those under a footprint."""
-    window = Window(input, size, footprint, None, mode, cval, origin, axes)
+    window = Window(input, size, footprint, None, mode, cval, origin, axes, ranks=True)
     return window.result(window.ranked(window.frame.image(), operator.index(rank)), output)
 
 
@@ -254,7 +277,7 @@ def median_filter(
     axes: Any = None,
 ) -> Any:
     """Take the median of the values under a footprint."""
-    window = Window(input, size, footprint, None, mode, cval, origin, axes)
+    window = Window(input, size, footprint, None, mode, cval, origin, axes, ranks=True)
     return window.result(
         window.ranked(window.frame.image(), int(np.count_nonzero(window.footprint) // 2)), output
     )
@@ -273,7 +296,7 @@ def percentile_filter(
     axes: Any = None,
 ) -> Any:
     """Take the percentile of the values under a footprint."""
-    window = Window(input, size, footprint, None, mode, cval, origin, axes)
+    window = Window(input, size, footprint, None, mode, cval, origin, axes, ranks=True)
     share, count = percentile + 100 * (percentile < 0), np.count_nonzero(window.footprint)
     if not 0 <= share <= 100:
         raise RuntimeError(f"percentile must be from -100 to 100, got {percentile}")
@@ -364,7 +387,7 @@ def morphological_gradient(
 ) -> Any:
     """Subtract the erosion from the dilation."""
     window, image = _grey(input, size, footprint, structure, mode, cval, origin, axes)
-    return window.result(_difference(window.dilated(image), window.eroded(image)), output)
+    return window.result(window.difference(window.dilated(image), window.eroded(image)), output)
 
 
 def morphological_laplace(
@@ -398,7 +421,7 @@ def white_tophat(
 ) -> Any:
     """Subtract the opening from the input."""
     window, image = _grey(input, size, footprint, structure, mode, cval, origin, axes)
-    return window.result(_difference(image, window.dilated(window.eroded(image))), output)
+    return window.result(window.difference(image, window.dilated(window.eroded(image))), output)
 
 
 def black_tophat(
@@ -415,4 +438,4 @@ def black_tophat(
 ) -> Any:
     """Subtract the input from the closing."""
     window, image = _grey(input, size, footprint, structure, mode, cval, origin, axes)
-    return window.result(_difference(window.eroded(window.dilated(image)), image), output)
+    return window.result(window.difference(window.eroded(window.dilated(image)), image), output)

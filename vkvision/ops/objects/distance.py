@@ -89,7 +89,7 @@ def distance(
     ----------
     mask : array or Tensor of bool or of integers
         With one channel, and up to 2**17 pixels a side. All that is not 0 is set.
-    spacing : number, or (y, x)
+    spacing : number, (y, x), or for a volume (z, y, x)
         From one pixel to the next.
     squared : bool
         Return the exact squares as int32, with 2**31 - 1 for infinity. The spacing must then be whole, and

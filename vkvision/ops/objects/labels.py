@@ -44,8 +44,9 @@ def label(mask: check.ImageLike, *, connectivity: Connectivity = 1, out: check.O
     ----------
     mask : array or Tensor of bool or of integers
         With one channel, and up to 2**28 pixels. All that is not 0 is set.
-    connectivity : {1, 2}
-        With 1, pixels touch at their sides. With 2, they touch at their corners too.
+    connectivity : {1, 2, 3}
+        With 1, pixels touch at their sides. With 2, they touch at their corners too. Voxels
+        touch at their faces with 1, at their edges too with 2, and at their corners too with 3.
     out : array or Tensor, optional
         Where to put the labels.
 
@@ -101,8 +102,9 @@ def remove_small(
     mask : array or Tensor of bool or of integers
         With one channel, and up to 2**28 pixels. All that is not 0 is set, so labels that touch are one.
     min_area : int
-    connectivity : {1, 2}
-        With 1, pixels touch at their sides. With 2, they touch at their corners too.
+    connectivity : {1, 2, 3}
+        With 1, pixels touch at their sides. With 2, they touch at their corners too. Voxels
+        touch at their faces with 1, at their edges too with 2, and at their corners too with 3.
     out : array or Tensor, optional
         Where to put the result.
 

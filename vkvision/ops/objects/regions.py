@@ -60,6 +60,7 @@ def regions(labels: check.ImageLike, image: check.ImageLike | None = None) -> An
     -------
     ``label``, ``area``, the box ``x0 y0 x1 y1`` whose ends are exclusive, and the centroid ``x y``. With an
     image also ``sum mean min max``. For a batch, a list of such tables.
+    A volume also has ``z0``, ``z1`` and ``z``.
 
     Examples
     --------

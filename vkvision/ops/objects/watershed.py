@@ -65,8 +65,9 @@ def watershed(
         Labels, with 0 for the pixels that are to be flooded.
     mask : array or Tensor of bool or of integers, optional
         Where it is 0, the result is 0, and no path leads through.
-    connectivity : {1, 2}
-        With 1, pixels touch at their sides. With 2, they touch at their corners too.
+    connectivity : {1, 2, 3}
+        With 1, pixels touch at their sides. With 2, they touch at their corners too. Voxels
+        touch at their faces with 1, at their edges too with 2, and at their corners too with 3.
     out : array or Tensor, optional
         Where to put the result.
 

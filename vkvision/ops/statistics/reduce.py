@@ -94,8 +94,9 @@ def sum(
     Parameters
     ----------
     image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
-    axis : {"x", "y"} or int, optional
-        "x" sums each row, and "y" each column. An int is one of those two among the axes, as in numpy.
+    axis : {"x", "y", "z"} or int, optional
+        "x" sums each row, "y" each column, and "z" the slices of a volume. An int is one of those among the
+        axes, as in numpy.
     mask : array or Tensor of bool or of integers, optional
         Only the pixels at which it is not 0 take part. If none does, the sum is 0.
     ignore_nan : bool
