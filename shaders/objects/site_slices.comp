@@ -20,7 +20,7 @@ uint result_at(ivec2 at, int volume, int layer) {
     ivec2 range = ivec2(0, p.depth - 1);
 #ifndef COARSEST
     int before = volume * p.coarser_layers + layer / 8;
-    range = ivec2(input_element(1, S32, at, before), input_element(1, S32, at, before + int(layer % 8 != 0)));
+    range = ivec2(input_element(1, S32, at, before), input_element(1, S32, at, before + int((layer & 7) != 0)));
     range = ivec2(min(range.x, range.y), max(range.x, range.y));  // floats may have swapped two that are as near
 #endif
 
