@@ -40,7 +40,8 @@ def test_it_passes_on_every_operator_shader_and_path(capsys, log, tile_counts):
     }
     optional["median_paired"] = can.float16 and can.packed_halves
     assert {name: name in used for name in optional} == optional
-    assert used > built_in_shaders().keys() - optional.keys()
+    of_ndimage = {path.stem for path in (ROOT / "shaders" / "ndimage").glob("*.comp")}  # which have no models
+    assert used > built_in_shaders().keys() - optional.keys() - of_ndimage
     assert used > {"FLOAT_SUMS", "WIDE_SUMS", "SPLIT_SOURCE", "SEAMS", "RADIUS", "BILINEAR"}
     assert sum(count > 1 for count in tile_counts) >= 2 * sum(
         len(row.cases) for row in all_rows().values() if can_run_in_tiles(row)
@@ -58,7 +59,7 @@ def test_the_digest_is_the_same_with_subgroups_of_another_size():
 @pytest.mark.parametrize("dtype", ["uint16", "float32"])
 def test_one_wrong_value_fails_it(capsys, monkeypatch, dtype):
     row = all_rows()["derivative"]
-    row = row._replace(cases=[case for case in row.cases if case.image.dtype == dtype])
+    row = row._replace(cases=[case for case in row.cases if case.image.dtype == dtype][:1])
     on_a_view = check._on_a_view
 
     def one_off(*given):

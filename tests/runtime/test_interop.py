@@ -140,7 +140,7 @@ def test_a_view_has_any_axes(rng, guards, layout):
     whole = noise(rng, (5, 4, 3, 9, 3)[: len(layout)], "int16")
     view = whole[(slice(None, None, -1), slice(None, None, 2), slice(None))[: len(layout)]]
     span = filled(current_context(), whole.ravel().view(np.uint8), bytes_spec(whole.nbytes))
-    form = FORM.pack(b"i", 2, layout.encode(), *(view.shape + (0,) * 8)[:8], 0, 0, 0, 0)
+    form = FORM.pack(b"i", 2, layout.encode(), *(view.shape + (0,) * 8)[:8], *[0] * 6)
     tensor = _native.strided(span, view.ctypes.data - whole.ctypes.data, form, view.strides)
     assert_same_bits(np.asarray(tensor.numpy()), view)
     with pytest.raises(IndexError, match="outside its memory"):
