@@ -265,7 +265,8 @@ def test_tiles_and_blocks_have_the_whole_volume_s_bits(rng, tile_counts, border,
         lambda each: vk.warp_affine(each, TILT, border=border),
     ):
         expected = function(voxels)
-        with capabilities(binding_bytes=224 << 10 if border == "wrap" else 48 << 10):
+        tile_counts.clear()
+        with capabilities(binding_bytes=208 << 10 if border == "wrap" else 48 << 10):
             assert_same_bits(function(voxels), expected)
         assert tile_counts.pop() > 1
         assert_same_bits(
