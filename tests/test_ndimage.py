@@ -174,6 +174,20 @@ def test_measurements(rng, shape, dtype):
     )
 
 
+def test_any_int32_is_a_label():
+    labels = np.array([2**31 - 1, 2**31 - 1, 0, -4, -4, 1])
+    assert ndi.variance(np.arange(6) ** 2, labels, [2**31 - 1, -4, 0]).tolist() == [0.25, 12.25, 0]
+
+
+def test_differences_are_taken_in_the_output_s_type():
+    image = np.array([-100, 100, 90, -128, 0], np.int8)
+    for name in ("morphological_gradient", "morphological_laplace", "black_tophat"):
+        same(name, image, 3)
+        assert_same_bits(
+            *(getattr(each, name)(image, 3, output=np.zeros(5, np.int32)) for each in (ndi, ndimage))
+        )
+
+
 def test_other_axes_are_a_batch(rng):
     for shape, axes in (
         ((9, 12, 3), (0, 1)),
@@ -223,6 +237,11 @@ def test_float64_is_computed_in_float32_with_a_warning(rng):
         (lambda: ndi.sobel(np.ones((3,) * 4, np.uint8)), "three axes"),
         (lambda: ndi.sobel(np.full(3, 2**31)), "fit int32"),
         (lambda: ndi.correlate1d(np.full(3, 2**30), [1, 1, 1]), "fit int32"),
+        (lambda: ndi.laplace(np.diag([0, 2**29 + 5, 0])), "fit int32"),
+        (lambda: ndi.gaussian_gradient_magnitude(np.arange(9) * 100_000, 1), "fit int32"),
+        (lambda: ndi.morphological_gradient(np.array([1 - 2**31, 2**31 - 2]), 3), "fit int32"),
+        (lambda: ndi.grey_dilation(np.full(3, 2**31 - 5), structure=[9, 9]), "fit int32"),
+        (lambda: ndi.uniform_filter(np.full(3, 1e10, "f4"), output=np.int64), "fit int32"),
         (lambda: ndi.label(np.eye(3), np.eye(3)), "structure"),
         (lambda: ndi.median_filter(np.eye(3, dtype="f4"), 45), "footprint of more than"),
     ],

@@ -18,6 +18,16 @@ from vkvision.ndimage._binary import (
     iterate_structure,
 )
 from vkvision.ndimage._distance import distance_transform_bf, distance_transform_cdt, distance_transform_edt
+from vkvision.ndimage._grey import (
+    black_tophat,
+    grey_closing,
+    grey_dilation,
+    grey_erosion,
+    grey_opening,
+    morphological_gradient,
+    morphological_laplace,
+    white_tophat,
+)
 from vkvision.ndimage._interpolation import (
     affine_transform,
     map_coordinates,
@@ -60,21 +70,13 @@ from vkvision.ndimage._measurements import (
     variance,
 )
 from vkvision.ndimage._rank import (
-    black_tophat,
-    grey_closing,
-    grey_dilation,
-    grey_erosion,
-    grey_opening,
     maximum_filter,
     maximum_filter1d,
     median_filter,
     minimum_filter,
     minimum_filter1d,
-    morphological_gradient,
-    morphological_laplace,
     percentile_filter,
     rank_filter,
-    white_tophat,
 )
 
 sum = sum_labels

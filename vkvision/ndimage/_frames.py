@@ -13,6 +13,7 @@ from vkvision.ndimage._arguments import lack
 from vkvision.ndimage._operators import rearranged
 from vkvision.plan.types import DType, narrowed
 from vkvision.runtime.host import as_array
+from vkvision.runtime.members import operations
 from vkvision.runtime.tensor import Tensor
 
 INT32, FLOAT32 = np.dtype(np.int32), np.dtype(np.float32)
@@ -36,13 +37,37 @@ def as_type(image: Any, dtype: DType) -> Any:
     return image if image.dtype == dtype else image.astype(dtype)
 
 
+def is_wide(dtype: DType) -> bool:
+    """Tell whether a type has integers that int32 does not."""
+    return dtype.kind in "iu" and not np.can_cast(dtype, INT32)
+
+
 def wrapped(image: Any, dtype: DType) -> Any:
-    """Return what scipy would keep of a Tensor in an array of some type, in a type that filters take."""
+    """Return what scipy would keep of a Tensor in an array of some type, in a type that filters take.
+
+    What stands for a wide type is computed with saturation, so int32's ends mean that it does not fit.
+    """
+    if is_wide(dtype):
+        image = (
+            vk.convert(image, INT32, rounding="truncate")
+            if image.dtype.kind == "f"
+            else as_type(image, INT32)
+        )
+        least, greatest, *_ = vk.min_max(image)
+        if np.min(least) == _LIMITS.min or np.max(greatest) == _LIMITS.max:
+            lack("integer results that do not fit int32")
     if dtype.kind == "f" or dtype.itemsize >= 4:
         return as_type(image, FLOAT32 if dtype.kind == "f" else INT32)
     if dtype.kind == "b":
         return image if image.dtype == bool else as_type(image, np.dtype(np.uint8)) != 0
     return as_type(as_type(image, dtype), np.dtype(np.int16) if dtype == np.int8 else dtype)
+
+
+def combined(name: str, dtype: DType, first: Any, second: Any) -> Any:
+    """Return the result of numpy's "add", "subtract" or "multiply" as it would be in a type."""
+    if is_wide(dtype):
+        return wrapped(getattr(vk, name)(as_type(first, INT32), as_type(second, INT32)), dtype)
+    return wrapped(operations[name](first, second), dtype)
 
 
 def holding(image: Any, value: float) -> Any:
@@ -84,17 +109,17 @@ class Frame:
         dtype = array.dtype.newbyteorder("=")
         if dtype == np.float64:
             warn(f"{name} is float64, and vkvision.ndimage computes in float32; convert it to silence this")
-        if dtype.kind in "iu" and not np.can_cast(dtype, INT32) and math.prod(array.shape):
+        if is_wide(dtype) and math.prod(array.shape):
             ends = (
                 vk.min_max(self._moved(array).astype(INT32))[:2]
                 if isinstance(array, Tensor)
                 else (array.min(), array.max())
             )
-            if ends[0] < (_LIMITS.min if dtype.kind == "i" else 0) or ends[1] > _LIMITS.max:
+            if np.min(ends[0]) < (_LIMITS.min if dtype.kind == "i" else 0) or np.max(ends[1]) > _LIMITS.max:
                 lack(f"integers that do not fit int32 as {name}")
         with np.errstate(over="ignore"):
             narrow = array if isinstance(array, Tensor) else array.astype(narrowed(dtype), copy=False)
-        return wrapped(self._moved(narrow), dtype)
+        return wrapped(self._moved(narrow), INT32 if is_wide(dtype) else dtype)
 
     def mask(self, value: Any = None, name: str = "input") -> Any:
         """Return where the input, or something of its shape, is not 0."""
@@ -139,9 +164,6 @@ class Frame:
             pixels = (
                 np.asarray(image.numpy()).reshape(moved) if math.prod(shape) else np.zeros(moved, image.dtype)
             )
-            is_wider = dtype.kind in "iu" and not np.can_cast(dtype, INT32)
-            if is_wider and pixels.size and (pixels.max() == _LIMITS.max or pixels.min() == _LIMITS.min):
-                lack("integer results that do not fit int32")
             made = np.transpose(pixels, np.argsort(self._order)).astype(dtype, "C", copy=False)
         if not isinstance(output, Tensor | np.ndarray):
             return made

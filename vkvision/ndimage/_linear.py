@@ -22,7 +22,7 @@ from vkvision.ndimage._arguments import (
     per_axis,
     real,
 )
-from vkvision.ndimage._frames import FLOAT32, INT32, Frame, given, holding, wrapped
+from vkvision.ndimage._frames import FLOAT32, INT32, Frame, combined, given, holding, wrapped
 from vkvision.ops.filter.bells import bells
 from vkvision.ops.filter.taps import MAX_TAPS
 from vkvision.plan.types import DType
@@ -273,7 +273,8 @@ def _summed(frame: Frame, terms: list[list[Line]], output: Any, cval: Any, as_sq
     image, dtype = frame.image(), frame.type_of(output)
     if terms:
         parts = (along_lines(frame, image, lines, cval, dtype) for lines in terms)
-        image = wrapped(reduce(operator.add, (part * part if as_squares else part for part in parts)), dtype)
+        squares = (combined("multiply", dtype, part, part) for part in parts)
+        image = reduce(partial(combined, "add", dtype), squares if as_squares else parts)
     return frame.result(vk.sqrt(image) if terms and as_squares else image, output, dtype)
 
 

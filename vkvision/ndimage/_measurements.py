@@ -97,15 +97,15 @@ class _Regions:
             self.labels = vk.full(image.shape, math.prod(self.shape) > 0, INT32, layout=image.layout)
         else:
             names = _whole_numbers(frame, _as_volume(labels))
-            # 0 is a label like any other here, so those from 0 on are one more.
+            # 0 is a label like any other here, so those up to 0 are one less.
             self.labels = (
                 (names > 0).astype(INT32)
                 if index is None
-                else names + ((names >= 0) & (math.prod(self.shape) > 0))
+                else names - ((names <= 0) & (math.prod(self.shape) > 0)).astype(INT32)
             )
-        wanted = np.asarray(0 if labels is None or index is None else index, np.float64)
+        wanted = np.asarray(1 if labels is None or index is None else index, np.float64)
         self.table = vk.regions(self.labels, self.image)
-        keys, wanted = np.append(self.table["label"], np.inf), wanted + (wanted >= 0)
+        keys, wanted = np.append(self.table["label"], np.inf), wanted - (wanted <= 0)
         rows = np.searchsorted(keys, wanted)
         self.rows = np.where(keys[rows] == wanted, rows, len(keys) - 1)
 
@@ -122,7 +122,7 @@ class _Regions:
         return looked_up(
             self.labels,
             np.append(self.table["label"][1:], _LAST),
-            np.concatenate([column, np.zeros(2, column.dtype)]),
+            np.concatenate([column, column[-1:], np.zeros(2, column.dtype)]),
         )
 
     def extreme(self, name: str) -> Any:
