@@ -26,13 +26,13 @@ from vkvision.frontend.tracing import trace
 from vkvision.frontend.trees import leaves_of
 from vkvision.ops.cases import Case, Row
 from vkvision.ops.catalog import all_rows
-from vkvision.plan.footprint import INDIVISIBLE
 from vkvision.plan.launch import KernelKey
 from vkvision.plan.steps import Plan
 from vkvision.plan.types import COPYABLE_TYPES
 from vkvision.runtime.context import current_context
 from vkvision.runtime.host import host_image
 from vkvision.runtime.views import bytes_spec, filled, strided
+from vkvision.tiles.images import is_divisible
 
 _ROW = "{:<23}{:<22}{:>6}  {:<8}{}"
 _PORTABLE = {
@@ -115,7 +115,7 @@ def plan_of(function: Callable[..., Any], images: list[Any], can: Capabilities) 
 
 def can_run_in_tiles(row: Row) -> bool:
     """Tell whether all of an operator's cases can."""
-    return all(step.footprint != INDIVISIBLE for plan in _plans(row, _PORTABLE) for step in plan.steps)
+    return all(map(is_divisible, _plans(row, _PORTABLE)))
 
 
 def _plans(row: Row, beliefs: dict[str, Any]) -> list[Plan]:

@@ -65,6 +65,13 @@ def in_order(axes: Sequence[int], origin: Any, ndim: int) -> tuple[list[int], li
     return sorted(axes), origins if len(axes) == ndim else [origins[number] for number in np.argsort(axes)]
 
 
+def line_size(size: int) -> int:
+    """Check ``size=`` of a filter along one axis."""
+    if size < 1:
+        raise RuntimeError(f"size must be at least 1, got {size}")
+    return size
+
+
 def origins_of(origin: Any, sizes: Sequence[int]) -> list[int]:
     """Check ``origin=`` for a window."""
     origins = list(map(operator.index, per_axis("origin", origin, len(sizes))))

@@ -1,6 +1,5 @@
 """The distance transforms."""
 
-import math
 import struct
 from collections.abc import Callable
 from functools import cache
@@ -12,7 +11,7 @@ import vkvision as vk
 from vkvision.ndimage._arguments import lack, per_axis
 from vkvision.ndimage._binary import connectivity_of
 from vkvision.ndimage._frames import INT32, Frame
-from vkvision.ndimage._operators import by_shader, nearest, numbered, rearranged
+from vkvision.ndimage._operators import by_shader, coordinates, nearest, numbered, rearranged
 from vkvision.runtime.tensor import Tensor
 
 _DIAGONALS = {"taxicab": False, "cityblock": False, "manhattan": False, "chessboard": True}
@@ -49,8 +48,8 @@ def _chamfer(frame: Frame, diagonals: bool) -> Both:
 
 
 def _indices(frame: Frame, sites: Any, output: Any) -> Any:
-    numbers, shape = vk.maximum(sites, 1) - 1, frame.shape
-    axes = [numbers // math.prod(shape[axis + 1 :]) % max(shape[axis], 1) for axis in range(frame.ndim)]
+    shape = frame.shape
+    axes = list(coordinates(vk.maximum(sites, 1) - 1, shape))
     if isinstance(frame.input, Tensor):
         made = vk.stack(axes)
         made = rearranged(made, (0, -1, 1), (1, *shape), "hw") if frame.ndim == 1 else made

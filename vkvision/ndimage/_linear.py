@@ -16,6 +16,7 @@ from vkvision.ndimage._arguments import (
     axes_of,
     in_order,
     lack,
+    line_size,
     mirrored,
     mode_of,
     origins_of,
@@ -243,9 +244,7 @@ def uniform_filter1d(
     origin: int = 0,
 ) -> Any:
     """Take the mean of a line."""
-    if size < 1:
-        raise RuntimeError(f"size must be at least 1, got {size}")
-    origins_of(origin, [size])
+    origins_of(origin, [line_size(size)])
     return uniform_filter(input, size, output, mode, cval, origin, axes=[axis])
 
 

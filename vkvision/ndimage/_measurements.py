@@ -11,7 +11,7 @@ import vkvision as vk
 from vkvision.ndimage._arguments import lack
 from vkvision.ndimage._binary import connectivity_of, generate_binary_structure
 from vkvision.ndimage._frames import FLOAT32, INT32, Frame, as_type, given
-from vkvision.ndimage._operators import looked_up, numbered
+from vkvision.ndimage._operators import coordinates, looked_up, numbered
 from vkvision.runtime.tensor import Tensor
 
 _LAST = 2**31 - 1
@@ -228,16 +228,9 @@ def extrema(input: Any, labels: Any = None, index: Any = None) -> Any:
 def center_of_mass(input: Any, labels: Any = None, index: Any = None) -> Any:
     """Find the centre of each region, with its values as weights."""
     regions = _Regions(input, labels, index)
-    shape, numbers, weights, centres = (
-        regions.shape,
-        numbered(regions.image),
-        as_type(regions.image, FLOAT32),
-        [],
-    )
-    for axis in range(len(shape)):
-        moments = regions.column(
-            "sum", weights * (numbers // math.prod(shape[axis + 1 :]) % max(shape[axis], 1))
-        )
+    weights, centres = as_type(regions.image, FLOAT32), []
+    for along in coordinates(numbered(regions.image), regions.shape):
+        moments = regions.column("sum", weights * along)
         with np.errstate(invalid="ignore", divide="ignore"):
             centres.append(regions.chosen(moments / regions.column("sum"), np.nan))
     return list(zip(*map(np.ravel, centres), strict=True)) if regions.rows.ndim else tuple(centres)

@@ -1,7 +1,8 @@
 """The operators that only vkvision.ndimage needs. All take Tensors. See shaders/ndimage."""
 
+import math
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,6 @@ from vkvision.ops.kit import (
 )
 from vkvision.ops.objects.distance import nearest_values
 
-Options = tuple[tuple[str, object], ...]
-
 
 def _private(body: Callable[..., Any], *images: str) -> Callable[..., Any]:
     return Operator(body, images, any_shape=True).public
@@ -39,7 +38,8 @@ def _describe_view(_: Capabilities, source: Spec, places: tuple[int, ...], shape
     return view_plan(source, axes_spec(shape, source.dtype, layout), [Pick(0, 1, place) for place in places])
 
 
-def _view(image: Any, *arguments: Any) -> Any:
+def _view(image: Any, places: Any, shape: Any, layout: str) -> Any:
+    arguments = (places, shape, layout)
     return run(_describe_view, (operand("image", image, COPYABLE_TYPES, array_spec),), arguments, None)[0]
 
 
@@ -62,7 +62,7 @@ def _shader(first: Any, second: Any, third: Any, settings: Any) -> Any:
     return run(_describe_shader, images, (settings,), None)[0]
 
 
-_VIEW = _private(lambda image, places, shape, layout: _view(image, places, shape, layout), "image")
+_VIEW = _private(_view, "image")
 _SHADER = _private(_shader, "first", "second", "third")
 nearest = _private(nearest_values, "labels")
 
@@ -107,3 +107,8 @@ def numbered(image: Any) -> Any:
         line = np.arange(0, step * image.shape[axis], step, dtype=np.int32).reshape(shape)
         numbers, step = numbers + vk.upload(line, layout=image.layout), step * image.shape[axis]
     return numbers
+
+
+def coordinates(numbers: Any, shape: Sequence[int]) -> Iterator[Any]:
+    """Yield, for each axis of a shape, the index of the elements that have these numbers."""
+    return (numbers // math.prod(shape[axis + 1 :]) % max(size, 1) for axis, size in enumerate(shape))

@@ -5,13 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from vkvision.ndimage._arguments import line_size
 from vkvision.ndimage._windows import Window
-
-
-def _check_size(size: int) -> int:
-    if size < 1:
-        raise RuntimeError(f"size must be at least 1, got {size}")
-    return size
 
 
 def minimum_filter(
@@ -40,7 +35,7 @@ def minimum_filter1d(
     origin: Any = 0,
 ) -> Any:
     """Take the least value of a line."""
-    return minimum_filter(input, _check_size(size), None, output, mode, cval, origin, axes=[axis])
+    return minimum_filter(input, line_size(size), None, output, mode, cval, origin, axes=[axis])
 
 
 def maximum_filter(
@@ -69,7 +64,7 @@ def maximum_filter1d(
     origin: Any = 0,
 ) -> Any:
     """Take the greatest value of a line."""
-    return maximum_filter(input, _check_size(size), None, output, mode, cval, origin, axes=[axis])
+    return maximum_filter(input, line_size(size), None, output, mode, cval, origin, axes=[axis])
 
 
 def rank_filter(

@@ -100,8 +100,6 @@ class Steps:
     def ending_in(self, launch: Launch, reads: Sequence[int], result: Spec, run: int) -> Plan:
         """Return the plan, with a last step that writes a result through `store`, in runs of `run`."""
         footprint = Footprint((EVERYTHING,) * len(reads), runs_per_step(result, run))
-        if result.is_volume:
-            footprint = footprint._replace(spreads=(0,) * len(reads) + (1,))
         made = self.image(result)
         self.steps.append(Dispatch(launch, tuple(reads), (made,), footprint, has_epilogue=True))
         return self.plan(made)

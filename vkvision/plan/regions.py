@@ -33,8 +33,8 @@ class Region(NamedTuple):
 
     def intersection(self, other: "Region") -> "Region":
         """Return the pixels that are in both."""
-        right, bottom = min(self.x + self.w, other.x + other.w), min(self.y + self.h, other.y + other.h)
-        return Region.between(max(self.x, other.x), max(self.y, other.y), right, bottom)
+        shared: Region = shared_by((self, other))
+        return shared
 
 
 class VolumeRegion(NamedTuple):

@@ -1,7 +1,7 @@
 """The plans of the warps: which shader, its values, and what it reads."""
 
 import struct
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,7 @@ from vkvision.ops.kit import (
     launch,
     runs_of,
     runs_per_step,
+    shared_by,
     tuned_workgroup,
 )
 
@@ -164,7 +165,7 @@ def describe_warp(
     single, valid, late = len(matrix.shape) == 2, result.valid, None
     options, packed, reaches = warp.fixed(matrix.array().reshape(-1, *matrix.shape[-2:]).tolist(), single)
     if sampling.border.mode == "undefined" or source.valid != source.whole:
-        valid = reduce(Region.intersection, (valid_after_warp(source.valid, result, r) for r in reaches))
+        valid = shared_by(valid_after_warp(source.valid, result, reach) for reach in reaches)
     else:
         slot = Slot("values") if single else Slot("table", 2)
         late = Late(("matrix",), warp.binder(matrix.shape), options, (slot,))

@@ -72,6 +72,13 @@ class _Search(NamedTuple):
     floats: bool  # the squares do not fit integers
     square: int | None = None
 
+    @classmethod
+    def of(cls, name: str, source: Spec, result: _Result, spacing: object = 1) -> "_Search":
+        """Check the image `name` and ``spacing=``, and return a search without a bound."""
+        steps = _spacing(spacing, len(source.sides))
+        _check_sides(name, source)
+        return cls(result, steps, not _fits_integers(source, steps))
+
     @property
     def reach(self) -> int:
         return MAX_SIDE if self.square is None else math.isqrt(self.square)
@@ -103,15 +110,13 @@ def distance(
     [[0, 1, 4], [1, 2, 5]]
     """
     source = integer_image("mask", mask)
-    steps = _spacing(spacing, len(source.spec.sides))
-    floats = not _fits_integers(source.spec, steps)
-    _check_sides("mask", source.spec)
-    if check.flag("squared", squared) and floats:
+    search = _Search.of("mask", source.spec, "DISTANCES", spacing)
+    if check.flag("squared", squared) and search.floats:
         raise ValueError(
             "squared needs a spacing of whole numbers, and a diagonal whose square fits int32, "
             f"got spacing {spacing!r} and shape {source.shape}"
         )
-    return run(_describe, (source,), (_Search("SQUARES" if squared else "DISTANCES", steps, floats),), out)[0]
+    return run(_describe, (source,), (search._replace(result="SQUARES") if squared else search,), out)[0]
 
 
 @operator("labels", volumes=True)
@@ -135,24 +140,17 @@ def expand_labels(labels: check.ImageLike, distance: float, *, out: check.Out = 
     array([[1, 1, 2, 2, 2, 0]], dtype=uint8)
     """
     source = integer_image("labels", labels)
-    _check_sides("labels", source.spec)
+    search = _Search.of("labels", source.spec, "NEAREST")
     reach = min(check.at_least("distance", distance, 0), 2 * _MAX_SIDE)
     nearest = round(reach * reach)  # the square of sqrt(3) is below 3
-    steps = (1,) * len(source.spec.sides)
-    search = _Search(
-        "NEAREST", steps, not _fits_integers(source.spec, steps), nearest - (math.sqrt(nearest) > reach)
-    )
+    search = search._replace(square=nearest - (math.sqrt(nearest) > reach))
     return run(_describe, (source,), (search,), out)[0]
 
 
 def nearest_values(labels: Symbol, spacing: ArrayLike) -> Any:
     """Add the steps of `expand_labels` for any distance, and with a spacing."""
     source = integer_image("labels", labels)
-    _check_sides("labels", source.spec)
-    steps = _spacing(spacing, len(source.spec.sides))
-    return run(
-        _describe, (source,), (_Search("NEAREST", steps, not _fits_integers(source.spec, steps)),), None
-    )[0]
+    return run(_describe, (source,), (_Search.of("labels", source.spec, "NEAREST", spacing),), None)[0]
 
 
 def _spacing(spacing: object, axes: int) -> tuple[float, ...]:
