@@ -67,6 +67,7 @@ float log_of(float x) {
 
 // Small whole powers are products, so that 3 ** 2 is 9.
 float power_of(float x, float y) {
+    y = uintBitsToFloat(floatBitsToUint(y) + OPAQUE_ZERO);  // which may be a uniform, and decides branches
     bool whole = floor(y) == y && size_bits(y) <= INFINITY_BITS;
     if (whole && abs(y) < 16) {
         precise float product = 1, square = x;

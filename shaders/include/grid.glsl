@@ -43,9 +43,9 @@ layout(push_constant) uniform Geometry {
     uint skews;       // a byte for each: how far into their chunks its rows start. Only per-pixel steps allow that.
 } geometry;
 
-// Zero, though no compiler knows it. Add it to a uniform that bounds a loop: otherwise Mesa 22's lavapipe compiles
-// the shader again for the uniform's value on every dispatch, and leaks each copy. Add it to the index of a
-// uniform in binding 7 or 8 that may decide a branch, on which that driver crashes.
+// Zero, though no compiler knows it. Add it to a uniform that alone ends a loop or decides a branch:
+// otherwise Mesa 22's lavapipe compiles the shader again for the uniform's value on every dispatch, and leaks each
+// copy. Add it to the index of a uniform in binding 7 or 8 that may decide a branch, on which that driver crashes.
 #define OPAQUE_ZERO (gl_WorkGroupID.z >> 31)
 
 uint plane_index() { return gl_WorkGroupID.z + geometry.first[2]; }
