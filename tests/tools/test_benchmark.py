@@ -3,7 +3,7 @@
 import pytest
 
 import vkvision as vk
-from benchmark import features, host, jobs, measure, objects, ours, report, results
+from benchmark import features, host, jobs, measure, objects, ours, report, results, tasks, volumes
 from benchmark.__main__ import results as run_group
 from benchmark.results import Result
 from vkvision.ops.catalog import all_rows
@@ -22,8 +22,8 @@ from vkvision.ops.catalog import all_rows
 )
 def test_every_row_agrees_with_the_model_and_with_opencv(monkeypatch, tile_counts, group, side):
     opencv = {"OpenCV": measure.peers()["OpenCV"]}
-    for module in (measure, host, features, objects):
-        monkeypatch.setattr(module, "time_per_call", lambda call, _: (call(0), 100)[1])
+    for module in (measure, host, features, tasks, volumes):
+        monkeypatch.setattr(module, "time_per_call", lambda call, *_: (call(0), 100)[1], raising=False)
         monkeypatch.setattr(module, "peers", lambda: opencv, raising=False)
     rows = list(run_group(group, side, ""))
     assert len({row[:2] for row in rows}) == len(rows) >= 8

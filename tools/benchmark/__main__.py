@@ -1,4 +1,4 @@
-"""Time vkvision beside NPP, CuPy, PyTorch, OpenCV and scikit-image, if present, and check every output."""
+"""Time vkvision beside the peers that are installed, and check every output."""
 
 import argparse
 import re
@@ -13,6 +13,7 @@ from benchmark.examples import all_examples
 from benchmark.jobs import operator_jobs, setting_jobs
 from benchmark.measure import measure, measure_example, peers
 from benchmark.results import SAVED, Result, save
+from benchmark.tasks import measure_task
 from vkvision.device.discovery import current_device
 
 GROUPS = ("calls", "operators", "settings", "arrays", "features", "objects", "volumes", "examples", "start")
@@ -49,9 +50,9 @@ def results(group: str, side: int, only: str) -> Iterator[Result]:
     elif group == "features":
         yield from map(features.measure_feature, chosen(features.all_features(*frame)))
     elif group == "objects":
-        yield from map(objects.measure_task, chosen(objects.all_tasks(*frame, side // 2)))
+        yield from map(measure_task, chosen(objects.all_tasks(*frame, side // 2)))
     elif group == "volumes":
-        yield from map(objects.measure_task, chosen(volumes.all_tasks((side // 32, side // 16, side // 16))))
+        yield from map(measure_task, chosen(volumes.all_tasks((side // 32, side // 16, side // 16))))
     elif group == "examples":
         yield from map(measure_example, chosen(all_examples(min(max(8192 // side, 1), 4), _to_model)))
     else:

@@ -3,10 +3,12 @@
 import importlib
 import statistics
 import sys
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +20,8 @@ from benchmark.results import Result
 from benchmark.timing import time_per_call
 from vkvision.ops.cases import Array
 
-PEERS = ("NPP", "CuPy", "OpenCV")  # the fastest first
+# With their modules. Those that are usually faster come first, and the last is the only one on the CPU.
+PEERS = {"NPP": "npp", "CuPy": "cupy", "UMat": "opencl", "pyclesperanto": "clesperanto", "OpenCV": "opencv"}
 # How far a peer's result may be from ours, other than a filter's. Those in the second place and weigh samples
 # in their own ways, and are compared on a smooth image.
 _TOLERANCES = {
@@ -38,9 +41,9 @@ _SMOOTH_TOLERANCES = {"convert_color": 3, "resize": 4, "gaussian_pyramid": 3} | 
 def peers() -> dict[str, ModuleType]:
     """Return the peers that are installed and have a device."""
     found = {}
-    for name in PEERS:
+    for name, module in PEERS.items():
         try:
-            found[name] = importlib.import_module(f"benchmark.peer_{name.lower()}")
+            found[name] = importlib.import_module(f"benchmark.peer_{module}")
         except (ImportError, RuntimeError) as error:
             print(f"without {name}: {error}", file=sys.stderr)
     return found
@@ -85,32 +88,49 @@ def _agrees(job: Job, theirs: list[Array], own: list[Array]) -> bool:
     return agree([*map(np.atleast_1d, theirs)], [*map(np.atleast_1d, own)], tolerance)
 
 
-def _best_peer(job: Job, results: list[Array]) -> tuple[str, float]:
-    """Return the first peer that can do a job, and the best time among its ways that agree with us.
+class Way(NamedTuple):
+    """A peer's, with what tells after a call whether its result is like ours."""
 
-    A peer takes a batch one image at a time.
-    """
-    count, job = job.images or 1, replace(job, images=0)
+    library: str
+    contender: Contender
+    agrees: Callable[[], bool]
+
+
+def fastest(ways: Iterable[Way], library: str = "", time: float = 0) -> tuple[str, float]:
+    """Return the library and the time of the fastest way that agrees with us, if it beats these."""
+    for way in ways:
+        taken = time_per_call(way.contender.call, way.contender.wait, time)
+        if not time or taken < time:
+            if way.agrees():
+                library, time = way.library, taken
+            else:
+                print(f"{way.library} takes {taken} µs for the next row, but differs", file=sys.stderr)
+                library = library or way.library
+    return library, time
+
+
+def _ways(job: Job, results: list[Array]) -> Iterator[Way]:
+    """A peer takes a batch one image at a time. The CPU only stands in where no GPU has offered a way."""
+    count, job, offered = job.images or 1, replace(job, images=0), False
     results = [each[0, ..., 0] for each in results] if count > 1 else results
     plain = job.operator in FILTERS and job.options.get("interpolation", "bilinear") == "bilinear"
     checked = replace(job, pixels=waves) if job.operator in _SMOOTH_TOLERANCES and not plain else job
+
+    def batch(way: Contender, _: int) -> None:
+        for number in range(count):
+            way.call(number)
+
+    def agrees(peer: ModuleType, way: Contender) -> bool:
+        own = way.expected() if way.expected else results
+        if checked is not job:
+            (way,) = peer.contenders(checked, own := checked.call(vk, checked.inputs()))
+            way.call(0)
+        return _agrees(job, way.results(), own)
+
     for name, peer in peers().items():
-        times, library = [], name
-        for way in peer.contenders(job, results):
-
-            def batch(_: int, way: Contender = way) -> None:
-                for number in range(count):
-                    way.call(number)
-
-            time, library = time_per_call(batch if count > 1 else way.call, way.wait), way.library or name
-            own = way.expected() if way.expected else results
-            if checked is not job:
-                (way,) = peer.contenders(checked, own := checked.call(vk, checked.inputs()))
-                way.call(0)
-            times.append(time * _agrees(job, way.results(), own))
-        if times:
-            return library, min(filter(None, times), default=0)
-    return "", 0
+        for way in () if offered and name == "OpenCV" else peer.contenders(job, results):
+            timed, offered = way._replace(call=partial(batch, way)) if count > 1 else way, True
+            yield Way(way.library or name, timed, partial(agrees, peer, way))
 
 
 def measure(job: Job) -> Result:
@@ -132,7 +152,7 @@ def measure(job: Job) -> Result:
     del own
     moved = sum(each.nbytes for each in (*job.inputs(), *results))
     limit = 0 if job.on_host else copy_time(moved // 2 >> 16 << 16 or 1 << 16)
-    peer, theirs = _best_peer(job, results)
+    peer, theirs = fastest(_ways(job, results))
     return Result(job.name, job.size, time, limit, peer, theirs, job.goal * bool(peer))
 
 

@@ -60,7 +60,7 @@ class Image:
     """An image on the device, with aligned rows."""
 
     def __init__(self, shape: Sequence[int], dtype: Any) -> None:
-        self._shape, row = shape, int(np.prod(shape[1:]))
+        self.shape, row = shape, int(np.prod(shape[1:]))
         self.storage = cupy.zeros(
             (shape[0], row + -row % (_ROW_ALIGNMENT // np.dtype(dtype).itemsize)), dtype
         )
@@ -80,7 +80,7 @@ class Image:
         return image
 
     def get(self) -> Array:
-        return np.asarray(self.rows.get()).reshape(self._shape)
+        return np.asarray(self.rows.get()).reshape(self.shape)
 
 
 Call = Callable[[], object]

@@ -1,9 +1,9 @@
 """Labels, distances and watersheds: what is timed, its answer from scipy or scikit-image, and its peer."""
 
-import time
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,29 +13,12 @@ from skimage import data, feature, measure, morphology, segmentation
 
 import vkvision as vk
 from benchmark.examples import program
-from benchmark.jobs import ROTATION
-from benchmark.measure import peers
-from benchmark.results import Result, microseconds
-from benchmark.timing import time_per_call
+from benchmark.tasks import Task
 from vkvision.ops.cases import Array
 
 LEAST_AREA = 500
+ON_CPU = SimpleNamespace(xp=np, ndimage=ndimage)  # as the `LIBRARY` of peer_cupy.py
 _PIXELS_PER_DISC, _RADII, _GAP = 3840 * 2160 // 4000, (8, 20), 7
-_LONG_SECONDS = 0.2  # a peer's call that takes longer is timed only once
-
-
-class Task(NamedTuple):
-    """One row. The `answer` is also the peer, unless CUDA has one."""
-
-    name: str
-    inputs: Callable[[], list[Array]]
-    ours: Callable[..., Any]
-    library: str
-    answer: Callable[..., Any]
-    goal: float = 0
-    agree: Callable[[Any, Any], Any] = np.array_equal
-    on_host: bool = False  # the call includes its upload
-    anywhere: Callable[..., Any] | None = None  # the answer, given numpy or CuPy and its ndimage first
 
 
 @cache
@@ -76,9 +59,28 @@ def same_nuclei(ours: dict[str, Array], theirs: dict[str, Array]) -> bool:
     return bool(alike.sum() > 0.9 * max(len(alike), len(ours["label"])))
 
 
-def _without_small(mask: Array, least: int) -> Array:
-    labels = ndimage.label(mask)[0]
-    return np.asarray((np.bincount(labels.ravel()) >= least)[labels] & mask)
+def _without_small(mask: Any, least: int, library: Any = ON_CPU) -> Any:
+    labels = library.ndimage.label(mask)[0]
+    return (library.xp.bincount(labels.ravel()) >= least)[labels] & mask
+
+
+def label_task(name: str, inputs: Callable[[], list[Array]], goal: float = 0) -> Task:
+    """Return a task of labelling."""
+    rivals = {
+        "CuPy": lambda cuda, x: cuda.ndimage.label(x)[0],
+        "pyclesperanto": lambda cle, x: cle.connected_component_labeling(x, connectivity="sphere"),
+    }
+    return Task(
+        name,
+        inputs,
+        lambda x: vk.label(x).labels,
+        "scipy",
+        lambda x: ndimage.label(x)[0],
+        goal,
+        # pyclesperanto floods a pixel at a time, which takes minutes on a spiral.
+        rivals=rivals if goal else {"CuPy": rivals["CuPy"]},
+        agree_with_rivals=lambda ours, theirs: np.asarray(ours).max() == theirs.max(),
+    )
 
 
 def _peaks(image: Array, gap: int) -> Array:
@@ -121,13 +123,9 @@ def all_tasks(height: int, width: int, side: int) -> Iterator[Task]:
     corner = cache(lambda: _markers(np.zeros((1, 2), int), (height, width)))
     cross, skimage = ndimage.generate_binary_structure(2, 1), "scikit-image"
 
-    def label(name: str, inputs: Callable[[], list[Array]], goal: float = 0) -> Task:
-        return Task(name, inputs, lambda x: vk.label(x).labels, "scipy", lambda x: ndimage.label(x)[0], goal)
-
     def distance(name: str, inputs: Callable[[], list[Array]], goal: float = 0) -> Task:
-        return Task(
-            name, inputs, vk.distance, "OpenCV", _opencv_distance, goal, partial(np.allclose, rtol=1e-3)
-        )
+        close, rivals = partial(np.allclose, rtol=1e-3), {"NPP": lambda npp, x: npp.distance(x)}
+        return Task(name, inputs, vk.distance, "OpenCV", _opencv_distance, goal, close, rivals=rivals)
 
     def reconstruct(name: str, inputs: Callable[[], list[Array]]) -> Task:
         return Task(
@@ -141,9 +139,9 @@ def all_tasks(height: int, width: int, side: int) -> Iterator[Task]:
         )
         return Task(name, inputs, ours, skimage, theirs, goal, _mostly_equal)
 
-    yield label("label, discs", mask, 3)
-    yield label("label, a spiral", winding)
-    yield label("label, a checkerboard", lambda: [np.indices((height, width)).sum(0) % 2 == 0])
+    yield label_task("label, discs", mask, 3)
+    yield label_task("label, a spiral", winding)
+    yield label_task("label, a checkerboard", lambda: [np.indices((height, width)).sum(0) % 2 == 0])
     yield Task(
         "regions with label, discs",
         mask,
@@ -153,7 +151,15 @@ def all_tasks(height: int, width: int, side: int) -> Iterator[Task]:
         15,
         _same_table,
     )
-    yield Task("fill_holes, discs", mask, vk.fill_holes, "scipy", ndimage.binary_fill_holes, 5)
+    yield Task(
+        "fill_holes, discs",
+        mask,
+        vk.fill_holes,
+        "scipy",
+        ndimage.binary_fill_holes,
+        5,
+        rivals={"CuPy": lambda cuda, x: cuda.ndimage.binary_fill_holes(x)},
+    )
     yield Task(
         "remove_small, discs",
         mask,
@@ -161,6 +167,7 @@ def all_tasks(height: int, width: int, side: int) -> Iterator[Task]:
         "scipy",
         lambda x: _without_small(x, LEAST_AREA),
         5,
+        rivals={"CuPy": lambda cuda, x: _without_small(x, LEAST_AREA, cuda)},
     )
     yield Task("clear_border, discs", labels, vk.clear_border, skimage, segmentation.clear_border)
     yield Task("boundaries, discs", labels, vk.boundaries, skimage, segmentation.find_boundaries)
@@ -200,33 +207,4 @@ def all_tasks(height: int, width: int, side: int) -> Iterator[Task]:
         50,
         same_nuclei,
         True,
-    )
-
-
-def measure_task(task: Task) -> Result:
-    """Check a task against its answer, and time it beside its peer."""
-    inputs = task.inputs()
-    size = "×".join(map(str, inputs[0].shape[2 if task.anywhere else 1 :: -1]))
-    copies = [inputs if task.on_host else [*map(vk.upload, inputs)] for _ in range(ROTATION)]
-    start, answer = time.perf_counter(), task.answer(*inputs)
-    seconds = time.perf_counter() - start
-    if not task.agree(task.ours(*copies[0]), answer):
-        return Result(task.name, size, 0)
-    ours = time_per_call(lambda i: task.ours(*copies[i % ROTATION]), vk.synchronize)
-    if "CuPy" in peers():
-        from benchmark.objects_cuda import contender
-
-        if peer := contender(task, inputs[0]):
-            theirs = time_per_call(peer.call, peer.wait) * bool(task.agree(peer.results()[0], answer))
-            return Result(task.name, size, ours, 0, peer.library, theirs, task.goal)
-    if seconds > _LONG_SECONDS:
-        return Result(task.name, size, ours, 0, task.library, microseconds(seconds), task.goal)
-    return Result(
-        task.name,
-        size,
-        ours,
-        0,
-        task.library,
-        time_per_call(lambda _: task.answer(*inputs), vk.synchronize),
-        task.goal,
     )

@@ -1,17 +1,19 @@
 """CUDA's plain copy, and CuPy's ndimage for what NPP does not have."""
 
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import Any
 
 import cupy
 import numpy as np
-from cupyx.scipy import ndimage
+from cupyx.scipy import ndimage, signal
 
 from benchmark import jobs_arrays
 from benchmark.jobs import ROTATION, Contender, Job
 from vkvision.ops.cases import Array
 
-VERSION = cupy.__version__
+VERSION, LIBRARY = cupy.__version__, SimpleNamespace(xp=cupy, ndimage=ndimage, signal=signal)
+put, get = cupy.asarray, cupy.asnumpy
 
 wait = cupy.cuda.Device().synchronize
 wait()  # raises if there is no device

@@ -11,13 +11,14 @@ import numpy as np
 from scipy import ndimage
 
 import vkvision as vk
-from benchmark import jobs_npp, npp
+from benchmark import jobs_npp, npp, tasks_npp
 from benchmark.jobs import FILTERS, GRADIENTS, ROTATION, Contender, Job
 from benchmark.npp import LINEAR, MASK_3X3, REPLICATE, Call, Image, Pair, Rect, bound
 from benchmark.peer_cupy import wait
 from vkvision.ops.cases import Array
 
-VERSION = npp.VERSION
+VERSION, LIBRARY = npp.VERSION, tasks_npp
+put, get = Image.of, Image.get
 
 
 def _filter(name: str, source: Image, result: Image, *more: Any) -> Call:

@@ -1,6 +1,7 @@
 """OpenCV on all cores."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import cv2
 import numpy as np
@@ -24,7 +25,12 @@ _MORPHOLOGY = {
 
 
 def contenders(job: Job, _like: list[Array]) -> Iterator[Contender]:
-    """Yield the ways to do a job. Results go to arrays that are used again."""
+    """Yield the ways to do a job on arrays."""
+    return ways(job, np.asarray)
+
+
+def ways(job: Job, put: Callable[[Array], Any]) -> Iterator[Contender]:
+    """Yield the ways to do a job on what `put` makes of an array. Its results are used again."""
     options = job.options
     if (
         job.dtype == "float16"
@@ -33,15 +39,15 @@ def contenders(job: Job, _like: list[Array]) -> Iterator[Contender]:
         or options.get("interpolation", "bilinear") != "bilinear"
     ):
         return
-    image, border = job.inputs()[0], _BORDERS[job.border]
-    results: dict[str, Array] = {}
+    image, border = put(job.inputs()[0]), _BORDERS[job.border]
+    results: dict[str, Any] = {}
     kernel = options.get("kernel", np.ones((1, 1)))
     kernel = (kernel / kernel.sum()).astype(np.float32)
     column, row, matrix = kernel.sum(1), kernel.sum(0), options.get("matrix")
     side, separable = job.window, "separable" in job.name
     window = (side, side)
 
-    def apply(operator: str, source: Array) -> Array:
+    def apply(operator: str, source: Any) -> Any:
         out = results.get(operator)
         if operator in ("gx", "gy"):
             out = cv2.Sobel(
@@ -74,7 +80,7 @@ def contenders(job: Job, _like: list[Array]) -> Iterator[Contender]:
         else:
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             out = cv2.warpAffine(source, matrix, (job.width, job.height), out, flags, border)
-        results[operator] = np.asarray(out)
+        results[operator] = out
         return results[operator]
 
     last_steps = ("gx", "gy") if job.operator in GRADIENTS else (job.operator,)

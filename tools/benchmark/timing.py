@@ -9,11 +9,15 @@ from benchmark.results import microseconds
 _BATCH_SECONDS = 0.01
 _BATCHES = 7
 _BUDGET_SECONDS = 0.5
+_HOPELESS, _ROUND_TRIP = 4, 100  # a factor, which allows for low clocks, and microseconds
 _WARM_UP_SECONDS = 0.12  # an idle GPU lowers its clocks, and the checks leave it idle
 
 
-def time_per_call(call: Callable[[int], object], wait: Callable[[], object]) -> float:
-    """Return the median, over batches of back-to-back calls, of the wall-clock microseconds per call."""
+def time_per_call(call: Callable[[int], object], wait: Callable[[], object], to_beat: float = 0) -> float:
+    """Return the median, over batches of back-to-back calls, of the wall-clock microseconds per call.
+
+    One that is far slower than the microseconds `to_beat` is timed only roughly.
+    """
 
     def batch(calls: int) -> float:
         start = time.perf_counter()
@@ -23,6 +27,8 @@ def time_per_call(call: Callable[[int], object], wait: Callable[[], object]) -> 
         return (time.perf_counter() - start) / calls
 
     batch(1)  # compiles
+    if to_beat and (rough := microseconds(batch(2))) > _HOPELESS * to_beat + _ROUND_TRIP:
+        return rough
     calls, until = 1, time.perf_counter() + _WARM_UP_SECONDS
     while time.perf_counter() < until:
         calls = max(1, round(_BATCH_SECONDS / batch(calls)))

@@ -1,14 +1,15 @@
-"""Volumes. Each answer is scipy's, and the peer on a CUDA device is the same call to CuPy."""
+"""Volumes. Each answer is that of CuPy's ndimage, or without a CUDA device scipy's, which is far slower."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
 import vkvision as vk
-from benchmark.objects import Task
+from benchmark.measure import peers
+from benchmark.objects import ON_CPU
+from benchmark.tasks import Task
 from vkvision.ops.cases import Array
 
 _VOXELS_PER_BALL, _RADIUS = 30_000, 8
@@ -42,9 +43,16 @@ def all_tasks(shape: tuple[int, int, int]) -> Iterator[Task]:
         goal: float,
         ours: Callable[..., Any],
         theirs: Callable[..., Any],
+        clesperanto: Callable[..., Any] | None = None,
     ) -> Task:
         agree = _CLOSE if inputs is floats or name.startswith("distance") else np.array_equal
-        return Task(name, inputs, ours, "scipy", partial(theirs, np, ndimage), goal, agree, anywhere=theirs)
+        rivals = {"CuPy": lambda library, x: theirs(library.xp, library.ndimage, x)}
+        library, answer = "scipy", lambda x: rivals["CuPy"](ON_CPU, x)
+        if cuda := peers().get("CuPy"):
+            library, answer = "CuPy", lambda x: cuda.get(rivals["CuPy"](cuda.LIBRARY, cuda.put(x)))
+        rivals |= {"pyclesperanto": clesperanto} if clesperanto else {}
+        size = "×".join(map(str, shape[::-1]))
+        return Task(name, inputs, ours, library, answer, goal, agree, rivals=rivals, size=size)
 
     edge = {"mode": "nearest"}
     yield task(
@@ -53,6 +61,7 @@ def all_tasks(shape: tuple[int, int, int]) -> Iterator[Task]:
         5,
         partial(vk.gaussian, sigma=2.0),
         lambda _, ndi, x: ndi.gaussian_filter(x, 2, **edge),
+        lambda cle, x: cle.gaussian_blur(x, None, 2, 2, 2),
     )
     yield task(
         "box, 5×5×5, f32",
@@ -60,6 +69,7 @@ def all_tasks(shape: tuple[int, int, int]) -> Iterator[Task]:
         5,
         partial(vk.box, size=5),
         lambda _, ndi, x: ndi.uniform_filter(x, 5, **edge),
+        lambda cle, x: cle.mean_filter(x, None, 2, 2, 2),
     )
     yield task(
         "correlate, 3×3×3, f32",
@@ -67,6 +77,7 @@ def all_tasks(shape: tuple[int, int, int]) -> Iterator[Task]:
         5,
         partial(vk.correlate, kernel=_KERNEL),
         lambda xp, ndi, x: ndi.correlate(x, xp.asarray(_KERNEL), **edge),
+        lambda cle, x: cle.convolve(x, _KERNEL),
     )
     yield task(
         "sobel, along z, f32",
@@ -76,13 +87,21 @@ def all_tasks(shape: tuple[int, int, int]) -> Iterator[Task]:
         lambda _, ndi, x: ndi.sobel(x, 0, **edge),
     )
     yield task("pad, u16", words, 5, partial(vk.pad, size=3), lambda xp, _, x: xp.pad(x, 3, "edge"))
-    yield task("median, 3×3×3, u16", words, 5, vk.median, lambda _, ndi, x: ndi.median_filter(x, 3, **edge))
+    yield task(
+        "median, 3×3×3, u16",
+        words,
+        5,
+        vk.median,
+        lambda _, ndi, x: ndi.median_filter(x, 3, **edge),
+        lambda cle, x: cle.median(x),
+    )
     yield task(
         "dilate, 5×5×5, u16",
         words,
         3,
         partial(vk.dilate, footprint=5),
         lambda _, ndi, x: ndi.maximum_filter(x, 5, **edge),
+        lambda cle, x: cle.maximum_filter(x, None, 2, 2, 2),
     )
     yield task(
         "warp_affine, trilinear, f32",
