@@ -203,7 +203,7 @@ DECLARED = {
         _user_kernel_allowed,
         UserSource("vec4 pixel(ivec2 at) { return a(at + 1) * gain + b(at); }", ["a", "b"], ["gain"]).files,
     ),
-    "fill_border": Declared([*_ANY_TYPE, _UPRIGHT]),
+    "fill_border": Declared([*_ANY_TYPE, _VOLUME]),
     "derivative": Declared(
         [*_ANY_TYPE, [{"GRAD_X": True}, {"GRAD_Y": True}, {"GRAD_X": True, "GRAD_Y": True}], _UPRIGHT]
     ),

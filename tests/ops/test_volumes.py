@@ -266,7 +266,7 @@ def test_tiles_and_blocks_have_the_whole_volume_s_bits(rng, tile_counts, border,
     ):
         expected = function(voxels)
         tile_counts.clear()
-        with capabilities(binding_bytes=208 << 10 if border == "wrap" else 48 << 10):
+        with capabilities(binding_bytes=208 << 10 if border == "wrap" else 48 << 10, fast_shaders=False):
             assert_same_bits(function(voxels), expected)
         assert tile_counts.pop() > 1
         assert_same_bits(

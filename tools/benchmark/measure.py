@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,10 +50,14 @@ def peers() -> dict[str, ModuleType]:
 
 
 @cache
-def copy_time(size: int) -> float:
-    """Return the time of the fastest plain copy of so many bytes."""
+def _copy_time(size: int) -> float:
     libraries = [ours, *([peers()["CuPy"]] if "CuPy" in peers() else [])]
     return min(time_per_call(copy.call, copy.wait) for library in libraries for copy in library.copies(size))
+
+
+def memory_limit(images: Iterable[Any]) -> float:
+    """Return the time of the fastest plain copy that moves as many bytes as these hold."""
+    return _copy_time(sum(image.nbytes for image in images) // 2 >> 16 << 16 or 1 << 16)
 
 
 def agree(first: list[Array], second: list[Array], tolerance: float) -> bool:
@@ -150,8 +154,7 @@ def measure(job: Job) -> Result:
 
     time = time_per_call(own.call, own.wait)
     del own
-    moved = sum(each.nbytes for each in (*job.inputs(), *results))
-    limit = 0 if job.on_host else copy_time(moved // 2 >> 16 << 16 or 1 << 16)
+    limit = 0 if job.on_host else memory_limit([*job.inputs(), *results])
     peer, theirs = fastest(_ways(job, results))
     return Result(job.name, job.size, time, limit, peer, theirs, job.goal * bool(peer))
 

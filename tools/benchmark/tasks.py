@@ -9,7 +9,7 @@ import numpy as np
 
 import vkvision as vk
 from benchmark.jobs import ROTATION, Contender
-from benchmark.measure import Way, fastest, peers
+from benchmark.measure import Way, fastest, memory_limit, peers
 from benchmark.results import Result, microseconds
 from benchmark.timing import time_per_call
 from vkvision.ops.cases import Array
@@ -58,11 +58,12 @@ def measure_task(task: Task) -> Result:
     if not task.agree(result := task.ours(*copies[0]), answer):
         return Result(task.name, size, 0)
     ours = time_per_call(lambda i: task.ours(*copies[i % ROTATION]), vk.synchronize)
+    limit = memory_limit([*inputs, result]) if isinstance(result, vk.Tensor) else 0
     on_cpu = (
         microseconds(seconds)
         if seconds > _LONG_SECONDS
         else time_per_call(lambda _: task.answer(*inputs), vk.synchronize)
     )
     return Result(
-        task.name, size, ours, 0, *fastest(_ways(task, inputs, result), task.library, on_cpu), task.goal
+        task.name, size, ours, limit, *fastest(_ways(task, inputs, result), task.library, on_cpu), task.goal
     )

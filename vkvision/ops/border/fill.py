@@ -1,8 +1,7 @@
 """Operators that write borders."""
 
 import struct
-from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,32 +13,35 @@ from vkvision.ops.kit import (
     MAX_SIDE,
     Border,
     BorderMode,
+    Box,
     Capabilities,
     Dispatch,
     Footprint,
     Plan,
     Region,
+    Spans,
     Spec,
     Stretch,
     Symbol,
     Tensor,
     Window,
-    along_depth,
-    by_slice,
     check,
     check_border,
-    in_series,
+    in_volumes,
     is_read_only,
     kind_of,
     launch,
     operand,
     operator,
+    region_of,
     round_up,
     run,
     run_length,
     runs_per_step,
+    through_border,
     tuned_workgroup,
     valid_sides,
+    volume_option,
 )
 
 Size = int | tuple[int, ...] | list[int]
@@ -77,7 +79,7 @@ def pad(
     """
     source = operand("image", image, COPYABLE_TYPES)
     arguments = (_sides(size, source.spec), check_border(border, border_value, source.spec))
-    return run(_describe_volume_pad if source.spec.is_volume else _describe_pad, (source,), arguments, out)[0]
+    return run(_describe_pad, (source,), arguments, out)[0]
 
 
 @operator("image", in_place=True)
@@ -162,32 +164,43 @@ def _default_region(sides: tuple[int, ...], spec: Spec) -> Region:
     return inner
 
 
-def _describe_pad(capabilities: Capabilities, source: Spec, sides: tuple[int, ...], border: Border) -> Plan:
-    top, right, bottom, left = sides
-    result = source.resized(top + source.height + bottom, left + source.width + right)
+class _Shifted(NamedTuple):
+    """The reach of a volume's padding."""
 
-    x, y, w, h = source.valid
-    keep_left, keep_right = valid_sides(x, x + w, source.width, border.mode, left, right)
-    keep_top, keep_bottom = valid_sides(y, y + h, source.height, border.mode, top, bottom)
-    valid = Region.between(
-        0 if keep_left else left + x,
-        0 if keep_top else top + y,
-        result.width if keep_right else left + x + w,
-        result.height if keep_bottom else top + y + h,
-    )
+    window: Window
+    source_depth: int
+    depth: int
+    front: int
+
+    def reads(self, box: Box, source: Spec) -> Spans:
+        return self.window.reads(box, source)
+
+    def planes_for(self, layers: range, _box: Box) -> range:
+        return in_volumes(layers, self.depth, self.source_depth, self._slices)
+
+    def _slices(self, own: range) -> list[range]:
+        return through_border(
+            own[0] - self.front, own[-1] - self.front, self.source_depth, self.window.border
+        )
+
+
+def _describe_pad(capabilities: Capabilities, source: Spec, sides: tuple[int, ...], border: Border) -> Plan:
+    top, right, bottom, left, front, back = (*sides, 0, 0)[:6]
+    margins = (left, right), (top, bottom), (front, back)
+    sizes, spans = [], []
+    for size, (start, end), (before, after) in zip(
+        source.sides[::-1], source.valid.spans, margins, strict=False
+    ):
+        keep_start, keep_end = valid_sides(start, end, size, border.mode, before, after)
+        sizes.append(before + size + after)
+        spans.append((0 if keep_start else before + start, sizes[-1] if keep_end else before + end))
+    result = source.resized(*sizes[::-1])._replace(valid=region_of(spans) if source.valid.w else source.valid)
 
     # Writing the rows' padding too saves reading their last chunks.
     rectangle = Region(0, 0, round_up(result.row_bytes, CHUNK), result.height)
-    step = _fill(capabilities, source, border, source.whole, (left, top), rectangle)._replace(writes=(1,))
-    return Plan((source, result._replace(valid=valid if w else source.valid)), (step,), (1,))
-
-
-def _describe_volume_pad(can: Capabilities, source: Spec, sides: tuple[int, ...], border: Border) -> Plan:
-    around, (front, back), describe = sides[:4], sides[4:], partial(_describe_pad, can, border=border)
-    stages = [partial(along_depth, partial(describe, sides=(front, 0, back, 0)))] if front or back else []
-    if any(around) or not stages:
-        stages.append(partial(by_slice, partial(describe, sides=around)))
-    return in_series(can, source, stages)
+    whole, deep = Region(0, 0, source.width, source.height), (result.depth, front)
+    step = _fill(capabilities, source, border, whole, (left, top), rectangle, deep=deep)
+    return Plan((source, result), (step._replace(writes=(1,)),), (1,))
 
 
 def place_in_batch(
@@ -252,16 +265,18 @@ def _fill(
     rectangle: Region,
     chunks: tuple[int, int] = (2**31 - 1, 0),
     rows: tuple[int, int] = (2**31 - 1, 0),
+    deep: tuple[int, int] = (1, 0),
 ) -> Dispatch:
     """Write `rectangle` of image 0, which is in bytes and rows, with its `region` placed at `origin`.
 
-    `chunks` and `rows` are each the (first, count) of those to skip.
+    `chunks` and `rows` are each the (first, count) of those to skip. For a volume, `deep` is the depth of the
+    result, and the slice at which the source starts.
     """
     x, y, w, h = rectangle
     if x + w > MAX_ROW_BYTES:
         raise ValueError(f"a row with a border may have {MAX_ROW_BYTES} bytes, got {x + w}")
     params = struct.pack(
-        "14i",
+        "17i",
         *region,
         origin[0] * source.interleaved,
         origin[1],
@@ -273,13 +288,23 @@ def _fill(
         rows[0],
         chunks[1],
         rows[1],
+        source.depth,
+        *deep,
     )
     across, down = Stretch(x // CHUNK, -(-(x + w) // CHUNK), *chunks), Stretch(y, y + h, *rows)
     extent = (across.position(across.end), down.position(down.end))
     workgroup = tuned_workgroup(capabilities, kind_of("fill_border", source))
     kernel = launch(
-        "fill_border", source, border, options={}, extent=extent, workgroup=workgroup, params=params
+        "fill_border",
+        source,
+        border,
+        planes=source.statistic_planes * deep[0],
+        options=volume_option(source),
+        extent=extent,
+        workgroup=workgroup,
+        params=params,
     )
-    reach = Window(origin, (-origin[0], -origin[1]), border.mode, region)
+    window = Window(origin, (-origin[0], -origin[1]), border.mode, region)
+    reach = _Shifted(window, source.depth, *deep) if source.is_volume else window
     runs = runs_per_step(source, run_length(source.dtype))
     return Dispatch(kernel, (0,), (0,), Footprint((reach,), runs, stretches=(across, down)))
