@@ -199,3 +199,32 @@ def test_nuclei_take_one_upload_and_only_the_table_comes_back(monkeypatch):
     assert moved[0] == photo.shape
     assert len(moved) == 2
     assert len(table["label"]) < moved[1][2] < 2 * len(table["label"])
+
+
+def test_raw(tmp_path):
+    run("raw", tmp_path / "photo.png")
+    with Image.open(tmp_path / "photo.png") as photo:
+        ours, truth = (cv2.cvtColor(each, cv2.COLOR_RGB2Lab) for each in (np.asarray(photo), data.coffee()))
+    truth[..., 0] = cv2.createCLAHE(1.2).apply(truth[..., 0].copy())
+    assert cv2.PSNR(ours, truth) > 30
+
+
+def test_panorama(tmp_path):
+    run("panorama", tmp_path / "both.png")
+    with Image.open(tmp_path / "both.png") as both:
+        assert cv2.PSNR(np.asarray(both)[40:330, 5:550], data.coffee()[40:330, 5:550]) > 28
+    with pytest.raises(ValueError, match="points in common"):
+        examples.program("panorama")["joined"](data.coffee(), np.zeros((99, 99, 3), np.uint8))
+
+
+def test_depth(tmp_path):
+    own, (left, right, truth) = examples.program("depth"), data.stereo_motorcycle()
+    expected = (
+        own["FOCAL_LENGTH"]
+        * own["BASELINE"]
+        / (np.where(np.isfinite(truth), truth, np.nan) + own["CENTRES_APART"])
+    )
+    assert np.nanmedian(np.abs(own["depth"](left, right) - expected)) < 0.02
+    assert float(run("depth", tmp_path / "depth.png").split()[-2]) == pytest.approx(
+        np.nanmedian(expected), 0.1
+    )

@@ -25,6 +25,10 @@ speckled = photo | np.uint8(255) * (np.random.default_rng(0).random((256, 256, 1
 ys, xs = np.indices((256, 256), np.float32)
 turned = vk.warp_affine(gray, vk.rotation_matrix(4, (128, 128)))
 start = vk.corners(gray, max_count=80, min_distance=15).points
+matched = lambda a, b: [each.points[side] for each, side in zip((a, b), vk.match(a[4], b[4]).pairs.T)]
+left, right = (vk.resize(side[:, 150:650, 1], (256, 256)) for side in data.stereo_motorcycle()[:2])
+ends = lambda lines, far: (lines.rho + 1j * far) * np.exp(1j * lines.theta)
+drawn = lambda lines: [np.c_[ends(lines, far).real, ends(lines, far).imag] for far in (-400, 400)]
 sharpened = lambda levels: [3 * levels[0], *levels[1:]]
 """
 
@@ -66,7 +70,8 @@ def before_and_after(expression: str) -> bytes:
     """Return a JPEG of the first image that an expression names, and of its result."""
     names = _names()
     shown = min(
-        ("photo", "gray", "dim", "speckled", "coins"), key=lambda name: f"{expression} {name}".index(name)
+        ("photo", "gray", "dim", "speckled", "coins", "left"),
+        key=lambda name: f"{expression} {name}".index(name),
     )
     before = _picture(names[shown])
     pictures = [before, *_pictures(eval(expression, names), before)]

@@ -116,6 +116,7 @@ _WINDOWS = [
     for width, height, anchor in ((1, 9, 0), (9, 1, 4), (3, 3, 1), (4, 2, 1), (9, 9, 4))
 ]
 _TYPES, _COUNTABLE = _ANY_TYPE[0], _IMAGE[0][:3]
+_UNSIGNED = _COUNTABLE[:2]
 _SAMPLES = [{"CHANNELS": channels, "RUN": 4 * (channels if channels <= 4 else 1)} for channels in range(1, 6)]
 _POINTS: list[Options] = [
     {},
@@ -178,6 +179,8 @@ def _every_formula() -> KernelKey:
         "wrapped(weighted(N, N, constants[0]), rounding_at(0), U8) + selected(N, ivec2(0), constants[0])",
         "wrapped(weighted(wide(N), wide(N), constants[0], constants[1]), rounding_at(0), S16)",
         "l1_norm(N, N, S32) + l2_norm(N, N, S32) + turn_of(X, X) + turn_of(N, N, S32)",
+        "scaled_to_white(srgb_of(ivec3(xyz_of(ivec3(share_of_white(N, 255u)), 0)), 1), 255u)",
+        "lab_of(ivec3(root_of_xyz(ivec3(linear_of(N)), 2)), 1) + uint(root_of_xyz(vec3(linear_of(X)), 0))",
         "hsv_of(ivec3(rgb_of(ivec3(N)))).x + uint(mixed(hsv_of(rgb_of(vec3(X))), constants[0]))",
     )
     code = " + ".join(calls).replace("X", "float({0})").replace("N", "int({0})")
@@ -237,7 +240,9 @@ DECLARED = {
         ],
         feature=lambda _: "matrices",
     ),
-    "rank": Declared([*_ANY_TYPE, _PICKS, [{}, {"RUN": 4}], _DEPTHS]),
+    "extreme": Declared([*_ANY_TYPE, _PICKS[:2], [{}, {"EARLIER": True, "INPUTS": 2}], _DEPTHS]),
+    "bit_planes": Declared([*_ANY_TYPE, _VOLUME]),
+    "rank": Declared([_TYPES, _CHANNELS, _values("PIECES", 8, 256)]),
     "rank_tiled": Declared(
         [
             *_ANY_TYPE,
@@ -362,7 +367,7 @@ DECLARED = {
     "flood_settle": Declared([_NEIGHBOURS]),
     "flood_link": Declared([_NEIGHBOURS]),
     "flood_follow": Declared([_values("HOPS", 64), _values("MARKERS", False, True), _VOLUME]),
-    "footprint": Declared([_WORDS, _one_of("", "RANK", "MINIMUM", "MAXIMUM"), _values("INPUTS", 2)]),
+    "footprint": Declared([_WORDS, _one_of("", "MINIMUM", "MAXIMUM"), _values("INPUTS", 2)]),
     "spline": Declared(
         [
             _WORDS[1:],
@@ -373,5 +378,40 @@ DECLARED = {
     "chamfer": Declared([_WORDS[:1], _values("DISTANCES", False, True)]),
     "search": Declared([_WORDS, [{"RESULT_TYPE_S32": True, "INPUTS": 3}]]),
     "place_markers": Declared([]),
+    "hough_votes": Declared([_values("BINS", 4096)]),
+    "hough_peaks": Declared([_WORDS[:1]]),
+    "hog_cells": Declared([_IMAGE[0], _values("CHANNELS", 1, 3), _values("ORIENTATIONS", 9)]),
+    "hog_blocks": Declared([]),
+    "search_patches": Declared([_values("INPUTS", 2)]),
+    **dict.fromkeys(("blend_patches", "flow_equations"), Declared([[{"INPUTS": 2, "OUTPUTS": 2}]])),
+    "relax_flow": Declared([]),
+    "census": Declared([_IMAGE[0]]),
+    **dict.fromkeys(("match_costs", "choose_disparity"), Declared([_values("LANES", 4, 64)])),
+    "follow_paths": Declared([_values("LANES", 16), _values("COLUMNS", False, True)]),
+    "check_disparity": Declared([_COUNTABLE[2:]]),
+    "fft": Declared(
+        [_values("RADIX", 4, 8, 16), [{"INPUTS": 2}, {"INPUTS": 3, "DOWN": True, "PRODUCT": True}]]
+    ),
+    "cut_blocks": Declared([_CHANNELS]),
+    "join_blocks": Declared([_WORDS[1:], _CHANNELS]),
+    "quantize": Declared([_IMAGE[0], _CHANNELS[:4]]),
+    "sum_columns": Declared([_CHANNELS[:4], _values("ROWS", 32)]),
+    "template_terms": Declared([_IMAGE[0], _CHANNELS[:4]]),
+    "template_scores": Declared([_WORDS[1:], _CHANNELS[:4], _values("SSD", False, True)]),
+    "taper": Declared([_values("INPUTS", 2)]),
+    "cross_power": Declared([]),
+    "summit": Declared([[{}, *_one_of("", "HEIGHT", "NUMBER")]]),
+    "orb_rank": Declared([_SELECTIONS[:2]]),
+    "orb_choose": Declared([]),
+    "orb_describe": Declared([]),
+    "nearest": Declared([_values("CHUNKS", 1, 4), [{"INPUTS": 2}, {"INPUTS": 3, "MUTUAL": True}]]),
+    "demosaic": Declared([_UNSIGNED, _values("RED_X", 0, 1), _values("STAGED", None, 3)]),
+    "bilateral": Declared(
+        [*_IMAGE[:2], _CHANNELS[:4], [{}, {"WIDE_SUMS": True}, {"DISC": 2}]],
+        lambda options: _has(options, "DATA_TYPE_U8") or _has(options, "WIDE_SUMS") == _integer_math(options),
+    ),
+    "clahe_count": Declared([_UNSIGNED, _values("CHANNELS", 1, 3, 17), [{"ROWS": 8, **_BORDERS[3]}]]),
+    "clahe_tables": Declared([_UNSIGNED]),
+    "clahe_apply": Declared([_UNSIGNED, _CHANNELS, _values("INPUTS", 2)]),
     "levels": Declared([_COUNTABLE, _values("OTSU", False, True)]),
 }

@@ -31,6 +31,8 @@ from vkvision.ops.color.matrix import color_matrix
 from vkvision.ops.features.canny import canny
 from vkvision.ops.features.corners import corners, fast_corners
 from vkvision.ops.features.flow import optical_flow
+from vkvision.ops.features.hog import hog
+from vkvision.ops.features.hough import hough_lines
 from vkvision.ops.features.nonzero import nonzero
 from vkvision.ops.features.response import harris_response, non_maxima_suppression
 from vkvision.ops.filter.correlate import Separable, convolve, correlate
@@ -44,8 +46,14 @@ from vkvision.ops.geometry.pyramid import gaussian_pyramid, laplacian_pyramid, l
 from vkvision.ops.geometry.resize import letterbox, letterbox_transform, resize
 from vkvision.ops.geometry.warp import remap, warp_affine, warp_perspective
 from vkvision.ops.library import KernelLibrary
+from vkvision.ops.matching.match import match
+from vkvision.ops.matching.orb import orb
+from vkvision.ops.matching.phase import phase_correlate
+from vkvision.ops.matching.template import match_template
 from vkvision.ops.morphology.footprints import ball, disk
-from vkvision.ops.morphology.rank import closing, dilate, erode, median, opening
+from vkvision.ops.morphology.rank import closing, dilate, erode, median, opening, rank
+from vkvision.ops.motion.dense_flow import dense_flow
+from vkvision.ops.motion.stereo import stereo
 from vkvision.ops.objects.boundaries import boundaries
 from vkvision.ops.objects.distance import distance, expand_labels
 from vkvision.ops.objects.labels import clear_border, fill_holes, label, remove_small
@@ -53,6 +61,8 @@ from vkvision.ops.objects.peaks import markers, peaks
 from vkvision.ops.objects.reconstruct import reconstruct
 from vkvision.ops.objects.regions import regions
 from vkvision.ops.objects.watershed import watershed
+from vkvision.ops.photo.bilateral import bilateral
+from vkvision.ops.photo.clahe import clahe
 from vkvision.ops.pixel.arithmetic import absolute_difference, add, blend, divide, multiply, subtract
 from vkvision.ops.pixel.bitwise import bitwise_and, bitwise_not, bitwise_or, bitwise_xor
 from vkvision.ops.pixel.channels import merge, split
@@ -83,6 +93,7 @@ __all__ = [
     "argmax",
     "as_layout",
     "ball",
+    "bilateral",
     "bitwise_and",
     "bitwise_not",
     "bitwise_or",
@@ -91,6 +102,7 @@ __all__ = [
     "boundaries",
     "box",
     "canny",
+    "clahe",
     "clear_border",
     "clip",
     "closing",
@@ -101,6 +113,7 @@ __all__ = [
     "corners",
     "correlate",
     "crop_resize",
+    "dense_flow",
     "derivative",
     "devices",
     "dilate",
@@ -121,6 +134,8 @@ __all__ = [
     "gaussian_pyramid",
     "harris_response",
     "histogram",
+    "hog",
+    "hough_lines",
     "in_range",
     "integral",
     "is_finite",
@@ -134,6 +149,8 @@ __all__ = [
     "lookup",
     "magnitude",
     "markers",
+    "match",
+    "match_template",
     "maximum",
     "mean_stddev",
     "median",
@@ -147,15 +164,18 @@ __all__ = [
     "normalize",
     "opening",
     "optical_flow",
+    "orb",
     "otsu",
     "pad",
     "peaks",
     "percentile",
     "perspective_matrix",
     "phase",
+    "phase_correlate",
     "pipeline",
     "power",
     "project",
+    "rank",
     "reconstruct",
     "regions",
     "release_memory",
@@ -170,6 +190,7 @@ __all__ = [
     "split",
     "sqrt",
     "stack",
+    "stereo",
     "subtract",
     "sum",
     "synchronize",

@@ -3,6 +3,7 @@
 #ifndef FORMULAS_GLSL
 #define FORMULAS_GLSL
 #include "../array/arithmetic.glsl"
+#include "../color/lab.glsl"
 #include "color.glsl"
 #include "rounding.glsl"
 #include "scaling.glsl"

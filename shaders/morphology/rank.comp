@@ -1,52 +1,53 @@
 #version 450
-// The least, the greatest or the median of the pixels under any mask, straight from memory: the portable path.
-// Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 MINIMUM|MAXIMUM|MEDIAN RUN= UPRIGHT VOLUME
+// The pixel of a rank among those under any mask, from the result of bit_planes.comp: the portable path.
+//
+// The result is found a bit at a time, from the highest, by counting the remaining candidates whose bit is 0 (Danielsson,
+// "Getting the median faster", 1981). One word holds the candidates of 32 pixels, which are a piece of the mask.
+// PIECES is at least the number of those. Up to 32 of them stay in registers.
+// Options: DATA_TYPE_* CHANNELS=1 PIECES=8
 #extension GL_GOOGLE_include_directive : require
+#define RUN SRC_PER_WORD
+#include "inputs.glsl"
 #include "order.glsl"
-#include "read.glsl"
 #include "store.glsl"
 
-layout(binding = 4) uniform Params { int count, depth; } p;
-layout(binding = 6) uniform Mask { ivec4 offsets[1024]; };  // of each of its pixels, from the low bits up: x, y and z
+layout(binding = 4) uniform Params { uint count, place, depth, source_depth; } p;
+layout(binding = 6) uniform Mask { uvec4 pieces[PIECES]; };  // (x, y, z, its pixels)
 
-uvec4 neighbors(ivec2 run, int number) {
-    int both = offsets[number >> 2][number & 3];
-#ifdef VOLUME
-    choose_slice_beside(both >> 20, p.depth);
-    return in_slice(read_run(run * ivec2(RUN, 1) + ivec2(bitfieldExtract(both, 0, 10), bitfieldExtract(both, 10, 10))));
+#if PIECES <= 32
+#define EACH_PIECE [[unroll]] for (uint n = 0; n < PIECES; n++)
 #else
-    return read_run(run * ivec2(RUN, 1) + ivec2(bitfieldExtract(both, 0, 16) * CHANNELS, both >> 16));
+#define EACH_PIECE [[dont_unroll]] for (uint n = 0; n < p.count + OPAQUE_ZERO; n++)
 #endif
+
+uint key_at(uvec3 corner, uint channel) {
+    uint candidates[PIECES], ones[PIECES], below = p.place, key = 0;
+    EACH_PIECE candidates[n] = pieces[n].w;
+    [[dont_unroll]] for (int bit = SRC_BITS - 1; bit >= 0; bit--) {
+        uint zeros = 0;
+        EACH_PIECE {
+            uvec3 at = corner + pieces[n].xyz;
+            uint row = row_start(geometry.images[0], int(at.y), at.z), word = (at.x / 32 * CHANNELS + channel) * SRC_BITS + bit;
+            uint low = input_unit(0, 1, row, word).x, high = input_unit(0, 1, row, word + CHANNELS * SRC_BITS).x;
+            ones[n] = candidates[n] & (low >> at.x % 32 | high << 1 << 31 - at.x % 32);
+            zeros += bitCount(candidates[n] ^ ones[n]);
+        }
+        bool is_one = zeros <= below;
+        key = 2 * key + uint(is_one), below -= is_one ? zeros : 0;
+        EACH_PIECE candidates[n] = ones[n] ^ (is_one ? 0 : candidates[n]);
+    }
+    return key;
 }
 
 void main() {
     ivec2 run = grid_position();
     if (!inside_result(run)) return;
-
-    int count = p.count + int(OPAQUE_ZERO);
-    uint keys[RUN];
-    [[unroll]] for (int i = 0; i < RUN; i++) keys[i] = NEVER_PICKED;
-#ifdef MEDIAN
-    uvec4 window[49];
-    for (int n = 0; n < count; n++) window[n] = neighbors(run, n);
-    // The median is the greatest key that no more than half of them are below. It is found a bit at a time.
-    [[dont_unroll]] for (uint bit = SIGN_BIT; bit != 0; bit >>= 1) {
-        int below[RUN];
-        [[unroll]] for (int i = 0; i < RUN; i++) below[i] = 0;
-        for (int n = 0; n < count; n++) {
-            uvec4 values = window[n];
-            [[unroll]] for (int i = 0; i < RUN; i++) below[i] += int(key_of(values[i / SRC_PER_WORD], i) < (keys[i] | bit));
-        }
-        [[unroll]] for (int i = 0; i < RUN; i++) keys[i] |= below[i] <= p.count / 2 ? bit : 0;
+    uint word = 0, plane = plane_index() / p.depth * p.source_depth + plane_index() % p.depth;
+    [[dont_unroll]] for (uint i = 0; i < RUN; i++) {
+        uint element = min(run.x * RUN + i, result_elements().x - 1);
+        word |= bits_of(key_at(uvec3(element / CHANNELS, run.y, plane), element % CHANNELS)) << i * SRC_BITS;
     }
-#else
-    for (int n = 0; n < count; n++) {
-        uvec4 values = neighbors(run, n);
-        [[unroll]] for (int i = 0; i < RUN; i++) keys[i] = pick(keys[i], key_of(values[i / SRC_PER_WORD], i));
-    }
-#endif
-
     Unpacked result;
-    [[unroll]] for (int i = 0; i < RUN; i++) result[i] = bits_of(keys[i]);
+    [[unroll]] for (int i = 0; i < RUN; i++) result[i] = element_bits(word, i);
     store(run, result);
 }

@@ -1,5 +1,6 @@
 #version 450
-// The least, the greatest or the median of a rectangle whose size is compiled in: the fast path of rank.comp.
+// The least, the greatest or the median of a rectangle whose size is compiled in: the fast path of extreme.comp
+// and of rank.comp.
 // For MEDIAN, vkvision/ops/morphology/median_network.py supplies <network>.
 // PARTS=2: a median's run is found in two turns, each of which needs fewer registers.
 // Options: DATA_TYPE_* FILL_IMAGE_BORDERS_* CHANNELS=1 MINIMUM|MAXIMUM WINDOW_WIDTH=3 WINDOW_HEIGHT= ANCHOR_X= ROWS=1 RUN=

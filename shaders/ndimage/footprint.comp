@@ -1,15 +1,14 @@
 #version 450
-// Picks a value from under a footprint: that of a RANK, or the MINIMUM or the MAXIMUM once a structure has been added.
+// The MINIMUM or the MAXIMUM under a footprint, once a structure has been added.
 // The second input has four words for each of its elements: x, y, z and the structure's height.
-// Options: DATA_TYPE_S32|DATA_TYPE_FP32 INPUTS=2 RANK|MINIMUM|MAXIMUM
+// Options: DATA_TYPE_S32|DATA_TYPE_FP32 INPUTS=2 MINIMUM|MAXIMUM
 #extension GL_GOOGLE_include_directive : require
 
 layout(binding = 4) uniform Params {
     uint source_depth, result_depth;
     int count, mode;
     uint constant;
-    int place;  // the rank
-    int bits;   // of the type that the integers had
+    int bits;  // of the type that the integers had
     bool is_signed;
 } p;
 
@@ -33,16 +32,6 @@ uint bits_of(uint key) { return key - (uint(p.is_signed) << p.bits - 1); }
 void main() {
     if (!inside_result(grid_position())) return;
     int count = p.count + int(OPAQUE_ZERO);
-#ifdef RANK
-    // It is the greatest key that no more than `place` are below, and is found a bit at a time.
-    uint key = 0;
-    for (uint bit = 1u << p.bits - 1 + OPAQUE_ZERO; bit != 0; bit >>= 1) {
-        int below = 0;
-        for (int n = 0; n < count; n++) below += int(key_of(neighbour(n)) < (key | bit));
-        if (below <= p.place) key |= bit;
-    }
-    store_voxel(bits_of(key));
-#else
     uint best = 0;
     for (int n = 0; n < count; n++) {
         uint height = entry_of(1, 4 * n + 3);
@@ -62,5 +51,4 @@ void main() {
 #endif
     }
     store_voxel(best);
-#endif
 }

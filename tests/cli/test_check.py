@@ -18,7 +18,7 @@ from vkvision.frontend import executable
 from vkvision.kernels.sources import built_in_shaders
 from vkvision.ops.catalog import all_rows
 
-LAST_LINE = "digest of the integer results: 5b4fb4b8c5e66529"
+LAST_LINE = "digest of the integer results: 66ad07e306e09b7a"
 
 
 def test_it_passes_on_every_operator_shader_and_path(capsys, log, tile_counts):

@@ -55,7 +55,7 @@ def test_every_way_gives_the_model_s_result(guards, tile_counts, row, case):
         "stream": list(pipeline.stream([case.image.copy()] * 2))[1],
     }
     if all(step.footprint.runs for step in steps):
-        with capabilities(binding_bytes=64 << 10, fast_shaders=True, matrices=False):
+        with capabilities(binding_bytes=case.tile_bytes, fast_shaders=True, matrices=False):
             ways["tiles"] = function(case.image.copy())
         assert max(tile_counts) > 1
     lazy = dask.array.from_array(np.asarray(case.image), chunks=[-(-side // 2) for side in case.image.shape])

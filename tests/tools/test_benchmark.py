@@ -3,7 +3,7 @@
 import pytest
 
 import vkvision as vk
-from benchmark import features, host, jobs, measure, objects, ours, report, results, tasks, volumes
+from benchmark import features, host, jobs, measure, objects, ours, report, results, tasks, vision, volumes
 from benchmark.__main__ import results as run_group
 from benchmark.results import Result
 from vkvision.ops.catalog import all_rows
@@ -16,6 +16,7 @@ from vkvision.ops.catalog import all_rows
         ("operators", 256),
         ("settings", 128),
         ("features", 512),
+        ("vision", 1536),
         ("objects", 768),
         ("volumes", 384),
     ],
@@ -37,7 +38,8 @@ def test_a_row_with_cold_caches_runs_in_a_process_of_its_own():
 
 
 def test_every_operator_is_timed():
-    timed = {word for task in objects.all_tasks(60, 100, 64) for word in task.name.partition(",")[0].split()}
+    others = [*objects.all_tasks(60, 100, 64), *vision.all_tasks(64, (60, 100))]
+    timed = {word for task in others for word in task.name.partition(",")[0].split()}
     assert timed | {job.operator for job in jobs.operator_jobs(256, (60, 100))} >= all_rows().keys()
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from benchmark import arrays, features, host, objects, report, starts, volumes
+from benchmark import arrays, features, host, objects, report, starts, vision, volumes
 from benchmark.examples import all_examples
 from benchmark.jobs import operator_jobs, setting_jobs
 from benchmark.measure import measure, measure_example, peers
@@ -16,7 +16,18 @@ from benchmark.results import SAVED, Result, save
 from benchmark.tasks import measure_task
 from vkvision.device.discovery import current_device
 
-GROUPS = ("calls", "operators", "settings", "arrays", "features", "objects", "volumes", "examples", "start")
+GROUPS = (
+    "calls",
+    "operators",
+    "settings",
+    "arrays",
+    "features",
+    "vision",
+    "objects",
+    "volumes",
+    "examples",
+    "start",
+)
 
 
 def _to_model(batch: Any) -> Any:
@@ -49,6 +60,8 @@ def results(group: str, side: int, only: str) -> Iterator[Result]:
             yield arrays.measure_augmentation(name, max(side // 128, 2))
     elif group == "features":
         yield from map(features.measure_feature, chosen(features.all_features(*frame)))
+    elif group == "vision":
+        yield from map(measure_task, chosen(vision.all_tasks(side, frame)))
     elif group == "objects":
         yield from map(measure_task, chosen(objects.all_tasks(*frame, side // 2)))
     elif group == "volumes":

@@ -9,7 +9,7 @@ import numpy as np
 import vkvision as vk
 from benchmark.examples import photo, program
 from benchmark.jobs import ROTATION, as_type, noise
-from benchmark.measure import copy_time, peers
+from benchmark.measure import memory_limit, peers
 from benchmark.results import Result
 from benchmark.timing import time_per_call
 from vkvision.ops.cases import Array
@@ -122,7 +122,7 @@ def measure_expression(row: Expression) -> Result:
     )
     theirs, peer = 0.0, row.against
     if peer == "the memory limit":
-        theirs = copy_time(sum(each.nbytes for each in (*arrays, expected)) // 2 >> 16 << 16 or 1 << 16)
+        theirs = memory_limit([*arrays, expected])
     elif peer == "the dense case":
         dense = _operands([expected.shape] * 2, row.dtype)
         theirs = _timed(lambda a, b: a + b, dense, vk.upload, vk.synchronize)[0]

@@ -17,6 +17,7 @@ from vkvision.ops.catalog import FAMILIES, all_rows, rows_of
 from vkvision.ops.geometry.cases import turn
 
 ROTATION = 3  # copies of the input that a GPU takes turns on, so that none is still in its cache
+_AS_TASKS = {"photo", "matching", "motion", "objects", "rank", "hough_lines", "hog"}  # see tasks.py
 LINEAR = ("correlate", "box", "gaussian", "warp_affine", "chain")
 GRADIENTS = ("derivative", "sobel", "scharr", "chain")
 # The peers have these for every kind of image, with a border.
@@ -200,9 +201,7 @@ def _first_case(row: Row) -> tuple[Load, Kind]:
 def operator_jobs(side: int, frame: tuple[int, int]) -> Iterator[Job]:
     """Yield the loads on a square, and some on a frame (height, width) and on one of half its sides."""
     half = frame[0] // 2, frame[1] // 2
-    for row in (
-        row for family in FAMILIES if family != "objects" for row in rows_of(family)
-    ):  # see objects.py
+    for row in (row for family in FAMILIES for row in rows_of(family) if not {family, row.name} & _AS_TASKS):
         if not row.loads:
             yield Job(row, *_first_case(row), *half, goal=0)
         for load in row.loads:

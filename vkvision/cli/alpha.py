@@ -120,7 +120,7 @@ def _averages(settings: Options) -> bool:
 
 def _convert_color(call: Call, picture: Picture, source: str, target: str) -> tuple[Any, int | None]:
     alpha, colors = picture.alpha, target.removesuffix("a")
-    if alpha is None or not {source, colors} <= {"gray", "rgb", "bgr", "hsv"}:
+    if alpha is None or not {source, colors} <= {"gray", "rgb", "bgr", "hsv", "lab", "ycrcb"}:
         return call(), 3 if colors != target else None
     result = call(lambda image: without_alpha(image, alpha), target=colors)
     return with_alpha(result, picture.pixels[..., alpha, None], channels_of(result)), channels_of(result)

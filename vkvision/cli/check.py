@@ -52,6 +52,11 @@ def _on_arrays(row: Row, case: Case) -> Any:
     return row.call(vk, case, case.image.copy())
 
 
+def _in_tiles(row: Row, case: Case) -> Any:
+    with current_device().believing(binding_bytes=case.tile_bytes):
+        return _on_arrays(row, case)
+
+
 def _on_a_view(row: Row, case: Case) -> Any:
     image = vk.upload(case.image)
     sides = (1, 0, 0, 1) + (1, 0) * ("d" in image.layout)
@@ -150,7 +155,7 @@ def _paths(row: Row, can: Capabilities) -> Iterator[_Path]:
     yield _Path("cut submissions", {"max_groups": (2, 3, 1), "max_work": 1 << 20})
     if can_run_in_tiles(row):
         # With the same shaders on every device, so that the same room is enough.
-        yield _Path("tiles", _FAST | {"binding_bytes": 64 << 10})
+        yield _Path("tiles", _FAST, _in_tiles)
 
 
 class Outcome(NamedTuple):

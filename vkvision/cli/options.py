@@ -12,7 +12,7 @@ from vkvision.cli import values
 from vkvision.cli.errors import describe
 from vkvision.cli.files import READABLE, read_picture
 from vkvision.frontend.operator import registry
-from vkvision.ops.color.yuv import FORMATS as YUV_FORMATS
+from vkvision.ops.color.conversion import RANGED
 
 Operator = Callable[..., Any]
 
@@ -175,7 +175,7 @@ def idle_options(operator: Operator, given: dict[str, Any]) -> Iterator[str]:
     defaults = defaults_of(operator)
     words = {name: value for name, value in (defaults | given).items() if isinstance(value, str)}
     formats = {words.get("source"), words.get("target")}
-    has_yuv = bool(formats & YUV_FORMATS.keys())
+    has_yuv = bool(formats & {*RANGED})
     copies = words.get("interpolation") in ("nearest", "floor")
     reasons = {
         "border_value": words.get("border", "constant") != "constant" and "without --border constant",

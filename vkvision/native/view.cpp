@@ -72,6 +72,8 @@ Rows View::rows() const {
             rows.planes *= size;
         }
     }
+    // An empty array is like a batch of no images.
+    if (rows.width == 0) rows.width = 1, rows.planes = 0, rows.stride = CHUNK, rows.regular = true;
     if (rows.height == 1 && (rows.pitch < rows.row_bytes() || rows.pitch % CHUNK != 0))
         rows.pitch = pitch_of(rows.row_bytes());
     if (rows.planes == 1) rows.stride = rows.pitch * rows.height;

@@ -33,7 +33,7 @@ from vkvision.ndimage._frames import (
 )
 from vkvision.ndimage._operators import by_shader
 from vkvision.ops.filter.taps import MAX_TAPS
-from vkvision.ops.morphology.rank import MAX_MEDIAN_PIXELS
+from vkvision.ops.morphology.any_rank import LIMITS, is_within_limits
 from vkvision.plan.types import DType
 
 _MAX_TURNS = 60_000  # of an invocation's loops, which is within lavapipe's cap
@@ -89,9 +89,7 @@ class Window:
         footprint, pick = frame.spread(turn(self.footprint)), vk.dilate if greatest else vk.erode
         if self.structure is not None:
             heights = frame.spread(turn(self.structure)) * (1 if greatest else -1)
-            return self._by_shader(
-                image, footprint, origins, heights, 0, "MAXIMUM" if greatest else "MINIMUM"
-            )
+            return self._by_shader(image, footprint, origins, heights, "MAXIMUM" if greatest else "MINIMUM")
         if not self.is_box:
             if np.count_nonzero(footprint) > MAX_TAPS:
                 lack(f"a footprint of more than {MAX_TAPS} elements that is no box")
@@ -120,11 +118,10 @@ class Window:
             raise RuntimeError(f"rank must be within the footprint's {count} elements, got {rank}")
         if (rank := rank % count) in (0, count - 1):
             return self.extreme(image, rank > 0)
-        if rank == count // 2 and count <= MAX_MEDIAN_PIXELS:
-            return self._by_operator(
-                image, partial(vk.median, footprint=footprint), footprint.shape, self.origins
-            )
-        return self._by_shader(image, footprint, self.origins, 0, rank, "RANK")
+        if not is_within_limits(footprint):
+            lack(f"a rank under a footprint of shape {footprint.shape}, which may be {LIMITS}")
+        apply = partial(vk.rank, footprint=footprint, rank=rank)
+        return self._by_operator(image, apply, footprint.shape, self.origins)
 
     def _constant(self, image: Any) -> Any:
         """scipy takes it in the input's type."""
@@ -139,15 +136,15 @@ class Window:
         return self.frame.with_origins(image, sizes, self.frame.along_sides(origins, 0), border, apply)
 
     def _by_shader(
-        self, image: Any, footprint: NDArray[Any], origins: list[int], heights: Any, rank: int, kind: str
+        self, image: Any, footprint: NDArray[Any], origins: list[int], heights: Any, kind: str
     ) -> Any:
         own, count = self.frame.dtype, np.count_nonzero(footprint)
         word, bits = (FLOAT32, 32) if own.kind == "f" else (INT32, min(8 * own.itemsize, 32))
-        if count > (most := _MAX_TURNS // (bits if kind == "RANK" else 1)):
-            lack(f"a footprint of more than {most} elements for this filter and {own}")
+        if count > _MAX_TURNS:
+            lack(f"a footprint of more than {_MAX_TURNS} elements for this filter")
         if own.kind != "f" and np.any(np.mod(heights, 1)):
             lack("a structure with fractions for an input of integers")
-        if is_wide(own) and kind != "RANK":
+        if is_wide(own):
             for height in (np.min(heights), np.max(heights)):
                 wrapped(vk.add(image, height), own)  # which refuses sums that do not fit
         anchor = np.array(footprint.shape) // 2 + self.frame.along_sides(origins, 0)
@@ -156,8 +153,8 @@ class Window:
         table[:, 3] = np.broadcast_to(heights, footprint.shape)[footprint].astype(word).view(np.int32)
         mode = list(BORDERS.values()).index(BORDERS[mode_of(self.modes)])
         constant = self._constant(image).astype(word).tobytes()
-        params = struct.pack("2i4s3i", count, mode, constant, rank, bits, own.kind == "i" or bits == 32)
-        work = int(count) * _NEIGHBOUR_WORK * (bits if kind == "RANK" else 1)
+        params = struct.pack("2i4s2i", count, mode, constant, bits, own.kind == "i" or bits == 32)
+        work = int(count) * _NEIGHBOUR_WORK
         options: dict[str, Any] = {kind: True}
         return by_shader(
             "footprint", [as_type(image, word), vk.upload(table.ravel())], params, work, **options

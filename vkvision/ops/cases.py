@@ -62,6 +62,7 @@ class Case(NamedTuple):
     # From vkvision or its models, and the image in any guise, to the first arguments.
     first: Callable[[Any, Any], tuple[Any, ...]] = lambda _library, image: (image,)
     others: Callable[[Array], tuple[Array, ...]] = lambda _image: ()  # from the array, to further images
+    tile_bytes: int = 64 << 10  # too few for one of its images, but enough for a tile
 
     def arguments(self, library: Any, image: Any) -> tuple[Any, ...]:
         """Return the positional arguments, given this case's image or one that stands for it."""

@@ -14,8 +14,11 @@ FAMILIES = {
     "pixel": "Per pixel",
     "array": "Arrays",
     "color": "Colour",
+    "photo": "Photographs",
     "statistics": "Statistics",
     "features": "Features",
+    "matching": "Matching",
+    "motion": "Motion and depth",
     "objects": "Objects",
     "user": "Your own kernels",
 }

@@ -148,12 +148,31 @@ def at_least(name: str, value: object, least: float) -> float:
     return given
 
 
+def positive(name: str, value: object) -> float:
+    """Check an argument that is one finite number above 0."""
+    if (given := number(name, value)) <= 0:
+        raise ValueError(f"{name} must be above 0, got {value!r}")
+    return given
+
+
 def one_channel(name: str, source: Spec) -> None:
     """Check an image in which points or objects are sought."""
     if source.channels > 1:
         color = {3: "rgb", 4: "rgba"}.get(source.channels)
         cure = f"make one with convert_color(image, {color!r}, 'gray')" if color else "choose one of them"
         raise ValueError(f"{name} must have one channel, got {source.layout} of shape {source.shape}; {cure}")
+
+
+def few_channels(name: str, source: Spec) -> None:
+    """Check an image whose channels are taken together, as a colour."""
+    if source.channels > 4:
+        raise ValueError(f"{name} may have 4 channels, got {source.layout} of shape {source.shape}")
+
+
+def short_sides(name: str, source: Spec, most: int) -> None:
+    """Check an image for an operator that has a lower limit than others."""
+    if max(source.sides) > most:
+        raise ValueError(f"{name} may have {most} pixels a side, got shape {source.shape}")
 
 
 def per_channel(name: str, value: object, channels: int) -> tuple[float, ...]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from vkvision.compiler.graph import Graph, Symbol, apply
+from vkvision.plan.constants import Constant
 from vkvision.plan.footprint import EVERYTHING, INDIVISIBLE, Footprint, runs_per_step
 from vkvision.plan.launch import LIGHT_WORK, Grid, KernelKey, Launch
 from vkvision.plan.spec import Spec, plain_spec
@@ -56,6 +58,24 @@ def by_workgroup(launch: Launch, groups: int) -> Launch:
     """Return a kernel of one row, with so many workgroups that each take one run together."""
     grid = launch.grid
     return launch._replace(grid=Grid((groups, 1, grid.groups[2]), (1, 1), grid.work))
+
+
+def add_step(
+    launch: Launch,
+    sources: Sequence[Symbol],
+    result: Spec,
+    footprint: Footprint = INDIVISIBLE,
+    has_epilogue: bool = False,
+) -> Symbol:
+    """Add one kernel to the plans that made its sources, and return its result."""
+    reads, made = tuple(range(len(sources))), (len(sources),)
+    step = Dispatch(launch, reads, made, footprint, has_epilogue=has_epilogue)
+    return apply(Plan((*(source.spec for source in sources), result), (step,), made, reads), *sources)
+
+
+def add_constant(graph: Graph, table: Constant) -> Symbol:
+    """Add a table that the host has made."""
+    return graph.add(Plan((table.spec,), (), (0,), (), ((0, table),)), [])[0]
 
 
 class Steps:

@@ -1,7 +1,7 @@
 """Which pixels of its inputs a dispatch reads for a rectangle of its outputs. Tiling needs nothing else."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from vkvision.plan.regions import Region
 from vkvision.plan.spec import MAX_SIDE, Spec
@@ -75,24 +75,27 @@ EVERYTHING = Window((MAX_SIDE, MAX_SIDE), (MAX_SIDE, MAX_SIDE))
 class Deep(NamedTuple):
     """A window that also reaches so many slices before and after its own, in volumes of this depth."""
 
-    window: Window
+    window: Any  # a Window, or another Reach that has a `border`
     before: int
     after: int
     depth: int
+    source_depth: int = 0  # if it is not the same
 
     @property
     def slices(self) -> int:
         return self.before + 1 + self.after
 
     def reads(self, box: Box, source: Spec) -> Spans:
-        return self.window.reads(box, source)
+        spans: Spans = self.window.reads(box, source)
+        return spans
 
     def planes_for(self, layers: range, _box: Box) -> range:
         """Return those that are read for some layers of the grid."""
-        return in_volumes(layers, self.depth, self.depth, self._slices)
+        return in_volumes(layers, self.depth, self.source_depth or self.depth, self._slices)
 
     def _slices(self, own: range) -> list[range]:
-        return through_border(own[0] - self.before, own[-1] + self.after, self.depth, self.window.border)
+        depth = self.source_depth or self.depth
+        return through_border(own[0] - self.before, own[-1] + self.after, depth, self.window.border)
 
 
 def slices_among(planes: range, depth: int) -> range:

@@ -259,7 +259,8 @@ def spec_from_form(form: bytes) -> Spec:
 
 def _spec(dtype: DType, layout: str, shape: tuple[int, ...], valid: AnyRegion) -> Spec:
     if "x" in layout:
-        return Spec(dtype, layout, shape, 1, 1, math.prod(shape), 1, valid)
+        size = math.prod(shape)  # with none, it is like a batch of no images
+        return Spec(dtype, layout, shape, min(size, 1), 1, max(size, 1), 1, valid)
     sizes = dict(zip(layout, shape, strict=True))
     height, width = sizes.pop("h", 1), sizes.pop("w", 1)
     interleaved = sizes.pop("c") if layout.endswith("c") else 1

@@ -23,7 +23,7 @@ from vkvision.reference._array import (
     where,
 )
 from vkvision.reference._border import fill_border, pad
-from vkvision.reference._color import color_matrix, convert_color
+from vkvision.reference._color.conversion import color_matrix, convert_color
 from vkvision.reference._features.canny import canny
 from vkvision.reference._features.corners import (
     corners,
@@ -33,6 +33,8 @@ from vkvision.reference._features.corners import (
     nonzero,
 )
 from vkvision.reference._features.flow import optical_flow
+from vkvision.reference._features.hog import hog
+from vkvision.reference._features.hough import hough_lines
 from vkvision.reference._filter.correlate import convolve, correlate
 from vkvision.reference._filter.derivative import derivative
 from vkvision.reference._filter.smooth import box, gaussian
@@ -46,11 +48,16 @@ from vkvision.reference._geometry.resize import (
     resize,
 )
 from vkvision.reference._geometry.warp import remap, warp_affine, warp_perspective
-from vkvision.reference._morphology import closing, dilate, erode, median, opening
+from vkvision.reference._matching.correlation import match_template, phase_correlate
+from vkvision.reference._matching.orb import match, orb
+from vkvision.reference._morphology import closing, dilate, erode, median, opening, rank
+from vkvision.reference._motion.dense_flow import dense_flow
+from vkvision.reference._motion.stereo import stereo
 from vkvision.reference._objects.distance import distance, expand_labels
 from vkvision.reference._objects.flood import reconstruct, watershed
 from vkvision.reference._objects.labels import boundaries, clear_border, fill_holes, label, remove_small
 from vkvision.reference._objects.measure import markers, peaks, regions
+from vkvision.reference._photo import bilateral, clahe
 from vkvision.reference._pixel.arithmetic import (
     absolute_difference,
     add,
@@ -92,6 +99,7 @@ __all__ = [
     "adaptive_threshold",
     "add",
     "argmax",
+    "bilateral",
     "bitwise_and",
     "bitwise_not",
     "bitwise_or",
@@ -100,6 +108,7 @@ __all__ = [
     "boundaries",
     "box",
     "canny",
+    "clahe",
     "clear_border",
     "clip",
     "closing",
@@ -110,6 +119,7 @@ __all__ = [
     "corners",
     "correlate",
     "crop_resize",
+    "dense_flow",
     "derivative",
     "dilate",
     "distance",
@@ -127,6 +137,8 @@ __all__ = [
     "gaussian_pyramid",
     "harris_response",
     "histogram",
+    "hog",
+    "hough_lines",
     "in_range",
     "integral",
     "is_finite",
@@ -138,6 +150,8 @@ __all__ = [
     "lookup",
     "magnitude",
     "markers",
+    "match",
+    "match_template",
     "maximum",
     "mean_stddev",
     "median",
@@ -150,13 +164,16 @@ __all__ = [
     "normalize",
     "opening",
     "optical_flow",
+    "orb",
     "otsu",
     "pad",
     "peaks",
     "percentile",
     "phase",
+    "phase_correlate",
     "power",
     "project",
+    "rank",
     "reconstruct",
     "regions",
     "remap",
@@ -168,6 +185,7 @@ __all__ = [
     "split",
     "sqrt",
     "stack",
+    "stereo",
     "subtract",
     "sum",
     "threshold",

@@ -15,6 +15,18 @@ def median(
     return _pick(image, footprint, border, border_value, ("median", False))
 
 
+def rank(
+    image: ArrayLike,
+    footprint: ArrayLike,
+    rank: int,
+    *,
+    border: str = "replicate",
+    border_value: ArrayLike = 0,
+) -> Array:
+    """Model `vkvision.rank`."""
+    return _pick(image, footprint, border, border_value, (rank, False))
+
+
 def erode(
     image: ArrayLike, footprint: ArrayLike = 3, *, border: str = "replicate", border_value: ArrayLike = 0
 ) -> Array:
@@ -44,9 +56,9 @@ def closing(
 
 
 def _pick(
-    image: ArrayLike, footprint: ArrayLike, border: str, border_value: ArrayLike, *stages: tuple[str, bool]
+    image: ArrayLike, footprint: ArrayLike, border: str, border_value: ArrayLike, *stages: tuple[Any, bool]
 ) -> Array:
-    """Each stage is which pixel to pick, and whether the footprint is mirrored."""
+    """Each stage is which pixel to pick, by its name or its rank, and whether the footprint is mirrored."""
     batch, given = Batch(image), np.asarray(footprint)
     mask = given != 0 if given.ndim > 1 else np.ones(np.broadcast_to(given, batch.axes), bool)
     mask, pixels = mask.reshape(-1, *mask.shape[-2:]), batch.pixels
@@ -58,7 +70,7 @@ def _pick(
         around = extend(pixels, (down, across, down, across, deep, deep), *outside)
         shifted = (around[:, down + y :, across + x :, deep + z :] for z, y, x in offsets)
         windows = np.stack([each[:, :height, :width, :depth] for each in shifted], -1)
-        rank = {"least": 0, "median": len(offsets) // 2, "greatest": -1}[which]
+        rank = {"least": 0, "median": len(offsets) // 2, "greatest": -1}.get(which, which)
         pixels = _sorted(windows, nans_first=which == "least")[..., rank]
     return batch.like_input(pixels)
 

@@ -100,6 +100,14 @@ def to_layout(image: check.ImageLike, layout: str, *, out: check.Out = None) -> 
     return run(_describe_layout, (operand("image", image, COPYABLE_TYPES),), (parse_layout(layout),), out)[0]
 
 
+def interleaved(image: Any) -> Symbol:
+    """Add the step, if one is needed, after which an image's channels lie side by side."""
+    moved: Symbol = (
+        to_layout(image, image.layout.replace("c", "") + "c") if image.spec.planar_channels > 1 else image
+    )
+    return moved
+
+
 @operator(image_lists=("images",), volumes=True)
 def stack(images: Sequence[check.ImageLike], *, out: check.Out = None) -> Any:
     """Return a batch of these images.

@@ -1,7 +1,8 @@
 """Operators that write borders."""
 
 import struct
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,13 +14,12 @@ from vkvision.ops.kit import (
     MAX_SIDE,
     Border,
     BorderMode,
-    Box,
     Capabilities,
+    Deep,
     Dispatch,
     Footprint,
     Plan,
     Region,
-    Spans,
     Spec,
     Stretch,
     Symbol,
@@ -27,7 +27,6 @@ from vkvision.ops.kit import (
     Window,
     check,
     check_border,
-    in_volumes,
     is_read_only,
     kind_of,
     launch,
@@ -38,7 +37,6 @@ from vkvision.ops.kit import (
     run,
     run_length,
     runs_per_step,
-    through_border,
     tuned_workgroup,
     valid_sides,
     volume_option,
@@ -79,7 +77,7 @@ def pad(
     """
     source = operand("image", image, COPYABLE_TYPES)
     arguments = (_sides(size, source.spec), check_border(border, border_value, source.spec))
-    return run(_describe_pad, (source,), arguments, out)[0]
+    return run(describe_pad, (source,), arguments, out)[0]
 
 
 @operator("image", in_place=True)
@@ -164,27 +162,8 @@ def _default_region(sides: tuple[int, ...], spec: Spec) -> Region:
     return inner
 
 
-class _Shifted(NamedTuple):
-    """The reach of a volume's padding."""
-
-    window: Window
-    source_depth: int
-    depth: int
-    front: int
-
-    def reads(self, box: Box, source: Spec) -> Spans:
-        return self.window.reads(box, source)
-
-    def planes_for(self, layers: range, _box: Box) -> range:
-        return in_volumes(layers, self.depth, self.source_depth, self._slices)
-
-    def _slices(self, own: range) -> list[range]:
-        return through_border(
-            own[0] - self.front, own[-1] - self.front, self.source_depth, self.window.border
-        )
-
-
-def _describe_pad(capabilities: Capabilities, source: Spec, sides: tuple[int, ...], border: Border) -> Plan:
+def describe_pad(capabilities: Capabilities, source: Spec, sides: tuple[int, ...], border: Border) -> Plan:
+    """Plan `pad`."""
     top, right, bottom, left, front, back = (*sides, 0, 0)[:6]
     margins = (left, right), (top, bottom), (front, back)
     sizes, spans = [], []
@@ -201,6 +180,21 @@ def _describe_pad(capabilities: Capabilities, source: Spec, sides: tuple[int, ..
     whole, deep = Region(0, 0, source.width, source.height), (result.depth, front)
     step = _fill(capabilities, source, border, whole, (left, top), rectangle, deep=deep)
     return Plan((source, result), (step._replace(writes=(1,)),), (1,))
+
+
+def describe_stacking(capabilities: Capabilities, sources: Sequence[Spec]) -> Plan:
+    """Plan an image as wide as the first of these, in which they lie one below another on zeros."""
+    first, count, steps, top = sources[0], len(sources), [], 0
+    result, zeros = (
+        first.resized(sum(each.height for each in sources), first.width),
+        bytes(first.channels * first.dtype.itemsize),
+    )
+    for number, source in enumerate(sources):
+        rows = Region(0, top, round_up(result.row_bytes, CHUNK), source.height)
+        step = _fill(capabilities, source, Border("constant", zeros), source.whole, (0, top), rows)
+        steps.append(step._replace(reads=(number,), writes=(count,)))
+        top += source.height
+    return Plan((*sources, result), tuple(steps), (count,), tuple(range(count)))
 
 
 def place_in_batch(
@@ -305,6 +299,6 @@ def _fill(
         params=params,
     )
     window = Window(origin, (-origin[0], -origin[1]), border.mode, region)
-    reach = _Shifted(window, source.depth, *deep) if source.is_volume else window
+    reach = Deep(window, deep[1], -deep[1], deep[0], source.depth) if source.is_volume else window
     runs = runs_per_step(source, run_length(source.dtype))
     return Dispatch(kernel, (0,), (0,), Footprint((reach,), runs, stretches=(across, down)))

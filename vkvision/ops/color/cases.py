@@ -34,6 +34,9 @@ ROWS = [
                 for source, target in (("rgb", "gray"), ("bgr", "hsv"), ("hsv", "rgba"), ("rgb", "i420"))
             ),
             Case(GRAY[:69], {"source": "nv12", "target": "rgb"}),
+            Case(GRAY, {"source": "bayer_grbg", "target": "rgb"}),
+            Case(noise((61, 200, 3), "uint16"), {"source": "rgb", "target": "lab"}),
+            Case(RGB, {"source": "lab", "target": "ycrcb"}),
         ],
         "vk.convert_color(photo, 'rgb', 'i420')",
         [

@@ -60,3 +60,27 @@ def to_rgb(standard: str, full_range: bool) -> Matrix:
     green, from_u, from_v, black = 1 - red - blue, 2 - 2 * blue, 2 - 2 * red, 0 if full_range else 16
     rows = np.array([[1, 0, from_v], [1, -from_u * blue / green, -from_v * red / green], [1, from_u, 0]])
     return Matrix(rows / _spans(full_range), before=(black, 128, 128), least_luma=black)
+
+
+def _ycrcb_levels(full_range: bool, white: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return what Y, Cr and Cb span as shares of white, and what they are for black."""
+    step = 1 / 255 if white == 1 else (white + 1) / 256  # one level of eight bits
+    middle = 0.5 if white == 1 and full_range else 128 * step
+    spans = np.ones(3) if full_range else np.array([219, 224, 224]) * step / white
+    return spans, np.array([0 if full_range else 16 * step, middle, middle])
+
+
+def to_ycrcb(held: str, standard: str, full_range: bool, white: float) -> NDArray[np.float64]:
+    """Return the matrix for `color_matrix` from the channels of an RGB format or of "gray"."""
+    spans, black = _ycrcb_levels(full_range, white)
+    rows = to_yuv(held, standard, True).weights[[0, 2, 1]] * spans[:, None]
+    return np.column_stack(
+        [rows[:, :1] if held == "gray" else np.pad(rows, ((0, 0), (0, len(held) - 3))), black]
+    )
+
+
+def from_ycrcb(standard: str, full_range: bool, white: float) -> NDArray[np.float64]:
+    """Return that to RGB."""
+    spans, black = _ycrcb_levels(full_range, white)
+    rows = to_rgb(standard, True).weights[:, [0, 2, 1]] / spans
+    return np.column_stack([rows, -(rows * black).sum(1)])

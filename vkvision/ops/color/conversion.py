@@ -4,8 +4,9 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from vkvision.ops.color import bayer, lab, yuv
 from vkvision.ops.color import coefficients as color_matrices
-from vkvision.ops.color import yuv
+from vkvision.ops.color.matrix import color_matrix
 from vkvision.ops.kit import (
     PIXEL_TYPES,
     Capabilities,
@@ -28,17 +29,32 @@ from vkvision.ops.kit import (
     white_of,
 )
 
-Format = Literal["gray", "rgb", "bgr", "rgba", "bgra", "hsv", "nv12", "nv21", "i420", "yuyv", "uyvy"]
+Format = Literal[
+    "gray", "rgb", "bgr", "rgba", "bgra", "hsv", "lab", "ycrcb", "nv12", "nv21", "i420", "yuyv", "uyvy"
+]
+Mosaic = Literal["bayer_rggb", "bayer_bggr", "bayer_grbg", "bayer_gbrg"]
 
 _FORMATS: tuple[str, ...] = get_args(Format)
-_UINT8 = np.dtype(np.uint8)
-_HSV_TYPES = (_UINT8, np.dtype(np.float16), np.dtype(np.float32))
+_UINT8, _UINT16, *_FLOATS = map(np.dtype, ("uint8", "uint16", "float16", "float32"))
+_TYPES: dict[str, tuple[DType, ...]] = {
+    "hsv": (_UINT8, *_FLOATS),
+    **dict.fromkeys(("lab", "ycrcb"), (_UINT8, _UINT16, *_FLOATS)),
+    **dict.fromkeys(yuv.FORMATS, (_UINT8,)),
+    **dict.fromkeys(bayer.FORMATS, (_UINT8, _UINT16)),
+}
+_CHANNELS = {
+    "gray": 1,
+    "ycrcb": 3,
+    **yuv.FORMATS,
+    **dict.fromkeys(bayer.FORMATS, 1),
+}  # or one for each letter
+RANGED = ("ycrcb", *yuv.FORMATS)  # the formats that `full_range` is for
 
 
 @operator("image")
 def convert_color(
     image: check.ImageLike,
-    source: Format,
+    source: Format | Mosaic,
     target: Format,
     *,
     standard: Literal["bt601", "bt709"] = "bt601",
@@ -50,14 +66,15 @@ def convert_color(
     Parameters
     ----------
     image : array or Tensor of uint8, uint16, int16, float16 or float32
-        "hsv" takes uint8 and floats, and the YUV formats uint8.
-    source : {"gray", "rgb", "bgr", "rgba", "bgra", "hsv", "nv12", "nv21", "i420", "yuyv", "uyvy"}
-        "nv12", "nv21" and "i420" have shape (H * 3 / 2, W), and "yuyv" and "uyvy" (H, W, 2).
-    target : like source
+        "hsv" takes uint8 and floats, "lab" and "ycrcb" uint16 too, a mosaic uint8 and uint16, and YUV uint8.
+    source : {"gray", "rgb", "bgr", "rgba", "bgra", "hsv", "lab", "ycrcb"}, a YUV format or a Bayer mosaic
+        Of the YUV formats, "nv12", "nv21" and "i420" have shape (H * 3 / 2, W), and "yuyv" and "uyvy" (H, W,
+        2). A mosaic is "bayer_rggb", "bayer_bggr", "bayer_grbg" or "bayer_gbrg", by its top left 2×2 pixels.
+    target : like source, but no mosaic
     standard : {"bt601", "bt709"}
-        The weights of red, green and blue in gray and in YUV.
+        The weights of red, green and blue in gray, YCrCb and YUV.
     full_range : bool, optional
-        YUV spans 0 to 255, and not, as by default, video's 16 to 235 and 240.
+        Whether values span 0 to 255, as by default in YCrCb, or video's 16 to 235 and 240, as in YUV.
     out : array or Tensor, optional
         Where to put the result.
 
@@ -66,9 +83,14 @@ def convert_color(
     >>> convert_color(np.array([[[255, 0, 0], [0, 255, 0]]], np.uint8), "rgb", "gray")
     array([[ 76, 150]], dtype=uint8)
     """
-    formats = check.choice("source", source, _FORMATS), check.choice("target", target, _FORMATS)
-    types = _HSV_TYPES if "hsv" in formats else PIXEL_TYPES
-    pixels = operand("image", image, (_UINT8,) if yuv.FORMATS.keys() & formats else types)
+    formats = (
+        check.choice("source", source, (*_FORMATS, *bayer.FORMATS)),
+        check.choice("target", target, _FORMATS),
+    )
+    types = tuple(
+        each for each in PIXEL_TYPES if all(each in _TYPES.get(name, PIXEL_TYPES) for name in formats)
+    )
+    pixels = operand("image", image, types)
     arguments = (
         *formats,
         check.choice("standard", standard, ("bt601", "bt709")),
@@ -78,11 +100,11 @@ def convert_color(
 
 
 def _check(spec: Spec, source: str, target: str, full_range: bool | None) -> None:
-    if full_range is False and source not in yuv.FORMATS and target not in yuv.FORMATS:
+    if full_range is False and source not in RANGED and target not in RANGED:
         raise ValueError(
             f"full_range=False is for YUV formats; {source!r} and {target!r} have the full range"
         )
-    channels = yuv.FORMATS.get(source, 1 if source == "gray" else len(source))
+    channels = _CHANNELS.get(source, len(source))
     if spec.channels != channels:
         raise ValueError(
             f"image must have {channels} channel(s) for {source!r}, got {spec.layout} of shape {spec.shape}"
@@ -93,6 +115,7 @@ def _describe(
     capabilities: Capabilities, spec: Spec, source: str, target: str, standard: str, full_range: bool | None
 ) -> Plan:
     _check(spec, source, target, full_range)
+    levels = (standard, full_range is not False, white_of(spec.dtype))
 
     def steps(image: Symbol) -> Symbol:
         held = source  # the channels that the image has now
@@ -104,6 +127,12 @@ def _describe(
                 image, held = _mixed(image, color_matrices.to_rgb(standard, bool(full_range))), "rgb"
         elif source == "hsv" != target:
             image, held = _through_hsv(image, "rgb_of", "hsv", "hsv"), "rgb"
+        elif source == "lab" != target:
+            image, held = lab.from_lab(image), "rgb"
+        elif source == "ycrcb" != target:
+            image, held = _by_matrix(image, color_matrices.from_ycrcb(*levels)), "rgb"
+        elif source in bayer.FORMATS:
+            image, held = apply(bayer.describe_demosaicing(image.spec, source), image), "rgb"
 
         if target in yuv.FORMATS:
             if image.spec.planar_channels > 1:
@@ -116,6 +145,10 @@ def _describe(
             return _mixed(image, color_matrices.to_gray(held, standard))
         if target == "hsv":
             return _through_hsv(image, "hsv_of", "rgb", held)
+        if target == "lab":
+            return lab.to_lab(image, held)
+        if target == "ycrcb":
+            return _by_matrix(image, color_matrices.to_ycrcb(held, *levels))
         return _step(image, [_channel(name, held, spec.dtype) for name in target])
 
     return compose(capabilities, [spec], steps)
@@ -149,6 +182,11 @@ def _mixed(image: Symbol, matrix: color_matrices.Matrix) -> Symbol:
     result = image.spec.with_channels(len(matrix.weights))
     values = color_matrices.packed(matrix, dtype.kind == "f")
     return apply(pixel_plan([image.spec], [result], PixelOp((code,), True), values), image)
+
+
+def _by_matrix(image: Any, matrix: Any) -> Symbol:
+    result: Symbol = color_matrix(image, matrix)
+    return result
 
 
 def _through_hsv(image: Symbol, function: str, wanted: str, held: str) -> Symbol:

@@ -54,6 +54,19 @@ ROWS = [
         alpha="found",
     ),
     Row(
+        "hough_lines",
+        [Case(GRAY // 240, {"threshold": 25}), Case(GRAY > 250, {"threshold": 4, "rho": 0.25, "angles": 7})],
+        "drawn(vk.hough_lines(vk.canny(gray, 200, 500), 55))",
+        alpha="found",
+    ),
+    Row(
+        "hog",
+        [Case(RGB, {}, 1e-5), Case(GRAY, {"orientations": 4, "cell": (5, 12), "block": 3}, 1e-5)],
+        "vk.hog(gray, cell=4, block=1)[:, :, 0, 0, ::3].repeat(4, 0).repeat(4, 1)",
+        alpha="found",
+        measures=True,
+    ),
+    Row(
         "optical_flow",
         [Case(GRAY, {"points": [(0, 30), (99.5, 20), (1000, 60)], "levels": 2}, 0.02, _shifted)],
         "(start, vk.optical_flow(gray, turned, start).points)",

@@ -183,12 +183,17 @@ def _list_corners(
     return apply(listing, strengths, *selection.sources[1:])
 
 
-def _describe_fast(capabilities: Capabilities, source: Spec, least: int, suppress: bool) -> Plan:
+def describe_fast_strengths(source: Spec) -> Plan:
+    """Plan the image of the largest threshold at which each pixel is a FAST corner."""
     strengths = source._replace(dtype=np.dtype(f"u{source.dtype.itemsize}"))
     options = (*source_options(source).items(), (f"RESULT_TYPE_{type_name(strengths.dtype)}", True))
     kernel = Launch.of(KernelKey("fast", options), (*runs_of(source, 4), source.planes), (), _FAST_WORK)
-    scoring = Plan((source, strengths), (Dispatch(kernel, (0,), (1,), INDIVISIBLE),), (1,))
+    return Plan((source, strengths), (Dispatch(kernel, (0,), (1,), INDIVISIBLE),), (1,))
+
+
+def _describe_fast(capabilities: Capabilities, source: Spec, least: int, suppress: bool) -> Plan:
+    scoring = describe_fast_strengths(source)
     reach = (_FAST_RADIUS + suppress,) * 2
     region = valid_after_window(source, Window(reach, reach, "undefined"))
-    listing = describe_list(strengths, Choice(region, least, suppress), Order())
+    listing = describe_list(scoring.images[1], Choice(region, least, suppress), Order())
     return compose(capabilities, [source], lambda image: apply(listing, apply(scoring, image)))

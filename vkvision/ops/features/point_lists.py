@@ -5,7 +5,7 @@ An entry is (the pixel's number in raster order, the strength). See shaders/feat
 
 import math
 import struct
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -107,24 +107,36 @@ def listed_in(points: Statistic) -> Spec:
 
 
 def as_list(planes: list[NDArray[Any]]) -> Constant:
-    """Return a list that has these entries, each of two words."""
+    """Return a list that has these entries."""
     room = (max(map(len, planes)) // _TABLE_STEP + 1) * _TABLE_STEP
-    words = np.zeros((len(planes), 1 + room, 2), np.int32)
+    words = np.zeros((len(planes), 1 + room, planes[0].shape[1] * planes[0].itemsize // 4), np.int32)
     for plane, entries in zip(words, planes, strict=True):
         plane[0, 0], plane[1 : 1 + len(entries)] = len(entries), entries.view(np.int32)
     return Constant(table_spec(*words.shape), words.tobytes())
 
 
-def list_from_host(listed: Callable[..., Constant], settings: tuple[Hashable, ...], points: object) -> Symbol:
-    """Add the list ``listed(*settings, points)``. About as many other `points` need no new Program."""
-    made: Symbol = run(_describe_table, (), (listed, settings, listed(*settings, points)), None)[0]
+def list_from_host(
+    listed: Callable[..., Constant | None],
+    settings: tuple[Hashable, ...],
+    points: object,
+    name: str = "points",
+) -> Symbol:
+    """Add the list ``listed(*settings, points)``. About as many other `points` need no new Program.
+
+    They are the argument `name`. For later ones that must be described afresh, `listed` may return None.
+    """
+    made: Symbol = run(_describe_table, (), (listed, settings, listed(*settings, points), name), None)[0]
     return made
 
 
 def _describe_table(
-    _: Capabilities, listed: Callable[..., Constant], settings: tuple[Hashable, ...], table: Constant
+    _: Capabilities,
+    listed: Callable[..., Constant | None],
+    settings: tuple[Hashable, ...],
+    table: Constant,
+    name: str,
 ) -> Plan:
-    late = Late(("points",), partial(listed, *settings), table.spec, (Slot("table"),))
+    late = Late((name,), partial(listed, *settings), table.spec, (Slot("table"),))
     return Plan((table.spec,), (), (0,), (), ((0, table),), late)
 
 
@@ -140,29 +152,40 @@ def values_of(dtype: DType, ranks: NDArray[np.int32]) -> NDArray[Any]:
 def describe_list(strengths: Spec, choice: Choice, order: Order, mask: Spec | None = None) -> Plan:
     """Plan a list. A mask is the plan's second input, and has bytes."""
     check_numbered("image", strengths)
-    steps, planes = Steps(strengths, mask) if mask else Steps(strengths), strengths.statistic_planes
-    most = math.prod(-((start - end) // (2 if choice.peaks else 1)) for start, end in choice.region.spans)
-    spaced, last, length = max(order.reach) > 1, _add_collection(steps, choice, most), 1
-    spare = steps.image(steps.images[last])
+    steps, spaced = Steps(strengths, mask) if mask else Steps(strengths), max(order.reach) > 1
+    found = add_collection(steps, steps.sources, choice)
+    found = add_sorting(steps, found, order.strongest_first, MAX_NUMBERED_PIXELS if spaced else order.most)
+    return steps.plan(_add_spacing(steps, found, order) if spaced else found)
+
+
+def add_sorting(steps: Steps, last: int, strongest_first: bool, limit: int = MAX_NUMBERED_PIXELS) -> int:
+    """Add the steps that sort a list, which they overwrite, and return its first entries up to a limit."""
+    spec, length = steps.images[last], 1
+    spare, options = steps.image(spec), {"WAYS": _WAYS, "STRONGEST_FIRST": strongest_first}
     while True:
-        is_final = length * _WAYS >= most
-        kept = min(most, order.most) if is_final and not spaced else most
-        merged = steps.image(list_spec(planes, kept, 2)) if kept < most else spare
-        options = {"WAYS": _WAYS, "STRONGEST_FIRST": order.strongest_first}
-        merge = kernel("merge_runs", options, (1, 1, planes), struct.pack("2I", length, kept), _WORK, LINE)
+        is_final = length * _WAYS >= spec.most
+        kept = min(spec.most, limit) if is_final else spec.most
+        merged = steps.image(list_spec(spec.planes, kept, 2)) if kept < spec.most else spare
+        merge = kernel(
+            "merge_runs", options, (1, 1, spec.planes), struct.pack("2I", length, kept), _WORK, LINE
+        )
         steps.add(merge, [last], [merged], along=last)
         length, last, spare = length * _WAYS, merged, last
         if is_final:
-            return steps.plan(_add_spacing(steps, last, order) if spaced else last)
+            return last
 
 
-def _add_collection(steps: Steps, choice: Choice, most: int) -> int:
-    """The pixels are counted first, so that the list has no more room than it needs."""
-    strengths = steps.images[0]
+def add_collection(steps: Steps, sources: Sequence[int], choice: Choice) -> int:
+    """Add the steps that list the pixels of an image in any order. A second source is a mask of bytes.
+
+    The pixels are counted first, so that the list has no more room than it needs.
+    """
+    strengths = steps.images[sources[0]]
+    most = math.prod(-((start - end) // (2 if choice.peaks else 1)) for start, end in choice.region.spans)
     x, y, w, h, z, d = choice.region.words
     tally = steps.image(table_spec(strengths.statistic_planes, 1, 2))
     found = steps.image(list_spec(strengths.statistic_planes, most, 2))
-    options = source_options(strengths) | {"PEAKS": choice.peaks, "MASKED": len(steps.sources) > 1}
+    options = source_options(strengths) | {"PEAKS": choice.peaks, "MASKED": len(sources) > 1}
     options |= volume_option(strengths)
     params = struct.pack(
         "5if4I", x, y, x + w, y + h, choice.least, choice.quality, choice.keys, strengths.depth, z, z + d
@@ -172,8 +195,8 @@ def _add_collection(steps: Steps, choice: Choice, most: int) -> int:
         kernel("collect", options | {"COUNT": each}, extent, params, _WORK, rows=_ROWS)
         for each in (True, False)
     )
-    steps.add(count, steps.sources, [tally], clears=[tally])
-    steps.add(collect, [*steps.sources, tally], [found], clears=[found], waits=tally)
+    steps.add(count, sources, [tally], clears=[tally])
+    steps.add(collect, [*sources, tally], [found], clears=[found], waits=tally)
     return found
 
 

@@ -41,6 +41,12 @@ def _filter(image: Array, *parts: Array, **options: Any) -> Case:
     return bordered(image, error, kernel=kernel, divisor="auto", **options)
 
 
+def _by_fft(image: Array, kernel: Array) -> Case:
+    return Case(
+        image, {"kernel": kernel}, float(2.0**-16 * FLOAT_PEAK * np.abs(kernel).sum()), tile_bytes=900 << 10
+    )
+
+
 def _timed(side: int, separable: bool = False, **more: Any) -> Load:
     """Small positive integers, symmetric about the centre so that a flip makes no difference."""
     taps = np.random.default_rng(side).integers(1, 9, (side, side), np.int32)
@@ -67,6 +73,7 @@ ROWS = [
             _filter(WORDS, _LINE, _LINE << 16),  # sums of two words, which are kept between passes
             *(_filter(image, _SMALL) for image in (SIGNED, HALVES, FLOATS)),
             _filter(FLOATS, _LINE, _LINE[:15]),
+            _by_fft(noise((8, 60, 100, 1), "float32"), noise((65, 64), "float32")),
             Case(_INTEGERS, {"kernel": _SMALL, "divisor": 99}),
             Case(VOLUME, {"kernel": noise((2, 3, 3), "uint8"), "divisor": "auto", "border": "constant"}),
         ],

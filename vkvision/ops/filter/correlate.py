@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from vkvision.ops.filter.large import describe_large_filter
 from vkvision.ops.filter.linear import Filter, filter_of
 from vkvision.ops.filter.taps import MAX_TAPS, Kernel, listed
 from vkvision.ops.filter.volume import describe_volume_filter
@@ -71,7 +72,8 @@ def correlate(
     ----------
     image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
     kernel : 2-D array of real numbers, or Separable
-        It is 3-D for a volume. Up to 4096 coefficients, or as many in each vector of a separable one.
+        It is 3-D for a volume. It may have 4096 coefficients a side. A dense kernel may have only 4096 in all
+        for a volume, or from an integer image to an integer result.
     divisor : positive number or "auto"
         "auto" (or 0) is the absolute value of the kernel's sum, or 1 if that is 0.
     dtype : one of those types, optional
@@ -191,24 +193,33 @@ def describe_filter(
 ) -> Plan:
     """Plan a correlation, or with `flip` a convolution. `kernel` is (dense,) or its vectors."""
     linear = filter_of(capabilities, source, flip, dtype, nearest, border)
+    if not (taps := _listed(linear, kernel, divisor)):
+        if linear.peak:
+            raise ValueError(
+                f"kernel may have {MAX_TAPS} coefficients, or as many in each half of a Separable, got "
+                f"{kernel[0].shape[0]}×{kernel[0].shape[1]}; for more, pass dtype='float32'"
+            )
+        return describe_large_filter(linear, _arrays(linear, kernel)[0].astype(np.float64), divisor)
+    sides = tuple(side for part in kernel for side in part.shape)
     if source.is_volume:
-        sides = tuple(side for part in kernel for side in part.shape)
-        return describe_volume_filter(linear, _listed(linear, kernel, divisor), sides, divisor)
+        return describe_volume_filter(linear, taps, sides, divisor)
     names = ("divisor", *(_VECTORS if len(kernel) == 2 else ["kernel"]))
-    return linear.plan(_fixed(linear, kernel, divisor), names, _binder(linear))
+    return linear.plan(linear.fix(taps, sides[-1], divisor), names, _binder(linear))
 
 
-def _listed(linear: Filter, kernel: tuple[check.Values, ...], divisor: int | float) -> Kernel:
-    parts = [np.flip(part.array()) if linear.flip else part.array() for part in kernel]
-    return listed(parts, isinstance(divisor, int) or not linear.peak)
+def _arrays(linear: Filter, kernel: tuple[check.Values, ...]) -> list[NDArray[Any]]:
+    return [np.flip(part.array()) if linear.flip else part.array() for part in kernel]
 
 
-def _fixed(linear: Filter, kernel: tuple[check.Values, ...], divisor: int | float) -> Bound:
-    return linear.fix(_listed(linear, kernel, divisor), kernel[-1].shape[-1], divisor)
+def _listed(linear: Filter, kernel: tuple[check.Values, ...], divisor: int | float) -> Kernel | None:
+    return listed(_arrays(linear, kernel), isinstance(divisor, int) or not linear.peak)
 
 
 @interned
 def _binder(linear: Filter) -> Bind:
-    return lambda divisor, *kernel: _fixed(
-        linear, _check_kernel(linear.source, *kernel), check.divisor(divisor)
-    )
+    def bind(given: object, *parts: object) -> Bound | None:
+        kernel, divisor = _check_kernel(linear.source, *parts), check.divisor(given)
+        taps = _listed(linear, kernel, divisor)
+        return linear.fix(taps, kernel[-1].shape[-1], divisor) if taps else None
+
+    return bind

@@ -34,8 +34,11 @@ class Pass(NamedTuple):
     long: bool = False  # sums take four words, and the divisor is a power of two
 
 
-def listed(parts: Sequence[NDArray[Any]], exact: bool) -> Kernel:
-    """Return a kernel that is given as arrays. Only an `exact` computation lets a large one be separated."""
+def listed(parts: Sequence[NDArray[Any]], exact: bool) -> Kernel | None:
+    """Return a kernel that is given as arrays, or None if it is too large for two passes.
+
+    Only an `exact` computation lets a large one be separated.
+    """
     for part in parts:
         if not (largest := np.abs(part).max()) < check.MAX_REAL:
             raise ValueError(f"kernel must be finite and below {check.MAX_REAL:g}, got {largest}")
@@ -43,12 +46,12 @@ def listed(parts: Sequence[NDArray[Any]], exact: bool) -> Kernel:
         return [part.ravel().tolist() for part in parts]
     numbers = parts[0].astype(np.float64)
     whole = np.all((np.abs(numbers) < _MAX_SUM) & (numbers == np.floor(numbers)))
-    if exact and whole and (factors := _factors(parts[0].astype(np.int64))):
-        return factors
-    raise ValueError(
-        f"kernel may have {MAX_TAPS} coefficients, or as many in each half of a Separable, "
-        f"got {len(parts[0])}×{parts[0].shape[1]}"
-    )
+    return _factors(parts[0].astype(np.int64)) if exact and whole else None
+
+
+def automatic_divisor(taps: Taps) -> int | float:
+    """Return what "auto" stands for with a dense kernel."""
+    return _settled([taps], 0)[1]
 
 
 def plan_passes(

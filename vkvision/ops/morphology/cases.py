@@ -36,10 +36,15 @@ ROWS = [
         "vk.median(speckled, 3)",
         _EVERYWHERE + _squares(5, 7),
     ),
+    _row(
+        "rank",
+        [bordered(GRAY, footprint=disk(5), rank=20), bordered(FLOATS, footprint=(2, 35), rank=-3)],
+        "vk.rank(photo, vk.disk(7), 30)",
+    ),
     _row("erode", [bordered(FLOATS, footprint=(11, 4))], "vk.erode(photo, 5)", _EVERYWHERE + _squares(9, 31)),
     _row(
         "dilate",
-        [bordered(FLOATS), Case(VOLUME, {"footprint": (5, 3, 3)})],
+        [bordered(FLOATS), Case(VOLUME, {"footprint": (5, 3, 3)}), bordered(SIGNED, footprint=disk(7))],
         "vk.dilate(photo, 5)",
         _squares(5),
     ),

@@ -29,18 +29,21 @@ from vkvision.ops.kit import (
     valid_after_window,
     window_of,
 )
-from vkvision.ops.morphology.rank_kernels import Mask, Pick, dispatch_rank
+from vkvision.ops.morphology.any_rank import describe_any_rank
+from vkvision.ops.morphology.extremes import describe_extreme
+from vkvision.ops.morphology.masks import Mask
+from vkvision.ops.morphology.small_boxes import Pick, describe_small_box
 
 MorphologyBorder = BorderMode | Literal["ignore"]
 
-MAX_MEDIAN_PIXELS = 49  # as in shaders/morphology/rank.comp
 _MAX_ONE_PASS_SIDE = 15
-_MAX_DEEP_SIDE = 1023  # of a 3-D mask, whose offsets have 10 bits in that shader
+_MAX_DEEP_SIDE = 1023  # of a 3-D mask, whose offsets have 10 bits in extreme.comp
 
 
 class _Stage(NamedTuple):
     pick: Pick
     mirrored: bool = False  # through the anchor
+    place: int | None = None  # a rank, which then takes the place of the median
 
 
 _ERODE, _UNDO_EROSION = _Stage("MINIMUM"), _Stage("MAXIMUM", mirrored=True)
@@ -65,7 +68,7 @@ def median(
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A volume takes (depth, height, width) or a 3-D mask.
-        It may have 49 pixels.
+        It may be up to 63×63 or 15×15×15, or else have up to 256 pixels.
     border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. "undefined" takes the window's reach off the valid region.
     border_value : number, or one per channel
@@ -79,6 +82,43 @@ def median(
     array([[1, 2, 4, 5, 5]], dtype=uint8)
     """
     return _rank(image, footprint, (_Stage("MEDIAN"),), border, border_value, out)
+
+
+@operator("image", any_size=True, volumes=True)
+def rank(
+    image: check.ImageLike,
+    footprint: ArrayLike,
+    rank: int,
+    *,
+    border: BorderMode = "replicate",
+    border_value: ArrayLike = 0,
+    out: check.Out = None,
+) -> Any:
+    """Sort the pixels under a footprint, and take the one that has a given rank.
+
+    A NaN counts as greater than any number.
+
+    Parameters
+    ----------
+    image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
+    footprint : int, (height, width), or 2-D mask
+        As for `median`.
+    rank : int
+        The minimum has rank 0. Negative ranks count from the top, so the maximum has rank -1.
+    border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
+        What lies outside the image. "undefined" takes the window's reach off the valid region.
+    border_value : number, or one per channel
+        The value for "constant".
+    out : array or Tensor, optional
+        Where to put the result.
+
+    Examples
+    --------
+    >>> rank(np.array([[1, 2, 9, 4, 5]], np.uint8), (1, 5), -2)
+    array([[2, 4, 5, 5, 5]], dtype=uint8)
+    """
+    stage = _Stage("MEDIAN", place=check.whole_number("rank", rank, -(2**31), 2**31))
+    return _rank(image, footprint, (stage,), border, border_value, out)
 
 
 @operator("image", any_size=True, volumes=True)
@@ -98,7 +138,7 @@ def erode(
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A volume takes (depth, height, width) or a 3-D mask.
-        A rectangle may have 4096 pixels a side, and any other mask as many in all.
+        It may have 4096 pixels a side, and a mask up to 8192 runs of pixels along x.
     border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
         off the valid region.
@@ -134,7 +174,7 @@ def dilate(
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A volume takes (depth, height, width) or a 3-D mask.
-        A rectangle may have 4096 pixels a side, and any other mask as many in all.
+        It may have 4096 pixels a side, and a mask up to 8192 runs of pixels along x.
     border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
         off the valid region.
@@ -171,7 +211,7 @@ def opening(
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A volume takes (depth, height, width) or a 3-D mask.
-        A rectangle may have 4096 pixels a side, and any other mask as many in all.
+        It may have 4096 pixels a side, and a mask up to 8192 runs of pixels along x.
     border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
         off the valid region.
@@ -208,7 +248,7 @@ def closing(
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A volume takes (depth, height, width) or a 3-D mask.
-        A rectangle may have 4096 pixels a side, and any other mask as many in all.
+        It may have 4096 pixels a side, and a mask up to 8192 runs of pixels along x.
     border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
         off the valid region.
@@ -272,10 +312,7 @@ def _masks(capabilities: Capabilities, source: Spec, footprint: check.Values, pi
         )
     else:
         count = int(np.count_nonzero(mask))
-    most, is_box = MAX_MEDIAN_PIXELS if pick == "MEDIAN" else MAX_TAPS, count == mask.size
-    if count > most and (pick == "MEDIAN" or not is_box):
-        raise ValueError(f"footprint may have {most} pixels, got {count} in shape {mask.shape}")
-    if pick == "MEDIAN" or not is_box:
+    if pick == "MEDIAN" or count < mask.size:
         return [mask]
     *depth, height, width = mask.shape
     boxes = [(height, width)]
@@ -303,6 +340,13 @@ def _describe(
     return in_series(capabilities, source, passes)
 
 
+def describe_dilation(
+    can: Capabilities, source: Spec, sides: tuple[int, ...], border: Border, mirrored: bool
+) -> Plan:
+    """Plan the maximum of a box."""
+    return _describe(can, source, check.Values.of(np.array(sides)), (_Stage("MAXIMUM", mirrored),), border)
+
+
 def _never_picked(source: Spec, pick: Pick) -> Border:
     """Return the constant border that stands for "ignore"."""
     if source.dtype.kind == "f":
@@ -322,7 +366,7 @@ def _describe_pass(
     flat = partial(_describe_pass, capabilities, border, stage)
     if mask.ndim == 3 and len(mask) == 1:
         return by_slice(partial(flat, mask[0]), source)
-    if mask.shape[1:] == (1, 1):
+    if mask.shape[1:] == (1, 1) and stage.pick != "MEDIAN":
         return along_depth(partial(flat, mask[:, 0]), source)
     window = (
         deep_window_of(source, mask.shape, border, stage.mirrored)
@@ -331,6 +375,13 @@ def _describe_pass(
     )
     mask = np.flip(mask) if stage.mirrored else mask
     result = source._replace(valid=valid_after_window(source, window))
-    return Plan(
-        (source, result), (dispatch_rank(capabilities, source, border, stage.pick, mask, window),), (1,)
-    )
+    count, common = int(np.count_nonzero(mask)), (source, result, border, mask, window)
+    if not -count <= (place := count // 2 if stage.place is None else stage.place) < count:
+        raise ValueError(
+            f"rank must be from {-count} to {count - 1} for a footprint of {count} pixels, got {place}"
+        )
+    if place % count == count // 2 and (plan := describe_small_box(capabilities, *common, stage.pick)):
+        return plan
+    if stage.pick == "MEDIAN":
+        return describe_any_rank(*common, place % count)
+    return describe_extreme(*common, stage.pick)

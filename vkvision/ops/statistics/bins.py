@@ -10,14 +10,13 @@ from vkvision.ops.kit import (
     COLUMN_STEP,
     EVERYTHING,
     Constant,
-    Dispatch,
     DType,
     Footprint,
     KernelKey,
     Launch,
-    Plan,
     Symbol,
-    apply,
+    add_constant,
+    add_step,
     check,
     plain_spec,
     type_name,
@@ -55,7 +54,7 @@ class Bins(NamedTuple):
         else:  # where 2**31 wraps, which the shaders expect
             row = (low - np.arange(self.number + 1) * (low - high) // self.number).astype(np.int32)
         table = Constant.of(np.broadcast_to(row, (source.statistic_planes, source.interleaved, len(row))))
-        return graph.add(Plan((table.spec,), (), (0,), (), ((0, table),)), [])[0]
+        return add_constant(graph, table)
 
     def counts(self, selection: Selection, edges: Symbol | None = None, width: int = 0) -> Symbol:
         """Add the counts, in rows of at least this width."""
@@ -99,5 +98,4 @@ def _found_edges(selection: Selection, bins: int, widened: bool) -> Symbol:
     edges = plain_spec(np.dtype(np.float32), source.statistic_planes, source.interleaved, bins + 1)
     key = KernelKey("edges", ((f"DATA_TYPE_{type_name(source.dtype)}", True), ("WIDENED", widened)), (128, 1))
     kernel = Launch.of(key, (edges.width, edges.height, edges.planes), [struct.pack("I", bins)], _EDGE_WORK)
-    step = Dispatch(kernel, (0,), (1,), Footprint((EVERYTHING,), COLUMN_STEP, reduction=True))
-    return apply(Plan((extremes.spec, edges), (step,), (1,)), extremes)
+    return add_step(kernel, (extremes,), edges, Footprint((EVERYTHING,), COLUMN_STEP, reduction=True))

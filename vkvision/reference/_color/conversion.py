@@ -1,8 +1,12 @@
 """The model of colour conversion."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vkvision.reference._color.bayer import demosaiced
+from vkvision.reference._color.lab import from_lab, to_lab
 from vkvision.reference._image import Array, Batch, in_layout, to_type
 
 _YUV = ("nv12", "nv21", "i420", "yuyv", "uyvy")
@@ -22,6 +26,15 @@ def convert_color(
         np.array([black, 128, 128]),
     )
 
+    to_ycrcb = _to_ycrcb(np.vstack([luma, differences[::-1]]), full_range is not False, batch.dtype)
+
+    if source.startswith("bayer_"):
+        pixels, source = demosaiced(pixels, source[-4:]), "rgb"
+    elif source == "lab" != target:
+        pixels, source = from_lab(pixels), "rgb"
+    elif source == "ycrcb" != target:
+        pixels, source = color_matrix(pixels, np.linalg.inv([*to_ycrcb, (0, 0, 0, 1)])[:3]), "rgb"
+
     if source in _YUV:
         pixels = _unpack(pixels, source)
         if target == "gray":
@@ -29,20 +42,30 @@ def convert_color(
         elif target not in _YUV:
             weights = np.round(np.linalg.inv(to_yuv) * 2**15).astype(int)
             pixels = _mix(np.maximum(pixels, [black, 0, 0]) - zero, weights, 0, batch.dtype)
-            pixels = _from_rgb(pixels, target, luma)
+            pixels = _from_rgb(pixels, target, luma, to_ycrcb)
     elif source == target:
-        return batch.like_input(pixels)
+        return batch.like_input(pixels) if pixels.shape == batch.pixels.shape else batch.with_channels(pixels)
     elif source == "gray" and target in _YUV:
         pixels = np.pad(pixels, ((0, 0), (0, 0), (0, 0), (0, 2)), constant_values=128)
     elif target in _YUV:
         pixels = _mix(_to_rgb(pixels, source)[..., :3], _fixed(to_yuv), zero, batch.dtype)
     else:
-        pixels = _from_rgb(_to_rgb(pixels, source), target, luma)
+        pixels = _from_rgb(_to_rgb(pixels, source), target, luma, to_ycrcb)
 
     if target not in _YUV and source not in _YUV:
         return batch.with_channels(pixels)
     pixels = _pack(pixels, target) if target in _YUV else pixels
     return in_layout(pixels, "n" * ("n" in batch.layout) + "hw" + "c" * (pixels.shape[3] > 1))
+
+
+def _to_ycrcb(rows: Array, full_range: bool, dtype: np.dtype[Any]) -> Array:
+    """Return the matrix with a column of offsets. Levels are those of 8 bits, times 256 for 16."""
+    white, level = (
+        (1.0, 1 / 255) if dtype.kind == "f" else (256**dtype.itemsize - 1, 256**dtype.itemsize / 256)
+    )
+    if full_range:
+        return np.column_stack([rows, np.array([0, 1, 1]) * (0.5 if dtype.kind == "f" else 128 * level)])
+    return np.column_stack([rows * [[219], [224], [224]] * level / white, np.multiply([16, 128, 128], level)])
 
 
 def _fixed(matrix: Array) -> Array:
@@ -73,8 +96,10 @@ def _to_rgb(pixels: Array, source: str) -> Array:
     return to_type((value * (7650 - saturation * share) + 3825) // 7650, pixels.dtype)
 
 
-def _from_rgb(pixels: Array, target: str, luma: Array) -> Array:
+def _from_rgb(pixels: Array, target: str, luma: Array, to_ycrcb: Array) -> Array:
     floats, rgb = pixels.dtype.kind == "f", pixels[..., :3]
+    if target in ("lab", "ycrcb"):
+        return to_lab(rgb) if target == "lab" else color_matrix(rgb, to_ycrcb)
     if target == "gray":
         return (
             to_type(rgb @ luma[:, None], rgb.dtype) if floats else _mix(rgb, _fixed(luma[None]), 0, rgb.dtype)

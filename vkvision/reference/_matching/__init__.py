@@ -1,0 +1,1 @@
+"""Models of the operators that find one image in another."""

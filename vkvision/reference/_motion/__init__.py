@@ -1,0 +1,1 @@
+"""Models of dense flow and of stereo."""
