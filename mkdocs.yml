@@ -38,8 +38,11 @@ nav:
       - filters.md
       - geometry.md
       - per-pixel.md
+      - photographs.md
       - statistics.md
       - features.md
+      - matching.md
+      - motion.md
       - objects.md
       - volumes.md
       - api.md
@@ -56,6 +59,7 @@ nav:
       - from-opencv.md
       - from-scipy.md
       - from-acl.md
+  - arithmetic.md
   - limits.md
   - performance.md
   - architecture.md

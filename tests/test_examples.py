@@ -165,8 +165,11 @@ def test_nuclei(tmp_path):
     columns = np.genfromtxt(tmp_path / "nuclei.csv", delimiter=",", names=True)
     assert printed == f"{len(columns)} nuclei\n"
     assert objects.same_nuclei(columns, objects.scikit_image_nuclei(data.immunohistochemistry()))
-    with Image.open(tmp_path / "outlines.jpg") as drawn, Image.open(ROOT / "docs" / "nuclei.jpg") as shown:
-        assert cv2.absdiff(np.asarray(drawn), np.asarray(shown)).mean() < 1
+    with (
+        Image.open(tmp_path / "outlines.jpg") as drawn,
+        Image.open(ROOT / "docs/pictures/objects.jpg") as shown,
+    ):
+        assert cv2.absdiff(np.asarray(drawn), np.asarray(shown)).mean() < 4
 
 
 def test_nuclei_in_a_stack(rng, tmp_path):

@@ -1,7 +1,10 @@
 """The manual's snippets run. Those in Python are doctests, and `tools/run docs` runs the gallery's."""
 
+import inspect
+import pydoc
 import re
 import shlex
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +13,7 @@ from PIL import Image
 from skimage import data
 
 import gallery
+import vkvision as vk
 from support import ROOT
 from vkvision.cli import main
 from vkvision.ops.catalog import all_rows
@@ -54,3 +58,14 @@ def test_commands(line, tmp_path, monkeypatch, capsys):
 def test_the_gallery_shows_every_operator():
     assert sorted(name for _, name, _ in gallery.entries()) == sorted(all_rows())
     assert all(f"vk.{name}(" in expression for _, name, expression in gallery.entries())
+
+
+def test_help_shows_a_signature_of_three_lines_at_most():
+    functions = [each for name in vk.__all__ if inspect.isfunction(each := getattr(vk, name))]
+    methods = [
+        each for _, each in inspect.getmembers(vk.Tensor, inspect.isfunction) if each.__name__[0] not in "_<"
+    ]
+    for function in functions + methods:
+        signature = pydoc.plaintext.document(function).splitlines()[0]
+        assert signature.endswith(")")
+        assert len(textwrap.wrap(signature, 80)) <= 3, signature

@@ -243,7 +243,7 @@ def test_float64_is_computed_in_float32_with_a_warning(rng):
         (lambda: ndi.grey_dilation(np.full(3, 2**31 - 5), structure=[9, 9]), "fit int32"),
         (lambda: ndi.uniform_filter(np.full(3, 1e10, "f4"), output=np.int64), "fit int32"),
         (lambda: ndi.label(np.eye(3), np.eye(3)), "structure"),
-        (lambda: ndi.median_filter(np.eye(3, dtype="f4"), 45), "footprint of more than"),
+        (lambda: ndi.median_filter(np.eye(3, dtype="f4"), 99), "a rank under a footprint"),
     ],
 )
 def test_what_is_lacking_is_refused(call, message):

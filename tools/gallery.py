@@ -25,7 +25,8 @@ speckled = photo | np.uint8(255) * (np.random.default_rng(0).random((256, 256, 1
 ys, xs = np.indices((256, 256), np.float32)
 turned = vk.warp_affine(gray, vk.rotation_matrix(4, (128, 128)))
 start = vk.corners(gray, max_count=80, min_distance=15).points
-matched = lambda a, b: [each.points[side] for each, side in zip((a, b), vk.match(a[4], b[4]).pairs.T)]
+before, after = (vk.orb(each, max_count=80) for each in (gray, turned))
+paired = lambda matches: [before.points[matches.pairs[:, 0]], after.points[matches.pairs[:, 1]]]
 left, right = (vk.resize(side[:, 150:650, 1], (256, 256)) for side in data.stereo_motorcycle()[:2])
 ends = lambda lines, far: (lines.rho + 1j * far) * np.exp(1j * lines.theta)
 drawn = lambda lines: [np.c_[ends(lines, far).real, ends(lines, far).imag] for far in (-400, 400)]
@@ -39,7 +40,7 @@ def entries() -> Iterator[tuple[str, str, str]]:
         yield from ((title, row.name, row.picture) for row in rows_of(family))
 
 
-def _picture(pixels: NDArray[Any]) -> Image.Image:
+def picture_of(pixels: NDArray[Any]) -> Image.Image:
     """Other types than uint8 are stretched to fill it, signed ones around mid-gray."""
     if pixels.dtype != np.uint8:
         scaled = pixels / (np.percentile(np.abs(pixels * 1.0), 99.5) or 1)
@@ -51,7 +52,7 @@ def _pictures(result: Any, before: Image.Image) -> list[Image.Image]:
     """Show images as they are, a vector as bars, points as rings, and two sets of points as lines."""
     parts = [np.asarray(part) for part in (result if isinstance(result, list | tuple) else [result])]
     if parts[0].ndim > 1 and parts[0].shape[-1] != 2:
-        return [_picture(image) for part in parts for image in (part if part.ndim == 4 else [part])]
+        return [picture_of(image) for part in parts for image in (part if part.ndim == 4 else [part])]
     sheet = before.copy() if parts[0].ndim > 1 else Image.new("RGB", before.size, "white")
     draw = ImageDraw.Draw(sheet)
     if parts[0].ndim == 1:
@@ -65,6 +66,16 @@ def _pictures(result: Any, before: Image.Image) -> list[Image.Image]:
     return [sheet]
 
 
+def side_by_side(pictures: list[Image.Image]) -> Image.Image:
+    """Return them in a row, on white."""
+    size = sum(each.width + GAP for each in pictures) - GAP, max(each.height for each in pictures)
+    sheet, left = Image.new("RGB", size, "white"), 0
+    for picture in pictures:
+        sheet.paste(picture, (left, 0))
+        left += picture.width + GAP
+    return sheet
+
+
 @cache
 def before_and_after(expression: str) -> bytes:
     """Return a JPEG of the first image that an expression names, and of its result."""
@@ -73,15 +84,8 @@ def before_and_after(expression: str) -> bytes:
         ("photo", "gray", "dim", "speckled", "coins", "left"),
         key=lambda name: f"{expression} {name}".index(name),
     )
-    before = _picture(names[shown])
-    pictures = [before, *_pictures(eval(expression, names), before)]
-    sheet = Image.new(
-        "RGB", (sum(each.width + GAP for each in pictures), max(each.height for each in pictures)), "white"
-    )
-    left = 0
-    for picture in pictures:
-        sheet.paste(picture, (left, 0))
-        left += picture.width + GAP
+    before = picture_of(names[shown])
+    sheet = side_by_side([before, *_pictures(eval(expression, names), before)])
     sheet.save(file := io.BytesIO(), "JPEG", quality=92, subsampling=0)
     return file.getvalue()
 

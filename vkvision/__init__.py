@@ -1,7 +1,7 @@
 """Fast, exact image-processing kernels on any Vulkan GPU.
 
-The names in ``__all__``, the modules `vkvision.reference` and `vkvision.dask`, the ``vkvision`` command and
-the include ``vkvision.glsl`` are public. All else may change.
+The names in ``__all__``, the modules `vkvision.reference`, `vkvision.ndimage` and `vkvision.dask`, the
+``vkvision`` command and the include ``vkvision.glsl`` are public. All else may change.
 """
 
 import importlib
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from vkvision.device.discovery import devices, use_device
 from vkvision.frontend.pipeline import pipeline
+from vkvision.frontend.signatures import hide_annotations as _hide_annotations
 from vkvision.kernels.background import wait_for_builds
 from vkvision.native._native import DeviceError
 from vkvision.ops.array.axes import flip, full, rotate90, stack, to_layout
@@ -207,6 +208,7 @@ __all__ = [
 ]
 
 _enter_all()
+_hide_annotations(globals()[name] for name in __all__)
 
 if not TYPE_CHECKING:  # or type checkers would accept any name
 

@@ -3,7 +3,7 @@
 // With MASKED, only those that are set in a second input, of bytes.
 //
 // An entry is (the pixel's number in raster order, the strength as `rank_of` gives it). With COUNT there are none, but only
-// a head: (enough room, the greatest strength). Without, that head is the last input.
+// a head: (enough room, the greatest strength if `quality` needs that). Without, that head is the last input.
 // Options: DATA_TYPE_* PEAKS MASKED COUNT VOLUME
 #extension GL_GOOGLE_include_directive : require
 #define RUN 4
@@ -59,7 +59,7 @@ void main() {
 
     uint head = 2 * TABLE_START(INPUTS), chosen = 0;
 #ifdef COUNT
-    uint strongest = atomic_load(list[head].y);  // so far
+    uint strongest = p.quality > 0 ? atomic_load(list[head].y) : 0;  // so far
 #else
     uint strongest = input_element(INPUTS - 1, S32, ivec2(1, 0), TABLE_PLANE);
 #endif
@@ -86,7 +86,10 @@ void main() {
     uint place = 0;
     if (chosen != 0) place = atomicAdd(taken, bitCount(chosen)), atomicMax(greatest, uint(best));
     barrier();
-    if (gl_LocalInvocationIndex == 0 && taken > 0) taken = atomicAdd(list[head].x, taken), atomicMax(list[head].y, greatest);
+    if (gl_LocalInvocationIndex == 0 && taken > 0) {
+        taken = atomicAdd(list[head].x, taken);
+        if (p.quality > 0 && greatest > strongest) atomicMax(list[head].y, greatest);
+    }
 #ifndef COUNT
     barrier();
     place += head + 1 + taken;

@@ -73,6 +73,7 @@ uvec4 load_span(ivec2 at, int count) {
     int words = (count + SRC_PER_WORD - 1) / SRC_PER_WORD;
     uvec4 span = uvec4(0);
     uint word = source_words[first];
+    if (count == 1) return uvec4(word >> shift, 0, 0, 0);
     [[unroll]] for (int i = 0; i < 4; i++) {
         if (i < words) {
             // The last load is of the last element's word, which may be this one again: none goes past the row.

@@ -18,11 +18,11 @@ layout(binding = 4) uniform Params { int rows_above; ivec2 depths; } p;
 
 const int PART = RUN / PARTS, COLUMNS = PART + REACH;  // the elements under a turn's windows
 #ifdef MEDIAN
-const int SLICE_ROWS = WINDOW_HEIGHT + ROWS - 1, KEPT_ROWS = WINDOW_DEPTH * SLICE_ROWS;
+const int KEPT_SLICES = WINDOW_DEPTH, KEPT_ROWS = WINDOW_HEIGHT + ROWS - 1;
 #else
-const int KEPT_ROWS = ROWS;  // each holds what is picked from a column of the window
+const int KEPT_SLICES = 1, KEPT_ROWS = ROWS;  // each row holds what is picked from a column of the window
 #endif
-uint keys[KEPT_ROWS][COLUMNS];
+uint keys[KEPT_SLICES][KEPT_ROWS][COLUMNS];
 
 void take_row(int slice, int row, int turn, bool from_tile) {
     [[unroll]] for (int x = 0; x < SPAN; x++) {
@@ -31,13 +31,13 @@ void take_row(int slice, int row, int turn, bool from_tile) {
             int column = x * RUN + i - START;
             uint key = key_of(run[i / SRC_PER_WORD], i);
 #ifdef MEDIAN
-            if (column >= 0 && column < COLUMNS && turn == 0) keys[slice * SLICE_ROWS + row][column] = key;
+            if (column >= 0 && column < COLUMNS && turn == 0) keys[slice][row][column] = key;
 #if PARTS == 2
-            if (column >= PART && column - PART < COLUMNS && turn == 1) keys[slice * SLICE_ROWS + row][column - PART] = key;
+            if (column >= PART && column - PART < COLUMNS && turn == 1) keys[slice][row][column - PART] = key;
 #endif
 #else
             [[unroll]] for (int r = 0; r < ROWS; r++)
-                if (column >= 0 && column < COLUMNS && row >= r && row < r + WINDOW_HEIGHT) keys[r][column] = pick(keys[r][column], key);
+                if (column >= 0 && column < COLUMNS && row >= r && row < r + WINDOW_HEIGHT) keys[0][r][column] = pick(keys[0][r][column], key);
 #endif
         }
     }
@@ -55,15 +55,15 @@ void take_rows(int slice, int turn, bool from_tile) {
 uint window_key(int r, int first) {
 #ifdef MEDIAN
     // Neighbouring windows sort some of the same columns, which the compiler does once.
-    const uint COLUMN = WINDOW_DEPTH * WINDOW_HEIGHT;
-    uint w[WINDOW_WIDTH * COLUMN];
+    uint w[WINDOW_WIDTH * WINDOW_DEPTH * WINDOW_HEIGHT];
     [[unroll]] for (int x = 0; x < WINDOW_WIDTH; x++)
-        [[unroll]] for (uint n = 0; n < COLUMN; n++) w[x * COLUMN + n] = keys[n / WINDOW_HEIGHT * SLICE_ROWS + r + n % WINDOW_HEIGHT][first + x * CHANNELS];
+        [[unroll]] for (int z = 0; z < WINDOW_DEPTH; z++)
+            [[unroll]] for (int y = 0; y < WINDOW_HEIGHT; y++) w[(x * WINDOW_DEPTH + z) * WINDOW_HEIGHT + y] = keys[z][r + y][first + x * CHANNELS];
 #define ORDER(a, b) { uint low = min(w[a], w[b]); w[b] = max(w[a], w[b]); w[a] = low; }
 #include <network>
 #else
     uint key = NEVER_PICKED;
-    [[unroll]] for (int x = 0; x < WINDOW_WIDTH; x++) key = pick(key, keys[r][first + x * CHANNELS]);
+    [[unroll]] for (int x = 0; x < WINDOW_WIDTH; x++) key = pick(key, keys[0][r][first + x * CHANNELS]);
     return key;
 #endif
 }
@@ -77,7 +77,7 @@ void main() {
 #endif
     {
         [[unroll]] for (int r = 0; r < KEPT_ROWS; r++)
-            [[unroll]] for (int i = 0; i < COLUMNS; i++) keys[r][i] = NEVER_PICKED;
+            [[unroll]] for (int i = 0; i < COLUMNS; i++) keys[0][r][i] = NEVER_PICKED;
         if (tile_is_inside(p.rows_above)) {
             [[unroll]] for (int slice = 0; slice < WINDOW_DEPTH; slice++)
                 enter_slice(slice, p.depths, p.rows_above, false), take_rows(slice, turn, false);

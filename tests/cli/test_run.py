@@ -27,7 +27,7 @@ pytestmark = pytest.mark.usefixtures("in_a_folder")
 
 
 def test_every_operator_with_a_model_is_offered():
-    assert sorted(image_operators()) == sorted({*reference.__all__} - {"full", "markers"})
+    assert sorted(image_operators()) == sorted({*reference.__all__} - {"full", "markers", "match"})
 
 
 @pytest.mark.parametrize(

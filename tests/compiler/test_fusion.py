@@ -43,7 +43,8 @@ def test_a_run_of_per_pixel_steps_is_one_dispatch(rng, dtype, form):
         (lambda image: vk.correlate(image, [[1, 2], [3, -1]]), "uint8", ("hwc", 3)),
         (lambda image: vk.gaussian(image, 3), "uint16", ("hw", 1)),
         (lambda image: vk.gaussian(image, 1), "float16", ("nchw", 3)),
-        (vk.median, "int16", ("hwc", 2)),
+        (vk.erode, "int16", ("hwc", 2)),
+        (vk.median, "uint8", ("hwc", 2)),
         (lambda image: vk.derivative(image, axes="y"), "float32", ("hwc", 7)),
         (lambda image: vk.warp_affine(image, TURN), "float32", ("hwc", 3)),
         (lambda image: vk.warp_perspective(image, [*TURN, [0.001, 0, 1]]), "uint8", ("nhwc", 3)),
@@ -58,7 +59,7 @@ def test_they_join_the_filter_or_warp_before_them(rng, lead, dtype, form, fast):
             *(noise_image(rng, (21, 77), dtype, form) for _ in range(2)),
         )
     assert last.count(" + ") == 6
-    assert others in ([], ["gaussian"])
+    assert others in ([], ["gaussian"], ["median"])  # which may take two passes
 
 
 def test_a_branch_on_a_value_can_follow_a_filter_that_has_a_table(rng, log):

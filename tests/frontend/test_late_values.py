@@ -205,6 +205,7 @@ ANY_SIZE = {
     "magnitude": lambda library, x: library.magnitude(*[library.convert(x, "int16")] * 2),
     "to_layout": lambda library, x: library.to_layout(x, "nchw"),
     "color_matrix": lambda library, x: library.color_matrix(x, [[0.25, 0.5, 0.25]]),
+    "rank": lambda library, x: library.rank(x, 3, 4),
     "erode": lambda library, x: library.erode(x, (13, 2), border="wrap"),
 }
 
@@ -227,7 +228,8 @@ def test_new_sizes_share_a_program(rng, guards, compiled, name, fast):
                         assert_same_bits(np.asarray(ours), expected)
             if number == 0:
                 programs = len(compiled)
-    assert len(compiled) == programs
+    has_bit_planes = name in ("median", "rank") and not fast  # whose size is not the image's
+    assert (len(compiled) == programs) != has_bit_planes
 
 
 def test_but_not_with_images_that_differ_in_anything_else(rng):

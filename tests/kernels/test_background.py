@@ -149,7 +149,7 @@ def test_the_queue_keeps_the_latest_and_a_dropped_build_is_asked_for_again(build
         background.build_later(number, lambda number=number: done.append(number))
     builds.finish()
     assert done == [0, *range(background.MAX_QUEUED - 1, 0, -1)]
-    for shader in ("rank", "rank_tiled"):
+    for shader in ("extreme", "rank_tiled"):
         log.clear()
         vk.dilate(image)
         assert shaders(log) == {shader}

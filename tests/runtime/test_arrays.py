@@ -106,7 +106,8 @@ def test_a_pickle_that_was_stored_opens():
 
 @pytest.mark.parametrize("name", reference.__all__)
 def test_a_model_labels_its_results_as_its_operator_does(name):
-    is_gray = "corners" in name or "flow" in name or ".objects." in getattr(vk, name).__module__
+    family = getattr(vk, name).__module__.split(".")[2]
+    is_gray = family in ("objects", "motion", "matching") or name.endswith(("corners", "flow", "lines"))
     image = vk.as_layout(np.ones((1 if is_gray else 3, 9, 8), np.uint8), "chw")
     ramp = np.ones((9, 8), np.float32)
     values = dict.fromkeys(("image", "a", "b", "gx", "gy", "previous", "current"), image)
@@ -119,6 +120,10 @@ def test_a_model_labels_its_results_as_its_operator_does(name):
     values |= {"boxes": [[0, 0, 4, 4]], "axes": "x", "value": 1, "layout": "nchw", "q": 50, "how": "max"}
     values |= dict.fromkeys(("labels", "seed", "markers"), image) | {"min_area": 2, "distance": 2}
     values |= {"mask": image if is_gray else image[0], "stack": vk.as_layout(image, "nhw")}
+    values |= dict.fromkeys(("edges", "template", "left", "right"), image)
+    values |= dict.fromkeys(("sigma_color", "sigma_space", "footprint", "rank"), 2)
+    if name == "match":
+        values |= dict.fromkeys("ab", np.eye(3, dtype=np.uint8))
     parameters = inspect.signature(getattr(vk, name)).parameters.values()
     arguments = [
         values[each.name] for each in parameters if each.default is each.empty or each.name == "sigma"

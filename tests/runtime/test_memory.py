@@ -232,8 +232,8 @@ def test_the_guards_see_a_fused_kernel_that_overruns(guards, log, monkeypatch, p
     def steps(image):
         if place == "an output":
             return vk.bitwise_not(vk.box(image, 3))
-        image = vk.median(vk.bitwise_not(vk.box(vk.median(image), 3)))
-        return image if place == "an intermediate" else vk.erode(vk.median(vk.dilate(image)))
+        image = vk.erode(vk.bitwise_not(vk.box(vk.erode(image), 3)))
+        return image if place == "an intermediate" else vk.erode(vk.erode(vk.dilate(image)))
 
     image = np.zeros((8, 16), np.uint8)
     with capabilities(fast_shaders=False):

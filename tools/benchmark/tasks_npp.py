@@ -1,7 +1,7 @@
 """NPP's ways to do tasks. Each takes images on the device, and returns its result there."""
 
 from collections.abc import Callable
-from ctypes import byref, c_float, c_uint8, c_uint32
+from ctypes import c_float, c_uint8
 from functools import lru_cache, wraps
 
 import cupy
@@ -44,19 +44,6 @@ def _bordered(name: str, source: Image, *more: object) -> tuple[Call, Image]:
 def bilateral(source: Image, radius: int, color: float, space: float) -> tuple[Call, Image]:
     return _bordered(
         "FilterBilateralGaussBorder_8u_C3R", source, radius, 1, c_float(color**2), c_float(space**2)
-    )
-
-
-@_bound_once
-def median(source: Image, side: int) -> tuple[Call, Image]:
-    size, window = c_uint32(), Pair(side, side)
-    bound("FilterMedianBorderGetBufferSize_8u_C1R", source.size, window, byref(size), REPLICATE)()
-    return _bordered(
-        "FilterMedianBorder_8u_C1R",
-        source,
-        window,
-        Pair(side // 2, side // 2),
-        cupy.empty(size.value + 1, "uint8"),
     )
 
 

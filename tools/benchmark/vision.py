@@ -79,7 +79,6 @@ def _on_photographs(side: int, frame: tuple[int, int]) -> Iterator[Task]:
         lambda x: cv2.medianBlur(x, 15),
         100,
         np.array_equal,
-        rivals={"NPP": lambda npp, x: npp.median(x, 15)},
     )
     disk = vk.disk(30)
     yield _task(

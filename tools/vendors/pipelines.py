@@ -13,7 +13,7 @@ from vkvision.compiler.lowering import runtime_kernels
 from vkvision.device.capabilities import Capabilities
 from vkvision.device.discovery import current_device
 from vkvision.kernels.library import kernel_for
-from vkvision.ops.catalog import all_rows, rows_of
+from vkvision.ops.catalog import all_rows
 from vkvision.plan.launch import KernelKey
 from vkvision.plan.steps import Plan
 from vkvision.runtime.host import layout_of
@@ -25,9 +25,8 @@ def _plans(can: Capabilities) -> Iterator[tuple[str, Plan]]:
     for job in operator_jobs(_SIDE, (2 * _SIDE, 2 * _SIDE)):
         if job.height <= _SIDE:
             yield job.name, plan_of(lambda *images, job=job: job.call(vk, list(images)), job.inputs(), can)
-    objects = [row.name for row in rows_of("objects")]
-    for row in all_rows().values():  # objects and volumes have no loads
-        for case in (each for each in row.cases if row.name in objects or "d" in layout_of(each.image)):
+    for row in all_rows().values():  # volumes have no loads, and nor have some operators
+        for case in (each for each in row.cases if not row.loads or "d" in layout_of(each.image)):
             yield (
                 f"{row.name} {case.image.dtype}",
                 plan_of(partial(row.call, vk, case), [case.image.copy()], can),

@@ -85,7 +85,9 @@ def _replayed(row: Row, case: Case) -> Any:
         results = leaves_of(
             row.call(vk, case, vk.pad(image, 0, border=case.options.get("border", "replicate")))
         )
-        return results if _returns(row) != "images" else [vk.pad(each, 0) for each in results]
+        if _returns(row) != "images":
+            return results
+        return [each if "x" in each.layout else vk.pad(each, 0) for each in results]
 
     pipeline = vk.pipeline(steps)
     pipeline(np.zeros_like(case.image))
@@ -236,7 +238,7 @@ def _check(arguments: argparse.Namespace) -> int:
 
 
 def difference(got: NDArray[Any], wanted: NDArray[Any], float_error: float | None) -> str | None:
-    """Say how a result differs from the model's by more than docs/conventions.md allows."""
+    """Say how a result differs from the model's by more than docs/arithmetic.md allows."""
     if (got.dtype, got.shape) != (wanted.dtype, wanted.shape):
         return f"got {got.dtype} {got.shape}, not {wanted.dtype} {wanted.shape}"
     if wanted.dtype.kind == "f" and float_error is not None:

@@ -75,7 +75,7 @@ def gives_numbers(name: str) -> bool:
 
 def _parameters(operator: Operator) -> dict[str, inspect.Parameter]:
     """Return those that are options, by flag."""
-    parameters = list(inspect.signature(operator).parameters.values())[1:]
+    parameters = list(inspect.signature(registry[operator.__name__].body).parameters.values())[1:]
     return {"--" + each.name.replace("_", "-"): each for each in parameters if each.name != "out"}
 
 

@@ -62,7 +62,7 @@ def adopted(leaf: Any) -> Any:
     if isinstance(leaf, Tensor | np.ndarray) or not is_array(leaf):
         return leaf
     if len(shape := known_shape(leaf) or ()) > 1 and max(shape) > MAX_SIDE:  # before a file is read
-        raise ValueError(f"an argument may have {MAX_SIDE} pixels a side, got shape {shape}")
+        raise ValueError(f"an argument may have at most {MAX_SIDE} pixels a side, got shape {shape}")
     if is_stored(leaf):
         return Stored(leaf)
     if is_on_cuda(leaf):

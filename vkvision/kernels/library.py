@@ -49,7 +49,9 @@ class Kernel:
             bindings = [(each.number, math.gcd(each.stride, 4)) for each in declared.bindings]
             interface = declared.entry_point, bindings, declared.push_bytes
         elif math.prod(key.workgroup) > can.max_invocations:
-            raise ValueError(f"a workgroup may have {can.max_invocations} invocations, got {key.workgroup}")
+            raise ValueError(
+                f"a workgroup may have at most {can.max_invocations} invocations, got {key.workgroup}"
+            )
         self.spirv = spirv_of(key)
         check_features(can, key.name, self.spirv)
         full_subgroups = has_capability(self.spirv, COOPERATIVE_MATRIX)

@@ -58,7 +58,7 @@ class Case(NamedTuple):
 
     image: Array
     options: Options = _NONE
-    float_error: float | None = None  # beyond a step of the type, by docs/conventions.md; None: none at all
+    float_error: float | None = None  # beyond a step of the type, by docs/arithmetic.md; None: none at all
     # From vkvision or its models, and the image in any guise, to the first arguments.
     first: Callable[[Any, Any], tuple[Any, ...]] = lambda _library, image: (image,)
     others: Callable[[Array], tuple[Array, ...]] = lambda _image: ()  # from the array, to further images

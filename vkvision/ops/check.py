@@ -166,13 +166,13 @@ def one_channel(name: str, source: Spec) -> None:
 def few_channels(name: str, source: Spec) -> None:
     """Check an image whose channels are taken together, as a colour."""
     if source.channels > 4:
-        raise ValueError(f"{name} may have 4 channels, got {source.layout} of shape {source.shape}")
+        raise ValueError(f"{name} may have at most 4 channels, got {source.layout} of shape {source.shape}")
 
 
 def short_sides(name: str, source: Spec, most: int) -> None:
     """Check an image for an operator that has a lower limit than others."""
     if max(source.sides) > most:
-        raise ValueError(f"{name} may have {most} pixels a side, got shape {source.shape}")
+        raise ValueError(f"{name} may have at most {most} pixels a side, got shape {source.shape}")
 
 
 def per_channel(name: str, value: object, channels: int) -> tuple[float, ...]:

@@ -21,7 +21,7 @@ _WORD = np.dtype(np.int32)
 def check_numbered(name: str, source: Spec) -> None:
     """Check an image whose pixels are known by their numbers."""
     if source.pixels > MAX_NUMBERED_PIXELS:
-        raise ValueError(f"{name} may have 2**28 pixels, got shape {source.shape}")
+        raise ValueError(f"{name} may have at most 2**28 pixels, got shape {source.shape}")
 
 
 def from_all_of(source: Spec, dtype: DType, *others: Spec) -> Spec:

@@ -215,7 +215,7 @@ def spec_of(shape: tuple[int, ...], dtype: DType, layout: str | None, name: str 
     height, width, channels = sizes["h"], sizes["w"], sizes.get("c", 1)
     if max(height, width, sizes.get("d", 1)) > MAX_SIDE or channels > MAX_CHANNELS:
         raise ValueError(
-            f"{name} may have {MAX_SIDE} pixels a side and {MAX_CHANNELS} channels, "
+            f"{name} may have at most {MAX_SIDE} pixels a side and {MAX_CHANNELS} channels, "
             f"got shape {shape} as {layout!r}"
         )
     return axes_spec(shape, dtype.newbyteorder("="), layout)

@@ -2,7 +2,7 @@
 
 They take the operators' arguments, but for ``out=``, and arrays only. They are slow, expect valid input,
 and need no device. Integer results and copies equal the shaders' bit for bit; float results are computed in
-float64, and the shaders' lie within the tolerance of docs/conventions.md.
+float64, and the shaders' lie within the tolerance of docs/arithmetic.md.
 """
 
 from vkvision.reference._array import (

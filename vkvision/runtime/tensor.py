@@ -227,7 +227,7 @@ def upload(array: ArrayLike, *, layout: str | None = None) -> Tensor:
         Anything with ``__array__`` or ``__dlpack__``, with any strides and byte order. It may be
         changed as soon as this returns.
     layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw", "dhw", "ndhw"}, optional
-        Needed for three or four axes, unless the shape is (H, W, C) or (N, H, W, C) with C <= 4.
+        It is needed for three or four axes, unless the shape is (H, W, C) or (N, H, W, C) with C <= 4.
 
     Examples
     --------

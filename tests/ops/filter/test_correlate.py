@@ -23,7 +23,7 @@ INTEGER_TYPES = ("uint8", "uint16", "int16")
 
 
 def check(image, kernel, operator="correlate", **options):
-    """Compare with the model, floats within the tolerance of docs/conventions.md."""
+    """Compare with the model, floats within the tolerance of docs/arithmetic.md."""
     got, expected = (
         getattr(vk, operator)(image, kernel, **options),
         getattr(reference, operator)(image, kernel, **options),

@@ -44,7 +44,7 @@ def compare(rng, log):
             image = np.sort(image, 1) if footprint == 63 else image  # or every window would hold a 0
             with capabilities(fast_shaders=False):
                 portable = getattr(vk, name)(image, footprint, **options)
-            assert log[-1]["name"] == "rank"
+            assert log[-1]["name"] == ("rank" if name == "median" else "extreme")
             with capabilities(fast_shaders=True, **beliefs):
                 assert_same_bits(getattr(vk, name)(image, footprint, **options), portable)
             shaders.add(log[-1]["name"])

@@ -139,7 +139,7 @@ def test_a_compile_error_points_at_the_user_s_line(source, message):
         ({"params": ["uniform"]}, ValueError, "one of GLSL's own"),
         ({"params": [3]}, TypeError, "sequence of names"),
         ({"inputs": []}, ValueError, "at least one"),
-        ({"inputs": list("abcd")}, ValueError, "may have 3"),
+        ({"inputs": list("abcd")}, ValueError, "at most 3"),
         ({"radius": -1}, ValueError, "radius"),
         ({"radius": 0.5}, TypeError, "radius"),
         ({"dtype": "float64"}, TypeError, "dtype"),

@@ -115,7 +115,7 @@ def stack(images: Sequence[check.ImageLike], *, out: check.Out = None) -> Any:
     Parameters
     ----------
     images : list of arrays or Tensors
-        Of one type, and of shapes that broadcast. None may be a batch already.
+        They have one type, and shapes that broadcast. None may be a batch already.
     out : array or Tensor, optional
         Where to put the result.
 

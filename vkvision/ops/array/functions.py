@@ -190,7 +190,7 @@ def in_range(
     Parameters
     ----------
     image : array or Tensor
-        With up to 16 channels. A NaN is in no range.
+        It may have up to 16 channels. A NaN is in no range.
     low : a number, one number per channel, or an image that broadcasts with it
         For a float image, it is first rounded to that type.
     high : like low
@@ -259,6 +259,6 @@ def _between(image: Term, low: Term, high: Term) -> Formula:
 
 def _describe_all(_: Capabilities, marks: Spec) -> Plan:
     if marks.channels > MAX_MIXED_CHANNELS:
-        raise ValueError(f"image may have {MAX_MIXED_CHANNELS} channels, got {marks.channels}")
+        raise ValueError(f"image may have at most {MAX_MIXED_CHANNELS} channels, got {marks.channels}")
     code = " & ".join(f"{{0:{channel}}}" for channel in range(marks.channels))
     return pixel_plan([marks], [marks.with_channels(1)], PixelOp((code,), True))

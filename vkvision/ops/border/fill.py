@@ -39,7 +39,6 @@ from vkvision.ops.kit import (
     runs_per_step,
     tuned_workgroup,
     valid_sides,
-    volume_option,
 )
 
 Size = int | tuple[int, ...] | list[int]
@@ -177,7 +176,10 @@ def describe_pad(capabilities: Capabilities, source: Spec, sides: tuple[int, ...
 
     # Writing the rows' padding too saves reading their last chunks.
     rectangle = Region(0, 0, round_up(result.row_bytes, CHUNK), result.height)
-    whole, deep = Region(0, 0, source.width, source.height), (result.depth, front)
+    whole, deep = (
+        Region(0, 0, source.width, source.height),
+        (result.depth, front) if source.is_volume else None,
+    )
     step = _fill(capabilities, source, border, whole, (left, top), rectangle, deep=deep)
     return Plan((source, result), (step._replace(writes=(1,)),), (1,))
 
@@ -259,16 +261,16 @@ def _fill(
     rectangle: Region,
     chunks: tuple[int, int] = (2**31 - 1, 0),
     rows: tuple[int, int] = (2**31 - 1, 0),
-    deep: tuple[int, int] = (1, 0),
+    deep: tuple[int, int] | None = None,
 ) -> Dispatch:
     """Write `rectangle` of image 0, which is in bytes and rows, with its `region` placed at `origin`.
 
-    `chunks` and `rows` are each the (first, count) of those to skip. For a volume, `deep` is the depth of the
-    result, and the slice at which the source starts.
+    `chunks` and `rows` are each the (first, count) of those to skip. If a volume gains slices, `deep` is the
+    depth of the result, and the slice at which the source starts.
     """
     x, y, w, h = rectangle
     if x + w > MAX_ROW_BYTES:
-        raise ValueError(f"a row with a border may have {MAX_ROW_BYTES} bytes, got {x + w}")
+        raise ValueError(f"a row with a border may have at most {MAX_ROW_BYTES} bytes, got {x + w}")
     params = struct.pack(
         "17i",
         *region,
@@ -283,7 +285,7 @@ def _fill(
         chunks[1],
         rows[1],
         source.depth,
-        *deep,
+        *deep or (1, 0),
     )
     across, down = Stretch(x // CHUNK, -(-(x + w) // CHUNK), *chunks), Stretch(y, y + h, *rows)
     extent = (across.position(across.end), down.position(down.end))
@@ -292,13 +294,13 @@ def _fill(
         "fill_border",
         source,
         border,
-        planes=source.statistic_planes * deep[0],
-        options=volume_option(source),
+        planes=source.statistic_planes * deep[0] if deep else None,
+        options={"VOLUME": bool(deep)},
         extent=extent,
         workgroup=workgroup,
         params=params,
     )
     window = Window(origin, (-origin[0], -origin[1]), border.mode, region)
-    reach = Deep(window, deep[1], -deep[1], deep[0], source.depth) if source.is_volume else window
+    reach = Deep(window, deep[1], -deep[1], deep[0], source.depth) if deep else window
     runs = runs_per_step(source, run_length(source.dtype))
     return Dispatch(kernel, (0,), (0,), Footprint((reach,), runs, stretches=(across, down)))

@@ -66,10 +66,12 @@ def convert_color(
     Parameters
     ----------
     image : array or Tensor of uint8, uint16, int16, float16 or float32
-        "hsv" takes uint8 and floats, "lab" and "ycrcb" uint16 too, a mosaic uint8 and uint16, and YUV uint8.
+        "hsv" takes uint8 and floats, and "lab" and "ycrcb" take uint16 too. A mosaic takes uint8 and uint16,
+        and the YUV formats take only uint8.
     source : {"gray", "rgb", "bgr", "rgba", "bgra", "hsv", "lab", "ycrcb"}, a YUV format or a Bayer mosaic
-        Of the YUV formats, "nv12", "nv21" and "i420" have shape (H * 3 / 2, W), and "yuyv" and "uyvy" (H, W,
-        2). A mosaic is "bayer_rggb", "bayer_bggr", "bayer_grbg" or "bayer_gbrg", by its top left 2×2 pixels.
+        The YUV formats "nv12", "nv21" and "i420" have shape (H * 3 / 2, W), whereas "yuyv" and "uyvy" have
+        shape (H, W, 2). A mosaic is named by its top left 2×2 pixels: "bayer_rggb", "bayer_bggr",
+        "bayer_grbg" or "bayer_gbrg".
     target : like source, but no mosaic
     standard : {"bt601", "bt709"}
         The weights of red, green and blue in gray, YCrCb and YUV.

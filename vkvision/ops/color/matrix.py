@@ -17,7 +17,6 @@ from vkvision.ops.kit import (
     Plan,
     Slot,
     Spec,
-    by_channel,
     check,
     integer,
     operand,
@@ -39,7 +38,7 @@ def color_matrix(image: check.ImageLike, matrix: ArrayLike, *, out: check.Out = 
     Parameters
     ----------
     image : array or Tensor of uint8, uint16, int16, float16 or float32
-        With C channels, up to 16.
+        It has C channels, and at most 16.
     matrix : array of shape (C', C), or (C', C + 1) with offsets in its last column
         The result has C' channels. A stack of N matrices gives one to each image of a batch.
     out : array or Tensor, optional
@@ -59,7 +58,7 @@ def color_matrix(image: check.ImageLike, matrix: ArrayLike, *, out: check.Out = 
 def _check_shape(source: Spec, name: str, shape: check.Shape) -> None:
     channels, images = source.channels, source.planes // source.planar_channels
     if channels > MAX_MIXED_CHANNELS:
-        raise ValueError(f"image may have {MAX_MIXED_CHANNELS} channels, got {channels}")
+        raise ValueError(f"image may have at most {MAX_MIXED_CHANNELS} channels, got {channels}")
     *stack, rows, columns = (0, 0, *shape)[-max(len(shape), 2) :]
     if (
         stack not in ([], [1], [images])
@@ -97,9 +96,9 @@ def _describe(_: Capabilities, source: Spec, matrix: check.Values) -> Plan:
     table, count, name = Constant.of(_table(source, matrix)), source.channels, type_name(source.dtype)
     row = "{n}" if table.spec.height > 1 else "0"
 
-    def channel(number: int) -> str:
+    def code() -> str:
         *weights, low, high, shift = (
-            f"input_element({{table}}, S32, ivec2({number * (count + 3) + i}, {row}), 0)"
+            f"input_element({{table}}, S32, ivec2({{channel}} * {count + 3} + {i}, {row}), 0)"
             for i in range(count + 3)
         )
         if source.dtype.kind == "f":
@@ -120,6 +119,6 @@ def _describe(_: Capabilities, source: Spec, matrix: check.Values) -> Plan:
 
     rows = matrix.shape[-2]
     result = source if rows == count else source.with_channels(rows)
-    pixel_op = PixelOp((by_channel([channel(number) for number in range(rows)]),), True, "shared")
+    pixel_op = PixelOp((code(),), True, "shared")
     late = Late(("matrix",), bind, matrix.shape, (Slot("table", 1),))
     return pixel_plan([source], [result], pixel_op, table=table)._replace(late=late)

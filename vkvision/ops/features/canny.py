@@ -56,13 +56,13 @@ def canny(
     Parameters
     ----------
     image : array or Tensor of uint8, uint16, int16, float16 or float32
-        Of up to 2**29 pixels.
+        It may have up to 2**29 pixels.
     low : number
-        A ridge of the unscaled Sobel gradient is an edge where it is above this, if it leads...
+        A ridge of the unscaled Sobel gradient must be above this to be an edge.
     high : number
-        ...to a pixel that is above this. The two may come in either order.
+        The ridge must also lead to a pixel that is above this. The two levels may come in either order.
     size : {3, 5, 7}
-        Sobel's.
+        The side of the Sobel kernel.
     norm : {"l1", "l2"}
         The gradient's size is ``abs(gx) + abs(gy)``, or its length.
     out : array or Tensor, optional
@@ -83,7 +83,7 @@ def _describe(
     capabilities: Capabilities, source: Spec, low: float, high: float, size: int, squares: bool
 ) -> Plan:
     if source.height * source.width > _MAX_PIXELS:
-        raise ValueError(f"image may have 2**29 pixels, got shape {source.shape}")
+        raise ValueError(f"image may have at most 2**29 pixels, got shape {source.shape}")
     result = source.with_channels(1)._replace(dtype=np.dtype(np.uint8))
     if source.valid != source.whole:  # an edge may owe its strength to any pixel
         result = result._replace(valid=Region(0, 0, 0, 0))

@@ -66,11 +66,11 @@ def corners(
     Parameters
     ----------
     image : array or Tensor of uint8, uint16, int16, float16 or float32
-        With one channel, and up to 2**28 pixels.
+        It has one channel, and up to 2**28 pixels.
     method : {"min_eigen", "harris"}
         The lesser eigenvalue of the gradients' products, or `harris_response`. Both are scaled as that is.
     max_count : int, optional
-        The most to return; by default all.
+        The most corners to return; by default all.
     quality : number from 0 to below 1
         A corner must be stronger than this share of the strongest.
     threshold : number, optional
@@ -82,9 +82,9 @@ def corners(
     block : int from 1 to 31
         The side of the window that is summed.
     size : {3, 5, 7}
-        Sobel's.
+        The side of the Sobel kernel.
     k : number
-        Harris's.
+        The weight of the trace in Harris's response.
     border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         As for `harris_response`. No corner owes anything to an undefined border.
     border_value : number
@@ -127,7 +127,7 @@ def fast_corners(image: check.ImageLike, threshold: float, *, suppress: bool = T
     Parameters
     ----------
     image : array or Tensor of uint8, uint16 or int16
-        With one channel, and up to 2**28 pixels.
+        It has one channel, and up to 2**28 pixels.
     threshold : number, at least 1
     suppress : bool
         Keep only the local maxima of strength, as `non_maxima_suppression` does. No corner is then within 4

@@ -76,12 +76,12 @@ def optical_flow(
         One image, with one channel. Levels that a pyramid lacks are made.
     current : like previous
     points : (x, y) in `previous`, of shape (N, 2) or, as from OpenCV, (N, 1, 2)
-        Up to 2**20 of them. In a pipeline they may be any number that an operator has found, as
+        There may be up to 2**20. In a pipeline they may be any number that an operator has found, as
         ``corners(previous).points``.
     window : int from 3 to 55
         The side of the patch that is matched.
     levels : int
-        The most to use, the image included. One that is no larger than the window is not used.
+        The most levels to use, the image included. One that is no larger than the window is not used.
     iterations : int from 1 to 100
         The most steps at each level.
     epsilon : number

@@ -82,7 +82,7 @@ def _describe(
     shape = (*[images] * ("n" in source.layout), rows, columns, *block, orientations)
     if (needed := 4 * math.prod(shape)) > MAX_ROW_BYTES:
         raise ValueError(
-            f"the result may have {MAX_ROW_BYTES} bytes, but one of shape {shape} needs {needed}"
+            f"the result may have at most {MAX_ROW_BYTES} bytes, but one of shape {shape} needs {needed}"
         )
     result = axes_spec(shape, _FLOAT32, "x" * len(shape))
     if not needed:

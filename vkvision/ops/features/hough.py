@@ -92,9 +92,9 @@ def hough_lines(edges: check.ImageLike, threshold: int, *, rho: float = 1, angle
 
     Examples
     --------
-    >>> hough_lines(np.pad(np.ones((1, 90), bool), ((7, 2), (0, 0))), 80)
-    Lines(rho=array([7.], dtype=float32), theta=array([1.5707964], dtype=float32), votes=array([90],
-    dtype=int32))
+    >>> lines = hough_lines(np.pad(np.ones((1, 90), bool), ((7, 2), (0, 0))), 80)
+    >>> lines.rho.tolist(), np.degrees(lines.theta).tolist(), lines.votes.tolist()
+    ([7.0], [90.0], [90])
     """
     (source,) = broadcast({"edges": edges}, COPYABLE_TYPES, narrow=True).images
     check_mask(source.dtype, "edges")

@@ -25,7 +25,7 @@ def nonzero(mask: check.ImageLike) -> Any:
     Parameters
     ----------
     mask : array or Tensor of bool, integers, float16 or float32
-        With one channel, and up to 2**28 pixels.
+        It has one channel, and up to 2**28 pixels.
 
     Returns
     -------

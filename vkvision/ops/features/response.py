@@ -75,7 +75,7 @@ def harris_response(
     block : int from 1 to 31
         The side of the window that is summed.
     size : {3, 5, 7}
-        Sobel's.
+        The side of the Sobel kernel.
     k : number
     border : {"replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image, and then outside its gradients. "reflect101" is OpenCV's default.

@@ -72,8 +72,8 @@ def correlate(
     ----------
     image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
     kernel : 2-D array of real numbers, or Separable
-        It is 3-D for a volume. It may have 4096 coefficients a side. A dense kernel may have only 4096 in all
-        for a volume, or from an integer image to an integer result.
+        It is 3-D for a volume. It may have up to 4096 coefficients a side. A dense kernel may have only 4096
+        in all for a volume, or from an integer image to an integer result.
     divisor : positive number or "auto"
         "auto" (or 0) is the absolute value of the kernel's sum, or 1 if that is 0.
     dtype : one of those types, optional
@@ -196,7 +196,8 @@ def describe_filter(
     if not (taps := _listed(linear, kernel, divisor)):
         if linear.peak:
             raise ValueError(
-                f"kernel may have {MAX_TAPS} coefficients, or as many in each half of a Separable, got "
+                f"kernel may have at most {MAX_TAPS} coefficients, or as many in each half of a "
+                "Separable, got "
                 f"{kernel[0].shape[0]}×{kernel[0].shape[1]}; for more, pass dtype='float32'"
             )
         return describe_large_filter(linear, _arrays(linear, kernel)[0].astype(np.float64), divisor)

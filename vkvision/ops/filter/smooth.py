@@ -54,7 +54,7 @@ def box(
     ----------
     image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
     size : int or (height, width)
-        Up to 4096 a side. The anchor is at ``size // 2``. A volume takes (depth, height, width).
+        Each side may be up to 4096. The anchor is at ``size // 2``. A volume takes (depth, height, width).
     dtype : one of the image types, optional
         The result's type; by default the image's.
     rounding : {"nearest", "truncate"}
@@ -106,7 +106,7 @@ def gaussian(
         The standard deviation in pixels, from 0 to 511. Unlike in OpenCV, 0 means no blur.
         An array has a pair for each image of a batch.
     size : odd int or (height, width), optional
-        Up to 4095 a side. By default the window reaches four standard deviations each way.
+        Each side may be up to 4095. By default the window reaches four standard deviations each way.
     order : int or (along y, along x)
         From 0 to 8: which derivative of the blurred image to take, as in scipy.ndimage.gaussian_filter.
     dtype : one of the image types, optional

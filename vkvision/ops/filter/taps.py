@@ -91,7 +91,8 @@ def volume_passes(kernel: Kernel, divisor: int | float, peak: int | None) -> lis
     # Sums of two words can be kept between two passes, but not between three.
     if len(column) * width > MAX_TAPS:
         raise ValueError(
-            f"with sums as large as these, a kernel may have {MAX_TAPS} coefficients in each slice, got "
+            f"with sums as large as these, a kernel may have at most {MAX_TAPS} coefficients in each "
+            "slice, got "
             f"{len(column)}×{width}; pass dtype='float32'"
         )
     plane = [above * beside for above in column for beside in row]

@@ -37,11 +37,11 @@ def undistort_maps(
     camera : 3×3
         ``[[fx, 0, cx], [0, fy, cy], [0, 0, 1]]``. As in OpenCV, only those four entries are used to project.
     distortion : 4, 5, 8, 12 or 14 numbers
-        In OpenCV's order: k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4, τx, τy.
+        They are in OpenCV's order: k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4, τx, τy.
     shape : (height, width)
         The result's size.
     rotation : 3×3, optional
-        From the camera's axes to the result's.
+        It leads from the camera's axes to the result's.
     new_camera : 3×3 or 3×4, optional
         The result's camera; by default `camera`. A fourth column, as from ``stereoRectify``, has no effect.
 

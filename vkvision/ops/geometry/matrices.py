@@ -95,7 +95,7 @@ def perspective_matrix(source: ArrayLike, target: ArrayLike) -> NDArray[np.float
     Parameters
     ----------
     source : four points (x, y)
-        In the image. No three may lie on one line.
+        These lie in the image. No three may lie on one line.
     target : four points (x, y)
         Where they are to lie in the result. No three may lie on one line.
 

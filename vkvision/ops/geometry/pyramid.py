@@ -81,8 +81,9 @@ def gaussian_pyramid(
 def laplacian_pyramid(
     image: check.ImageLike, levels: int, *, out: Sequence[check.Out] | None = None
 ) -> list[Any]:
-    """Return what each level of `gaussian_pyramid` has beyond the next one enlarged, and then its last level.
+    """Split an image into levels of detail, from the finest to the coarsest.
 
+    Each is a level of `gaussian_pyramid` minus the next one enlarged, and the last is that pyramid's own.
     Levels are int16 for uint8, int32 for 16-bit integers, and of the image's type for floats.
 
     Parameters

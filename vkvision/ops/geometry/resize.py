@@ -52,7 +52,7 @@ def resize(
     Parameters
     ----------
     image : array or Tensor of uint8, uint16, int16, float16 or float32
-        With "nearest", also of bool, int8, int32 or uint32.
+        With "nearest" it may also be of bool, int8, int32 or uint32.
     shape : (height, width), or for a volume (depth, height, width)
     interpolation : {"bilinear", "bicubic", "catmull-rom", "nearest", "area"}
         "area" is the mean of what each result pixel covers. "bicubic" is OpenCV's, and "catmull-rom" is the
@@ -131,7 +131,7 @@ def letterbox_transform(shapes: ArrayLike, shape: tuple[int, int] | list[int]) -
     Parameters
     ----------
     shapes : (height, width), or a list of them for a stack of matrices
-        Of the images. The shape (H, W, C) of an image with up to four channels will do.
+        The size of each image. The shape (H, W, C) of an image with up to four channels will do.
     shape : (height, width)
         As given to `letterbox`.
 

@@ -49,10 +49,10 @@ def warp_affine(
     Parameters
     ----------
     image : array or Tensor of uint8, uint16, int16, float16 or float32
-        With "nearest" or "floor", also of bool, int8, int32 or uint32.
+        With "nearest" or "floor" it may also be of bool, int8, int32 or uint32.
     matrix : 2×3, or 3×3 with a last row of (0, 0, 1)
-        From the result to the image, as in ACL and scikit-image. A stack of N gives a batch of N: from one
-        image, or from each of N.
+        It leads from the result to the image, as in ACL and scikit-image. A stack of N gives a batch of N:
+        from one image, or from each of N.
     shape : (height, width), optional
         The result's size; by default the image's.
     interpolation : {"bilinear", "bicubic", "catmull-rom", "nearest", "floor"}
@@ -122,7 +122,7 @@ def remap(
     Parameters
     ----------
     image : array or Tensor of uint8, uint16, int16, float16 or float32
-        With "nearest" or "floor", also of bool, int8, int32 or uint32.
+        With "nearest" or "floor" it may also be of bool, int8, int32 or uint32.
     map_x : (height, width) float32 array or Tensor
         It gives the result its size, and serves every image of a batch. NaN lies far outside the image.
     map_y : like map_x

@@ -48,6 +48,6 @@ ROWS = [
     Row(
         "match",
         [Case(GRAY, {"ratio": 0.98, "cross_check": True}, None, _described)],
-        "matched(vk.orb(gray, max_count=80), vk.orb(turned, max_count=80))",
+        "paired(vk.match(before.descriptors, after.descriptors))  # on gray",
     ),
 ]

@@ -55,11 +55,12 @@ class _Reader:
         return Matches(*map(list, zip(*found, strict=True))) if self.is_batch else found[0]
 
     def _one(self, entries: NDArray[np.int32]) -> Matches:
-        nearest, distances, seconds, kept = entries.T
+        nearest, distances, seconds, kept = entries.T.copy()
         if self.ratio is not None:
-            kept = kept & ((distances < self.ratio * seconds) | (seconds == _NO_DISTANCE))
-        own = np.flatnonzero(kept).astype(np.int32)
-        return Matches(np.column_stack([own, nearest[own]]), distances[own])
+            kept &= (distances < self.ratio * seconds) | (seconds == _NO_DISTANCE)
+        pairs = np.empty((len(own := kept.nonzero()[0]), 2), np.int32)
+        pairs[:, 0], pairs[:, 1] = own, nearest.take(own)
+        return Matches(pairs, distances.take(own))
 
 
 @operator(returns="points")

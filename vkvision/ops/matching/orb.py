@@ -105,7 +105,8 @@ def orb(
     sizes = ((source.width, source.height), *(size for size in smaller if min(size) > 2 * _MARGIN))
     if source.width * _tops(sizes)[-1] > MAX_NUMBERED_PIXELS:
         raise ValueError(
-            f"image may have 2**28 pixels in its width times all levels' heights, got shape {source.shape}"
+            f"image may have at most 2**28 pixels in its width times all levels' heights, "
+            f"got shape {source.shape}"
         )
     decoder = Decoder("orb", KeypointReader(sizes, "n" in source.layout), Keypoints)
     return Keypoints(*statistic_of(selection, _list_keypoints, (sizes, most), decoder))

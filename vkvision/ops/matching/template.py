@@ -96,7 +96,7 @@ def _check(image: Spec, template: Spec) -> None:
         )
     if max(template.sides) > _MAX_SIDE or template.pixels > _MAX_PIXELS:
         raise ValueError(
-            f"template may have {_MAX_SIDE} pixels a side, and fewer than 2**21 in all, "
+            f"template may have at most {_MAX_SIDE} pixels a side, and fewer than 2**21 in all, "
             f"got shape {template.shape}"
         )
 

@@ -47,7 +47,8 @@ def _stretches(mask: Mask) -> dict[int, list[Offset]]:
             found.setdefault(level, []).extend((x, y, z) for x in {start, end - (1 << level)})
         if chords > MAX_CHORDS:
             raise ValueError(
-                f"footprint may have {MAX_CHORDS} runs of pixels along x, got more in shape {mask.shape}"
+                f"footprint may have at most {MAX_CHORDS} runs of pixels along x, "
+                f"got more in shape {mask.shape}"
             )
     return found
 

@@ -16,7 +16,7 @@ def disk(radius: float) -> NDArray[np.bool_]:
     Parameters
     ----------
     radius : number
-        From 0 to 2047. `median` takes a disk with a radius of up to 31.
+        It may be from 0 to 2047. `median` takes a disk with a radius of up to 31.
 
     Examples
     --------
@@ -34,7 +34,8 @@ def ball(radius: float) -> NDArray[np.bool_]:
     Parameters
     ----------
     radius : number
-        From 0 to 127. `median` takes a ball with a radius of up to 7, and `erode` and its kin up to 50.
+        It may be from 0 to 127. `median` takes a ball with a radius of up to 7, and `erode` and its kin up to
+        50.
 
     Examples
     --------

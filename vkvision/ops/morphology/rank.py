@@ -58,9 +58,10 @@ def median(
     border_value: ArrayLike = 0,
     out: check.Out = None,
 ) -> Any:
-    """Take the median of the pixels under a footprint: of an even number, the greater middle one.
+    """Take the median of the pixels under a footprint.
 
-    A NaN counts as greater than any number.
+    Of an even number of pixels, it is the greater of the two in the middle. A NaN counts as greater than any
+    number.
 
     Parameters
     ----------
@@ -130,7 +131,7 @@ def erode(
     border_value: ArrayLike = 0,
     out: check.Out = None,
 ) -> Any:
-    """Take the least of the pixels under a footprint, or NaN if one is.
+    """Take the minimum of the pixels under a footprint. If one of them is NaN, so is the result.
 
     Parameters
     ----------
@@ -138,7 +139,7 @@ def erode(
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A volume takes (depth, height, width) or a 3-D mask.
-        It may have 4096 pixels a side, and a mask up to 8192 runs of pixels along x.
+        It may have up to 4096 pixels a side, and a mask up to 8192 runs of pixels along x.
     border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
         off the valid region.
@@ -164,7 +165,7 @@ def dilate(
     border_value: ArrayLike = 0,
     out: check.Out = None,
 ) -> Any:
-    """Take the greatest of the pixels under a footprint, or NaN if one is.
+    """Take the maximum of the pixels under a footprint. If one of them is NaN, so is the result.
 
     The footprint is not mirrored, as in ACL and OpenCV.
 
@@ -174,7 +175,7 @@ def dilate(
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A volume takes (depth, height, width) or a 3-D mask.
-        It may have 4096 pixels a side, and a mask up to 8192 runs of pixels along x.
+        It may have up to 4096 pixels a side, and a mask up to 8192 runs of pixels along x.
     border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
         off the valid region.
@@ -211,7 +212,7 @@ def opening(
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A volume takes (depth, height, width) or a 3-D mask.
-        It may have 4096 pixels a side, and a mask up to 8192 runs of pixels along x.
+        It may have up to 4096 pixels a side, and a mask up to 8192 runs of pixels along x.
     border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
         off the valid region.
@@ -248,7 +249,7 @@ def closing(
     footprint : int, (height, width), or 2-D mask
         A rectangle, or the pixels where the mask is not zero. The anchor is at ``size // 2``.
         A volume takes (depth, height, width) or a 3-D mask.
-        It may have 4096 pixels a side, and a mask up to 8192 runs of pixels along x.
+        It may have up to 4096 pixels a side, and a mask up to 8192 runs of pixels along x.
     border : {"ignore", "replicate", "constant", "reflect", "reflect101", "wrap", "undefined"}
         What lies outside the image. With "ignore" it takes no part. "undefined" takes the window's reach
         off the valid region.
@@ -295,7 +296,7 @@ def _check_shape(source: Spec, name: str, shape: check.Shape) -> None:
     if len(shape) != len(source.sides) and shape not in ((), (len(source.sides),)):
         raise TypeError(f"{name} must be {_accepted(source)}, got shape {shape}")
     if max(shape, default=0) > (most := _MAX_DEEP_SIDE if source.is_volume else MAX_TAPS):
-        raise ValueError(f"{name} may have {most} pixels a side, got shape {shape}")
+        raise ValueError(f"{name} may have at most {most} pixels a side, got shape {shape}")
 
 
 def _masks(capabilities: Capabilities, source: Spec, footprint: check.Values, pick: Pick) -> list[Mask]:

@@ -41,8 +41,8 @@ def dense_flow(
 ) -> Any:
     """Find how far every pixel has moved from one image to the next.
 
-    The result is float32 with the two channels (u, v), so that ``previous[y, x]`` is like ``current[y + v, x
-    + u]``. It is always finite.
+    The result is float32 with the two channels (u, v), and is always finite. The pixel ``previous[y, x]`` is
+    like ``current[y + v, x + u]``.
 
     Parameters
     ----------

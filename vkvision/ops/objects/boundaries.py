@@ -20,7 +20,7 @@ def boundaries(labels: check.ImageLike, *, out: check.Out = None) -> Any:
     Parameters
     ----------
     labels : array or Tensor of bool or of integers
-        With one channel.
+        It has one channel.
     out : array or Tensor, optional
         Where to put the result.
 

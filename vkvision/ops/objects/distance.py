@@ -95,9 +95,9 @@ def distance(
     Parameters
     ----------
     mask : array or Tensor of bool or of integers
-        With one channel, and up to 2**17 pixels a side. All that is not 0 is set.
+        It has one channel, and up to 2**17 pixels a side. All that is not 0 is set.
     spacing : number, (y, x), or for a volume (z, y, x)
-        From one pixel to the next.
+        The distance from one pixel to the next along each axis.
     squared : bool
         Return the exact squares as int32, with 2**31 - 1 for infinity. The spacing must then be whole, and
         int32 must hold the square of the image's diagonal.
@@ -128,9 +128,9 @@ def expand_labels(labels: check.ImageLike, distance: float, *, out: check.Out = 
     Parameters
     ----------
     labels : array or Tensor of bool or of integers
-        With one channel, and up to 2**17 pixels a side.
+        It has one channel, and up to 2**17 pixels a side.
     distance : number
-        In pixels.
+        The farthest that a label spreads, in pixels.
     out : array or Tensor, optional
         Where to put the result.
 
@@ -168,7 +168,9 @@ def _spacing(spacing: object, axes: int) -> tuple[float, ...]:
 
 def _check_sides(name: str, source: Spec) -> None:
     if max(source.height, source.width) > _MAX_SIDE or source.depth > MAX_DEPTH:
-        raise ValueError(f"{name} may have 2**17 pixels a side and 2**14 slices, got shape {source.shape}")
+        raise ValueError(
+            f"{name} may have at most 2**17 pixels a side and 2**14 slices, got shape {source.shape}"
+        )
 
 
 def _fits_integers(source: Spec, spacing: tuple[float, ...]) -> bool:

@@ -43,7 +43,7 @@ def label(mask: check.ImageLike, *, connectivity: Connectivity = 1, out: check.O
     Parameters
     ----------
     mask : array or Tensor of bool or of integers
-        With one channel, and up to 2**28 pixels. All that is not 0 is set.
+        It has one channel, and up to 2**28 pixels. All that is not 0 is set.
     connectivity : {1, 2, 3}
         With 1, pixels touch at their sides. With 2, they touch at their corners too. Voxels
         touch at their faces with 1, at their edges too with 2, and at their corners too with 3.
@@ -78,7 +78,7 @@ def fill_holes(mask: check.ImageLike, *, out: check.Out = None) -> Any:
     Parameters
     ----------
     mask : array or Tensor of bool or of integers
-        With one channel, and up to 2**28 pixels. All that is not 0 is set.
+        It has one channel, and up to 2**28 pixels. All that is not 0 is set.
     out : array or Tensor, optional
         Where to put the result.
 
@@ -100,7 +100,7 @@ def remove_small(
     Parameters
     ----------
     mask : array or Tensor of bool or of integers
-        With one channel, and up to 2**28 pixels. All that is not 0 is set, so labels that touch are one.
+        It has one channel, and up to 2**28 pixels. All that is not 0 is set, so labels that touch are one.
     min_area : int
     connectivity : {1, 2, 3}
         With 1, pixels touch at their sides. With 2, they touch at their corners too. Voxels
@@ -129,7 +129,7 @@ def clear_border(labels: check.ImageLike, *, out: check.Out = None) -> Any:
     Parameters
     ----------
     labels : array or Tensor of bool or of integers
-        With one channel, and up to 2**28 pixels.
+        It has one channel, and up to 2**28 pixels.
     out : array or Tensor, optional
         Where to put the result.
 

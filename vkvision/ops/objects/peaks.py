@@ -77,7 +77,7 @@ def peaks(
     Parameters
     ----------
     image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
-        With one channel, and up to 2**28 pixels.
+        It has one channel, and up to 2**28 pixels.
     min_distance : int, (y, x), or for a volume (z, y, x); from 0 to 2047
         How far the box reaches. A peak is dropped if an equal one that was kept is nearer along every axis.
     threshold : number, or anything that broadcasts with the image, optional
@@ -126,7 +126,7 @@ def markers(points: ArrayLike, shape: Sequence[int], *, out: check.Out = None) -
     points : (x, y) in ints, of shape (N, 2); or a list of those, for a batch of layout "nhw"
         In a pipeline they may be those that an operator has found, as ``peaks(image).points``.
     shape : (height, width), or (depth, height, width) for a volume of points (x, y, z)
-        It must hold the points, or the image in which they were found. It may have 2**28 pixels.
+        It must hold the points, or the image in which they were found. It may have up to 2**28 pixels.
     out : array or Tensor, optional
         Where to put the result.
 

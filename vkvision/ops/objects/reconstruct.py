@@ -47,7 +47,7 @@ def reconstruct(
     seed : array or Tensor of bool, integers, float16 or float32
         It is converted to the mask's type, and clipped to the mask.
     mask : array or Tensor of bool, integers, float16 or float32
-        With one channel, and up to 2**28 pixels. The result has its type.
+        It has one channel, and up to 2**28 pixels. The result has its type.
     connectivity : {1, 2, 3}
         With 1, pixels touch at their sides. With 2, they touch at their corners too. Voxels
         touch at their faces with 1, at their edges too with 2, and at their corners too with 3.

@@ -52,9 +52,9 @@ def regions(labels: check.ImageLike, image: check.ImageLike | None = None) -> An
     Parameters
     ----------
     labels : array or Tensor of integers
-        With one channel, and up to 2**28 pixels. They may have gaps, and need not be connected.
+        It has one channel, and up to 2**28 pixels. They may have gaps, and need not be connected.
     image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32, optional
-        With one channel. It adds the columns of each region's values.
+        It has one channel, and adds the columns of each region's values.
 
     Returns
     -------

@@ -79,7 +79,7 @@ def bilateral(
     Examples
     --------
     >>> bilateral(np.array([[10, 16, 10, 200, 206, 200]], np.uint8), 20, 2)
-    array([[ 11,  11,  12, 202, 201, 201]], dtype=uint8)
+    array([[ 11,  12,  12, 202, 202, 201]], dtype=uint8)
     """
     source = operand("image", image, PIXEL_TYPES)
     check.few_channels("image", source.spec)

@@ -32,7 +32,7 @@ def split(image: check.ImageLike, *, out: Sequence[check.Out] | None = None) -> 
     Parameters
     ----------
     image : array or Tensor
-        With up to 16 channels.
+        It may have up to 16 channels.
     out : tuple of arrays or Tensors, optional
         Where to put the results.
 
@@ -43,7 +43,7 @@ def split(image: check.ImageLike, *, out: Sequence[check.Out] | None = None) -> 
     """
     source = operand("image", image, COPYABLE_TYPES)
     if source.spec.channels > MAX_MIXED_CHANNELS:
-        raise ValueError(f"image may have {MAX_MIXED_CHANNELS} channels, got {source.spec.channels}")
+        raise ValueError(f"image may have at most {MAX_MIXED_CHANNELS} channels, got {source.spec.channels}")
     return tuple(run(_describe_split, (source,), (), out))
 
 
@@ -54,7 +54,7 @@ def merge(planes: Sequence[check.ImageLike], *, out: check.Out = None) -> Any:
     Parameters
     ----------
     planes : list of arrays or Tensors
-        Of one type, and of sizes that broadcast, with up to 16 channels in all.
+        They have one type, sizes that broadcast, and up to 16 channels in all.
         Channels come last, unless the first has them first.
     out : array or Tensor, optional
         Where to put the result.
@@ -91,7 +91,7 @@ def _describe_merge(capabilities: Capabilities, *sources: Spec) -> Plan:
         if other.dtype != sources[0].dtype:
             raise ValueError(f"planes must have one type, got {sources[0].dtype} and {other.dtype}")
     if (count := sum(source.channels for source in sources)) > MAX_MIXED_CHANNELS:
-        raise ValueError(f"planes may have {MAX_MIXED_CHANNELS} channels in all, got {count}")
+        raise ValueError(f"planes may have at most {MAX_MIXED_CHANNELS} channels in all, got {count}")
 
     def joined(*images: Symbol) -> Symbol:
         if (excess := len(images) - _AT_ONCE) > 0:

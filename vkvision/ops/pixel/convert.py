@@ -98,7 +98,8 @@ def normalize(
     scale : number, or one per channel
     dtype : one of those types
     layout : {"hw", "hwc", "nhw", "chw", "nhwc", "nchw"}, optional
-        The result's; by default the image's. Axes of length 1 come and go, and up to 16 channels can move.
+        The result's layout; by default the image's. Axes of length 1 come and go, and up to 16 channels can
+        move.
     out : array or Tensor, optional
         Where to put the result.
 

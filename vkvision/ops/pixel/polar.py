@@ -38,7 +38,7 @@ def magnitude(
     gx : array or Tensor of uint8, uint16, int16, int32, float16 or float32
     gy : an image of the same shape
     norm : {"l2", "l1"}
-        The root of the squares' sum, or ``abs(gx) + abs(gy)``.
+        The length is the root of the sum of the squares, or ``abs(gx) + abs(gy)``.
     out : array or Tensor, optional
         Where to put the result.
 

@@ -108,8 +108,9 @@ def adaptive_threshold(
     invert: bool = False,
     out: check.Out = None,
 ) -> Any:
-    """Mark with 255, in a uint8 image, the pixels that are above the mean of those around them less `offset`.
+    """Mark the pixels that are brighter than their surroundings, with 255 in a uint8 image.
 
+    A pixel is marked if it is above the mean of its window minus `offset`.
     As in OpenCV, the mean is rounded to the image's type, and the border is replicated.
 
     Parameters

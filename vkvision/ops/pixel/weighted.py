@@ -252,7 +252,7 @@ def _times(weights: Sequence[Weights], divisor: int, peaks: tuple[int, int]) -> 
 
 
 def _whole_weights(weights: Sequence[Weights], peaks: tuple[int, int]) -> tuple[list[Whole], int, int]:
-    """Return the weights times a divisor, by docs/conventions.md; that divisor; and a sum's bound."""
+    """Return the weights times a divisor, by docs/arithmetic.md; that divisor; and a sum's bound."""
     exact = 1
     for row in weights:
         exact = math.lcm(exact, row[3] // math.gcd(*row))

@@ -58,7 +58,7 @@ def histogram(
     ----------
     image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
     bins : int
-        Up to 65536. The integer v counts in bin ``(v - low) * bins // (high - low)``.
+        There may be up to 65536. The integer v counts in bin ``(v - low) * bins // (high - low)``.
     range : (low, high), optional
         Integers count if ``low <= v < high``. By default it spans the type; int32 has no default.
         Floats count as in numpy, where `high` is in the last bin. By default it runs from the least to the
@@ -109,7 +109,7 @@ def otsu(
     mask: check.ImageLike | None = None,
     ignore_nan: bool = False,
 ) -> Any:
-    """Return the level that best parts each image and channel in two, for `threshold`.
+    """Return Otsu's threshold for each image and channel: the level that best splits it in two.
 
     It is in the lowest bin that makes the variance between the classes greatest: that bin's last integer, or
     for floats its centre. Without `bins` and `range`, that of a flat image is its value.
@@ -118,7 +118,7 @@ def otsu(
     ----------
     image : array or Tensor of uint8, uint16, int16, int32, float16 or float32
     bins : int, optional
-        Up to 65536. By default each integer has its own, and floats have 256.
+        There may be up to 65536. By default each integer has its own, and floats have 256.
     range : (low, high), optional
         As for `histogram`.
     mask : array or Tensor of bool or of integers, optional

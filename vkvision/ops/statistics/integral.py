@@ -54,7 +54,7 @@ def _describe(_: Capabilities, source: Spec) -> Plan:
     most = 0xFFFFFFFF // np.iinfo(source.dtype).max
     if source.height * source.width > most or source.row_elements > _MAX_ROW_ELEMENTS:
         raise ValueError(
-            f"image may have {most} pixels of {source.dtype}, so that its sum fits in uint32, "
+            f"image may have at most {most} pixels of {source.dtype}, so that its sum fits in uint32, "
             f"and {_MAX_ROW_ELEMENTS} elements in a row, got shape {source.shape}"
         )
     valid = source.valid if source.valid[:2] == (0, 0) else Region(0, 0, 0, 0)

@@ -84,7 +84,7 @@ def argmax(image: check.ImageLike, *, out: check.Out = None) -> Any:
     Parameters
     ----------
     image : array or Tensor of bool, uint8, uint16, int16, int32, float16 or float32
-        With an axis of channels.
+        It must have an axis of channels.
     out : array or Tensor, optional
         Where to put the result.
 

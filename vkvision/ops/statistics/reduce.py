@@ -151,9 +151,9 @@ def mean_stddev(
 def min_max(
     image: check.ImageLike, *, mask: check.ImageLike | None = None, ignore_nan: bool = False
 ) -> MinMax:
-    """Return the least and the greatest value of each image and channel, and the (x, y) where each first is.
+    """Return the minimum and the maximum of each image and channel, and the first (x, y) that has each.
 
-    As in numpy, a NaN is both.
+    As in numpy, both are NaN if any pixel is.
 
     Parameters
     ----------

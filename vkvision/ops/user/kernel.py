@@ -83,8 +83,8 @@ def kernel(
     Parameters
     ----------
     source : str
-        GLSL. `pixel` returns a vec4 or an ivec4, or one float or int for all channels. Integer results are
-        rounded to nearest and saturate.
+        It is GLSL, in which `pixel` returns a vec4 or an ivec4, or one float or int for all channels. Integer
+        results are rounded to nearest and saturate.
     inputs : one to three names
         Each is a function ``vec4 name(ivec2 at)`` in the source, which reads that image anywhere, unscaled.
         The images may differ in type, size and channels, and a single image serves a whole batch.

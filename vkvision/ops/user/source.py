@@ -76,7 +76,7 @@ def _names(argument: str, given: object, most: int) -> list[str]:
     if not isinstance(names, Sequence) or not all(isinstance(name, str) for name in names):
         raise TypeError(f"{argument} must be a sequence of names, got {given!r}")
     if len(names) > most:
-        raise ValueError(f"{argument} may have {most} names, got {len(names)}")
+        raise ValueError(f"{argument} may have at most {most} names, got {len(names)}")
     return list(names)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vkvision.reference._geometry.resize import gaussian_pyramid
-from vkvision.reference._image import Array, Batch, in_layout
+from vkvision.reference._image import Array, Batch
 from vkvision.reference._matching.correlation import standardized
 
 
@@ -26,7 +26,7 @@ def dense_flow(
             patches = _searched(a, b, 2 * _between(flow, 2 * numbers + 0.75 + 0.75j), 2, iterations or 4)
             flow = _refined(a, b, _blended(a, b, _searched(a, b, patches, 1, iterations or 4)))
         flows.append(np.dstack([flow.real, flow.imag]).astype(np.float32))
-    return in_layout(np.stack(flows), "n" * any("n" in each.layout for each in batches) + "hwc")
+    return max(batches, key=lambda each: len(each.layout)).with_channels(np.stack(flows))
 
 
 def _places(height: int, width: int) -> Array:
