@@ -62,9 +62,7 @@ def test_the_gallery_shows_every_operator():
 
 def test_help_shows_a_signature_of_three_lines_at_most():
     functions = [each for name in vk.__all__ if inspect.isfunction(each := getattr(vk, name))]
-    methods = [
-        each for _, each in inspect.getmembers(vk.Tensor, inspect.isfunction) if each.__name__[0] not in "_<"
-    ]
+    methods = [each for name, each in inspect.getmembers(vk.Tensor, inspect.isfunction) if name[0] != "_"]
     for function in functions + methods:
         signature = pydoc.plaintext.document(function).splitlines()[0]
         assert signature.endswith(")")

@@ -14,7 +14,8 @@ class _Brief(inspect.Signature):
 def hide_annotations(objects: Iterable[object]) -> None:
     """Do so for the functions among some objects, and for the methods of the classes."""
     for each in objects:
-        for function in filter(inspect.isfunction, vars(each).values() if inspect.isclass(each) else [each]):
+        members = [member for _, member in inspect.getmembers(each)] if inspect.isclass(each) else [each]
+        for function in filter(inspect.isfunction, members):
             parameters = inspect.signature(function).parameters.values()
             brief = _Brief([parameter.replace(annotation=parameter.empty) for parameter in parameters])
             function.__signature__ = brief  # type: ignore[attr-defined]
