@@ -7,8 +7,8 @@
 #define FIXED(x) int((x) * 16777216.0)
 
 int times(int a, int b) {
-    Wide product = wide_signed_product(a, b);
-    return int(product.y << 8 | product.x >> 24);
+    imulExtended(a, b, a, b);
+    return a << 8 | int(uint(b) >> 24);
 }
 float times(float a, float b) {
     precise float product = a * b;
@@ -20,15 +20,15 @@ int raised(int x, int power) { return int(two_to_minus(times(max(minus_log2(max(
 float raised(float x, float power) { return exp2(log2(x) * power); }
 
 #define LAB_STEPS(T, Triple, K) \
-    T weighed(Triple v, T first, T second, T third) { \
-        precise T sum = times(v.x, first) + times(v.y, second) + times(v.z, third); \
+    T weighed(Triple v, Triple weights) { \
+        precise T sum = times(v.x, weights.x) + times(v.y, weights.y) + times(v.z, weights.z); \
         return sum; \
     } \
     T linear_of(T v) { return v <= K(0.04045) ? times(v, K(1 / 12.92)) : raised(times(v + K(0.055), K(1 / 1.055)), K(2.4)); } \
     T root_of_xyz(Triple rgb, uint channel) { \
-        T t = channel == 0   ? weighed(rgb, K(0.4339528), K(0.3762194), K(0.1898278)) \
-              : channel == 1 ? weighed(rgb, K(0.212671), K(0.71516), K(0.072169)) \
-                             : weighed(rgb, K(0.0177579), K(0.1094765), K(0.8727656)); \
+        T t = weighed(rgb, channel == 0   ? Triple(K(0.4339528), K(0.3762194), K(0.1898278)) \
+                           : channel == 1 ? Triple(K(0.212671), K(0.71516), K(0.072169)) \
+                                          : Triple(K(0.0177579), K(0.1094765), K(0.8727656))); \
         return t <= K(216.0 / 24389) ? times(t, K(841.0 / 108)) + K(4.0 / 29) : raised(t, K(1.0 / 3)); \
     } \
     T lab_of(Triple f, uint channel) { \
@@ -43,9 +43,9 @@ float raised(float x, float power) { return exp2(log2(x) * power); }
         return f <= K(6.0 / 29) ? times(f - K(4.0 / 29), K(108.0 / 841)) : times(times(f, f), f); \
     } \
     T srgb_of(Triple xyz, uint channel) { \
-        T t = channel == 0   ? weighed(xyz, K(3.0799349), K(-1.5371515), K(-0.5427834)) \
-              : channel == 1 ? weighed(xyz, K(-0.9212342), K(1.87599), K(0.0452442)) \
-                             : weighed(xyz, K(0.0528897), K(-0.2040413), K(1.1511517)); \
+        T t = weighed(xyz, channel == 0   ? Triple(K(3.0799349), K(-1.5371515), K(-0.5427834)) \
+                           : channel == 1 ? Triple(K(-0.9212342), K(1.87599), K(0.0452442)) \
+                                          : Triple(K(0.0528897), K(-0.2040413), K(1.1511517))); \
         t = t < 0 ? 0 : t > K(1) ? K(1) : t; \
         return t <= K(0.0031308) ? times(t, K(12.92)) : times(raised(t, K(1 / 2.4)), K(1.055)) - K(0.055); \
     }

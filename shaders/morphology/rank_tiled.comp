@@ -24,16 +24,16 @@ const int KEPT_SLICES = 1, KEPT_ROWS = ROWS;  // each row holds what is picked f
 #endif
 uint keys[KEPT_SLICES][KEPT_ROWS][COLUMNS];
 
-void take_row(int slice, int row, int turn, bool from_tile) {
+void take_row(int row, int turn, bool from_tile) {
     [[unroll]] for (int x = 0; x < SPAN; x++) {
         uvec4 run = tile_run(ivec2(x, row), p.rows_above, from_tile);
         [[unroll]] for (int i = 0; i < RUN; i++) {
             int column = x * RUN + i - START;
             uint key = key_of(run[i / SRC_PER_WORD], i);
 #ifdef MEDIAN
-            if (column >= 0 && column < COLUMNS && turn == 0) keys[slice][row][column] = key;
+            if (column >= 0 && column < COLUMNS && turn == 0) keys[KEPT_SLICES - 1][row][column] = key;
 #if PARTS == 2
-            if (column >= PART && column - PART < COLUMNS && turn == 1) keys[slice][row][column - PART] = key;
+            if (column >= PART && column - PART < COLUMNS && turn == 1) keys[KEPT_SLICES - 1][row][column - PART] = key;
 #endif
 #else
             [[unroll]] for (int r = 0; r < ROWS; r++)
@@ -43,13 +43,18 @@ void take_row(int slice, int row, int turn, bool from_tile) {
     }
 }
 
-void take_rows(int slice, int turn, bool from_tile) {
+// Each slice moves the earlier ones down. An index that depended on it would have NVIDIA's compiler keep the keys in
+// memory, even for a window of one slice.
+void take_rows(int turn, bool from_tile) {
+    [[unroll]] for (int z = 1; z < KEPT_SLICES; z++)
+        [[unroll]] for (int r = 0; r < KEPT_ROWS; r++)
+            [[unroll]] for (int i = 0; i < COLUMNS; i++) keys[z - 1][r][i] = keys[z][r][i];
 #if defined(MEDIAN) || WINDOW_HEIGHT <= 9
     [[unroll]]
 #else
     [[dont_unroll]]
 #endif
-    for (int row = 0; row < WINDOW_HEIGHT + ROWS - 1; row++) take_row(slice, row, turn, from_tile);
+    for (int row = 0; row < WINDOW_HEIGHT + ROWS - 1; row++) take_row(row, turn, from_tile);
 }
 
 uint window_key(int r, int first) {
@@ -76,15 +81,16 @@ void main() {
     const int turn = 0;
 #endif
     {
-        [[unroll]] for (int r = 0; r < KEPT_ROWS; r++)
-            [[unroll]] for (int i = 0; i < COLUMNS; i++) keys[0][r][i] = NEVER_PICKED;
+        [[unroll]] for (int z = 0; z < KEPT_SLICES; z++)
+            [[unroll]] for (int r = 0; r < KEPT_ROWS; r++)
+                [[unroll]] for (int i = 0; i < COLUMNS; i++) keys[z][r][i] = NEVER_PICKED;
         if (tile_is_inside(p.rows_above)) {
             [[unroll]] for (int slice = 0; slice < WINDOW_DEPTH; slice++)
-                enter_slice(slice, p.depths, p.rows_above, false), take_rows(slice, turn, false);
+                enter_slice(slice, p.depths, p.rows_above, false), take_rows(turn, false);
         } else {
             [[unroll]] for (int slice = 0; slice < WINDOW_DEPTH; slice++) {
                 if (turn == 0 || WINDOW_DEPTH > 1) enter_slice(slice, p.depths, p.rows_above, true);
-                take_rows(slice, turn, true);
+                take_rows(turn, true);
             }
         }
         // Each turn moves the earlier results down, so that no index depends on it.

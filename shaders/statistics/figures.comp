@@ -17,42 +17,43 @@ const int WORDS = 20, SUM_DIGIT = 1, SQUARE_DIGIT = 11, END_DIGIT = 29, LEAST_PO
 #else
 const int WORDS = 5, SUM_DIGIT = 0, SQUARE_DIGIT = 1, END_DIGIT = 3, LEAST_POWER = 0;
 #endif
-#define Big uint[WORDS]  // two's complement, least significant first
+
+// Each invocation's long numbers, in two's complement and least significant first. In registers they would spill.
+const int TOTAL = 0, SQUARES = 1, SPREAD = 2;
+shared uint numbers[3][WORDS][gl_WorkGroupSize.x];
+#define word_of(number, place) numbers[number][place][gl_LocalInvocationID.x]
 
 Wide part(int number) {
     return input_unit(0, 2, row_start(geometry.images[0], grid_position().y), grid_position().x * PARTS + number).xy;
 }
 
-// The number whose digits, 32 bits apart, are these parts.
-Big carried(int first, int end, bool is_signed) {
-    Big number;
+// Sets a number to the one whose digits, 32 bits apart, are these parts.
+void carry_into(int number, int first, int end, bool is_signed) {
     Wide carry = Wide(0);
     [[dont_unroll]] for (int i = 0; i < WORDS; i++) {
         Wide sum = first + i < end ? wide_add(carry, part(first + i)) : carry;
-        number[i] = sum.x, carry = is_signed ? wide(int(sum.y)) : Wide(sum.y, 0);
+        word_of(number, i) = sum.x, carry = is_signed ? wide(int(sum.y)) : Wide(sum.y, 0);
     }
-    return number;
 }
 
-Big negated(Big number) {
+void negate(int number) {
     uint carry = 1;
-    [[dont_unroll]] for (int i = 0; i < WORDS; i++) number[i] = uaddCarry(~number[i], carry, carry);
-    return number;
+    [[dont_unroll]] for (int i = 0; i < WORDS; i++) word_of(number, i) = uaddCarry(~word_of(number, i), carry, carry);
 }
 
-void add_product(inout Big sum, Big a, uint factor, int place) {
+void add_to_spread(int number, uint factor, int place) {
     uint carry = 0;
     [[dont_unroll]] for (int i = place; i < WORDS; i++) {
-        Wide word = wide_add(wide_add(wide_product(a[i - place], factor), Wide(sum[i], 0)), Wide(carry, 0));
-        sum[i] = word.x, carry = word.y;
+        Wide word = wide_add(wide_add(wide_product(word_of(number, i - place), factor), Wide(word_of(SPREAD, i), 0)), Wide(carry, 0));
+        word_of(SPREAD, i) = word.x, carry = word.y;
     }
 }
 
-Real real_of(Big number) {
-    bool negative = int(number[WORDS - 1]) < 0;
-    if (negative) number = negated(number);
+Real value_of(int number) {
+    bool negative = int(word_of(number, WORDS - 1)) < 0;
+    if (negative) negate(number);
     Real value = real_of(0u);
-    [[dont_unroll]] for (int i = 0; i < WORDS; i++) value = sum_of(value, real_of(negative, 32 * i, Wide(number[i], 0)));
+    [[dont_unroll]] for (int i = 0; i < WORDS; i++) value = sum_of(value, real_of(negative, 32 * i, Wide(word_of(number, i), 0)));
     return value;
 }
 
@@ -78,17 +79,18 @@ uint figure() {
 #else
     Wide pixels = p.pixels;
 #endif
-    Big total = carried(SUM_DIGIT, SQUARE_DIGIT, true);
+    carry_into(TOTAL, SUM_DIGIT, SQUARE_DIGIT, true);
 #ifdef STDDEV
     if (SRC_FLOAT && first != Wide(0)) return FLOAT_NAN;
     // pixels * squares - total^2, in which nothing is lost when they cancel.
-    Big squares = carried(SQUARE_DIGIT, END_DIGIT, SRC_FLOAT), opposite = negated(total), spread = carried(0, 0, false);
-    [[dont_unroll]] for (int i = 0; i < 2; i++) add_product(spread, squares, pixels[i], i);
-    [[dont_unroll]] for (int i = 0; i < WORDS; i++) add_product(spread, opposite, total[i], i);
-    Real value = root_of(real_of(spread));
+    carry_into(SQUARES, SQUARE_DIGIT, END_DIGIT, SRC_FLOAT), carry_into(SPREAD, 0, 0, false);
+    [[dont_unroll]] for (int i = 0; i < WORDS; i++) add_to_spread(TOTAL, word_of(TOTAL, i), i);
+    negate(SPREAD);
+    [[dont_unroll]] for (int i = 0; i < 2; i++) add_to_spread(SQUARES, pixels[i], i);
+    Real value = root_of(value_of(SPREAD));
 #else
     if (SRC_FLOAT && first != Wide(0)) return first.y == 0 ? FLOAT_INFINITY : first.x == 0 ? 1u << 31 | FLOAT_INFINITY : FLOAT_NAN;
-    Real value = real_of(total);
+    Real value = value_of(TOTAL);
 #endif
 #if defined(MEAN) || defined(STDDEV)
     value = quotient_of(value, real_of(false, 0, pixels));

@@ -22,11 +22,13 @@ _SIDE = 1024  # rows of this length take the shaders that larger images do
 
 
 def _plans(can: Capabilities) -> Iterator[tuple[str, Plan]]:
-    for job in operator_jobs(_SIDE, (2 * _SIDE, 2 * _SIDE)):
+    jobs = list(operator_jobs(_SIDE, (2 * _SIDE, 2 * _SIDE)))
+    for job in jobs:
         if job.height <= _SIDE:
             yield job.name, plan_of(lambda *images, job=job: job.call(vk, list(images)), job.inputs(), can)
-    for row in all_rows().values():  # volumes have no loads, and nor have some operators
-        for case in (each for each in row.cases if not row.loads or "d" in layout_of(each.image)):
+    timed = {job.operator for job in jobs}
+    for row in all_rows().values():  # the benchmark has the other operators, and volumes, as tasks
+        for case in (each for each in row.cases if row.name not in timed or "d" in layout_of(each.image)):
             yield (
                 f"{row.name} {case.image.dtype}",
                 plan_of(partial(row.call, vk, case), [case.image.copy()], can),

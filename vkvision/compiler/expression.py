@@ -96,6 +96,8 @@ class Expression:
             spans = [step.reads[-1] for step in steps if step.pixel_op.span]
             in_memory = [images[image] for image in (*self._loaded, *spans, *self._stored)]
             self._run = CHUNK // max(spec.dtype.itemsize for spec in in_memory)
+            if any(step.pixel_op.is_long for step in steps):
+                self._run = 4
             while (self._longest() > _LONGEST_RUN or self._chunks_stored() in (2, 4)) and self._run > 4:
                 self._run //= 2
 

@@ -23,6 +23,7 @@ class PixelOp(NamedTuple):
     # If it only copies spans of that table's rows: GLSL for the (plane, row, element) at which a row starts.
     # If it `mixes`, each of those elements fills a pixel.
     span: str = ""
+    is_long: bool = False  # its code is, so that a shader should hold it for only a few pixels
 
 
 class Control(NamedTuple):

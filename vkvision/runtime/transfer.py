@@ -1,4 +1,8 @@
-"""Arrays of any strides and byte order, as the rows that native/transfer.cpp moves."""
+"""Arrays of any strides and byte order, as the rows that native/transfer.cpp moves.
+
+They are always staged whole, in bands. Importing an array's pages takes three times as long for a 4K frame,
+and so does copying only the rows that a shrink reads as separate regions. Bands below 2 MiB are slower.
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -75,7 +75,7 @@ def is_divisible(plan: Plan) -> bool:
 def check_divisible(context: Context, plan: Plan) -> None:
     """Raise MemoryError for a plan that cannot run in tiles at all."""
     if not is_divisible(plan):
-        raise no_room(context, plan, "lists, objects and shaders of your own cannot run in tiles")
+        raise no_room(context, plan, "this call needs its whole image at once, so it cannot run in tiles")
 
 
 def no_room(context: Context, plan: Plan, reason: str) -> MemoryError:

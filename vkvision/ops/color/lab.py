@@ -48,4 +48,4 @@ def _step(image: Symbol, code: str, dtype: DType | None = None) -> Symbol:
     else:
         code = f"uint({code})" if dtype is None else f"scaled_to_white({code}, {white_of(dtype)}u)"
     result = image.spec.with_channels(3)._replace(dtype=dtype or np.dtype(np.int32))
-    return apply(pixel_plan([image.spec], [result], PixelOp((code,), True)), image)
+    return apply(pixel_plan([image.spec], [result], PixelOp((code,), True, is_long=True)), image)

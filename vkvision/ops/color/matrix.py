@@ -119,6 +119,6 @@ def _describe(_: Capabilities, source: Spec, matrix: check.Values) -> Plan:
 
     rows = matrix.shape[-2]
     result = source if rows == count else source.with_channels(rows)
-    pixel_op = PixelOp((code(),), True, "shared")
+    pixel_op = PixelOp((code(),), True, "shared", is_long=True)
     late = Late(("matrix",), bind, matrix.shape, (Slot("table", 1),))
     return pixel_plan([source], [result], pixel_op, table=table)._replace(late=late)

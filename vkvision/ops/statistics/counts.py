@@ -28,6 +28,7 @@ from vkvision.ops.statistics.selection import Selection
 
 MAX_VALUES = 1 << 16  # that can go to bins without a table of edges
 _SHARED_COUNTERS = 4096  # the guaranteed 16 KiB
+# On an H100 more rows are slower, and so are several copies of the counters, though they collide less.
 _ROWS = 16
 _WORK, _SEARCH_WORK = 64, 192  # for an element
 
