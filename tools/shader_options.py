@@ -242,7 +242,7 @@ DECLARED = {
     ),
     "extreme": Declared([*_ANY_TYPE, _PICKS[:2], [{}, {"EARLIER": True, "INPUTS": 2}], _DEPTHS]),
     "bit_planes": Declared([*_ANY_TYPE, _VOLUME]),
-    "rank": Declared([_TYPES, _CHANNELS, _values("PIECES", 8, 256)]),
+    "rank": Declared([_TYPES, _CHANNELS, _values("PIECES", 4, 256)]),
     "rank_tiled": Declared(
         [
             *_ANY_TYPE,

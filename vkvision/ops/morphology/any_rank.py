@@ -31,7 +31,7 @@ from vkvision.ops.morphology.masks import Mask, anchor_of, rows_of
 
 LIMITS = "up to 63×63 or 15×15×15, or else have up to 256 pixels"
 _WORD = 32  # pixels
-_PIECES = (8, 16, 32, 256)  # that the shader is built for
+_PIECES = (4, 8, 16, 32, 256)  # that the shader is built for
 _PIECE_WORK = 16  # for each bit of an element
 
 
