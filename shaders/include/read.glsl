@@ -25,8 +25,11 @@ bool is_past_the_ends;
 
 // Slice z of a volume, in a batch whose volumes have this depth.
 void choose_slice(uint volume, int z, int depth) {
-    int slice = border_index(z, depth);
-    source_plane = volume * depth + clamp(slice < 0 ? z : slice, 0, depth - 1), is_past_the_ends = slice < 0;
+#ifdef FILL_IMAGE_BORDERS_CONSTANT
+    source_plane = volume * depth + clamp(z, 0, depth - 1), is_past_the_ends = uint(z) >= uint(depth);
+#else
+    source_plane = volume * depth + border_index(z, depth), is_past_the_ends = false;
+#endif
 }
 void choose_slice_beside(int step, int depth) { choose_slice(plane_index() / depth, int(plane_index() % depth) + step, depth); }
 

@@ -144,6 +144,17 @@ def test_warps(rng, border, dtype):
     assert_same_bits(vk.warp_affine(voxels, np.eye(4), border=border), voxels)
 
 
+@pytest.mark.parametrize("border", MODES)
+@pytest.mark.parametrize("shape", [(12, 20, 40), pytest.param((256, 512, 512), marks=pytest.mark.gpu)])
+def test_a_warp_that_leaves_by_every_face(rng, border, shape):
+    voxels = vk.as_layout(rng.random(shape, np.float32), "dhw")
+    turn, middle = 1.3 * TILT[:, :3], (np.array(shape[::-1]) - 1) / 2
+    matrix = np.column_stack([turn, middle - turn @ middle])
+    mode = MODES[border].replace("constant", "grid-constant")
+    exact = ndimage.affine_transform(voxels, matrix[::-1, 2::-1], matrix[::-1, 3], order=1, mode=mode)
+    assert np.abs(vk.warp_affine(voxels, matrix, border=border) - exact).max() < 2e-6
+
+
 def test_a_new_matrix_compiles_nothing(rng, compiled):
     voxels = volume(rng, (5, 6, 7), "uint8")
     pipeline, traces = counted(lambda voxels, matrix: vk.warp_affine(voxels, matrix))

@@ -173,7 +173,10 @@ ROWS = [
             Case(WORDS, {"matrix": [_TURN, np.eye(2, 3) / 3], "interpolation": "bicubic"}),
             Case(GRAY, {"matrix": _TURN, "interpolation": "catmull-rom"}),
             Case(VOLUME, {"matrix": _SLANT}),
-            Case(VOLUMES, {"matrix": _SLANT}, _WARP_ERROR),
+            *(
+                Case(VOLUMES, {"matrix": _SLANT, "border": each}, _WARP_ERROR)
+                for each in ("constant", "replicate")
+            ),
         ],
         "vk.warp_affine(photo, vk.rotation_matrix(25, (127.5, 127.5), scale=0.8))",
         [
