@@ -1,11 +1,17 @@
 """The benchmark runs, notices wrong output, and keeps its results. Nothing here is timed."""
 
+import os
+import time
+from functools import partial
+
+import psutil
 import pytest
 
 import vkvision as vk
 from benchmark import features, host, jobs, measure, objects, ours, report, results, tasks, vision, volumes
-from benchmark.__main__ import results as run_group
+from benchmark.groups import rows as rows_of
 from benchmark.results import Result
+from benchmark.workers import alone, in_workers
 from vkvision.ops.catalog import all_rows
 
 
@@ -26,15 +32,57 @@ def test_every_row_agrees_with_the_model_and_with_opencv(monkeypatch, tile_count
     for module in (measure, host, features, tasks, volumes):
         monkeypatch.setattr(module, "time_per_call", lambda call, *_: (call(0), 100)[1], raising=False)
         monkeypatch.setattr(module, "peers", lambda: opencv, raising=False)
-    rows = list(run_group(group, side, ""))
+    rows = [row() for row in rows_of(group, side, "")]
     assert len({row[:2] for row in rows}) == len(rows) >= 8
     assert [row.name for row in rows if not row.ours or (row.peer and not row.theirs)] == []
     assert len(tile_counts) == 4 * sum("in tiles" in row.name for row in rows)
 
 
 def test_a_row_with_cold_caches_runs_in_a_process_of_its_own():
-    (row,) = run_group("start", 512, "crops")
-    assert row.ours > 0
+    (row,) = rows_of("start", 512, "crops")
+    assert row().ours > 0
+
+
+def _stopped_in_a_turn(number, folder):
+    """Both workers are running by the time that either takes its turn, and until both have had theirs."""
+
+    def meet(stage):
+        (folder / f"{stage} {os.getpid()}").touch()
+        while len(files := list(folder.glob(f"{stage} *"))) < 2:
+            time.sleep(0.01)
+        return {int(file.name.split()[1]) for file in files} - {os.getpid()}
+
+    other = psutil.Process(*meet("before"))
+    with alone():
+        for _ in range(500):  # a signal takes a moment
+            if stopped := other.status() == psutil.STATUS_STOPPED:
+                break
+            time.sleep(0.01)
+    meet("after")
+    return number, stopped
+
+
+def _turns(folder):
+    return [partial(_stopped_in_a_turn, number, folder) for number in range(2)]
+
+
+def _a_crash_in_a_turn():
+    def crash():
+        with alone():
+            os._exit(1)
+
+    return [lambda: 1, crash, lambda: 3]
+
+
+def test_a_worker_is_suspended_while_another_times_a_call(tmp_path):
+    assert list(in_workers(partial(_turns, tmp_path), 2)) == [(0, True), (1, True)]
+
+
+def test_the_other_rows_outlast_a_worker_that_crashes():
+    rows = []
+    with pytest.raises(SystemExit, match="missing"):
+        rows.extend(in_workers(_a_crash_in_a_turn, 2))
+    assert rows == [1, 3]
 
 
 def test_every_operator_is_timed():

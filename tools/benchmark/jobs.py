@@ -58,7 +58,7 @@ def as_type(pixels: Array, dtype: str) -> Array:
     return pixels if dtype == "uint8" else (pixels * np.uint16(256) + pixels[::-1]).astype(dtype)
 
 
-@lru_cache(maxsize=3)
+@lru_cache(maxsize=8)
 def _image(pixels: Callable[..., Array], shape: tuple[int, ...], seed: int, dtype: str) -> Array:
     return as_type(pixels(shape, seed), dtype)
 

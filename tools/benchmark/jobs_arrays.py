@@ -12,13 +12,11 @@ from torch.nn.functional import interpolate
 from benchmark.jobs import Job
 from vkvision.ops.cases import Array
 
-OPERATORS = (
-    "resize",
+_OPERATORS = (
     "letterbox",
     "magnitude",
     "phase",
     "normalize",
-    "sum",
     "equalize",
     "otsu",
     "laplacian_pyramid",
@@ -33,6 +31,13 @@ _PHASE = cupy.ElementwiseKernel(
 )
 _NORMALIZE = cupy.ElementwiseKernel("uint8 x, float32 a, float32 b", "float16 z", "z = x * a + b")
 _BINOMIAL = cupy.asarray([1, 4, 6, 4, 1], np.float32) / 16
+
+
+def can_do(job: Job) -> bool:
+    """Tell whether there is a way here."""
+    if job.operator in ("resize", "sum"):
+        return "antialias" in job.options or "axis" in job.options
+    return job.operator in _OPERATORS and (job.operator != "otsu" or job.dtype == "uint8")
 
 
 def way(job: Job, inputs: list[Array]) -> tuple[str, Callable[[], list[Any]]]:

@@ -18,6 +18,7 @@ from benchmark.examples import Example
 from benchmark.jobs import FILTERS, LINEAR, Contender, Job, waves
 from benchmark.results import Result
 from benchmark.timing import time_per_call
+from benchmark.workers import shared
 from vkvision.ops.cases import Array
 
 # With their modules. Those that are usually faster come first, and the last is the only one on the CPU.
@@ -49,7 +50,13 @@ def peers() -> dict[str, ModuleType]:
     return found
 
 
-@cache
+def release_memory() -> None:
+    """Leave the device's memory to the other workers."""
+    vk.release_memory()
+    if cuda := peers().get("CuPy"):
+        cuda.LIBRARY.xp.get_default_memory_pool().free_all_blocks()
+
+
 def _copy_time(size: int) -> float:
     libraries = [ours, *([peers()["CuPy"]] if "CuPy" in peers() else [])]
     return min(time_per_call(copy.call, copy.wait) for library in libraries for copy in library.copies(size))
@@ -57,7 +64,8 @@ def _copy_time(size: int) -> float:
 
 def memory_limit(images: Iterable[Any]) -> float:
     """Return the time of the fastest plain copy that moves as many bytes as these hold."""
-    return _copy_time(sum(image.nbytes for image in images) // 2 >> 16 << 16 or 1 << 16)
+    size = sum(image.nbytes for image in images) // 2 >> 16 << 16 or 1 << 16
+    return shared(size, partial(_copy_time, size))
 
 
 def agree(first: list[Array], second: list[Array], tolerance: float) -> bool:
@@ -100,7 +108,7 @@ class Way(NamedTuple):
     agrees: Callable[[], bool]
 
 
-def fastest(ways: Iterable[Way], library: str = "", time: float = 0) -> tuple[str, float]:
+def fastest(name: str, ways: Iterable[Way], library: str = "", time: float = 0) -> tuple[str, float]:
     """Return the library and the time of the fastest way that agrees with us, if it beats these."""
     for way in ways:
         taken = time_per_call(way.contender.call, way.contender.wait, time)
@@ -108,7 +116,7 @@ def fastest(ways: Iterable[Way], library: str = "", time: float = 0) -> tuple[st
             if way.agrees():
                 library, time = way.library, taken
             else:
-                print(f"{way.library} takes {taken} µs for the next row, but differs", file=sys.stderr)
+                print(f"{way.library} takes {taken} µs for {name}, but differs", file=sys.stderr)
                 library = library or way.library
     return library, time
 
@@ -155,7 +163,7 @@ def measure(job: Job) -> Result:
     time = time_per_call(own.call, own.wait)
     del own
     limit = 0 if job.on_host else memory_limit([*job.inputs(), *results])
-    peer, theirs = fastest(_ways(job, results))
+    peer, theirs = fastest(job.name, _ways(job, results))
     return Result(job.name, job.size, time, limit, peer, theirs, job.goal * bool(peer))
 
 

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pyclesperanto as cle
 
-from benchmark.jobs import ROTATION, Contender, Job
+from benchmark.jobs import FILTERS, ROTATION, Contender, Job
 from vkvision.ops.cases import Array
 
 VERSION, LIBRARY = cle.__version__, cle
 get = cle.pull
 
+_MOST_TAPS = 1 << 30  # of all pixels; with more, one call takes seconds
 _WINDOWS = {
     "box": cle.mean_filter,
     "median": cle.median,
@@ -37,6 +38,8 @@ def wait() -> None:
 def contenders(job: Job, like: list[Array]) -> Iterator[Contender]:
     """Yield its way to filter a gray image."""
     if job.on_host or job.kind[1] > 1 or job.dtype == "float16" or job.border != "replicate":
+        return
+    if job.operator not in FILTERS or job.window**2 * job.height * job.width > _MOST_TAPS:
         return
     function: Callable[..., Any]
     if job.operator in _WINDOWS:

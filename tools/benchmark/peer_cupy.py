@@ -29,9 +29,9 @@ def copies(size: int) -> Iterator[Contender]:
 
 def contenders(job: Job, _like: list[Array]) -> Iterator[Contender]:
     """Yield the way of CuPy or of PyTorch. ndimage only takes float16 as float32."""
-    if job.on_host or (job.operator == "otsu" and job.dtype != "uint8"):
+    if job.on_host:
         return
-    if job.operator in jobs_arrays.OPERATORS:
+    if jobs_arrays.can_do(job):
         (library, *_), calls = zip(
             *(jobs_arrays.way(job, job.inputs()) for _ in range(ROTATION)), strict=True
         )

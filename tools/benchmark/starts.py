@@ -19,6 +19,7 @@ import vkvision as vk
 from benchmark import host, ours
 from benchmark.jobs import Job, noise, operator_jobs
 from benchmark.results import Result, microseconds
+from benchmark.workers import alone
 from vkvision import reference
 
 _WARM = """
@@ -54,7 +55,8 @@ def all_starts(height: int, width: int) -> Iterator[Start]:
 
 def measure_start(start: Start, height: int, width: int) -> Result:
     """Time it beside its budget."""
-    ours, budget = microseconds(start.seconds()), microseconds(start.budget)
+    with alone():
+        ours, budget = microseconds(start.seconds()), microseconds(start.budget)
     return Result(start.name, f"{width}×{height}", ours, 0, "budget", budget, 1)
 
 

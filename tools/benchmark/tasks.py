@@ -12,6 +12,7 @@ from benchmark.jobs import ROTATION, Contender
 from benchmark.measure import Way, fastest, memory_limit, peers
 from benchmark.results import Result, microseconds
 from benchmark.timing import time_per_call
+from benchmark.workers import alone
 from vkvision.ops.cases import Array
 
 _LONG_SECONDS = 0.2  # an answer that takes longer is timed only once
@@ -48,22 +49,27 @@ def _ways(task: Task, inputs: list[Array], result: Any) -> Iterator[Way]:
             yield Way(name, Contender(call, peer.wait, list), agrees)
 
 
+def _answer(task: Task, inputs: list[Array]) -> tuple[Any, float]:
+    """Return it with its time, or with 0 if its library is timed as a rival."""
+    if task.library in task.rivals:
+        return task.answer(*inputs), 0
+    with alone():
+        start, answer = time.perf_counter(), task.answer(*inputs)
+        seconds = time.perf_counter() - start
+    if seconds > _LONG_SECONDS:
+        return answer, microseconds(seconds)
+    return answer, time_per_call(lambda _: task.answer(*inputs), vk.synchronize)
+
+
 def measure_task(task: Task) -> Result:
     """Check a task against its answer, and time it beside its peer."""
     inputs = task.inputs()
     size = task.size or "{1}×{0}".format(*inputs[0].shape)
     copies = [inputs if task.on_host else [*map(vk.upload, inputs)] for _ in range(ROTATION)]
-    start, answer = time.perf_counter(), task.answer(*inputs)
-    seconds = time.perf_counter() - start
+    answer, on_cpu = _answer(task, inputs)
     if not task.agree(result := task.ours(*copies[0]), answer):
         return Result(task.name, size, 0)
     ours = time_per_call(lambda i: task.ours(*copies[i % ROTATION]), vk.synchronize)
     limit = memory_limit([*inputs, result]) if isinstance(result, vk.Tensor) else 0
-    on_cpu = (
-        microseconds(seconds)
-        if seconds > _LONG_SECONDS
-        else time_per_call(lambda _: task.answer(*inputs), vk.synchronize)
-    )
-    return Result(
-        task.name, size, ours, limit, *fastest(_ways(task, inputs, result), task.library, on_cpu), task.goal
-    )
+    peer, theirs = fastest(task.name, _ways(task, inputs, result), task.library, on_cpu)
+    return Result(task.name, size, ours, limit, peer, theirs, task.goal)

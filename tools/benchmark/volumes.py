@@ -14,7 +14,7 @@ from vkvision.ops.cases import Array
 
 _VOXELS_PER_BALL, _RADIUS = 30_000, 8
 _KERNEL = np.arange(1, 28, dtype=np.float32).reshape(3, 3, 3) / 378
-_CLOSE = partial(np.allclose, rtol=1e-4, atol=0.1)  # of values up to 255; CuPy finds positions in float32
+_CLOSE = partial(np.allclose, rtol=1e-4, atol=0.03)  # of values up to 255; CuPy finds positions in float32
 
 
 def _balls(shape: tuple[int, ...]) -> Array:
