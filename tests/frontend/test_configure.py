@@ -52,5 +52,5 @@ def test_errors_come_from_it():
     image = np.zeros((70, 131), np.uint8)
     with pytest.raises(ValueError, match="matrix must be"):
         vk.pipeline(filters).configure(image, np.eye(4), None)
-    with capabilities(binding_bytes=4096), pytest.raises(MemoryError, match="shaders of your own"):
+    with capabilities(binding_bytes=4096), pytest.raises(MemoryError, match="cannot run in tiles"):
         vk.pipeline(with_a_shader).configure(image, np.eye(2, 3), None)

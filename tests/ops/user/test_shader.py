@@ -187,7 +187,7 @@ def test_the_grid_is_never_cut(log):
     with capabilities(max_work=1):
         assert (mark(groups=(2, 3, 4), outputs=[(24, "uint32")], fill=0) == 4).all()
     assert len(list(log)) == 1
-    with capabilities(binding_bytes=64), pytest.raises(MemoryError, match="shaders of your own"):
+    with capabilities(binding_bytes=64), pytest.raises(MemoryError, match="cannot run in tiles"):
         mark(groups=1, outputs=[(24, "uint32")])
 
 
