@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vkvision.ops.features.point_lists import Choice, add_collection, add_sorting, entries_of
+from vkvision.ops.features.point_lists import Choice, add_collection, add_sorting, members_of
 from vkvision.ops.kit import (
     COPYABLE_TYPES,
     LINE,
@@ -58,8 +58,7 @@ class _Bins:
     is_batch: bool
 
     def __call__(self, lists: Any) -> Lines:
-        found = [*map(self._one, entries_of(lists))]
-        return Lines(*map(list, zip(*found, strict=True))) if self.is_batch else found[0]
+        return Lines(*members_of(lists, self._one, self.is_batch))
 
     def _one(self, entries: NDArray[np.int32]) -> Lines:
         angles, bins = np.divmod(entries[:, 0], 2 * self.zero + 1)

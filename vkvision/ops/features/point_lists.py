@@ -82,8 +82,7 @@ class ListReader:
     decode: Decode = np.asarray
 
     def __call__(self, lists: Any) -> Any:
-        points, strengths = zip(*map(self._one, entries_of(lists)), strict=True)
-        both = [list(each) if "n" in self.source.layout else each[0] for each in (points, strengths)]
+        both = members_of(lists, self._one, "n" in self.source.layout)
         return self.members(*both) if self.members else both[0]
 
     def _one(self, entries: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[Any]]:
@@ -97,6 +96,12 @@ class ListReader:
 def entries_of(lists: Any) -> list[NDArray[np.int32]]:
     """Return the entries of each plane of a list."""
     return [plane[1 : 1 + plane[0, 0]] for plane in np.asarray(lists)[:, 0]]
+
+
+def members_of(lists: Any, decode: Callable[[NDArray[np.int32]], Any], is_batch: bool) -> list[Any]:
+    """Decode each plane's entries to a tuple, and return its members. For a batch, each is a list."""
+    by_member = zip(*map(decode, entries_of(lists)), strict=True)
+    return [list(each) if is_batch else each[0] for each in by_member]
 
 
 def listed_in(points: Statistic) -> Spec:

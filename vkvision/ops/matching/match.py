@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vkvision.ops.features.point_lists import as_list, entries_of, list_from_host
+from vkvision.ops.features.point_lists import as_list, list_from_host, members_of
 from vkvision.ops.kit import (
     CHUNK,
     LIGHT_WORK,
@@ -45,14 +45,13 @@ class Matches(NamedTuple):
 
 @dataclass(frozen=True)
 class _Reader:
-    """Decodes the lists of nearest.comp."""
+    """Decodes the lists of nearest.comp, and applies the ratio test of Lowe (2004)."""
 
     ratio: float | None
     is_batch: bool
 
     def __call__(self, lists: Any) -> Matches:
-        found = [*map(self._one, entries_of(lists))]
-        return Matches(*map(list, zip(*found, strict=True))) if self.is_batch else found[0]
+        return Matches(*members_of(lists, self._one, self.is_batch))
 
     def _one(self, entries: NDArray[np.int32]) -> Matches:
         nearest, distances, seconds, kept = entries.T.copy()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from vkvision.ops.border.fill import describe_stacking
 from vkvision.ops.features.corners import describe_fast_strengths
-from vkvision.ops.features.point_lists import Choice, add_collection, add_sorting, entries_of
+from vkvision.ops.features.point_lists import Choice, add_collection, add_sorting, members_of
 from vkvision.ops.filter.smooth import gaussian
 from vkvision.ops.geometry.resize import resize
 from vkvision.ops.kit import (
@@ -125,8 +125,7 @@ class KeypointReader:
     is_batch: bool
 
     def __call__(self, lists: Any) -> Keypoints:
-        found = [*map(self._one, entries_of(lists))]
-        return Keypoints(*map(list, zip(*found, strict=True))) if self.is_batch else found[0]
+        return Keypoints(*members_of(lists, self._one, self.is_batch))
 
     def _one(self, entries: NDArray[np.int32]) -> Keypoints:
         numbers, keys, across, down = entries[:, :4].T
