@@ -47,6 +47,12 @@ def photo(height: int, width: int) -> Array:
     return np.asarray(cv2.resize(data.astronaut(), (width, height), interpolation=cv2.INTER_CUBIC))
 
 
+def filling(picture: Array, height: int, width: int, mode: Any = "symmetric") -> Array:
+    """Repeat a picture, which so keeps its detail."""
+    margins = [(0, height), (0, width), (0, 0)][: picture.ndim]
+    return np.asarray(np.pad(picture, margins, mode)[:height, :width].copy())
+
+
 def video(height: int, width: int, count: int) -> Array:
     """Return NV12 frames that pan over the photograph."""
     frames = []

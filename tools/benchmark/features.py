@@ -9,7 +9,7 @@ import numpy as np
 from skimage import data
 
 import vkvision as vk
-from benchmark.examples import program
+from benchmark.examples import filling, program
 from benchmark.jobs import ROTATION
 from benchmark.measure import peers
 from benchmark.results import Result
@@ -33,7 +33,7 @@ class Feature(NamedTuple):
 
 def scenes(height: int, width: int) -> dict[str, Array]:
     """Return RGB images. The photograph, by NASA, is mirrored and not enlarged, so it keeps its detail."""
-    photo = np.pad(data.astronaut(), ((0, height), (0, width), (0, 0)), "symmetric")[:height, :width].copy()
+    photo = filling(data.astronaut(), height, width)
     return {"photo": photo, "noise": np.random.default_rng(0).integers(0, 256, photo.shape, np.uint8)}
 
 

@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from skimage import data, feature, measure, morphology, segmentation
 
 import vkvision as vk
-from benchmark.examples import program
+from benchmark.examples import filling, program
 from benchmark.tasks import Task
 from vkvision.ops.cases import Array
 
@@ -196,11 +196,7 @@ def all_tasks(height: int, width: int, side: int) -> Iterator[Task]:
     )
     yield Task(
         "nuclei",
-        lambda: [
-            np.pad(data.immunohistochemistry(), ((0, side), (0, side), (0, 0)), "symmetric")[
-                :side, :side
-            ].copy()
-        ],
+        lambda: [filling(data.immunohistochemistry(), side, side)],
         lambda photo: program("nuclei")["measure"](photo),
         skimage,
         scikit_image_nuclei,

@@ -9,19 +9,13 @@ import numpy as np
 from skimage import data, feature
 
 import vkvision as vk
+from benchmark.examples import filling
 from benchmark.tasks import Task
 from vkvision import reference
 from vkvision.ops.cases import Array
 
 _POINTS, _DISPARITIES = 2000, 128
 _KERNEL = np.random.default_rng(0).random((129, 129), np.float32) / 8320
-
-
-def _filling(picture: Array, height: int, width: int, mode: Any = "symmetric") -> Array:
-    """Repeat a picture, which so keeps its detail."""
-    return np.asarray(
-        np.pad(picture, [(0, height), (0, width), (0, 0)][: picture.ndim], mode)[:height, :width].copy()
-    )
 
 
 def _gray(picture: Array) -> Array:
@@ -41,7 +35,7 @@ def _task(
 
 
 def _on_photographs(side: int, frame: tuple[int, int]) -> Iterator[Task]:
-    photo = _filling(data.astronaut(), *frame)
+    photo = filling(data.astronaut(), *frame)
     gray, own = _gray(photo), frame[0] // 32 & ~7 or 8
     yield _task(
         "bilateral, 9×9 RGB u8",
@@ -56,7 +50,7 @@ def _on_photographs(side: int, frame: tuple[int, int]) -> Iterator[Task]:
     yield _task("clahe, u8", lambda: [gray], vk.clahe, cv2.createCLAHE(2).apply, 2, _within(2))
     yield _task(
         "convert_color, bayer to rgb u8",
-        lambda: [_filling(_gray(data.astronaut()), side, side)],
+        lambda: [filling(_gray(data.astronaut()), side, side)],
         partial(vk.convert_color, source="bayer_rggb", target="rgb"),
         lambda x: cv2.cvtColor(x, cv2.COLOR_BayerRGGB2RGB),
         0,
@@ -137,7 +131,7 @@ def _same_disparities(ours: Any, theirs: Array) -> bool:
 
 
 def _on_frames(height: int, width: int) -> Iterator[Task]:
-    gray, shift = _filling(_gray(data.astronaut()), height, width), (5, -3)
+    gray, shift = filling(_gray(data.astronaut()), height, width), (5, -3)
     pair, window = [gray, np.roll(gray, shift, (1, 0))], cv2.createHanningWindow((width, height), cv2.CV_32F)
     yield _task(
         "phase_correlate, f32",
@@ -196,7 +190,7 @@ def _on_frames(height: int, width: int) -> Iterator[Task]:
     count, fastest = min(_DISPARITIES, width // 2 & ~15), cv2.STEREO_SGBM_MODE_SGBM_3WAY
     yield _task(
         f"stereo, {count} disparities",
-        lambda: [_filling(_gray(each), height, width, "wrap") for each in data.stereo_motorcycle()[:2]],
+        lambda: [filling(_gray(each), height, width, "wrap") for each in data.stereo_motorcycle()[:2]],
         partial(vk.stereo, disparities=count),
         cv2.StereoSGBM_create(0, count, 5, 200, 800, uniquenessRatio=10, mode=fastest).compute,
         40,
