@@ -54,6 +54,7 @@ void main() {
 
 #ifdef SLIDE
     Sum kept[TAPS_Y][RUN];
+    [[unroll]] for (uint i = 0; i < TAPS_Y * RUN; i++) kept[i / RUN][i % RUN] = Sum(0);
     int next = int(row_entry(run.y, 0));  // the row after the last that is kept
     for (int y = run.y; y <= last; y++) {
         int first = int(row_entry(y, 0));

@@ -66,7 +66,7 @@ void main() {
     zs[0] = row_value(p.deep[0].xy, p.deep[0].zw, row_value(p.deep[1].xy, Wide(0), p.deep[1].zw, uvec2(slice, 0)), pixel);
     [[unroll]] for (int i = 1; i < RUN; i++) points[i] = moved(points[i - 1], p.across[0]), zs[i] = wide_add(zs[i - 1], p.deep[0].xy);
 
-    Unpacked result;
+    Unpacked result = Unpacked(0, 0, 0, 0);  // NVIDIA's compiler loses values that move through an array of undefined ones
     if (is_inside(points[0], zs[0]) && is_inside(points[RUN - 1], zs[RUN - 1])) {  // enough for a line
         [[unroll]] for (int i = 0; i < RUN; i++) result[i] = sample_at(points[i], zs[i], volume, true);
     } else {

@@ -76,6 +76,7 @@ uint window_key(int r, int first) {
 void main() {
     Unpacked results[ROWS];
 #if PARTS > 1
+    [[unroll]] for (uint i = 0; i < ROWS * RUN; i++) results[i / RUN][i % RUN] = 0;
     [[dont_unroll]] for (int turn = 0; turn < PARTS; turn++)
 #else
     const int turn = 0;
