@@ -18,7 +18,10 @@ from vkvision.plan.launch import KernelKey
 
 Choice = tuple[int, int]  # an axis, and one of its values
 # The variants take these in turn.
-_DEVICES = (Capabilities(float_controls=True).shader_options, Capabilities(rounds_halves=True).shader_options)
+_DEVICES = (
+    Capabilities(float_controls=True).shader_options,
+    Capabilities(rounds_halves=True, fast_int64=True).shader_options,
+)
 
 
 def variants(declared: Declared) -> Iterator[Options]:
@@ -47,7 +50,9 @@ def _faults(name: str, folder: Path | None) -> list[str]:
         try:
             key = KernelKey(name, (*options.items(), *_DEVICES[number % 2]), (16, 8), DECLARED[name].supplied)
             spirv = spirv_of(key)
-            found = problems(spirv, DECLARED[name].feature(options))
+            found = problems(
+                spirv, DECLARED[name].feature(options), "int64" if "VK_INT64" in dict(key.options) else None
+            )
         except ValueError as error:
             found = [str(error)]
         faults += [f"{name} {options}: {problem}" for problem in found]

@@ -276,7 +276,7 @@ DECLARED = {
     ),
     "warp_patch": Declared(
         [
-            [{"ROWS": 4, "PATCH_WORDS": 4096}],
+            [{"ROWS": 4, "PATCH_WORDS": 2816}],
             _BORDERS,
             _values("IN_TILE", False, True),
         ]

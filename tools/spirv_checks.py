@@ -13,6 +13,7 @@ from vkvision.device.capabilities import GUARANTEED
 _CAPABILITIES = {  # of SPIR-V, that come with each of ours
     "dot_product": {"DotProduct", "DotProductInput4x8BitPacked"},
     "float16": {"Float16"},
+    "int64": {"Int64"},
     "matrices": {"CooperativeMatrixKHR", "GroupNonUniform", "Int8", "VulkanMemoryModel"},
 }
 _STORAGE_BINDINGS, _PUSH_CONSTANT_BYTES, _UNIFORM_BYTES = 4, 128, 16 << 10
@@ -66,17 +67,16 @@ class _Module:
         return 4
 
 
-def problems(spirv: bytes, feature: str | None = None) -> list[str]:
-    """Return what is wrong with a module. It may use one optional `feature`."""
+def problems(spirv: bytes, *features: str | None) -> list[str]:
+    """Return what is wrong with a module. It may use these optional `features`."""
     try:
         _tool("spirv-val", spirv, "--target-env", "vulkan1.1")
     except subprocess.CalledProcessError as error:
         return [f"spirv-val: {error.stderr.decode().strip()}"]
 
     module = _Module(spirv)
-    allowed = {"Shader", "ImageBuffer", "SignedZeroInfNanPreserve"} | (
-        _CAPABILITIES[feature] if feature else set()
-    )
+    allowed = {"Shader", "ImageBuffer", "SignedZeroInfNanPreserve"}
+    allowed.update(*(_CAPABILITIES[feature] for feature in features if feature))
     found = [
         f"needs {name}" for name in re.findall(r"OpCapability (\w+)", module.text) if name not in allowed
     ]

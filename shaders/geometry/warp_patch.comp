@@ -1,11 +1,10 @@
 #version 450
 // A bilinear affine warp of one channel of U8, whose workgroups first copy what they need to shared memory, border
-// included. It is a fast path of warp.comp,
-// in which finding a byte costs more than weighing it.
+// included. It is a fast path of warp.comp, in which finding a byte costs more than weighing it.
 //
 // The patch has up to PATCH_WORDS. It is kept as it is: laying it out for fewer loads costs more in occupancy.
 // IN_TILE: a tile holds too little of the input for whole patches, so there are none.
-// Options: FILL_IMAGE_BORDERS_* ROWS=4 PATCH_WORDS=4096 IN_TILE
+// Options: FILL_IMAGE_BORDERS_* ROWS=4 PATCH_WORDS=2816 IN_TILE
 #extension GL_GOOGLE_include_directive : require
 #define BILINEAR 1
 #define RUN 4
@@ -22,7 +21,7 @@ layout(binding = 4) uniform Params {
 
 const uint LANES = gl_WorkGroupSize.x * gl_WorkGroupSize.y, AT_ONCE = 4;
 
-shared uint patch_words[PATCH_WORDS];
+shared uint patch_words[PATCH_WORDS + 1];  // the word after a sample's is read too
 
 uint pitch() { return p.size.x | 1u; }  // an odd one spreads a column over the banks
 
@@ -55,17 +54,18 @@ void fill_patch(ivec2 corner) {
     }
 }
 
-// A pixel of the patch, and the one below it.
-ivec2 column_at(uint x, uint y) {
+// Four pixels of the patch, from column x on.
+uint pixels_at(uint x, uint y) {
     uint first = y * pitch() + x / 4;
-    return ivec2(uvec2(patch_words[first], patch_words[first + pitch()]) >> 8 * (x & 3u) & 255u);
+    return word_from(Wide(patch_words[first], patch_words[first + 1]), 8 * x & 31u);
 }
 
 uint patch_sample(Point at) {
 #ifdef IN_TILE
     return (sample_is_inside(at) ? load_sample(at, 0, p.nearest) : read_sample(at, 0, p.nearest)).x;
 #endif
-    ivec2 left = column_at(at.x.y, at.y.y), right = column_at(at.x.y + 1, at.y.y);
+    uvec2 pixels = uvec2(pixels_at(at.x.y, at.y.y), pixels_at(at.x.y, at.y.y + 1));
+    ivec2 left = ivec2(pixels & 255u), right = ivec2(pixels >> 8 & 255u);
     ivec2 rows = left * ONE + (right - left) * weights_at(at.x.x).y;
     return interpolated(rows.x * ONE + (rows.y - rows.x) * weights_at(at.y.x).y, p.nearest);
 }

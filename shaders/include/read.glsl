@@ -5,6 +5,7 @@
 #ifndef READ_GLSL
 #define READ_GLSL
 #include "border.glsl"
+#include "wide.glsl"
 
 #ifndef SOURCE_REGION
 #define SOURCE_REGION ivec4(0, 0, geometry.images[0].width, geometry.images[0].height)
@@ -81,7 +82,7 @@ uvec4 load_span(ivec2 at, int count) {
         if (i < words) {
             // The last load is of the last element's word, which may be this one again: none goes past the row.
             uint next = source_words[i + 1 < words ? first + i + 1 : row + (column + count - 1) / SRC_PER_WORD];
-            span[i] = word >> shift | next << 1 << (31 - shift);  // a single shift by 32 would be undefined
+            span[i] = word_from(Wide(word, next), shift);
             word = next;
         }
     }

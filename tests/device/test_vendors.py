@@ -49,6 +49,9 @@ def test_what_is_known_of_a_vendor(vendor, kind, expected):
     can = discovery._capabilities(facts(vendor=vendor, type=kind, features={"cuda_sharing"}))
     assert (can.fast_multiply, can.rounds_halves, can.packed_halves, can.many_registers) == expected
     assert can.cuda_sharing == (vendor == NVIDIA)
+    assert not can.fast_int64
+    with_int64 = discovery._capabilities(facts(vendor=vendor, type=kind, features={"int64"}))
+    assert with_int64.fast_int64 == (vendor == NVIDIA or kind == CPU)
 
 
 @pytest.mark.parametrize(("mixed", "signed"), [(False, False), (False, True), (True, False), (True, True)])
@@ -138,6 +141,19 @@ def test_the_driver_is_asked_to_keep_nans_and_each_fma():
         text = disassembly(vk.KernelLibrary.get().create_kernel("correlate", options).spirv)
     assert ("SignedZeroInfNanPreserve 32" in text) == offered
     assert text.count("NoContraction") >= text.count(" Fma ") > 0
+
+
+@pytest.mark.parametrize("name", ["warp_perspective", "remap", "convolve", "color_matrix", "mean_stddev"])
+def test_pairs_of_words_give_the_bits_of_int64(log, name):
+    row, offered = all_rows()[name], "int64" in current_device().capabilities.features
+    for case in row.cases:
+        with capabilities(fast_int64=False):
+            in_pairs = leaves_of(row.call(vk, case, case.image))
+        assert "VK_INT64" not in log[-1]
+        with capabilities(fast_int64=offered):
+            for pair in zip(leaves_of(row.call(vk, case, case.image)), in_pairs, strict=True):
+                assert_same_bits(*map(np.asarray, pair))
+        assert ("VK_INT64" in log[-1]) == offered
 
 
 def test_with_few_registers_the_same_pixels_come_in_smaller_parts(rng, log):

@@ -51,7 +51,7 @@ def test_acls_spellings():
 @pytest.mark.parametrize("name", listed_shaders())
 def test_every_listed_shader_compiles_with_its_defaults_and_knows_its_options(name):
     kernel = vk.KernelLibrary.get().create_kernel(name)
-    assert problems(kernel.spirv, "matrices" if name == "correlate_matrix" else None) == []
+    assert problems(kernel.spirv, "matrices" if name == "correlate_matrix" else None, "int64") == []
     used = {option for axis in DECLARED[name].axes for options in axis for option in options}
     assert used - {"SEAMS"} - options_of(name).keys() == (
         {"MEDIAN", "PARTS"} if name == "rank_tiled" else set()

@@ -24,6 +24,7 @@ class Capabilities:
     fast_dot_product: bool = False  # ...and the hardware has an instruction for them...
     signed_dot_product: bool = False  # ...though only if both factors are signed
     fast_multiply: bool = False  # 32-bit integers are multiplied about as fast as floats
+    fast_int64: bool = False  # 64-bit integers may be used, and are faster than pairs of words
     many_registers: bool = False  # an invocation can hold some 200 words without spilling
     float16: bool = False  # shaders may compute in 16-bit floats...
     packed_halves: bool = False  # ...and two of them take one register and one instruction
@@ -50,6 +51,7 @@ class Capabilities:
     def shader_options(self) -> tuple[tuple[str, object], ...]:
         """The build options that every shader takes on this device."""
         wanted = {
+            "VK_INT64": self.fast_int64,
             "VK_PACKING_ROUNDS": self.rounds_halves,
             "VK_PRESERVE_NANS": self.float_controls and not self.keeps_nans,
         }

@@ -138,6 +138,7 @@ def _capabilities(facts: "_native.DeviceFacts") -> Capabilities:
         fast_dot_product=facts["fast_mixed_dots"] or facts["fast_signed_dots"],
         signed_dot_product=facts["fast_signed_dots"] and not facts["fast_mixed_dots"],
         fast_multiply="fast_multiply" in known,
+        fast_int64="int64" in features and "fast_int64" in known,
         many_registers="many_registers" in known,
         float16="float16" in features,
         packed_halves="packed_halves" in known,

@@ -5,6 +5,7 @@ _AMD, _NVIDIA, _MESA = 0x1002, 0x10DE, 0x10005
 _KNOWN = {
     _NVIDIA: (
         "cuda_sharing",
+        "fast_int64",
         "fast_multiply",
         "keeps_nans",
         "many_registers",
@@ -13,7 +14,7 @@ _KNOWN = {
     ),
     _AMD: ("many_registers", "packed_halves"),
 }
-_OF_LAVAPIPE = ("fast_multiply", "many_registers", "packed_halves", "rounds_halves")
+_OF_LAVAPIPE = ("fast_int64", "fast_multiply", "many_registers", "packed_halves", "rounds_halves")
 
 
 def known_of(vendor: int, software: bool) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from vkvision.kernels.sources import BuildOptions, built_in_shaders, parse_optio
 from vkvision.plan.launch import KernelKey
 
 _LINE = re.compile(r"^// Options:(.*)", re.MULTILINE)
-_COMMON = " VK_WORKGROUP_X=32 VK_WORKGROUP_Y=4 VK_PRESERVE_NANS VK_PACKING_ROUNDS"
+_COMMON = " VK_WORKGROUP_X=32 VK_WORKGROUP_Y=4 VK_PRESERVE_NANS VK_PACKING_ROUNDS VK_INT64"
 _ACLS_NAMES = ("fill_image_borders_replicate", "fill_image_borders_constant")
 
 
