@@ -32,9 +32,8 @@ def test_info_lists_every_device(capsys):
 
 def test_compile_gives_what_the_library_runs(folder):
     assert main(["compile", "fill_border", "-D", "DATA_TYPE_FP16", "-DCHANNELS=3", "-o", "out.spv"]) == 0
-    with capabilities(
-        rounds_halves=False, float_controls=False, fast_int64=False
-    ):  # the command assumes no more
+    # The command assumes no more.
+    with capabilities(rounds_halves=False, float_controls=False, fast_int64=False):
         kernel = vk.KernelLibrary.get().create_kernel("fill_border", {"DATA_TYPE_FP16": True, "CHANNELS": 3})
     assert (folder / "out.spv").read_bytes() == kernel.spirv
 
