@@ -1,6 +1,7 @@
 #version 450
 // One pass of Stockham's fast Fourier transform, along the rows of complex planes, or with DOWN along their columns. An
-// invocation transforms RADIX values. Input 1 has the roots of unity for that length.
+// invocation transforms RADIX values. Input 1 has the roots of unity for that length. In this form neighbouring invocations
+// write neighbouring values. Where they read them instead, the pass with the scattered writes takes more than twice as long.
 //
 // There is no inverse: it is the conjugate of the transform of the conjugate. With PRODUCT, what is transformed is therefore
 // the conjugate of the input times input 2. Each p.channels of that one's planes serve p.sharing of the input's, in turn.
@@ -9,7 +10,7 @@
 #include "complex.glsl"
 
 layout(binding = 4) uniform Params {
-    uint done;  // the product of the earlier passes' radices
+    uint later;  // the product of the later passes' radices
     float gain;
     uint sharing, channels, planes;
 } p;
@@ -31,15 +32,13 @@ void main() {
 #endif
     if (number >= apart || any(greaterThanEqual(at, size))) return;
 
-    uint phase = number & p.done - 1, step = phase * (apart >> findLSB(p.done));
+    uint phase = number & p.later - 1, step = phase * (apart >> findLSB(p.later)), first = (number - phase) * RADIX + phase;
     vec2 values[RADIX];
     [[unroll]] for (uint n = 0; n < RADIX; n++) {
-        values[n] = complex_at(0, PLACE(number + n * apart), plane_index()) * p.gain;
+        values[n] = complex_at(0, PLACE(first + n * p.later), plane_index()) * p.gain;
 #ifdef PRODUCT
         uint plane = (plane_index() / p.sharing * p.channels + plane_index() % p.channels) % p.planes;
-        values[n] = product(conjugate(values[n]), complex_at(2, PLACE(number + n * apart), plane));
-#else
-        if (n > 0) values[n] = product(values[n], complex_at(1, ivec2(n * step, 0), 0));
+        values[n] = product(conjugate(values[n]), complex_at(2, PLACE(first + n * p.later), plane));
 #endif
     }
     // Decimation in frequency, which leaves the results in the order of their reversed bits.
@@ -54,6 +53,6 @@ void main() {
     }
     [[unroll]] for (uint n = 0; n < RADIX; n++) {
         uint reversed = ((n & 1) << 3 | (n & 2) << 1 | (n & 4) >> 1 | n >> 3) / (16 / RADIX);
-        store_complex(PLACE((number - phase) * RADIX + phase + n * p.done), values[reversed]);
+        store_complex(PLACE(number + n * apart), n == 0 ? values[0] : product(values[reversed], complex_at(1, ivec2(n * step, 0), 0)));
     }
 }

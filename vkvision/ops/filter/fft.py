@@ -58,14 +58,15 @@ def transformed(
     """
     spec = planes.spec
     for down, side in ((True, spec.height), (False, spec.width)):
-        done = 1
+        left = side
         for radix in radices_of(side):
-            others = [times] if times and down and done == 1 else []
+            others = [times] if times and down and left == side else []
+            left //= radix
             params = struct.pack(
-                "If3I", done, 1 / radix if averaged else 1, *sharing, times.spec.planes if times else 1
+                "If3I", left, 1 / radix if averaged else 1, *sharing, times.spec.planes if times else 1
             )
             plan = _describe_pass(spec, [each.spec for each in others], down, radix, params)
-            planes, done = apply(plan, planes, *others), done * radix
+            planes = apply(plan, planes, *others)
     return planes
 
 
