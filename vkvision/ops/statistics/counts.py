@@ -28,8 +28,8 @@ from vkvision.ops.statistics.selection import Selection
 
 MAX_VALUES = 1 << 16  # that can go to bins without a table of edges
 _SHARED_COUNTERS = 4096  # the guaranteed 16 KiB
-# On an H100 more rows are slower, and so are several copies of the counters, though they collide less.
-_ROWS = 16
+# The more invocations share these, the faster. Copies of the counters gain nothing on an H100.
+_GROUP_ROWS = 64
 _WORK, _SEARCH_WORK = 64, 192  # for an element
 
 
@@ -73,12 +73,14 @@ def _count(
     counters = (
         None if needed > _SHARED_COUNTERS else needed if source.dtype.itemsize == 1 else _SHARED_COUNTERS
     )
-    options = source_options(source) | selection.options(len(tables)) | {"ROWS": _ROWS, "COUNTERS": counters}
+    lanes = 16 if selection.image.graph.capabilities.max_invocations >= 512 else 4
+    rows = _GROUP_ROWS // lanes
+    options = source_options(source) | selection.options(len(tables)) | {"ROWS": rows, "COUNTERS": counters}
     options |= volume_option(source)
-    key = KernelKey("histogram", (*options.items(), *([(rule, True)] if rule else [])))
+    key = KernelKey("histogram", (*options.items(), *([(rule, True)] if rule else [])), (32, lanes))
     length, values = run_length(source.dtype), struct.pack("I20sI", bins, params, source.depth)
-    work = (_SEARCH_WORK if tables else _WORK) * length * _ROWS
-    kernel = Launch.of(key, (*runs_of(source, length), source.planes), (values,), work, _ROWS)
+    work = (_SEARCH_WORK if tables else _WORK) * length * rows
+    kernel = Launch.of(key, (*runs_of(source, length), source.planes), (values,), work, rows)
     reaches = (SAME_PIXELS,) * len(selection.sources) + (EVERYTHING,) * len(tables)
     footprint = Footprint(reaches, runs_per_step(source, length), reduction=True, accumulates=True)
     reads, last = tuple(range(len(inputs))), len(inputs)
