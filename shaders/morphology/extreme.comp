@@ -8,8 +8,8 @@
 #include "read.glsl"
 #include "store.glsl"
 
-layout(binding = 4) uniform Params { int count, depth, shift; } p;  // the last is added to each offset's x
-layout(binding = 6) uniform Mask { ivec4 offsets[1024]; };          // from the low bits up: x, y and z
+layout(binding = 4) uniform Params { int count, depth; ivec2 shift; } p;  // the last is added to each offset
+layout(binding = 6) uniform Mask { ivec4 offsets[1024]; };                // from the low bits up: x, y and z
 
 uvec4 neighbors(ivec2 run, int number) {
     int both = offsets[number >> 2][number & 3];
@@ -19,7 +19,7 @@ uvec4 neighbors(ivec2 run, int number) {
 #else
     ivec2 offset = ivec2(bitfieldExtract(both, 0, 16), both >> 16);
 #endif
-    return in_slice(read_run(run * ivec2(RUN, 1) + ivec2((offset.x + p.shift) * CHANNELS, offset.y)));
+    return in_slice(read_run(run * ivec2(RUN, 1) + (offset + p.shift) * ivec2(CHANNELS, 1)));
 }
 
 void main() {

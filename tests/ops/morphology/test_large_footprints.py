@@ -64,6 +64,26 @@ def test_volumes_and_tiles(rng, tile_counts, border):
         assert tile_counts.pop() > 1
 
 
+@pytest.mark.parametrize(("dtype", "rows", "border"), every_pair(TYPES[::2], [64, 101], (*BORDERS, "ignore")))
+def test_a_tall_box_is_taken_by_doubling(rng, log, guards, dtype, rows, border):
+    options = {"border": border, "border_value": 7}
+    for shape, layout, sides in (((1, 1), "hw", (rows, 1)), ((2, 150, 9, 3), "nhwc", (rows, 2))):
+        image = vk.as_layout(noise(rng, shape, dtype), layout)
+        assert_same_bits(*(each.opening(image, sides, **options) for each in (vk, reference)))
+    voxels = vk.as_layout(noise(rng, (2, 130, 3, 5), dtype), "ndhw")
+    assert_same_bits(*(each.dilate(voxels, (rows, 1, 1), **options) for each in (vk, reference)))
+    assert [each.get("UPRIGHT") for each in log][-7:] == [True] * 7
+
+
+@pytest.mark.parametrize("border", ["ignore", "wrap", "reflect"])
+def test_a_tall_box_in_tiles(rng, tile_counts, border):
+    image, voxels = noise(rng, (700, 500), "uint16"), vk.as_layout(noise(rng, (300, 20, 60), "uint16"), "dhw")
+    for source, sides in ((image, (70, 1)), (voxels, (70, 1, 1))):
+        with capabilities(binding_bytes=300 << 10):
+            assert_same_bits(*(each.erode(source, sides, border=border) for each in (vk, reference)))
+        assert tile_counts.pop() > 1
+
+
 def test_what_is_past_the_limits_is_refused():
     image = np.zeros((3, 3), np.uint8)
     with pytest.raises(ValueError, match="rank must be from -9 to 8"):

@@ -66,7 +66,7 @@ def compare(rng, log):
         ("dilate", (11, 4), "int16", 1, "wrap"),
         ("closing", (2, 4), "float32", 1, "reflect"),
         ("opening", 5, "int16", 2, "ignore"),
-        ("erode", 63, "uint8", 1, "reflect101"),
+        ("erode", (47, 63), "uint8", 1, "reflect101"),
     ],
 )
 def test_the_fast_shader_equals_the_portable_one(compare, name, footprint, dtype, channels, border):

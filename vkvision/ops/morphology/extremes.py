@@ -3,7 +3,7 @@
 A large mask is taken as its chords, which are the runs of its pixels along x. The extreme of a chord is that
 of two overlapping stretches whose length is a power of two, and each such length has an image of its own
 (Urbach and Wilkinson, "Efficient 2-D grayscale morphological transformations with arbitrary flat structuring
-elements", 2008).
+elements", 2008). A mask of one column is taken in the same way along y.
 """
 
 import struct
@@ -37,8 +37,10 @@ MAX_CHORDS = 8192
 _PASS_COST = 8  # as much as reading so many more pixels
 
 
-def _stretches(mask: Mask) -> dict[int, list[Offset]]:
-    """Return where the stretches start that cover the chords, by the logarithm of their length."""
+def _stretches(mask: Mask, axis: int) -> dict[int, list[Offset]]:
+    """Return where the stretches start that cover the chords along an axis, by their length's logarithm."""
+    if axis:
+        return {level: [(0, x, 0) for x, _, _ in starts] for level, starts in _stretches(mask.T, 0).items()}
     found: dict[int, list[Offset]] = {}
     chords = 0
     for y, z, row in rows_of(mask):
@@ -57,13 +59,14 @@ def describe_extreme(
     source: Spec, result: Spec, border: Border, mask: Mask, reach: Window | Deep, pick: Extreme
 ) -> Plan:
     """Plan it in one pass, or by chords where that reads less."""
-    steps, anchor, stretches = Steps(source), anchor_of(reach), _stretches(mask)
+    axis = int(mask.shape[1:] == (1,))  # of the chords
+    steps, anchor, stretches = Steps(source), anchor_of(reach), _stretches(mask, axis)
     count, passes = np.count_nonzero(mask), max(stretches) + len(stretches)
     if count <= min(sum(map(len, stretches.values())) + _PASS_COST * (passes - 1), MAX_TAPS):
         stretches = {0: [(x, y, z) for y, z, row in rows_of(mask) for x in np.flatnonzero(row).tolist()]}
 
     def add(reads: list[int], offsets: list[Offset], shift: int, made: Spec) -> int:
-        step = _pass(steps.images[reads[0]], made, border, pick, offsets, shift, len(reads) > 1)
+        step = _pass(steps.images[reads[0]], made, border, pick, offsets, _along(axis, shift), len(reads) > 1)
         steps.steps.append(step._replace(reads=tuple(reads), writes=(image := steps.image(made),)))
         return image
 
@@ -71,18 +74,22 @@ def describe_extreme(
     image, shift, earlier = 0, 0, list[int]()
     for level in range(max(stretches) + 1):
         if level:
-            halves = [(0, 0, 0), (1 << level - 1, 0, 0)]
-            wider = _with_width(source, source.width + mask.shape[-1] - (1 << level))
-            image, shift = add([image], halves, shift - anchor[0], wider), anchor[0]
+            halves = [(0, 0, 0), _along(axis, 1 << level - 1)]
+            longer = _lengthened(source, "wh"[axis], mask.shape[-1 - axis] - (1 << level))
+            image, shift = add([image], halves, shift - anchor[axis], longer), anchor[axis]
         offsets = [(x - anchor[0], y - anchor[1], z - anchor[2]) for x, y, z in stretches.get(level, [])]
         for first in range(0, len(offsets), MAX_TAPS):
             earlier = [add([image, *earlier], offsets[first : first + MAX_TAPS], shift, result)]
     return steps.plan(*earlier)
 
 
-def _with_width(source: Spec, width: int) -> Spec:
+def _along(axis: int, pixels: int) -> Offset:
+    return (0, pixels, 0) if axis else (pixels, 0, 0)
+
+
+def _lengthened(source: Spec, letter: str, more: int) -> Spec:
     shape = tuple(
-        width if axis == "w" else size for axis, size in zip(source.layout, source.shape, strict=True)
+        size + more * (axis == letter) for axis, size in zip(source.layout, source.shape, strict=True)
     )
     return axes_spec(shape, source.dtype, source.layout)
 
@@ -93,7 +100,7 @@ def _pass(
     border: Border,
     pick: Extreme,
     offsets: list[Offset],
-    shift: int,
+    shift: Offset,
     earlier: bool,
 ) -> Dispatch:
     places, run = np.array(offsets), run_length(source.dtype)
@@ -110,11 +117,11 @@ def _pass(
         extent=runs_of(result, run),
         workgroup=(32, 4),
         work=LIGHT_WORK + 8 * run * len(places),
-        params=struct.pack("3i", len(places), source.depth, shift),
+        params=struct.pack("4i", len(places), source.depth, *shift[:2]),
         tables=(table.tobytes(),),
     )
-    (left, top, front), (right, bottom, back) = places.min(0).tolist(), places.max(0).tolist()
-    window = Window((-left - shift, -top), (right + shift, bottom), border.mode)
+    (left, top, front), (right, bottom, back) = np.add([places.min(0), places.max(0)], shift).tolist()
+    window = Window((-left, -top), (right, bottom), border.mode)
     reach = Deep(window, -front, back, source.depth) if source.is_volume else window
     footprint = Footprint((reach, *[SAME_PIXELS] * earlier), runs_per_step(result, run))
     return Dispatch(kernel, (), (), footprint, has_epilogue=True)

@@ -28,6 +28,7 @@ Pick = Literal["MINIMUM", "MAXIMUM", "MEDIAN"]
 
 _MAX_KEYS = 160  # that an invocation of the fast shader holds in registers
 _MANY_KEYS, _MAX_MEDIAN_KEYS = 25, 49  # in one window
+_MAX_EXTREME_ROWS = 48  # beyond which the passes of extremes.py are faster
 
 
 def describe_small_box(
@@ -42,9 +43,8 @@ def describe_small_box(
     """Return the plan, or None if the mask or the device needs a portable one."""
     window, deep = (reach.window, reach) if isinstance(reach, Deep) else (reach, None)
     (depth, height, width), count, anchor = (1, *mask.shape)[-3:], int(mask.sum()), window.before
-    if not (capabilities.fast_shaders and count == mask.size) or (
-        pick == "MEDIAN" and count > _MAX_MEDIAN_KEYS
-    ):
+    too_large = count > _MAX_MEDIAN_KEYS if pick == "MEDIAN" else height > _MAX_EXTREME_ROWS
+    if too_large or not capabilities.fast_shaders or count < mask.size:
         return None
     paired = (
         not deep
