@@ -231,6 +231,9 @@ DECLARED = {
         _tiled_allowed,
         feature=lambda options: "dot_product" if _has(options, "TAP_BYTES") else None,
     ),
+    "correlate_separable": Declared(
+        [*_ANY_TYPE, _RESULTS, _WINDOWS, _values("ROWS", 4)], lambda options: not _integer_math(options)
+    ),
     "correlate_matrix": Declared(
         [
             [{"WINDOW_WIDTH": 9, "WINDOW_HEIGHT": 2, "ANCHOR_X": 4, "ROWS": 4, "INPUTS": 2}],

@@ -14,7 +14,7 @@
 #define TILE_SPARE 1           // the last matrix may end a run later, where its taps are 0
 #include "rounding.glsl"
 #include "store.glsl"
-#include "window.glsl"
+#include "tile.glsl"
 
 #define Pixels coopmat<int8_t, gl_ScopeSubgroup, 16, 32, gl_MatrixUseA>
 #define Taps coopmat<int8_t, gl_ScopeSubgroup, 32, 16, gl_MatrixUseB>

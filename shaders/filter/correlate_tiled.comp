@@ -17,7 +17,7 @@
 #endif
 #include "rounding.glsl"
 #include "store.glsl"
-#include "window.glsl"
+#include "tile.glsl"
 
 #ifdef UNROLL_ROWS
 #define OVER_ROWS [[unroll]]
@@ -110,7 +110,7 @@ void add_row(int pass, int slice, int row, bool from_tile) {
 void start_pass(int pass) {
     [[unroll]] for (int which = 0; which < OUTPUTS; which++)
         [[unroll]] for (int r = 0; r < ROWS; r++)
-            [[unroll]] for (int i = 0; i < RUN; i++) sums[which][r][i] = pass == 0 ? Sum(0) : Sum(uint(sums[which][r][i]) << 8);
+            [[unroll]] for (int i = 0; i < RUN; i++) sums[which][r][i] = pass == 0 ? Sum(ZERO_SUM) : Sum(uint(sums[which][r][i]) << 8);
 }
 
 Unpacked finished(Sum run[RUN]) {

@@ -34,7 +34,7 @@ Sum[RUN] row_sums(int y, bool inside) {
 
 void add_row(inout Sum sums[RUN], Sum row[RUN], int y, int tap) {
     uint weight = row_entry(y, 1 + tap);
-    [[unroll]] for (int i = 0; i < RUN; i++) sums[i] = add_sum(tap == 0 ? Sum(0) : sums[i], row[i], weight);
+    [[unroll]] for (int i = 0; i < RUN; i++) sums[i] = add_sum(tap == 0 ? Sum(ZERO_SUM) : sums[i], row[i], weight);
 }
 
 void main() {

@@ -1,12 +1,12 @@
-// A workgroup's part of the input, with a halo. A tile that lies inside the image is read where it is. One at
+// A workgroup's part of the input, with a window's halo. A tile that lies inside the image is read where it is. One at
 // an edge is first built in shared memory, border included, so that either way reading it takes no branch.
-// Define HALO_LEFT and HALO_RIGHT (in runs) and HALO_ROWS (above and below together) first.
 //
 // For those who read `tile` itself: its runs start TILE_SHIFT elements late (0, or 8 where that saves a run),
 // TILE_FLIP has the bits that are inverted in each word, and TILE_SPARE more runs follow it.
 #ifndef TILE_GLSL
 #define TILE_GLSL
 #include "read.glsl"
+#include "window.glsl"
 
 #ifndef TILE_FLIP
 #define TILE_SHIFT 0
@@ -92,6 +92,15 @@ void load_tile(int rows_above) {
 uvec4 tile_run(ivec2 offset, int rows_above, bool loaded) {
     ivec2 at = ivec2(gl_LocalInvocationID.xy) * ivec2(1, ROWS) + offset;
     return in_slice(loaded ? untile(tile[at.y * TILE_WIDTH + at.x]) : load_run(tile_corner(rows_above) + at));
+}
+
+// Makes a slice of the window the one that is read, given (the volumes' depth, the window's slices before its anchor).
+void enter_slice(int slice, ivec2 depths, int rows_above, bool from_tile) {
+#ifdef VOLUME
+    choose_slice_beside(slice - depths.y, depths.x);
+    if (from_tile) barrier();
+#endif
+    if (from_tile) load_tile(rows_above);
 }
 
 #endif

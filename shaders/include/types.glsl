@@ -88,6 +88,13 @@
 #define Number int
 #endif
 
+// What an unrolled sum starts with. A driver may leave out the addition of a 0 that it knows, and then give -0 for +0.
+#if FLOAT_MATH
+#define ZERO_SUM uintBitsToFloat(OPAQUE_ZERO)
+#else
+#define ZERO_SUM 0
+#endif
+
 // An element of any type, given the word that holds it and its index in a row or a run.
 int integer_element(uint word, int index, int type) {
     int bits = type & 63, first = bits * (index & (32 / bits - 1));

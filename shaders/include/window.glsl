@@ -1,4 +1,4 @@
-// A window whose size is compiled in, read through tile.glsl. Options: WINDOW_WIDTH, WINDOW_HEIGHT and ANCHOR_X.
+// A window whose size is compiled in. Options: WINDOW_WIDTH, WINDOW_HEIGHT and ANCHOR_X.
 // With VOLUME it has WINDOW_DEPTH slices, which are read one after another.
 #ifndef WINDOW_GLSL
 #define WINDOW_GLSL
@@ -18,20 +18,9 @@
 #endif
 
 const int LEFT = ANCHOR_X * CHANNELS, REACH = (WINDOW_WIDTH - 1) * CHANNELS;  // in elements
-const int HALO_LEFT = (LEFT + RUN - 1) / RUN, HALO_RIGHT = (REACH - LEFT + RUN - 1) / RUN;
-const int HALO_ROWS = WINDOW_HEIGHT - 1;
+const int HALO_LEFT = (LEFT + RUN - 1) / RUN, HALO_RIGHT = (REACH - LEFT + RUN - 1) / RUN;  // in runs
+const int HALO_ROWS = WINDOW_HEIGHT - 1;      // above and below together
 const int SPAN = HALO_LEFT + 1 + HALO_RIGHT;  // runs under an invocation's windows
 const int START = HALO_LEFT * RUN - LEFT;     // the element of those at which its first window starts
-
-#include "tile.glsl"
-
-// Makes a slice of the window the one that is read, given (the volumes' depth, the window's slices before its anchor).
-void enter_slice(int slice, ivec2 depths, int rows_above, bool from_tile) {
-#ifdef VOLUME
-    choose_slice_beside(slice - depths.y, depths.x);
-    if (from_tile) barrier();
-#endif
-    if (from_tile) load_tile(rows_above);
-}
 
 #endif

@@ -4,7 +4,7 @@
 #extension GL_GOOGLE_include_directive : require
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #include "store.glsl"
-#include "window.glsl"
+#include "tile.glsl"
 
 layout(binding = 4) uniform Params { int rows_above; } p;
 

@@ -8,7 +8,7 @@
 #extension GL_GOOGLE_include_directive : require
 #include "order.glsl"
 #include "store.glsl"
-#include "window.glsl"
+#include "tile.glsl"
 
 layout(binding = 4) uniform Params { int rows_above; ivec2 depths; } p;
 

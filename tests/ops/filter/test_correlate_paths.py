@@ -62,6 +62,60 @@ def test_integer_sums_in_floats(rng, log, source, form, kernel, in_floats):
             assert compare_paths(rng, log, source, form, kernel, **options)["FLOAT_SUMS"] == in_floats
 
 
+@pytest.mark.parametrize(
+    ("types", "border", "form", "sides"),
+    every_pair(
+        [("float32", "float32"), ("float16", "float16"), ("uint8", "float32"), ("float32", "int16")],
+        BORDERS[:5],
+        FORMS,
+        [(17, 7), (2, 4), (1, 6)],
+    ),
+)
+def test_both_passes_in_floats_are_one_dispatch(rng, log, types, border, form, sides):
+    kernel = vk.Separable(*(rng.normal(size=side) for side in sides))
+    for size in ((1, 1), (5, 19), (150, 133)):
+        image = noise_image(rng, size, types[0], form)
+        with capabilities(fast_shaders=False):
+            portable = vk.convolve(image, kernel, dtype=types[1], border=border)
+        assert log[-1]["name"] == "correlate"
+        with capabilities(fast_shaders=True):
+            assert_same_bits(vk.convolve(image, kernel, dtype=types[1], border=border), portable)
+        assert log[-1]["name"] == "correlate_separable"
+
+
+@pytest.mark.parametrize(
+    ("border", "value"), [("wrap", 0), ("reflect", 0), ("constant", 0), ("constant", 0.3)]
+)
+def test_both_passes_with_new_taps_in_tiles_and_on_volumes(rng, tile_counts, border, value):
+    image, voxels = noise(rng, (330, 900), "float32"), vk.as_layout(noise(rng, (5, 70, 90), "float32"), "dhw")
+    image[100, 200], image[0, 0] = np.nan, np.inf
+
+    def results():
+        options = {"border": border, "border_value": value}
+        whole = [vk.gaussian(each, sigma, **options) for each in (image, voxels) for sigma in (1.0, 1.1)]
+        with capabilities(binding_bytes=400 << 10):
+            return [*whole, vk.gaussian(image, 1.0, **options)]
+
+    with capabilities(fast_shaders=False):
+        portable = results()
+    with capabilities(fast_shaders=True):
+        for pair in zip(results(), portable, strict=True):
+            assert_same_bits(*pair)
+    assert tile_counts[-1] > 1
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_a_sum_of_negative_zeros_is_positive(fast):
+    image = np.full((200, 600), -0.0, np.float32)
+    with capabilities(fast_shaders=fast):
+        results = (
+            vk.correlate(image, np.full((3, 3), 0.3)),
+            vk.gaussian(image, 1.0),
+            vk.resize(image, (150, 400)),
+        )
+    assert not any(np.signbit(each).any() for each in results)
+
+
 @pytest.mark.parametrize(("peak", "channels"), [(127, 1), (127, 3), (32_639, 1)])
 def test_dot_products_of_signed_bytes(rng, log, peak, channels):
     kernel, offered = rng.integers(-peak, peak, (5, 9)), current_device().capabilities.dot_product

@@ -1,8 +1,4 @@
-"""The plan of a linear filter, whose kernel can be a late value.
-
-A large separable kernel takes two passes. One pass with the column sums in registers takes 1.6 to 2.9 times
-as long for wide uint8 windows on an H100, and gains at most 16% for float32.
-"""
+"""The plan of a linear filter, whose kernel can be a late value."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +13,7 @@ from vkvision.ops.filter.correlate_kernels import (
     worth_separating,
 )
 from vkvision.ops.filter.correlate_matrix import MatrixShader, beats_two_passes
+from vkvision.ops.filter.correlate_separable import SeparableShader, suits
 from vkvision.ops.filter.taps import Kernel, Pass, Taps, plan_passes
 from vkvision.ops.kit import (
     Bind,
@@ -55,13 +52,15 @@ class Filter:
 
         The variant has the traits of each pass, and then the type of the image between two.
         """
-        passes = plan_passes(kernel, width, divisor, self.peak, self._worth_separating)
-        if len(passes) == 1:
-            variant: tuple[Any, ...] = (traits_of(passes[0]),)
-            return variant, *_shaders(self, *variant)[0].parts(passes[0])
-        across, down = passes
-        between = self.type_between(across)
-        first, second = _shaders(self, *(variant := (traits_of(across), traits_of(down), between)))
+        return self.fix_passes(plan_passes(kernel, width, divisor, self.peak, self._worth_separating))
+
+    def fix_passes(self, passes: Sequence[Pass]) -> Bound:
+        """Do the same for one pass, or for a row pass and a column pass."""
+        variant: tuple[Any, ...] = (*map(traits_of, passes), *map(self.type_between, passes[:-1]))
+        first, *others = _shaders(self, *variant)
+        if not others:
+            return variant, *first.parts(*passes)
+        (across, down), (second,), between = passes, others, variant[2]
         parts = first.parts(across) + second.parts(down)
         if self.border.mode == "constant":
             parts.append(self.border_between(across, between).table(self.spec_between(between)))
@@ -71,7 +70,7 @@ class Filter:
         """Return the plan for what `fix` has given. With a binder, the arguments of these names are late."""
         variant, *parts = bound
         first, *others = _shaders(self, *variant)
-        window = self.window(variant[len(others)].height, variant[0].width)
+        window = self.window(variant[len(variant) > 1].height, variant[0].width)
         result = self.result._replace(valid=valid_after_window(self.source, window))
         if isinstance(first, MatrixShader):
             plan, slots = first.plan(result, self.border, parts), [Slot("values"), Slot("table", 2)]
@@ -147,12 +146,15 @@ def _separates(linear: Filter, traits: Traits) -> bool:
 @memoized(8 << 20, lambda shaders, *_: sum(each.host_bytes for each in shaders))
 def _shaders(
     linear: Filter, first: Traits, second: Traits | None = None, dtype: DType = _FLOAT32
-) -> list[PassShader | MatrixShader]:
-    """Return the shader of each pass, for a variant."""
+) -> list[Any]:
+    """Return the shader of each pass of a variant, or the one that does both."""
     can, source, result, window = linear.can, linear.source, linear.result, linear.window(*first[:2])
     if not second:
         arguments = (can, source, result, first, window, linear.nearest)
         return [MatrixShader.of(*arguments) or PassShader(*arguments)]
+    whole = linear.window(second.height, first.width)
+    if not linear.peak and suits(can, source, whole, linear.border):
+        return [SeparableShader(source, result, whole, linear.nearest)]
     between = linear.spec_between(dtype)
     return [
         PassShader(can, source, between, first, window, True),

@@ -36,19 +36,26 @@ def describe_volume_filter(
     if len(passes) == 1:
         return _dense(linear, passes[0], sides)
 
-    own, stages = linear, []
-    for step in passes[:-1]:
-        dtype = own.type_between(step)
-        stages.append(partial(_one_pass, own, step, dtype, True))
-        between, border = own.spec_between(dtype), own.border_between(step, dtype)
-        own = Filter(own.can, between, own.flip, linear.result.dtype, own.nearest, border)
-    stages.append(partial(_one_pass, own, passes[-1], linear.result.dtype, own.nearest))
-    lifted = [partial(by_slice if number else along_depth, stage) for number, stage in enumerate(stages)]
-    return in_series(linear.can, linear.source, lifted)
+    dtype = linear.type_between(passes[0])
+    between, border = linear.spec_between(dtype), linear.border_between(passes[0], dtype)
+    own = Filter(linear.can, between, linear.flip, linear.result.dtype, linear.nearest, border)
+
+    def on_slices(slices: Spec) -> Plan:
+        if len(passes) == 2:
+            return _one_pass(own, passes[1], own.result.dtype, own.nearest, slices)
+        flat = _on(own, slices)
+        return flat.plan(flat.fix_passes(passes[1:]))
+
+    along_z = partial(_one_pass, linear, passes[0], dtype, True)
+    return in_series(linear.can, linear.source, [partial(along_depth, along_z), partial(by_slice, on_slices)])
+
+
+def _on(linear: Filter, slices: Spec) -> Filter:
+    return Filter(linear.can, slices, linear.flip, linear.result.dtype, linear.nearest, linear.border)
 
 
 def _flat(linear: Filter, kernel: Kernel, divisor: int | float, slices: Spec) -> Plan:
-    flat = Filter(linear.can, slices, linear.flip, linear.result.dtype, linear.nearest, linear.border)
+    flat = _on(linear, slices)
     return flat.plan(flat.fix(kernel, len(kernel[1]), divisor))
 
 
