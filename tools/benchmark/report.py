@@ -34,9 +34,10 @@ _SHOWN = (
     ("match_template, 64×64 u8", _UHD),
     ("dense_flow, u8", _HD),
     ("stereo, 128 disparities", _HD),
-    ("correlate, 3×3×3, f32", _VOLUME),
+    ("label, discs", _UHD),
+    ("distance, discs", _UHD),
+    ("gaussian, σ 2, f32", _VOLUME),
     ("label, balls", _VOLUME),
-    ("distance, balls", _VOLUME),
     ("camera, per frame", _HD),
 )
 
