@@ -52,19 +52,18 @@ uint skew_of(int which) { return geometry.skews >> 8 * which & 15u; }
 // and that byte is the first of a chunk if it is `aligned`. With several `planes`, they are as many channels, and are
 // interleaved. What lies past the end of the row is unspecified.
 Unpacked input_span(int which, int type, uint count, uint channels, uint planes, int number, uvec3 start, bool aligned, uint skew) {
-    uint words = unit_words(type, count), per_word = 32 / (type & 63), per_unit = words * per_word;
+    uint words = unit_words(type, count), per_word = 32 / (type & 63), per_unit = words * per_word, units = count / per_unit;
     uint last_byte = skew + geometry.images[which].width * channels * (4 / per_word) - 1;
     Unpacked run;
-    uvec4 unit = uvec4(0);
-    [[unroll]] for (uint n = 0; n < LONGEST_RUN; n++) {
-        uint plane = n / count, i = n % count;
-        if (plane < planes && i % per_unit == 0) {
-            uint index = number * (count / per_unit) + i / per_unit, first = index + start.z / (4 * words);
-            uint row = row_start(geometry.images[which], int(start.y), start.x + plane);
-            if (aligned) unit = input_unit(which, words, row, i == 0 ? first : min(first, last_byte / (4 * words)));
-            else unit = unaligned_unit(which, words, row, 4 * words * index + start.z, last_byte);
-        }
-        if (plane < planes) run[i * planes + plane] = uint(integer_element(unit[i % per_unit / per_word], int(i), type & 63));
+    // One loop over the elements would do, but NVIDIA's driver takes twice as long to build it.
+    [[unroll]] for (uint n = 0; n < planes * units; n++) {
+        uint plane = n / units, own = n % units, index = number * units + own, first = index + start.z / (4 * words);
+        uint row = row_start(geometry.images[which], int(start.y), start.x + plane);
+        uvec4 unit;
+        if (aligned) unit = input_unit(which, words, row, own == 0 ? first : min(first, last_byte / (4 * words)));
+        else unit = unaligned_unit(which, words, row, 4 * words * index + start.z, last_byte);
+        [[unroll]] for (uint i = 0; i < per_unit; i++)
+            run[(own * per_unit + i) * planes + plane] = uint(integer_element(unit[i / per_word], int(i), type & 63));
     }
     return run;
 }

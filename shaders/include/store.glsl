@@ -98,16 +98,12 @@ void store_run(int which, int type, uint count, uint channels, uint planes, ivec
 #endif
     uint words = unit_words(type, count), per_unit = words * 32 / (type & 63), units = count / per_unit;
     uint end = (geometry.images[INPUTS].width * channels + per_unit - 1) / per_unit;
-    uvec4 unit = uvec4(0);
-    [[unroll]] for (uint n = 0; n < LONGEST_RUN; n++) {
-        uint plane = n / count, i = n % count;
-        if (plane < planes) pack_element(unit, type, per_unit, i, run[i * planes + plane]);
-        if (plane < planes && (i + 1) % per_unit == 0) {
-            uint index = at.x * units + i / per_unit;
-            uint row = row_start(geometry.images[INPUTS + which], at.y, plane_index() * planes + plane);
-            if (i < per_unit || index < end) store_unit(which, words, row, index, unit);
-            unit = uvec4(0);
-        }
+    [[unroll]] for (uint n = 0; n < planes * units; n++) {
+        uint plane = n / units, own = n % units, index = at.x * units + own;
+        uint row = row_start(geometry.images[INPUTS + which], at.y, plane_index() * planes + plane);
+        uvec4 unit = uvec4(0);
+        [[unroll]] for (uint i = 0; i < per_unit; i++) pack_element(unit, type, per_unit, i, run[(own * per_unit + i) * planes + plane]);
+        if (own == 0 || index < end) store_unit(which, words, row, index, unit);
     }
 }
 
