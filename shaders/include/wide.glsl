@@ -17,6 +17,7 @@ Wide wide_product(uint a, uint b) { return unpackUint2x32(uint64_t(a) * uint64_t
 Wide wide_signed_product(int a, int b) { return unpackUint2x32(uint64_t(int64_t(a) * int64_t(b))); }
 uint word_from(Wide a, uint first) { return uint(packUint2x32(a) >> first); }
 Wide wide_shift_right(Wide a, uint bits) { return unpackUint2x32(packUint2x32(a) >> bits); }
+#extension GL_ARB_gpu_shader_int64 : disable  // or its names would be taken in users' kernels, on some devices only
 
 #else
 Wide wide_add(Wide a, Wide b) {

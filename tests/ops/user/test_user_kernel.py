@@ -389,6 +389,7 @@ def test_bool_in_and_out(value):
         ("const int channel_count = 7;", "channel_count + image_index()", {}),
         ("#ifndef input_size\n#define input_size 6\n#endif", "input_size + channel_count()", {}),
         ('#include "vkvision.glsl"', "image_index + input_size(0).x", {"image_index": 4}),
+        ("const int int64_t = 7;", "int64_t", {}),
     ],
 )
 def test_a_kernel_s_own_names_come_before_the_functions(head, value, params):
