@@ -6,6 +6,7 @@ import vkvision as vk
 from shader_options import DECLARED
 from spirv_checks import disassembly, problems
 from support import run_python
+from vkvision.device.discovery import current_device
 from vkvision.kernels import glslang
 from vkvision.kernels.built_in import listed_shaders, options_of
 from vkvision.kernels.sources import read_source
@@ -51,7 +52,8 @@ def test_acls_spellings():
 @pytest.mark.parametrize("name", listed_shaders())
 def test_every_listed_shader_compiles_with_its_defaults_and_knows_its_options(name):
     kernel = vk.KernelLibrary.get().create_kernel(name)
-    assert problems(kernel.spirv, "matrices" if name == "correlate_matrix" else None, "int64") == []
+    int64 = "int64" if current_device().capabilities.fast_int64 else None
+    assert problems(kernel.spirv, "matrices" if name == "correlate_matrix" else None, int64) == []
     used = {option for axis in DECLARED[name].axes for options in axis for option in options}
     assert used - {"SEAMS"} - options_of(name).keys() == (
         {"MEDIAN", "PARTS"} if name == "rank_tiled" else set()
