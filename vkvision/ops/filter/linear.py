@@ -70,7 +70,8 @@ class Filter:
         """Return the plan for what `fix` has given. With a binder, the arguments of these names are late."""
         variant, *parts = bound
         first, *others = _shaders(self, *variant)
-        window = self.window(variant[len(variant) > 1].height, variant[0].width)
+        across, down = variant[0], variant[:2][-1]  # a single pass is both
+        window = self.window(down.height, across.width)
         result = self.result._replace(valid=valid_after_window(self.source, window))
         if isinstance(first, MatrixShader):
             plan, slots = first.plan(result, self.border, parts), [Slot("values"), Slot("table", 2)]
@@ -146,7 +147,7 @@ def _separates(linear: Filter, traits: Traits) -> bool:
 @memoized(8 << 20, lambda shaders, *_: sum(each.host_bytes for each in shaders))
 def _shaders(
     linear: Filter, first: Traits, second: Traits | None = None, dtype: DType = _FLOAT32
-) -> list[Any]:
+) -> list[PassShader | MatrixShader | SeparableShader]:
     """Return the shader of each pass of a variant, or the one that does both."""
     can, source, result, window = linear.can, linear.source, linear.result, linear.window(*first[:2])
     if not second:
